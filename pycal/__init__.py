@@ -1,0 +1,8 @@
+"""R's regression, smoothing and calibration results in native Python.
+
+The public names are listed in ``__init__.pyi`` and load on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Matplotlib drawings of results. Each takes and returns axes."""

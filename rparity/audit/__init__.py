@@ -1,0 +1,1 @@
+"""Running suites against ports, and the findings that result."""
