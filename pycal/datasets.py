@@ -1,4 +1,4 @@
-"""Example data: ``load("challenger")``, ``"cheese"``, ``"alligator"``, ``"default"`` and others in ``index()``."""
+"""Example data, such as ``load("challenger")``. ``index()`` lists every set with its source."""
 
 from pycal_fixtures import index, load
 
