@@ -1,0 +1,73 @@
+"""One spelling for labels that R, patsy, formulaic and pandas each write in their own way."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+INTERCEPT = "(Intercept)"
+
+_INTERCEPTS = {INTERCEPT, "Intercept", "intercept", "const", "Const", "constant", "(intercept)"}
+_AS_FACTOR = re.compile(r"(?:C|factor|as\.factor|ordered|as\.ordered|relevel)\(")
+_QUOTED_NAME = re.compile(r"""Q\((["'])(.*?)\1\)|`(.*?)`""")
+_MODULE = re.compile(r"\b(?:np|numpy|math)\.")
+_POWER = re.compile(r"(?:power|pow)\(([\w.]+),(\d+)\)")
+_BRACKETED_LEVEL = re.compile(r"(.+?)\[(?:T\.)?(.*)\]", re.DOTALL)
+_POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
+_WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
+_SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
+
+
+@lru_cache(maxsize=4096)
+def canonical(label: str) -> str:
+    """The spelling under which two conventions' names for one thing are equal.
+
+    Distinct labels can share it (``a:b`` and ``b:a``), so pair exact matches first.
+
+    >>> canonical("C(g)[T.b]:x1") == canonical("x1:gb")
+    True
+    """
+    return ":".join(sorted(_factor(part) for part in _split(label, ":")))
+
+
+def _top_level(text: str) -> Iterator[tuple[int, str]]:
+    """The position of each character outside brackets, counting an outermost closing bracket."""
+    depth = 0
+    for position, character in enumerate(text):
+        if character in "([":
+            depth += 1
+        elif character in ")]":
+            depth = max(depth - 1, 0)
+        if depth == 0:
+            yield position, character
+
+
+def _split(text: str, separator: str) -> list[str]:
+    cuts = [-1, *(position for position, character in _top_level(text) if character == separator)]
+    return [text[start + 1 : end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+
+def _without_factor_call(text: str) -> str:
+    """``factor(g, levels)b`` as ``gb``, and ``C(g, Treatment("a"))[T.b]`` as ``g[T.b]``."""
+    while call := _AS_FACTOR.match(text):
+        close = next((position for position, character in _top_level(text) if character == ")"), None)
+        if close is None:
+            break
+        text = _split(text[call.end() : close], ",")[0] + text[close + 1 :]
+    return text
+
+
+def _factor(text: str) -> str:
+    """One factor of an interaction."""
+    if text.strip() in _INTERCEPTS:
+        return INTERCEPT
+    text = _QUOTED_NAME.sub(lambda name: name[2] or name[3] or "", text)
+    text = _MODULE.sub("", "".join(text.split())).replace("**", "^")
+    text = _POWER.sub(r"I(\1^\2)", _without_factor_call(text))
+    if coded := _BRACKETED_LEVEL.fullmatch(text):
+        text = coded[1] + coded[2]
+    text = _POLYNOMIAL_CONTRAST.sub(lambda degree: degree[0][:2], text)
+    text = re.sub(r"(True|False)$", lambda word: word[0].upper(), text)
+    # rms writes g=b, and statsmodels writes the cut point 1|2 as 1/2.
+    text = "|".join(_split(re.sub(r"^([\w.]+)=", r"\1", text), "/"))
+    # Separators go, so that get_dummies' g_b is gb; between digits they stay, so that 1.5 is not 15.
+    return _SEPARATOR.sub("", _WHOLE_NUMBER.sub("", text)).replace("_", ".")
