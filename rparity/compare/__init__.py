@@ -1,0 +1,1 @@
+"""Comparing a port's values with R's, element by element."""

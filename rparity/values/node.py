@@ -1,0 +1,69 @@
+"""The tagged tree that stands for an R value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Type = Literal["NULL", "logical", "integer", "double", "complex", "raw", "character", "list"]
+
+DTYPES = {"logical": "<i4", "integer": "<i4", "double": "<f8", "complex": "<c16", "raw": "u1"}
+NA_INTEGER = -(2**31)
+# R's missing double is the NaN whose lower 32 bits spell 1954.
+_NA_PAYLOAD = 1954
+NA_REAL = float(np.array(0x7FF0_0000_0000_0000 | _NA_PAYLOAD, dtype="<u8").view("<f8"))
+MAX_DEPTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An R value as R stores it.
+
+    ``values`` is a flat array for the types in ``DTYPES``, a list of str or None for "character", and a
+    list of nodes for "list".
+    """
+
+    type: Type
+    values: Any = ()
+    attributes: dict[str, "Node"] = field(default_factory=dict)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.attributes["class"].values if "class" in self.attributes else []
+
+    def with_attributes(self, attributes: dict[str, "Node"]) -> "Node":
+        return Node(self.type, self.values, {**self.attributes, **attributes})
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all the elements below it, attributes aside."""
+        yield self
+        if self.type == "list":
+            for element in self.values:
+                yield from element.walk()
+
+    def entries(self) -> dict[str, "Node"]:
+        """The elements of a named list."""
+        return dict(zip(self.attributes["names"].values, self.values, strict=True))
+
+
+NULL = Node("NULL")
+
+
+def strings(*values: str | None) -> Node:
+    return Node("character", list(values))
+
+
+def integers(*values: int) -> Node:
+    return Node("integer", np.array(values, dtype=DTYPES["integer"]))
+
+
+def named_list(entries: dict[str, Node]) -> Node:
+    return Node("list", list(entries.values()), {"names": strings(*entries)})
+
+
+def is_na(values: ArrayLike) -> NDArray[np.bool_]:
+    """Which doubles are R's NA, as opposed to NaN or a number."""
+    doubles = np.asarray(values, dtype="<f8")
+    return np.isnan(doubles) & (doubles.view("<u8") & 0xFFFF_FFFF == _NA_PAYLOAD)
