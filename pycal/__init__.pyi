@@ -5,3 +5,5 @@ from .errors import FormulaError as FormulaError
 from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .numerics.brent import optimize as optimize
+from .smoothers.lowess import Lowess as Lowess
+from .smoothers.lowess import lowess as lowess
