@@ -1,0 +1,97 @@
+"""R's ``lowess``: a robust local line through a scatter plot."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.errors import DataError
+from pycal.formula.vectors import as_numbers, check_lengths
+from pycal.smoothers.arguments import number, whole_number
+from pycal.smoothers.lowess_kernel import INNER, OUTER, lowess_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lowess:
+    """The smooth ``y`` at each ``x``, in ascending order of ``x`` with ties kept."""
+
+    x: np.ndarray
+    y: np.ndarray
+
+    def to_frame(self) -> pd.DataFrame:
+        """The curve as the columns x and y."""
+        return pd.DataFrame({"x": self.x, "y": self.y})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the curve."""
+        from pycal.plots.smoothers import plot_lowess
+
+        return plot_lowess(self, ax)
+
+    def __repr__(self) -> str:
+        return f"Lowess curve\n{self.to_frame()!r}"
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=10)
+
+
+def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Lowess:
+    """Smooth ``y`` against ``x`` as R's ``lowess`` does.
+
+    ``f`` is the share of points in each window and ``iter`` the number of robustness passes; use
+    ``iter=0`` for 0/1 outcomes. Points within ``delta`` (1% of the range by default) of a fitted one are
+    interpolated. Without ``y``, ``x`` is a table of two columns, or a series to smooth against 1, 2, ...
+
+    >>> lowess([1, 2, 3, 4], [2, 4, 6, 8], f=1).y.round(8)
+    array([2., 4., 6., 8.])
+    """
+    x, y = _coordinates(x, y)
+    f = number(f, "f", above=0)
+    passes = whole_number(iter, "iter", least=0)
+    if delta is not None:
+        delta = number(delta, "delta", least=0)
+
+    order = np.argsort(x)
+    sorted_x = x[order]
+    if passes and (sorted_x[1:] == sorted_x[:-1]).any():
+        # A window whose points are all distrusted returns the y of the first tied row.
+        order = np.argsort(x, kind="stable")
+    x, y = sorted_x, y[order]
+
+    fitted = lowess_rows(x[None], y[None], f, delta)[0]
+    for _ in range(passes):
+        trust = _bisquare_weights(np.abs(y - fitted))
+        if trust is None:
+            break
+        fitted = lowess_rows(x[None], y[None], f, delta, trust)[0]
+    return Lowess(x, fitted)
+
+
+def _coordinates(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    if y is None and np.ndim(x) == 2:
+        if np.shape(x)[1] != 2:
+            raise DataError(f"Without y, x must have two columns; found {np.shape(x)[1]}.")
+        x, y = np.asarray(x).T
+    elif y is None:
+        x, y = np.arange(1.0, len(x) + 1), x
+    x, y = as_numbers(x, "x"), as_numbers(y, "y", missing=True)
+    check_lengths(x=x, y=y)
+    if not len(x):
+        raise DataError("lowess needs at least one point; x is empty.")
+    return x, y
+
+
+def _bisquare_weights(misses: np.ndarray) -> np.ndarray | None:
+    """Robustness weights from absolute residuals, or None once half of those are as good as zero."""
+    middle = [(len(misses) - 1) // 2, len(misses) // 2]
+    # Unlike np.median, this ranks missing residuals last, as R does here.
+    limit = 3 * np.partition(misses, middle)[middle].sum()
+    if limit < 1e-7 * misses.mean():
+        return None
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        tapered = np.where(misses <= OUTER * limit, (1 - (misses / limit) ** 2) ** 2, 0.0)
+    return np.where(misses <= INNER * limit, 1.0, tapered)
