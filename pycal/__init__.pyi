@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import links as links
 from .errors import DataError as DataError
 from .errors import FitError as FitError
 from .errors import FormulaError as FormulaError
