@@ -7,6 +7,7 @@ from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .models.comparison import anova as anova
 from .models.comparison import drop1 as drop1
+from .models.fit import Fit as Fit
 from .numerics.brent import optimize as optimize
 from .smoothers.lowess import Lowess as Lowess
 from .smoothers.lowess import lowess as lowess
