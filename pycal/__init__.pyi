@@ -9,5 +9,6 @@ from .models.comparison import anova as anova
 from .models.comparison import drop1 as drop1
 from .models.fit import Fit as Fit
 from .numerics.brent import optimize as optimize
+from .random.rng import Rng as Rng
 from .smoothers.lowess import Lowess as Lowess
 from .smoothers.lowess import lowess as lowess
