@@ -1,0 +1,2 @@
+from .oracle import Answer as Answer
+from .oracle import R as R
