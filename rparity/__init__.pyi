@@ -1,3 +1,16 @@
+from .errors import ConversionError as ConversionError
+from .errors import MissingPackage as MissingPackage
+from .errors import MissingRecording as MissingRecording
+from .errors import NothingCompared as NothingCompared
+from .errors import NotOffered as NotOffered
+from .errors import ParityError as ParityError
+from .errors import RecordingError as RecordingError
+from .errors import RError as RError
+from .errors import RExited as RExited
+from .errors import RparityError as RparityError
+from .errors import RTimeout as RTimeout
+from .errors import RUnavailable as RUnavailable
+from .errors import RWarning as RWarning
 from .oracle import Answer as Answer
 from .oracle import R as R
 from .testing import assert_parity as assert_parity
