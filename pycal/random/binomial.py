@@ -1,0 +1,134 @@
+"""Binomial draws: inversion for a mean under 30, else BTPE (Kachitvichyanukul and Schmeiser, 1988)."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+LARGEST_INTEGER = 2**31 - 1
+_REJECTED = -1
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _power(base: float, exponent: int) -> float:
+    """By repeated squaring, whose rounding R's probability of no success carries."""
+    result = 1.0
+    while exponent:
+        if exponent & 1:
+            result *= base
+        base *= base
+        exponent >>= 1
+    return result
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _invert(u: float, n: int, p: float) -> int:
+    odds = p / (1 - p)
+    mass = _power(1 - p, n)
+    for count in range(112):
+        if u < mass:
+            return count
+        u -= mass
+        mass *= odds * (n + 1) / (count + 1) - odds
+    return _REJECTED
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _stirling_remainder(x: float) -> float:
+    square = x * x
+    return (13860 - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _under_density(height: float, count: int, mode: int, n: int, p: float) -> bool:
+    """Whether ``height`` is at most P(count) / P(mode)."""
+    q = 1 - p
+    variance = n * p * q
+    distance = abs(count - mode)
+    if distance <= 20 or distance >= variance / 2 - 1:
+        ratio, odds = 1.0, p / q
+        for k in range(min(count, mode) + 1, max(count, mode) + 1):
+            step = odds * (n + 1) / k - odds
+            ratio = ratio * step if count > mode else ratio / step
+        return height <= ratio
+    log_height = math.log(height)
+    # R squares the distance in 32 bits, and its stream shows the overflow once the variance nears 1e8.
+    normal = np.int32(-distance * distance) / (2 * variance)
+    margin = distance / variance * ((distance * (distance / 3 + 0.625) + 0.1666666666666) / variance + 0.5)
+    if abs(log_height - normal) > margin:
+        return log_height < normal
+    above_mode, above_count = n + 1.0 - mode, n + 1.0 - count
+    log_ratio = (
+        (mode + 0.5) * math.log((mode + 1) / (count + 1))
+        + (n - mode + 0.5) * math.log(above_mode / above_count)
+        + (count - mode) * math.log(above_count * p / ((count + 1) * q))
+    )
+    for argument in (mode + 1.0, above_mode, count + 1.0, above_count):
+        log_ratio += _stirling_remainder(argument)
+    return log_height <= log_ratio
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _propose(u: float, v: float, n: int, p: float) -> int:
+    """One try under an envelope made of a triangle, two parallelograms and two exponential tails."""
+    q = 1 - p
+    peak = n * p + p
+    mode = int(peak)
+    centre = mode + 0.5
+    radius = int(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
+    left, right = centre - radius, centre + radius
+    shoulder = 0.134 + 20.5 / (15.3 + mode)
+    left_slope, right_slope = (peak - left) / (peak - left * p), (right - peak) / (right * q)
+    left_rate, right_rate = left_slope * (1 + 0.5 * left_slope), right_slope * (1 + 0.5 * right_slope)
+    body_area = radius * (1 + shoulder + shoulder)
+    through_left_tail = body_area + shoulder / left_rate
+    area = u * (through_left_tail + shoulder / right_rate)
+
+    if area <= radius:
+        return int(centre - radius * v + area)
+    if area <= body_area:
+        position = left + (area - radius) / shoulder
+        height = v * shoulder + 1 - abs(centre - position) / radius
+        if not 0 < height <= 1:
+            return _REJECTED
+    elif area <= through_left_tail:
+        position, height = left + math.log(v) / left_rate, v * (area - body_area) * left_rate
+    else:
+        position, height = right - math.log(v) / right_rate, v * (area - through_left_tail) * right_rate
+    count = int(position)
+    return count if 0 <= count <= n and _under_density(height, count, mode, n, p) else _REJECTED
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def fill_binomial(uniforms: Floats, out: Floats, done: int, sizes: Floats, probs: Floats) -> tuple[int, int]:
+    """A :data:`~pycal.random.stream.Sampler`. For a size past R's integers it leaves minus the uniform."""
+    spent = 0
+    size_at, prob_at = done % len(sizes), done % len(probs)
+    while done < len(out) and spent + 2 <= len(uniforms):
+        size, prob = sizes[size_at], probs[prob_at]
+        p = min(prob, 1 - prob)
+        if size == 0 or p == 0:
+            out[done] = size * prob
+        elif size >= LARGEST_INTEGER:
+            out[done] = -uniforms[spent]
+            spent += 1
+        elif size == 1:
+            out[done] = (uniforms[spent] >= 1 - p) != (prob > 0.5)
+            spent += 1
+        else:
+            if size * p < 30:
+                count = _invert(uniforms[spent], int(size), p)
+                spent += 1
+            else:
+                count = _propose(uniforms[spent], uniforms[spent + 1], int(size), p)
+                spent += 2
+            if count == _REJECTED:
+                continue
+            out[done] = size - count if prob > 0.5 else count
+        done += 1
+        size_at = size_at + 1 if size_at + 1 < len(sizes) else 0
+        prob_at = prob_at + 1 if prob_at + 1 < len(probs) else 0
+    return done, spent
