@@ -1,3 +1,4 @@
+from .audit.port import NOT_OFFERED as NOT_OFFERED
 from .errors import ConversionError as ConversionError
 from .errors import MissingPackage as MissingPackage
 from .errors import MissingRecording as MissingRecording
