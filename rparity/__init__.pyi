@@ -1,4 +1,7 @@
 from .audit.port import NOT_OFFERED as NOT_OFFERED
+from .audit.suite import Case as Case
+from .audit.suite import Quantity as Quantity
+from .audit.suite import Suite as Suite
 from .errors import ConversionError as ConversionError
 from .errors import MissingPackage as MissingPackage
 from .errors import MissingRecording as MissingRecording
