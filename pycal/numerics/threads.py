@@ -1,5 +1,6 @@
 """Work on fixed blocks of rows, spread over threads, with results that do not depend on their number."""
 
+import contextvars
 import os
 import sys
 import threading
@@ -34,9 +35,11 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
         return [work(0, size)]
     from concurrent.futures import ThreadPoolExecutor
 
+    # Each block runs in a copy of the caller's context, which carries numpy's error state.
+    context = contextvars.copy_context()
     starts = range(0, size, block)
     with _SERIAL_BLAS.held(), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, starts, [*starts[1:], size]))
+        return list(pool.map(lambda start: context.copy().run(work, start, min(start + block, size)), starts))
 
 
 @cache
