@@ -43,8 +43,8 @@ class Node:
             for element in self.values:
                 yield from element.walk()
 
-    def entries(self) -> dict[str, "Node"]:
-        """The elements of a named list."""
+    def entries(self) -> dict[str, Any]:
+        """The elements of a named list or vector."""
         return dict(zip(self.attributes["names"].values, self.values, strict=True))
 
 

@@ -1,0 +1,35 @@
+"""``rparity record``."""
+
+import click
+
+
+@click.command("record")
+@click.argument("names", nargs=-1, metavar="[SUITE]...")
+@click.option("--prune", is_flag=True, help="Delete the recordings that no case uses.")
+def command(names: tuple[str, ...], prune: bool) -> None:
+    """Record R's answers to the built-in suites. Files that still agree are left as they are."""
+    from rparity.errors import RError
+    from rparity.oracle import R
+    from rparity.runtime.profiles import DEFAULT_PROFILE
+    from rparity.suites import find_suites, shipped_recordings
+
+    suites = find_suites(names)
+    with R(DEFAULT_PROFILE, recordings=shipped_recordings(suites[0]), mode="record") as r:
+        for suite in suites:
+            r.store = store = shipped_recordings(suite)
+            replayed = 0
+            for case in suite.cases():
+                answer = r.evaluate(suite.r_code, suite.inputs_of(case))
+                if answer.error is not None and not case.refused:
+                    raise RError(f"{answer.error} (suite {suite.name}, case {case.name!r})")
+                replayed += answer.source == "replayed"
+            unused = sorted(set(store.folder.glob("*.json")) - store.used)
+            counts = {
+                "written": len(store.written),
+                "unchanged": len(store.used - store.written) - replayed,
+                "kept, because R lacks a package that they need": replayed,
+                "unused and deleted" if prune else "unused (--prune deletes them)": len(unused),
+            }
+            click.echo(f"{suite.name}: " + ", ".join(f"{n} {state}" for state, n in counts.items() if n))
+            for path in unused if prune else ():
+                path.unlink()

@@ -1,0 +1,1 @@
+"""pycal's answers to the suites."""

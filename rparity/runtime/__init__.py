@@ -1,0 +1,1 @@
+"""Installing R, finding it, and running it in a child process."""

@@ -1,0 +1,35 @@
+"""The pinned R environments that ``rparity r install`` builds from conda-forge."""
+
+from rparity.errors import RUnavailable
+
+DEFAULT_PROFILE = "r4.5"
+
+PROFILES = {
+    "r4.5": {
+        "r-base": "4.5.3",
+        "rpy2": "3.6.8",
+        "r-mass": "7.3_66",
+        "r-vgam": "1.1_14",
+        "r-rms": "8.1_1",
+        "r-dharma": "0.4.7",
+        "r-qgam": "2.0.0",
+        "r-mgcv": "1.9_4",
+    },
+    "r4.3": {
+        "r-base": "4.3.3",
+        "rpy2": "3.5.11",
+        "r-mass": "7.3_60.0.1",
+        "r-vgam": "1.1_13",
+        "r-rms": "6.8_1",
+        "r-dharma": "0.4.7",
+        "r-qgam": "2.0.0",
+        "r-mgcv": "1.9_3",
+    },
+}
+
+
+def pinned_specs(profile: str) -> list[str]:
+    """The profile's packages as conda match specifications."""
+    if profile not in PROFILES:
+        raise RUnavailable(f"There is no R profile {profile!r}. Choose from: {', '.join(PROFILES)}.")
+    return [f"{name} =={version}" for name, version in PROFILES[profile].items()]

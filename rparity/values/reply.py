@@ -1,0 +1,20 @@
+"""What one evaluation in R gave."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rparity.values.node import Node
+
+
+@dataclass(frozen=True)
+class Reply:
+    """R's answer before conversion, live or from a recording. ``files`` are those that the code opened."""
+
+    value: Node
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    environment: Mapping[str, Any] = field(default_factory=dict)
+    drew_random: bool = False
+    files: tuple[str, ...] = ()
+    output: str = ""

@@ -1,0 +1,23 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "browser: opens a page in Chromium")
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("Chromium is not on the PATH")
+    # Playwright's event loop would block other tests' asyncio, so it lives for one test only.
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+        yield browser.new_page(viewport={"width": 1100, "height": 900})
