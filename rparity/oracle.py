@@ -159,6 +159,6 @@ def _replay(store: Store, key: Key, hint: str) -> Reply:
         return reply
     first_line = key.code.strip().partition("\n")[0][:80]
     raise MissingRecording(
-        f"No recording in {store.folder} matches this R code with these inputs; it is new, or the code or its "
-        f"data has changed:\n  {first_line}{hint}\nTo record it, run: {store.command}"
+        f"No recording in {store.folder} matches this R code with these inputs. It is new, or the code "
+        f"or its data has changed:\n  {first_line}{hint}\nTo record it, run: {store.command}"
     )

@@ -1,7 +1,13 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import settings
+
+from rparity.runtime.location import cache_folder
+
+# pytester moves HOME, and with it the default place of R.
+os.environ["RPARITY_HOME"] = str(cache_folder())
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

@@ -10,7 +10,8 @@ _PROFILE = click.Choice(list(PROFILES))
 _VERSIONS = """
 packages <- c("MASS", "VGAM", "rms", "DHARMa", "qgam", "givitiR")
 version <- function(name) suppressWarnings(as.character(packageDescription(name, fields = "Version")))
-list(R = R.version.string, home = R.home(), libraries = as.list(.libPaths()), packages = Map(version, packages))
+list(R = R.version.string, home = R.home(), libraries = as.list(.libPaths()),
+     packages = Map(version, packages))
 """
 
 

@@ -15,7 +15,7 @@ from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 
 @dataclass(frozen=True)
 class Comparison:
-    """The result for one vector, matrix or table. ``digits`` is that of the worst of its ``size`` elements."""
+    """The result for one vector, matrix or table. ``digits`` is the worst of its ``size`` elements'."""
 
     name: str
     agrees: bool
@@ -74,7 +74,7 @@ def _leaf(aligned: Aligned, tolerance: Tolerance, name: str, *, by_column: bool)
     if not r.size:
         return Comparison(name, True, ALL_DIGITS, 0)
     # A table's columns may hold different things, so each sets its own scale.
-    step = aligned.shape[1] if by_column and not tolerance.floor or (by_column and r.dtype == object) else 1
+    step = aligned.shape[1] if by_column and (r.dtype == object or not tolerance.floor) else 1
     parts = [_errors(port[j::step], r[j::step], tolerance) for j in range(step)]
     errors, within = (
         parts[0] if step == 1 else (np.stack(part, axis=1).ravel() for part in zip(*parts, strict=True))

@@ -149,13 +149,11 @@ def _files_read(key: Key, reply: Reply, started: float) -> dict[str, str]:
     texts = [
         node.values[0] for node in key.inputs.values if node.type == "character" and len(node.values) == 1
     ]
+    # Unlike Path.is_file, this answers False for text that is too long to be a name.
+    names = filter(os.path.isfile, (*reply.files, *_QUOTED.findall(key.code), *filter(None, texts)))
     checksums = {}
-    for name in (*reply.files, *_QUOTED.findall(key.code), *filter(None, texts)):
-        # Path.is_file raises for text that is too long to be a name.
-        if (
-            os.path.isfile(name)
-            and not started < (path := Path(name).resolve()).stat().st_mtime <= time.time()
-        ):  # noqa: PTH113
+    for path in {Path(name).resolve() for name in names}:
+        if not started < path.stat().st_mtime <= time.time():
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             checksums[shown.as_posix()] = sha256_of(path)
     return dict(sorted(checksums.items()))

@@ -80,11 +80,13 @@ def _series(vector: Any, index: Any = None) -> pd.Series:
 
 
 def _mark(node_vector: Any, value: Any, rest: Attributes) -> Any:
-    """pandas shows dates as times and lists as objects, so these keep a note of what they were."""
+    """pandas shows dates as times, lists as objects and bytes as numbers, so these note what they were."""
     if isinstance(node_vector, np.ndarray) and node_vector.dtype == "M8[D]":
         rest.setdefault("class", Node("character", ["Date"]))
     elif isinstance(node_vector, RList) and not rest:
         return carry(value, Origin("list", value.shape))
+    elif getattr(node_vector, "dtype", None) == np.uint8:
+        return carry(value, Origin("raw", value.shape))
     return value
 
 
@@ -108,11 +110,13 @@ def _array(vector: Any, rest: Attributes) -> Any:
             axes[axis] = pd.Index(labels.values or axes[axis], name=title or None)
     if len(shape) == 1:
         return _mark(vector, _series(vector, axes[0]), rest)
+    if len(shape) == 2 and isinstance(vector, np.ndarray) and vector.dtype.kind in "bifc":
+        return pd.DataFrame(vector.reshape(shape, order="F"), axes[0], axes[1], copy=False)
     if len(shape) > 2:
         index = pd.MultiIndex.from_product(axes[::-1]).reorder_levels(range(len(shape))[::-1])
         return _mark(vector, _series(vector, index), rest)
-    cells = _series(vector).array
-    columns = {j: cells[j * shape[0] : (j + 1) * shape[0]] for j in range(shape[1])}
+    cells = _series(vector)
+    columns = {j: cells[j * shape[0] : (j + 1) * shape[0]].reset_index(drop=True) for j in range(shape[1])}
     frame = pd.DataFrame(columns, index=pd.RangeIndex(shape[0])).set_axis(axes[0]).set_axis(axes[1], axis=1)
     return _mark(vector, frame, rest)
 

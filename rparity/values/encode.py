@@ -41,8 +41,8 @@ def from_python(value: Any, depth: int = 0) -> Node:
         return Node("logical", np.array([NA_INTEGER]))
     if isinstance(value, pd.DataFrame):
         return _frame(value, depth)
-    if hasattr(value, "to_pandas"):
-        return from_python(value.to_pandas(), depth)
+    if hasattr(value, "to_arrow"):
+        return from_python(value.to_arrow().to_pandas(types_mapper=_nullable), depth)
     if isinstance(value, bool | int | float | complex | np.generic):
         return _vector(np.array([value]), depth)
     if isinstance(value, datetime.date | datetime.timedelta):
@@ -72,6 +72,11 @@ def from_python(value: Any, depth: int = 0) -> Node:
     return _restored(node, origin, shape_of(value) if origin else ())
 
 
+def _nullable(arrow_type: Any) -> pd.ArrowDtype | None:
+    """Arrow's own types keep a null apart from NaN. Dictionaries, left to pandas, become categories."""
+    return None if hasattr(arrow_type, "index_type") else pd.ArrowDtype(arrow_type)
+
+
 def _restored(node: Node, origin: Origin | None, shape: tuple[int, ...]) -> Node:
     if origin is None:
         return node
@@ -96,6 +101,8 @@ def _list(elements: Any, depth: int) -> Node:
 def _column(column: pd.Series, origin: Origin | None, depth: int) -> Node:
     if origin and origin.type == "list" and column.dtype == object:
         return _list(column, depth)
+    if origin and origin.type == "raw" and column.dtype == np.uint8:
+        return Node("raw", column.to_numpy())
     if origin and "Date" in Node("NULL", (), origin.attributes).classes and column.dtype.kind == "M":
         return days_node(column.to_numpy())
     return _vector(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, depth)
@@ -120,7 +127,7 @@ def _vector(values: Any, depth: int) -> Node:
         return _numbers(values.data, np.ma.getmaskarray(values))
     if isinstance(values.dtype, np.dtype):
         return _numbers(np.asarray(values), None)
-    plain = values.to_numpy(dtype=values.dtype.numpy_dtype, na_value=False)
+    plain = values.to_numpy(dtype=values.dtype.numpy_dtype, na_value=values.dtype.numpy_dtype.type(0))
     return _numbers(plain, np.asarray(pd.isna(values)))
 
 
@@ -154,7 +161,8 @@ def _objects(elements: list[Any], depth: int, *, otherwise_text: bool = False) -
     kind = pd.api.types.infer_dtype(objects, skipna=True)
     if kind == "string" or (otherwise_text and missing.all()):
         return Node("character", np.where(missing, None, objects).tolist())
-    if kind in ("floating", "mixed-integer-float", "integer-na"):
+    has_nan = kind == "integer" and any(isinstance(element, float) for element in objects[missing])
+    if has_nan or kind in ("floating", "mixed-integer-float", "integer-na"):
         absent = np.array([element is None or element is pd.NA for element in elements])
         return _numbers(np.where(absent, 0.0, objects).astype(float), absent)
     if kind == "date" and not any(isinstance(element, datetime.datetime) for element in objects[~missing]):
@@ -190,7 +198,7 @@ def _rows(index: pd.Index) -> Node:
         return integers(NA_INTEGER, -len(index)) if len(index) else integers()
     if not index.is_unique:
         raise ConversionError(
-            f"R needs distinct row names, but {index[index.duplicated()][0]!r} repeats. Call reset_index() first."
+            f"R needs distinct row names, but {index[index.duplicated()][0]!r} repeats. Reset the index."
         )
     if numbered and (numbers := _vector(index, 0)).type == "integer":
         return numbers
