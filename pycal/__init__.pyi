@@ -1,5 +1,7 @@
 from . import datasets as datasets
 from . import links as links
+from .diagnostics.belt.bands import CalibrationBelt as CalibrationBelt
+from .diagnostics.belt.bands import calibration_belt as calibration_belt
 from .errors import DataError as DataError
 from .errors import FitError as FitError
 from .errors import FormulaError as FormulaError
