@@ -2,6 +2,8 @@ from . import datasets as datasets
 from . import links as links
 from .diagnostics.belt.bands import CalibrationBelt as CalibrationBelt
 from .diagnostics.belt.bands import calibration_belt as calibration_belt
+from .diagnostics.belt.selection import CalibrationTest as CalibrationTest
+from .diagnostics.belt.selection import calibration_test as calibration_test
 from .errors import DataError as DataError
 from .errors import FitError as FitError
 from .errors import FormulaError as FormulaError
