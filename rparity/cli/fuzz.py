@@ -1,0 +1,88 @@
+"""``rparity fuzz``."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rparity.cli.outputs import reports_audit
+from rparity.errors import RparityError
+
+if TYPE_CHECKING:
+    from rparity.audit.findings import Audit
+
+_PORT_SOURCE = """from rparity.audit.port import method_of
+from rparity.ports import load_port
+
+port = method_of(load_port({port!r}), {suite!r})"""
+
+
+@click.command("fuzz")
+@click.argument("names", nargs=-1, metavar="[SUITE]...")
+@click.option("--port", default="pycal", show_default=True, help="pycal, statsmodels or module:object.")
+@click.option(
+    "--seconds", type=click.FloatRange(0, min_open=True), help="Time for all suites.  [default: 60]"
+)
+@click.option("--cases", type=click.IntRange(1), help="Cases for each suite, instead of or besides a time.")
+@click.option("--seed", default=0, show_default=True, help="The same seed draws the same cases.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="fuzz-failures",
+    show_default=True,
+    help="Where a difference's data, scripts and regression test go.",
+)
+@reports_audit
+def command(
+    names: tuple[str, ...], port: str, seconds: float | None, cases: int | None, seed: int, out: Path
+) -> "Audit":
+    """Run a port beside live R on generated inputs, and shrink any difference."""
+    from rparity.audit.findings import Audit, Finding, Section
+    from rparity.audit.port import method_of
+    from rparity.errors import MissingPackage
+    from rparity.fuzz.campaign import run_campaign
+    from rparity.fuzz.inputs import find_strategies
+    from rparity.fuzz.reproduce import write_failure
+    from rparity.oracle import R
+    from rparity.ports import load_port
+    from rparity.suites import find_suites
+
+    methods, strategies = load_port(port), find_strategies()
+    suites = [
+        suite for suite in find_suites(names) if suite.name in strategies and method_of(methods, suite.name)
+    ]
+    if lacking := sorted(set(names) - {suite.name for suite in suites}):
+        raise RparityError(f"Cannot fuzz {', '.join(lacking)}: {port} lacks it, or it has fixed cases only.")
+    budget = seconds or (float("inf") if cases else 60)
+    end = time.monotonic() + budget
+    sections, notes = [], []
+    with R() as r:
+        for position, suite in enumerate(suites):
+            left = max(end - time.monotonic(), 0)
+            try:
+                campaign = run_campaign(
+                    suite,
+                    strategies[suite.name],
+                    methods,
+                    r,
+                    seed=seed,
+                    seconds=left / (len(suites) - position),
+                    cases=cases,
+                    shrink_seconds=min(max(left / 3, 1), 30),
+                )
+            except MissingPackage as error:
+                if names:
+                    raise
+                notes.append(f"{suite.name} was not fuzzed. {error}")
+                continue
+            click.echo(f"{suite.name}: {campaign}", err=True)
+            notes.append(f"{suite.name}: {campaign}")
+            if campaign.failure:
+                source = _PORT_SOURCE.format(port=port, suite=suite.name)
+                notes.append(f"  The smallest is in {write_failure(suite, campaign.failure, source, out, r)}")
+                sections.append(campaign.failure.section)
+            elif campaign.compared:
+                agreed = Finding(f"{campaign.compared} cases", "agree")
+                sections.append(Section(suite.name, "fuzzed", (agreed,), suite.r_code, "live"))
+    return Audit(f"{port} against R, fuzzed with seed {seed}", tuple(sections), tuple(notes))

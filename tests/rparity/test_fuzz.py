@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import find, given, settings
+from hypothesis import strategies as st
+
+import rparity
+from rparity.fuzz import TRAITS, data_frames, fuzz, numbers, perturbed, regressions
+from rparity.fuzz.inputs import find_strategies
+from rparity.fuzz.reproduce import literal
+from rparity.runtime.location import locate
+from rparity.suites import find_suites
+
+
+def spread(d):
+    return d["x1"].std(ddof=int(len(d) < 20))
+
+
+@pytest.mark.live_r
+def test_correct_function_passes():
+    campaign = fuzz(lambda x: x.std(ddof=1), "sd(x)", {"x": numbers(rescale=True)}, cases=40)
+    assert campaign.counts == {"agree": 40}
+
+
+@pytest.mark.live_r
+def test_difference_is_shrunk_and_written_as_files_that_run(tmp_path, pytester):
+    with pytest.raises(rparity.ParityError, match="differs from R"):
+        fuzz(spread, "sd(d$x1, na.rm = TRUE)", {"d": data_frames("ordinal")}, out=tmp_path)
+    (folder,) = tmp_path.iterdir()
+    assert len(pd.read_csv(folder / "d.csv")) == 20
+    x = pd.read_csv(folder / "d.csv")["x1"]
+    r = locate()
+    printed = subprocess.check_output(
+        [r.r_home / "bin" / "Rscript", folder / "analysis.R"], env=r.environment()
+    )
+    assert float(printed.split()[-1]) == pytest.approx(x.std(ddof=1), rel=1e-6)
+    assert repr(x.std(ddof=0))[:20] in subprocess.check_output(
+        [sys.executable, folder / "port.py"], text=True
+    )
+    result = pytester.runpytest_subprocess("--r=replay", folder)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*digits agree*"])
+
+
+@pytest.mark.live_r
+def test_noise_in_r_is_counted_apart_from_real_differences():
+    inputs = {"x": numbers(20, shapes=("normal",))}
+    with pytest.raises(rparity.NothingCompared, match="10 unstable in R"):
+        fuzz(lambda x: 0.123, "sin(1e16 * sum(x^2))", inputs, cases=10)
+    with pytest.raises(rparity.ParityError):
+        fuzz(lambda x: 0.123, "sin(sum(x^2))", inputs, cases=10)
+
+
+@pytest.mark.live_r
+def test_refusals_are_compared():
+    def strict(x):
+        if len(x) > 10:
+            raise ValueError("too long")
+        return len(x)
+
+    assert fuzz(strict, "stopifnot(length(x) <= 10); length(x)", {"x": numbers()}, cases=30).counts[
+        "both refuse"
+    ]
+    with pytest.raises(rparity.ParityError, match="R answered, but the port raised ValueError"):
+        fuzz(strict, "length(x)", {"x": numbers()})
+    with pytest.raises(rparity.ParityError, match="but the port answered"):
+        fuzz(lambda x: len(x), "stopifnot(length(x) <= 10); length(x)", {"x": numbers()})
+
+
+@pytest.mark.parametrize(
+    "has",
+    [
+        lambda m: m.data.isna().any(axis=None),
+        lambda m: m.weights and (m.data["w"] == 0).any(),
+        lambda m: m.weights and (m.data["w"] % 1).any(),
+        lambda m: "g" in m.data and (m.data["g"].value_counts() == 0).any(),
+        lambda m: "offset(o)" in m.formula,
+        lambda m: len(m.data) < 8,
+        lambda m: m.data["x1"].abs().max() > 1e5,
+    ],
+    ids=["missing", "zero weights", "fractional weights", "unused level", "offset", "tiny", "bad scaling"],
+)
+def test_strategies_reach_awkward_data(has):
+    assert has(find(regressions("binary"), has, settings=settings(max_examples=1000, phases=["generate"])))
+
+
+@given(
+    regressions("count", traits=set(TRAITS) - {"missing", "tiny"})
+    | perturbed("cheese")
+    | perturbed("challenger")
+)
+@settings(max_examples=30)
+def test_frames_are_written_as_source_without_loss(model):
+    again = eval(literal(model.data), {"np": np, "pd": pd, "nan": np.nan})
+    pd.testing.assert_frame_equal(again, model.data, check_exact=True)
+
+
+def test_every_strategy_belongs_to_a_suite():
+    strategies = find_strategies()
+    assert strategies.keys() <= {suite.name for suite in find_suites()}
+    assert all(isinstance(strategy, st.SearchStrategy) for strategy in strategies.values())
