@@ -1,0 +1,251 @@
+"""The design of a model: its numeric columns, response, weights and offset, on the rows that it keeps."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pycal.errors import DataError, FormulaError, PycalWarning
+from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
+from pycal.formula.data import Table
+from pycal.formula.evaluate import evaluate
+from pycal.formula.frame import NA_ACTIONS, check_rows, numeric_argument, row_argument, row_label, select_rows
+from pycal.formula.labels import listing
+from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
+from pycal.formula.parser import parse_expression, parse_formula
+from pycal.formula.spec import Design, DesignSpec, Response
+from pycal.formula.syntax import Name
+from pycal.formula.terms import Term, Terms, formula_terms, has_dot
+from pycal.formula.values import Contrast, Factor, Matrix, Value, is_missing, kind_of, logical
+
+__all__ = ["Column", "Design", "DesignSpec", "Part", "Response", "Term", "build_design", "response_of"]
+
+
+def _terms(formula: str, table: Table) -> Terms:
+    if not isinstance(formula, str):
+        raise FormulaError(f"The formula must be text such as 'y ~ x', not {type(formula).__name__}.")
+    return formula_terms(formula, tuple(table.positions) if has_dot(formula) else ())
+
+
+def _variables(terms: Terms, table: Table, memory: dict[str, Any], with_response: bool) -> dict[str, Value]:
+    """Each variable by label. One that was subtracted gives no column, but its gaps drop rows, as in R."""
+    needed = {*terms.used, *terms.offsets}
+    values: dict[str, Value] = {}
+    for position, node in enumerate(terms.variables):
+        if position in needed:
+            values[node.text] = evaluate(node, table, memory)
+        elif position == 0 and terms.has_response:
+            if with_response:
+                values[node.text] = evaluate(node, table, {})
+        else:
+            missing = (
+                table.missing(node.name) if isinstance(node, Name) else is_missing(evaluate(node, table, {}))
+            )
+            values[node.text] = logical(missing, missing)
+    return values
+
+
+def _chosen_contrast(given: Any, label: str, table: Table) -> Contrast:
+    if isinstance(given, str):
+        if scheme := scheme_named(given):
+            return Contrast(scheme)
+        if not given.startswith("contr.") or "(" not in given:
+            raise DataError(
+                f"The contrasts of {label!r} must be a matrix or one of {listing(SCHEMES)}, not {given!r}."
+            )
+        given = evaluate(parse_expression(given), table, {})
+    elif isinstance(given, pd.DataFrame):
+        given = Matrix(given.to_numpy(), tuple(map(str, given.columns)))
+    matrix, names = (given.values, given.names) if isinstance(given, Matrix) else (np.asarray(given), None)
+    if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "fiub" or not matrix.size:
+        raise DataError(f"The contrasts of {label!r} must be a name or a matrix of numbers.")
+    return matrix_contrast(matrix.astype(float), names, matrix.shape[1] if matrix.ndim == 2 else None)
+
+
+def _apply_contrasts(contrasts: Any, terms: Terms, predictors: dict[int, Value], table: Table) -> None:
+    if not isinstance(contrasts, Mapping):
+        raise DataError("contrasts must map factors to their contrasts, as in {'group': 'contr.sum'}.")
+    factors = {}
+    for position, value in predictors.items():
+        if isinstance(value, Factor):
+            node = terms.variables[position]
+            factors[node.name if isinstance(node, Name) else node.text] = position, value
+    for label, given in contrasts.items():
+        if label not in factors:
+            raise DataError(
+                f"contrasts names {label!r}, which is not a factor in the formula "
+                f"(its factors: {listing(list(factors)) or 'none'})."
+            )
+        position, factor = factors[label]
+        predictors[position] = replace(factor, contrast=_chosen_contrast(given, label, table))
+
+
+def _kept_factor(factor: Factor, label: str, rows: np.ndarray | None, keep_levels: bool) -> Factor:
+    kept = factor if rows is None else factor[rows]
+    if factor.logical or (keep_levels and not factor.text):
+        return kept
+    kept = kept.drop_unused()
+    if factor.contrast and not kept.contrast:
+        message = f"{label} has unused levels, so its contrasts were replaced by the default ones."
+        warnings.warn(message, PycalWarning, stacklevel=4)
+    return kept
+
+
+def _predictors(
+    terms: Terms, values: dict[str, Value], rows: np.ndarray | None, keep_levels: bool
+) -> dict[int, Value]:
+    predictors = {}
+    for position in terms.used:
+        label = terms.variables[position].text
+        value = values[label]
+        if isinstance(value, Factor):
+            value = _kept_factor(value, label, rows, keep_levels)
+            if len(value.levels) < 2:
+                raise DataError(
+                    f"The factor {label!r} has only one level, {value.levels[0]!r}, in the rows used; "
+                    "it needs 2 or more. Remove it from the formula."
+                )
+        predictors[position] = value
+    return predictors
+
+
+def _own_numbers(numbers: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    """A copy, so that later changes to the data leave the fit alone."""
+    return numbers.astype(float) if rows is None else numbers[rows].astype(float, copy=False)
+
+
+def _response(value: Value, label: str, rows: np.ndarray | None, keep_levels: bool) -> Response:
+    if isinstance(value, Factor):
+        factor = _kept_factor(value, label, rows, keep_levels)
+        codes = factor.codes.astype(float if factor.logical else np.intp)
+        return Response(label, kind_of(factor), codes, factor.levels, factor.ordered)
+    if isinstance(value, Matrix):
+        width = value.values.shape[1]
+        if width > 1:
+            return Response(label, "matrix", _own_numbers(value.values, rows), value.names or ("",) * width)
+        value = value.values[:, 0]
+    return Response(label, "numeric", _own_numbers(value, rows))
+
+
+def _weights(value: Value, label: str, rows: np.ndarray | None, index: pd.Index) -> np.ndarray:
+    weights = _own_numbers(numeric_argument(value, label), rows)
+    if weights.min() < 0:
+        raise DataError(
+            f"{label!r} has a negative weight in row {row_label(index, weights < 0)}. "
+            "Weights must be 0 or more."
+        )
+    return weights
+
+
+def _check_products(layout: Layout, matrix: np.ndarray, index: pd.Index) -> None:
+    for number, recipe in enumerate(layout.recipes):
+        if len(recipe) > 1 and not (finite := np.isfinite(matrix[:, number])).all():
+            raise DataError(
+                f"The product {layout.names[number]!r} is infinite in row {row_label(index, ~finite)}. "
+                "Rescale its columns."
+            )
+
+
+def _inputs(terms: Terms, table: Table, rows: np.ndarray | None) -> dict[str, Value | int]:
+    """The data's own columns on the right side, each as its term's number if the matrix holds it."""
+    inputs: dict[str, Value | int] = {}
+    for name, term in terms.sources:
+        value = table.read.get(name)
+        if isinstance(value, np.ndarray):
+            inputs[name] = term or _own_numbers(value, rows)
+        elif isinstance(value, Factor):
+            inputs[name] = value if rows is None else value[rows]
+    return inputs
+
+
+def build_design(
+    formula: str,
+    data: Any,
+    *,
+    weights: Any = None,
+    offset: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    contrasts: Mapping[str, Any] | None = None,
+    response: Literal["required", "optional", "ignored"] = "required",
+    keep_response_levels: bool = False,
+    keep_levels: bool = False,
+    intercept: bool | None = None,
+) -> Design:
+    """R's ``model.frame`` and ``model.matrix`` in one step.
+
+    Variables are computed on all rows, and then rows are dropped, so knots and centres see every row.
+    Unused levels go unless kept. ``intercept`` overrides the formula's choice.
+    """
+    if na_action not in NA_ACTIONS:
+        raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
+    table = Table(data)
+    terms = _terms(formula, table)
+    if response == "required" and not terms.has_response:
+        raise FormulaError(f"The formula {terms.formula!r} has no response. Write one before the ~.")
+    with_response = terms.has_response and response != "ignored"
+    memory: dict[str, Any] = {}
+    values = _variables(terms, table, memory, with_response)
+    labels = {}
+    for name, given in (("weights", weights), ("offset", offset), ("subset", subset)):
+        if given is not None:
+            labels[name] = f"{name} ({given})" if isinstance(given, str) else f"{name} array"
+            values[labels[name]] = row_argument(given, name, table, memory if name == "offset" else {})
+    index = table.index()
+    check_rows(values, len(index))
+    chosen, kept = select_rows(values, None if subset is None else values[labels["subset"]], index, na_action)
+    rows = None if kept is None else np.flatnonzero(kept)
+    kept_index = index if rows is None else index[rows]
+    count = len(kept_index)
+
+    predictors = _predictors(terms, values, rows, keep_levels)
+    if contrasts is not None:
+        _apply_contrasts(contrasts, terms, predictors, table)
+    has_intercept = terms.has_intercept if intercept is None else intercept
+    shapes = tuple(map(shape_of, predictors.values()))
+    layout = lay_out(terms, shapes, has_intercept, count)
+    if terms.repeats_response:
+        warnings.warn(
+            "The response is also on the right side, where it was dropped.", PycalWarning, stacklevel=3
+        )
+    matrix = fill(layout, predictors, count, rows)
+    _check_products(layout, matrix, kept_index)
+
+    total_offset = None
+    for label in [terms.variables[position].text for position in terms.offsets] + [labels.get("offset", "")]:
+        if label:
+            part = _own_numbers(numeric_argument(values[label], label), rows)
+            total_offset = part if total_offset is None else total_offset + part
+    n_dropped = (len(index) if chosen is None else np.count_nonzero(chosen)) - count
+    padding = None
+    if na_action == "exclude" and n_dropped and kept is not None:
+        padding = (index, kept) if chosen is None else (index[chosen], kept[chosen])
+    outcome = terms.variables[0].text if with_response else ""
+    offset_column = offset if isinstance(offset, str) else None
+    return Design(
+        spec=DesignSpec(
+            terms, shapes, layout, memory, offset_column, offset is not None and not offset_column
+        ),
+        matrix=matrix,
+        index=kept_index,
+        offset=total_offset,
+        response=_response(values[outcome], outcome, rows, keep_response_levels) if outcome else None,
+        weights=None
+        if weights is None
+        else _weights(values[labels["weights"]], labels["weights"], rows, kept_index),
+        rows=rows,
+        n_dropped=int(n_dropped),
+        padding=padding,
+        inputs=_inputs(terms, table, rows),
+    )
+
+
+def response_of(formula: str, data: Any) -> Response:
+    """A formula's response alone, without its missing rows."""
+    left = parse_formula(formula)[0]
+    response = build_design(f"{left.text} ~ 1" if left else formula, data).response
+    assert response is not None
+    return response

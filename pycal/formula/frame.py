@@ -1,0 +1,136 @@
+"""R's model frame: the variables' values, and which rows a fit keeps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.errors import DataError, FormulaError
+from pycal.formula.data import Table
+from pycal.formula.evaluate import evaluate
+from pycal.formula.parser import parse_expression
+from pycal.formula.syntax import names_in
+from pycal.formula.values import Factor, Matrix, Value, is_missing
+from pycal.formula.vectors import as_column, as_numbers
+from pycal.numerics.threads import map_blocks
+
+NA_ACTIONS = ("omit", "exclude", "fail")
+
+
+def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) -> Value:
+    """The values of ``weights``, ``offset`` or ``subset``: a column's name, an R expression or an array."""
+    if not isinstance(given, str):
+        if isinstance(given, pd.Series):
+            _check_order(given.index, table.index(), name)
+        return as_column(given, name)
+    if given in table:
+        return table.column(given)
+    try:
+        node = parse_expression(given)
+    except FormulaError as error:
+        raise FormulaError(
+            f"{name}={given[:60]!r} is neither a column nor an R expression. {error}"
+        ) from None
+    if not any(names_in(node)):
+        raise FormulaError(f"{name}={given[:60]!r} names no column.")
+    return evaluate(node, table, memory)
+
+
+def _check_order(own: pd.Index, index: pd.Index, name: str) -> None:
+    if len(own) == len(index) and not own.equals(index) and own.isin(index).all():
+        raise DataError(
+            f"The Series given as {name} has the data's row labels in another order. Reindex it like the "
+            "data, or pass its values alone to match rows by position."
+        )
+
+
+def numeric_argument(value: Value, label: str) -> np.ndarray:
+    """The doubles of weights or an offset."""
+    vector = value.values if isinstance(value, Matrix) else value
+    return as_numbers(vector, label, missing=True, infinite=True)
+
+
+def row_label(index: pd.Index, flagged: np.ndarray) -> str:
+    """The label of the first flagged row, for a message."""
+    return repr(index[[flagged.argmax()]].tolist()[0])
+
+
+def check_rows(values: Mapping[str, Value], count: int) -> None:
+    for label, value in values.items():
+        if len(value) != count:
+            raise DataError(
+                f"{label!r} has length {len(value):,}, but the data has {count:,} rows. "
+                "It needs one value for each row."
+            )
+
+
+def _numbers_of(value: Value) -> np.ndarray:
+    return value.values if isinstance(value, Matrix) else value.codes if isinstance(value, Factor) else value
+
+
+def _irregular(values: Mapping[str, Value], count: int) -> list[str]:
+    """The variables with a missing or infinite value: usually none, and found in one quick pass."""
+
+    def scan(start: int, stop: int) -> list[str]:
+        found = []
+        for label, value in values.items():
+            block = _numbers_of(value)[start:stop]
+            if isinstance(value, Factor):
+                regular = block.min() >= 0
+            else:
+                regular = block.dtype.kind != "f" or np.count_nonzero(np.isfinite(block)) == block.size
+            if not regular:
+                found.append(label)
+        return found
+
+    flagged = {label for found in map_blocks(scan, count) for label in found}
+    return [label for label in values if label in flagged] if flagged else []
+
+
+def _subset_mask(subset: Value) -> np.ndarray:
+    """The rows that a subset does not rule out; those where it is NA then count as missing."""
+    if not (isinstance(subset, Factor) and subset.logical):
+        raise DataError(
+            "subset must be True or False for each row. Row numbers and 0/1 codes are refused, because R "
+            "counts from 1 and Python from 0: write a comparison, such as subset='keep == 1'."
+        )
+    if not subset.codes.any():
+        raise DataError("subset leaves no rows.")
+    return subset.codes != 0
+
+
+def select_rows(
+    values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Masks of the rows that the subset chooses and of those among them that are complete; None for all."""
+    if not len(index):
+        raise DataError("The data has no rows.")
+    chosen = None if subset is None else _subset_mask(subset)
+    irregular = _irregular(values, len(index))
+    if not irregular:
+        return chosen, chosen
+    kept = np.ones(len(index), dtype=bool) if chosen is None else chosen.copy()
+    gaps = {}
+    for label in irregular:
+        missing = is_missing(values[label]) if chosen is None else is_missing(values[label]) & chosen
+        if count := np.count_nonzero(missing):
+            if na_action == "fail":
+                raise DataError(
+                    f"{label!r} has a missing value in row {row_label(index, missing)}, "
+                    "and na_action is 'fail'."
+                )
+            gaps[label] = count
+            kept &= ~missing
+    if not kept.any():
+        worst = sorted(gaps, key=gaps.__getitem__, reverse=True)[:5]
+        causes = ", ".join(f"{label!r} is missing in {gaps[label]:,}" for label in worst)
+        raise DataError(f"There are no complete rows: {causes}. Drop or fill those columns.")
+    for label in irregular:
+        infinite = np.isinf(_numbers_of(values[label])).reshape(len(index), -1).any(axis=1) & kept
+        if infinite.any():
+            raise DataError(
+                f"{label!r} has an infinite value in row {row_label(index, infinite)}. "
+                "Drop that row or replace the value."
+            )
+    return chosen, kept if gaps else chosen
