@@ -1,0 +1,77 @@
+"""pycal's own fits."""
+
+from typing import Any
+
+import numpy as np
+
+from pycal.errors import DataError
+from pycal.formula.design import build_design
+from pycal.models.fit import Fit
+from pycal.numerics.families import make_family
+
+from .base import Source
+from .plain import Outcomes, paired
+from .regression import RegressionSource
+
+
+def from_fit(fit: Any) -> RegressionSource:
+    """Adapt the result of ``lm``, ``glm``, ``glm_nb`` or a binary ``lrm``."""
+    is_lrm = getattr(fit, "is_binary", False)
+    if not (is_lrm or hasattr(fit, "mu")):
+        raise DataError(
+            f"This needs one prediction per row, as lm, glm, glm_nb and a binary lrm give, but this "
+            f"{type(fit).__name__} has one per category. To check one category, pass (outcomes, predictions)."
+        )
+    family = make_family("binomial") if is_lrm else fit.family
+    return RegressionSource(
+        kind="pycal",
+        family=family.kind,
+        link=family.link.name,
+        outcomes=np.asarray(fit.y, dtype=float),
+        fitted=family.link.inverse(fit.eta) if is_lrm else fit.mu,
+        weights=fit.prior_weights,
+        index=fit.design.index,
+        dropped=fit.design.n_dropped,
+        event=" or ".join(_levels(fit)[1:]) if family.is_binomial else None,
+        dispersion=1.0 if is_lrm else fit.dispersion,
+        theta=family.theta,
+        df_residual=fit.df_residual,
+        fit=fit,
+        glm_family=family,
+        matrix=fit.x,
+        names=tuple(fit.parameter_names),
+        estimates=fit.estimates,
+        covariance=fit.covariance,
+        eta=fit.eta,
+        known_offset=fit.offset,
+    )
+
+
+def from_new_data(fit: Fit, data: Any) -> Source:
+    """A binary model's predictions for other rows, beside their outcomes."""
+    source = from_fit(fit)
+    source.require_binary("External validation", weighted=True)
+    model = source.fit
+    spec = model.design.spec
+    outcome = build_design(f"{spec.formula.partition(' ~ ')[0]} ~ 1", data)
+    response = outcome.response
+    assert response is not None
+    if response.kind == "matrix":
+        raise DataError("External validation needs one 0/1 outcome per row, not two columns of counts.")
+    labels = response.levels if response.kind == "factor" else ("0", "1")
+    known = _levels(model) if model.design.response.kind == "factor" else ("0", "1")
+    if not set(labels) <= set(known) or not np.isin(response.values, range(len(labels))).all():
+        raise DataError(f"{response.name!r} has values in the new data that are not among {known}.")
+    is_event = np.array([label != known[0] for label in labels], dtype=float)
+    fitted = source.inverse_link(np.asarray(model.predict(data), dtype=float))
+    values = np.full(fitted.size, np.nan)
+    values[slice(None) if outcome.rows is None else outcome.rows] = is_event[response.values.astype(np.intp)]
+    return paired(Outcomes(values, str(source.event)), fitted, spec.build(data).index)
+
+
+def _levels(fit: Any) -> tuple[str, ...]:
+    """The outcome's labels, of which the first is the non-event."""
+    response = fit.design.response
+    if response.kind == "matrix":
+        return ("failure", response.levels[0] or "success")
+    return tuple(getattr(fit, "levels", response.levels)) or ("0", "1")
