@@ -71,7 +71,7 @@ def _labelled(value: Any) -> tuple[np.ndarray, Axes]:
         axes = tuple(None if _counts_positions(axis) else axis for axis in value.axes)
         return value.to_numpy(), axes
     if np.ma.isMaskedArray(value):
-        value = value.astype(object).filled(np.nan)
+        value = np.ma.filled(value.astype(object), np.nan)
     try:
         mixed = isinstance(value, list | tuple) and any(isinstance(element, str) for element in value)
         array = np.asarray(value, dtype=object if mixed else None)
@@ -167,7 +167,7 @@ def _as_numbers(values: np.ndarray) -> np.ndarray | None:
 
 
 def _as_objects(values: np.ndarray) -> np.ndarray:
-    objects = np.where(pd.isna(values), None, pd.Series(values).astype(object).to_numpy())
+    objects = pd.Series(values)
     if pd.api.types.infer_dtype(objects, skipna=True) in ("date", "datetime", "datetime64"):
-        return np.where(pd.isna(values), None, pd.to_datetime(objects, utc=True).astype(object))
-    return objects
+        objects = pd.to_datetime(objects, utc=True)
+    return objects.astype(object).to_numpy(copy=True, na_value=None)

@@ -23,7 +23,9 @@ exact <- function(value) {
   text <- deparse(value, 100L)
   if (identical(eval(str2expression(text)), value)) text else deparse(value, 100L, control = "exact")
 }
-line <- function(name) paste(deparse(as.name(name), backtick = TRUE), "<-", paste(exact(inputs[[name]]), collapse = "\n  "))
+line <- function(name) {
+  paste(deparse(as.name(name), backtick = TRUE), "<-", paste(exact(inputs[[name]]), collapse = "\n  "))
+}
 paste(vapply(names(inputs), line, ""), collapse = "\n")
 """
 
@@ -99,14 +101,15 @@ def literal(value: Any) -> str:
     if isinstance(value, pd.Series):
         return f"pd.Series({literal(value.array)}{_index(value)}, name={value.name!r})"
     if isinstance(value, pd.Categorical):
-        return f"pd.Categorical({literal(value.tolist())}, {literal(value.categories.tolist())}, ordered={value.ordered})"
+        levels = literal(value.categories.tolist())
+        return f"pd.Categorical({literal(value.tolist())}, {levels}, ordered={value.ordered})"
     if isinstance(value, np.ndarray | pd.arrays.NumpyExtensionArray) and value.dtype.name not in (
         "str",
         "string",
     ):
         array = np.asarray(value)
-        elements = array.astype(str) if array.dtype.kind == "M" else array
-        return f"np.array({literal(elements.tolist())}, dtype={str(array.dtype)!r})"
+        cells = array.astype(str) if array.dtype.kind == "M" else array
+        return f"np.array({literal(cells.tolist())}, dtype={str(array.dtype)!r})"
     if isinstance(value, pd.api.extensions.ExtensionArray):
         return f"pd.array({literal(value.tolist())}, dtype={str(value.dtype)!r})"
     if isinstance(value, Mapping):

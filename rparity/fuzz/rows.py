@@ -12,7 +12,7 @@ _TABULAR = (pd.DataFrame, pd.Series, pd.Categorical, np.ndarray)
 
 
 def delete_rows(inputs: Inputs, still_fails: Callable[[Inputs], bool]) -> None:
-    """Try deleting ever shorter runs of rows from the longest inputs, keeping each deletion that still fails."""
+    """Delete ever shorter runs of rows from the longest inputs, keeping each deletion that still fails."""
     lengths = {
         name: len(value) for name, value in inputs.items() if isinstance(value, _TABULAR) and value.ndim
     }

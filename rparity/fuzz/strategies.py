@@ -63,7 +63,9 @@ def regressions(
     }
     terms = list(columns)
     effects = draw(generators())
-    signal = sum(effects.normal(0, 0.7) * _standardised(x) for x in columns.values()) + effects.normal(0, 0.4)
+    signal: Any = sum(effects.normal(0, 0.7) * _standardised(x) for x in columns.values()) + effects.normal(
+        0, 0.4
+    )
     if has & {"factor", "odd levels", "rare level", "unused level"}:
         kinds = factors(
             n, rare="rare level" in has, unused="unused level" in has, odd_names="odd levels" in has

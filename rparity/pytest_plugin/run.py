@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from rparity.oracle import R
+    from rparity.oracle import Mode, R
 
 FOLDER = "recordings"
 _NO_LIVE_R = "needs live R"
@@ -20,7 +20,7 @@ class ParityRun:
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        self.mode = config.getoption("--r") or "auto"
+        self.mode: Mode = config.getoption("--r") or "auto"
         self.oracle: R | None = None
         self.item: pytest.Item | None = None
         self.counts: Counter[str] = Counter()

@@ -159,14 +159,16 @@ def _objects(elements: list[Any], depth: int, *, otherwise_text: bool = False) -
     objects = np.fromiter(elements, dtype=object, count=len(elements))
     missing = pd.isna(objects)
     kind = pd.api.types.infer_dtype(objects, skipna=True)
+    present = objects.copy()
+    present[missing] = None
     if kind == "string" or (otherwise_text and missing.all()):
-        return Node("character", np.where(missing, None, objects).tolist())
+        return Node("character", present.tolist())
     has_nan = kind == "integer" and any(isinstance(element, float) for element in objects[missing])
     if has_nan or kind in ("floating", "mixed-integer-float", "integer-na"):
         absent = np.array([element is None or element is pd.NA for element in elements])
         return _numbers(np.where(absent, 0.0, objects).astype(float), absent)
     if kind == "date" and not any(isinstance(element, datetime.datetime) for element in objects[~missing]):
-        return days_node(np.where(missing, None, objects).astype("M8[D]"))
+        return days_node(present.astype("M8[D]"))
     if kind == "complex":
         return Node("complex", objects.astype(complex))
     if kind == "integer" and (largest := max(map(abs, objects[~missing]))) > 2**53:

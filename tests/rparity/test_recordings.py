@@ -30,7 +30,7 @@ def only_file(tmp_path):
 
 
 def test_replay_gives_what_r_gave(record, replay, tmp_path):
-    code = "warning('é'); list(x = c(a = 0.1, b = NA, c = NaN, d = -Inf), f = factor(c('b', NA)), z = 1i, d = iris)"
+    code = "warning('é'); list(c(a = 0.1, b = NA, c = NaN, d = -Inf), factor(c('b', NA)), 1i, iris)"
     record.evaluate(code)
     answer = replay.evaluate(code)
     assert (answer.source, answer.warnings) == ("replayed", ("é",))
