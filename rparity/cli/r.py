@@ -38,7 +38,7 @@ def install(profile: str) -> None:
 @click.option("--repos", metavar="URL", help="A CRAN mirror or CRAN-like repository. Implies --from cran.")
 def add(packages: tuple[str, ...], profile: str | None, source: str | None, repos: str | None) -> None:
     """Add R packages from conda-forge or CRAN."""
-    from rparity.runtime.install import CRAN, add
+    from rparity.runtime.install import add
 
     for package in packages:
         add(
@@ -46,7 +46,7 @@ def add(packages: tuple[str, ...], profile: str | None, source: str | None, repo
             profile,
             click.echo,
             source=source or ("cran" if repos else "any"),
-            repository=repos or CRAN,
+            repository=repos,
         )
 
 

@@ -25,13 +25,11 @@ from rparity.runtime.profiles import pinned_specs
 
 Say = Callable[[str], None]
 
-CRAN = "https://cloud.r-project.org"
-
-# The name and the repository arrive as arguments, never as code.
+# The name and the repository arrive as arguments, never as code. The default is the first mirror on R's list.
 _INSTALL_FROM_CRAN = """
 arguments <- commandArgs(trailingOnly = TRUE)
 options(warn = 1)
-install.packages(arguments[1], repos = arguments[2])
+install.packages(arguments[1], repos = c(arguments[-1], getCRANmirrors(local.only = TRUE)$URL)[1])
 if (!requireNamespace(arguments[1], quietly = TRUE)) quit(status = 1)
 """
 
@@ -54,13 +52,19 @@ def _alone(profile: str, say: Say) -> Iterator[None]:
 def install(profile: str, say: Say) -> None:
     """Install a profile unless it is there. The remains of an interrupted installation are replaced."""
     specs = pinned_specs(profile)
+    if re.search(r"\s", str(cache_folder())):
+        raise InstallError(
+            f"R cannot run from {cache_folder()}, a path with a space. Set RPARITY_HOME to another."
+        )
     with _alone(profile, say):
         if not is_installed(profile):
             _build(profile, specs, say, afresh=True)
     say(f"{profile} is installed in {prefix_of(profile)}")
 
 
-def add(package: str, profile: str | None, say: Say, *, source: str = "any", repository: str = CRAN) -> None:
+def add(
+    package: str, profile: str | None, say: Say, *, source: str = "any", repository: str | None = None
+) -> None:
     """Add an R package from conda-forge or, where that lacks it, from a CRAN-like repository."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9.]*", package):
         raise InstallError(
@@ -77,12 +81,12 @@ def add(package: str, profile: str | None, say: Say, *, source: str = "any", rep
             except _Unsolved as error:
                 if source == "conda-forge":
                     raise
-                say(f"{error}\nTrying {repository} instead.")
+                say(f"{error}\nTrying CRAN instead.")
             else:
                 say(f"Added {package} from conda-forge.")
                 return
         _add_from_cran(package, installation, repository)
-    say(f"Added {package} from {repository}")
+    say(f"Added {package} from {repository or 'CRAN'}")
 
 
 class _Unsolved(InstallError):
@@ -119,12 +123,14 @@ def _build(profile: str, specs: list[str], say: Say, *, afresh: bool) -> None:
     draft.replace(receipt_of(profile))
 
 
-def _add_from_cran(package: str, installation: Installation, repository: str) -> None:
+def _add_from_cran(package: str, installation: Installation, repository: str | None) -> None:
     # R leaves this lock behind when it is interrupted, and then refuses to try again.
     if installation.profile:
         for lock in installation.r_home.glob("library/00LOCK*"):
             shutil.rmtree(lock)
-    command = [str(installation.r_home / "bin" / "Rscript"), "-", package, repository]
+    command = [str(installation.r_home / "bin" / "Rscript"), "-", *filter(None, [package, repository])]
     done = subprocess.run(command, input=_INSTALL_FROM_CRAN, text=True, env=installation.environment())
     if done.returncode:
-        raise InstallError(f"R could not install {package} from {repository}. Its messages are above.")
+        raise InstallError(
+            f"R could not install {package} from {repository or 'CRAN'}. Its messages are above."
+        )

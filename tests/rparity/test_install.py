@@ -71,6 +71,13 @@ def test_added_packages_keep_the_pins_and_each_other(forge):
     assert is_installed("r4.5")
 
 
+def test_folder_that_r_cannot_run_from_is_refused_before_the_download(forge, monkeypatch, tmp_path):
+    monkeypatch.setenv("RPARITY_HOME", str(tmp_path / "my files"))
+    with pytest.raises(InstallError, match="a path with a space"):
+        install("r4.5", print)
+    assert forge.installs == []
+
+
 def test_package_name_is_never_code(forge):
     with pytest.raises(InstallError, match="not the name of an R package"):
         add("x'); quit(); ('", None, print)
