@@ -1,6 +1,5 @@
 """What every fitted model offers: labelled estimates, information criteria, tables and display."""
 
-import html
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -13,6 +12,7 @@ import pandas as pd
 
 from pycal.errors import DataError
 from pycal.numerics.tails import critical_value, two_sided_p
+from pycal.text import Printable, Text
 
 Parameters = str | int | Iterable[str | int] | None
 
@@ -46,7 +46,7 @@ def interval_labels(level: float) -> list[str]:
     return [f"{end:.{decimals}f} %" for end in ends]
 
 
-class Summary(str):
+class Summary(Text):
     """The text of R's ``summary``, with the numbers behind it as attributes, such as ``coefficients``."""
 
     def __new__(cls, text: str, **parts: Any) -> "Summary":
@@ -60,15 +60,9 @@ class Summary(str):
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("A summary cannot be changed.")
 
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self)}</pre>"
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Fit(ABC):
+class Fit(Printable, ABC):
     """A fitted model. The fields hold plain arrays; each labelled view is a fresh copy, made on request."""
 
     formula: str
@@ -195,8 +189,5 @@ class Fit(ABC):
     def _by_parameter(self, values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=labels(self.parameter_names), copy=False)
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()

@@ -38,7 +38,7 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
     # Each block runs in a copy of the caller's context, which carries numpy's error state.
     context = contextvars.copy_context()
     starts = range(0, size, block)
-    with _SERIAL_BLAS.held(), ThreadPoolExecutor(thread_count()) as pool:
+    with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(lambda start: context.copy().run(work, start, min(start + block, size)), starts))
 
 
@@ -74,4 +74,4 @@ class _SerialBlas:
                     self._limit.close()
 
 
-_SERIAL_BLAS = _SerialBlas()
+serial_blas = _SerialBlas().held
