@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from pycal.errors import DataError, FormulaError, PycalWarning
 from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
-from pycal.formula.frame import NA_ACTIONS, check_rows, numeric_argument, row_argument, row_label, select_rows
+from pycal.formula.frame import Selection, numeric_argument, row_argument, row_label, select_rows
 from pycal.formula.labels import listing
 from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
@@ -46,6 +47,19 @@ def _variables(terms: Terms, table: Table, memory: dict[str, Any], with_response
             )
             values[node.text] = logical(missing, missing)
     return values
+
+
+def _add_arguments(
+    values: dict[str, Value], table: Table, memory: dict[str, Any], **given: Any
+) -> dict[str, str]:
+    """Put the arguments that have a value per row beside the variables, and give the label of each."""
+    labels = {}
+    for name, source in given.items():
+        if source is not None:
+            label = source if isinstance(source, str) else name
+            labels[name] = f"{label} ({name})" if label in values else label
+            values[labels[name]] = row_argument(source, name, table, memory if name == "offset" else {})
+    return labels
 
 
 def _chosen_contrast(given: Any, label: str, table: Table) -> Contrast:
@@ -97,6 +111,10 @@ def _kept_factor(factor: Factor, label: str, rows: np.ndarray | None, keep_level
 def _predictors(
     terms: Terms, values: dict[str, Value], rows: np.ndarray | None, keep_levels: bool
 ) -> dict[int, Value]:
+    if terms.repeats_response:
+        warnings.warn(
+            "The response is also on the right side, where it was dropped.", PycalWarning, stacklevel=4
+        )
     predictors = {}
     for position in terms.used:
         label = terms.variables[position].text
@@ -130,14 +148,19 @@ def _response(value: Value, label: str, rows: np.ndarray | None, keep_levels: bo
     return Response(label, "numeric", _own_numbers(value, rows))
 
 
-def _weights(value: Value, label: str, rows: np.ndarray | None, index: pd.Index) -> np.ndarray:
-    weights = _own_numbers(numeric_argument(value, label), rows)
+def _weights(weights: np.ndarray, label: str, kept: Selection) -> np.ndarray:
     if weights.min() < 0:
         raise DataError(
-            f"{label!r} has a negative weight in row {row_label(index, weights < 0)}. "
+            f"{label!r} has a negative weight in row {row_label(kept.labels, weights < 0)}. "
             "Weights must be 0 or more."
         )
     return weights
+
+
+def _missing_counts(terms: Terms, labels: dict[str, str], gaps: dict[str, int]) -> dict[str, int]:
+    named = {node.text: node.text for node in terms.variables}
+    named |= {f"({name})": label for name, label in labels.items() if name != "subset"}
+    return {name: gaps.get(label, 0) for name, label in named.items()}
 
 
 def _check_products(layout: Layout, matrix: np.ndarray, index: pd.Index) -> None:
@@ -174,71 +197,55 @@ def build_design(
     keep_response_levels: bool = False,
     keep_levels: bool = False,
     intercept: bool | None = None,
+    extras: Mapping[str, Any] | None = None,
 ) -> Design:
     """R's ``model.frame`` and ``model.matrix`` in one step.
 
     Variables are computed on all rows, and then rows are dropped, so knots and centres see every row.
-    Unused levels go unless kept. ``intercept`` overrides the formula's choice.
+    Unused levels go unless kept. ``intercept`` overrides the formula's choice. ``extras`` are further
+    numbers per row, such as start values, that lose the same rows.
     """
-    if na_action not in NA_ACTIONS:
-        raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
     table = Table(data)
     terms = _terms(formula, table)
     if response == "required" and not terms.has_response:
         raise FormulaError(f"The formula {terms.formula!r} has no response. Write one before the ~.")
-    with_response = terms.has_response and response != "ignored"
+    outcome = terms.variables[0].text if terms.has_response and response != "ignored" else None
     memory: dict[str, Any] = {}
-    values = _variables(terms, table, memory, with_response)
-    labels = {}
-    for name, given in (("weights", weights), ("offset", offset), ("subset", subset)):
-        if given is not None:
-            labels[name] = f"{name} ({given})" if isinstance(given, str) else f"{name} array"
-            values[labels[name]] = row_argument(given, name, table, memory if name == "offset" else {})
-    index = table.index()
-    check_rows(values, len(index))
-    chosen, kept = select_rows(values, None if subset is None else values[labels["subset"]], index, na_action)
-    rows = None if kept is None else np.flatnonzero(kept)
-    kept_index = index if rows is None else index[rows]
-    count = len(kept_index)
+    values = _variables(terms, table, memory, outcome is not None)
+    labels = _add_arguments(
+        values, table, memory, subset=subset, offset=offset, weights=weights, **extras or {}
+    )
+    kept = select_rows(values, None if subset is None else values[labels["subset"]], table.index(), na_action)
+    rows = kept.rows
 
     predictors = _predictors(terms, values, rows, keep_levels)
     if contrasts is not None:
         _apply_contrasts(contrasts, terms, predictors, table)
-    has_intercept = terms.has_intercept if intercept is None else intercept
     shapes = tuple(map(shape_of, predictors.values()))
-    layout = lay_out(terms, shapes, has_intercept, count)
-    if terms.repeats_response:
-        warnings.warn(
-            "The response is also on the right side, where it was dropped.", PycalWarning, stacklevel=3
-        )
-    matrix = fill(layout, predictors, count, rows)
-    _check_products(layout, matrix, kept_index)
+    layout = lay_out(terms, shapes, terms.has_intercept if intercept is None else intercept, len(kept.labels))
+    matrix = fill(layout, predictors, len(kept.labels), rows)
+    _check_products(layout, matrix, kept.labels)
 
-    total_offset = None
-    for label in [terms.variables[position].text for position in terms.offsets] + [labels.get("offset", "")]:
-        if label:
-            part = _own_numbers(numeric_argument(values[label], label), rows)
-            total_offset = part if total_offset is None else total_offset + part
-    n_dropped = (len(index) if chosen is None else np.count_nonzero(chosen)) - count
-    padding = None
-    if na_action == "exclude" and n_dropped and kept is not None:
-        padding = (index, kept) if chosen is None else (index[chosen], kept[chosen])
-    outcome = terms.variables[0].text if with_response else ""
+    def numbers(label: str) -> np.ndarray:
+        return _own_numbers(numeric_argument(values[label], label), rows)
+
+    offsets = [numbers(terms.variables[position].text) for position in terms.offsets]
+    offsets += [] if offset is None else [numbers(labels["offset"])]
     offset_column = offset if isinstance(offset, str) else None
     return Design(
         spec=DesignSpec(
             terms, shapes, layout, memory, offset_column, offset is not None and not offset_column
         ),
         matrix=matrix,
-        index=kept_index,
-        offset=total_offset,
+        index=kept.labels,
+        offset=reduce(np.add, offsets) if offsets else None,
         response=_response(values[outcome], outcome, rows, keep_response_levels) if outcome else None,
-        weights=None
-        if weights is None
-        else _weights(values[labels["weights"]], labels["weights"], rows, kept_index),
+        weights=None if weights is None else _weights(numbers(labels["weights"]), labels["weights"], kept),
+        extras={name: numbers(labels[name]) for name in extras or () if name in labels},
         rows=rows,
-        n_dropped=int(n_dropped),
-        padding=padding,
+        n_dropped=kept.n_dropped,
+        missing=_missing_counts(terms, labels, kept.gaps) if kept.gaps else {},
+        padding=kept.padding,
         inputs=_inputs(terms, table, rows),
     )
 

@@ -1,7 +1,7 @@
 """R's model frame: the variables' values, and which rows a fit keeps."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from pycal.errors import DataError, FormulaError
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
+from pycal.formula.labels import listing
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import names_in
 from pycal.formula.values import Factor, Matrix, Value, is_missing
@@ -16,6 +17,20 @@ from pycal.formula.vectors import as_column, as_numbers
 from pycal.numerics.threads import map_blocks
 
 NA_ACTIONS = ("omit", "exclude", "fail")
+
+
+class Selection(NamedTuple):
+    """The rows that a fit keeps: their positions (None for all) and labels.
+
+    ``gaps`` counts each variable's missing values. Under "exclude", ``padding`` holds the labels before those
+    rows went, and which of them were kept.
+    """
+
+    rows: np.ndarray | None
+    labels: pd.Index
+    gaps: dict[str, int]
+    n_dropped: int = 0
+    padding: tuple[pd.Index, np.ndarray] | None = None
 
 
 def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) -> Value:
@@ -100,21 +115,14 @@ def _subset_mask(subset: Value) -> np.ndarray:
     return subset.codes != 0
 
 
-def select_rows(
-    values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Masks of the rows that the subset chooses and of those among them that are complete; None for all."""
-    if not len(index):
-        raise DataError("The data has no rows.")
-    chosen = None if subset is None else _subset_mask(subset)
-    irregular = _irregular(values, len(index))
-    if not irregular:
-        return chosen, chosen
-    kept = np.ones(len(index), dtype=bool) if chosen is None else chosen.copy()
-    gaps = {}
-    for label in irregular:
-        missing = is_missing(values[label]) if chosen is None else is_missing(values[label]) & chosen
-        if count := np.count_nonzero(missing):
+def _complete(
+    values: Mapping[str, Value], chosen: np.ndarray, index: pd.Index, na_action: str
+) -> tuple[np.ndarray, dict[str, int]]:
+    """The chosen rows without a missing value, and how many each variable lacks. Infinity is refused."""
+    kept, gaps = chosen.copy(), {}
+    for label, value in values.items():
+        missing = is_missing(value) & chosen
+        if count := int(np.count_nonzero(missing)):
             if na_action == "fail":
                 raise DataError(
                     f"{label!r} has a missing value in row {row_label(index, missing)}, "
@@ -126,11 +134,30 @@ def select_rows(
         worst = sorted(gaps, key=gaps.__getitem__, reverse=True)[:5]
         causes = ", ".join(f"{label!r} is missing in {gaps[label]:,}" for label in worst)
         raise DataError(f"There are no complete rows: {causes}. Drop or fill those columns.")
-    for label in irregular:
-        infinite = np.isinf(_numbers_of(values[label])).reshape(len(index), -1).any(axis=1) & kept
+    for label, value in values.items():
+        infinite = np.isinf(_numbers_of(value)).reshape(len(index), -1).any(axis=1) & kept
         if infinite.any():
             raise DataError(
                 f"{label!r} has an infinite value in row {row_label(index, infinite)}. "
                 "Drop that row or replace the value."
             )
-    return chosen, kept if gaps else chosen
+    return kept, gaps
+
+
+def select_rows(
+    values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
+) -> Selection:
+    """Apply the subset, and then the rule for missing values."""
+    if na_action not in NA_ACTIONS:
+        raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
+    check_rows(values, len(index))
+    if not len(index):
+        raise DataError("The data has no rows.")
+    irregular = _irregular(values, len(index))
+    if subset is None and not irregular:
+        return Selection(None, index, {})
+    chosen = np.ones(len(index), dtype=bool) if subset is None else _subset_mask(subset)
+    kept, gaps = _complete({label: values[label] for label in irregular}, chosen, index, na_action)
+    rows = np.flatnonzero(kept)
+    padding = (index[chosen], kept[chosen]) if gaps and na_action == "exclude" else None
+    return Selection(rows, index[rows], gaps, int(np.count_nonzero(chosen)) - len(rows), padding)

@@ -167,7 +167,8 @@ class Design:
     """The numbers that a model is fitted to.
 
     ``matrix`` is column-major, with the intercept first. ``rows`` are the kept rows' positions in the data,
-    or None if all were kept; ``n_dropped`` counts those lost to missing values.
+    or None if all were kept; ``n_dropped`` counts those lost to missing values, and ``missing`` then counts
+    them by variable.
     """
 
     spec: DesignSpec
@@ -178,6 +179,8 @@ class Design:
     weights: np.ndarray | None = None
     rows: np.ndarray | None = None
     n_dropped: int = 0
+    missing: Mapping[str, int] = field(default_factory=dict)
+    extras: Mapping[str, np.ndarray] = field(default_factory=dict)
     padding: tuple[pd.Index, np.ndarray] | None = None
     inputs: Mapping[str, Value | int] = field(default_factory=dict)
 
