@@ -51,9 +51,8 @@ def main() -> None:
     print("| Work | rparity | Goal | Beside |\n|---|--:|---|---|")
     for work, seconds, goal, peer, peer_seconds in rows:
         verdict = "met" if seconds < goal else "**missed**"
-        print(
-            f"| {work} | {duration(seconds)} | {duration(goal)}: {verdict} | {peer} {duration(peer_seconds)} |"
-        )
+        beside = f"{peer} {duration(peer_seconds)}"
+        print(f"| {work} | {duration(seconds)} | {duration(goal)}: {verdict} | {beside} |")
 
 
 if __name__ == "__main__":
