@@ -4,6 +4,8 @@ from .diagnostics.belt.bands import CalibrationBelt as CalibrationBelt
 from .diagnostics.belt.bands import calibration_belt as calibration_belt
 from .diagnostics.belt.selection import CalibrationTest as CalibrationTest
 from .diagnostics.belt.selection import calibration_test as calibration_test
+from .diagnostics.heatmap import HeatmapFit as HeatmapFit
+from .diagnostics.heatmap import heatmap_fit as heatmap_fit
 from .diagnostics.residuals.htest import HypothesisTest as HypothesisTest
 from .diagnostics.residuals.result import SimulatedResiduals as SimulatedResiduals
 from .diagnostics.residuals.simulate import create_dharma as create_dharma
