@@ -19,6 +19,8 @@ from .formula.model_matrix import model_matrix as model_matrix
 from .models.comparison import anova as anova
 from .models.comparison import drop1 as drop1
 from .models.fit import Fit as Fit
+from .models.glm import GlmFit as GlmFit
+from .models.glm import glm as glm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
 from .smoothers.lowess import Lowess as Lowess
