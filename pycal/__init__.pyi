@@ -21,6 +21,8 @@ from .models.comparison import drop1 as drop1
 from .models.fit import Fit as Fit
 from .models.glm import GlmFit as GlmFit
 from .models.glm import glm as glm
+from .models.glm_nb import NegativeBinomialFit as NegativeBinomialFit
+from .models.glm_nb import glm_nb as glm_nb
 from .models.lm import LmFit as LmFit
 from .models.lm import lm as lm
 from .numerics.brent import optimize as optimize
