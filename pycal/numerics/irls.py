@@ -22,7 +22,7 @@ _PROVIDE_START = "Pass start=, one value per coefficient, or choose another link
 
 @dataclass(frozen=True, eq=False)
 class GlmSolution:
-    """Where the iteration stopped. ``warnings`` holds what a user should be told about it."""
+    """Where the iteration stopped."""
 
     family: Family
     coefficients: np.ndarray  # NaN where aliased
@@ -31,7 +31,8 @@ class GlmSolution:
     iterations: int
     converged: bool
     boundary: bool
-    warnings: tuple[str, ...]
+    truncations: tuple[str, ...]  # why steps were shortened
+    y: np.ndarray
     prior_weights: np.ndarray | None
     # R reports the weights from before the final update, so the standard errors use them too.
     decomposition: Decomposition
@@ -47,6 +48,17 @@ class GlmSolution:
         """The covariance of the coefficients at a dispersion of one."""
         return self.decomposition.unscaled_covariance()
 
+    @property
+    def warnings(self) -> list[str]:
+        """What a user should be told about this solution."""
+        notes = list(self.truncations)
+        if not self.converged:
+            notes.append("algorithm did not converge")
+        if self.boundary:
+            notes.append("algorithm stopped at boundary value")
+        with np.errstate(all="ignore"):
+            return notes + _signs_of_separation(self)
+
     @cached_property
     def mean(self) -> np.ndarray:
         """The fitted means."""
@@ -59,6 +71,21 @@ class GlmSolution:
             mu, slope = self.family.link.mean_and_slope(self.weighting_predictor)
             weights = slope * slope / self.family.variance(mu)
         return weights if self.prior_weights is None else weights * self.prior_weights
+
+    def pearson_squares(self) -> float:
+        """The weighted squares of the working residuals, from which R estimates the dispersion."""
+        y, inverse, weights = self.y, self.family.link.mean_and_slope, self.prior_weights
+
+        def of_rows(start: int, stop: int) -> float:
+            rows = slice(start, stop)
+            (mu, slope), (earlier_mu, earlier_slope) = (
+                inverse(eta[rows]) for eta in (self.linear_predictor, self.weighting_predictor)
+            )
+            squares = np.square((y[rows] - mu) * (earlier_slope / slope)) / self.family.variance(earlier_mu)
+            return squares.sum() if weights is None else squares.dot(weights[rows])
+
+        with np.errstate(all="ignore"):
+            return float(sum(map_blocks(of_rows, len(y))))
 
 
 class _Point(NamedTuple):
@@ -178,11 +205,6 @@ def glm_fit(
                 point = sweeper.retreat(point, previous.coefficients, maxit, notes)
             if converged := abs(point.deviance - previous.deviance) < epsilon * (0.1 + abs(point.deviance)):
                 break
-        if not converged:
-            notes.append("algorithm did not converge")
-        if boundary:
-            notes.append("algorithm stopped at boundary value")
-        notes += _signs_of_separation(sweeper, previous.eta, point.eta, converged)
     assert point.coefficients is not None
     return GlmSolution(
         family=family,
@@ -192,7 +214,8 @@ def glm_fit(
         iterations=iteration if x.shape[1] else 0,
         converged=converged,
         boundary=boundary,
-        warnings=tuple(dict.fromkeys(notes)),
+        truncations=tuple(dict.fromkeys(notes)),
+        y=y,
         prior_weights=weights,
         decomposition=decomposition,
         weighting_predictor=previous.eta,
@@ -221,11 +244,10 @@ def _first_point(
     return point
 
 
-def _signs_of_separation(
-    sweeper: _Sweeper, before: np.ndarray, eta: np.ndarray, converged: bool
-) -> list[str]:
+def _signs_of_separation(solution: GlmSolution) -> list[str]:
     """R's warning for means at the edge of their range, or ours for means that are still running there."""
-    family, y = sweeper.family, sweeper.y
+    family, y, weights = solution.family, solution.y, solution.prior_weights
+    eta, before = solution.linear_predictor, solution.weighting_predictor
     if family.variance_name not in ("mu(1-mu)", "mu") and family.theta is None:
         return []
     inverse = family.link.mean_and_slope
@@ -235,7 +257,7 @@ def _signs_of_separation(
     if family.kind == "poisson" and low < 10 * EPSILON:
         return ["fitted rates numerically 0 occurred"]
     bounded = family.variance_name == "mu(1-mu)"
-    if not converged or (low > 0.01 and not (bounded and high > 0.99)):
+    if not solution.converged or (low > 0.01 and not (bounded and high > 0.99)):
         return []
     # At a finite optimum the last step hardly moves the means. On the way to an infinite one, each step
     # closes half or more of the gap between some responses at the edge and their means.
@@ -244,8 +266,8 @@ def _signs_of_separation(
         return []
     gap, earlier_gap = (np.abs(y[moved] - inverse(values[moved])[0]) for values in (eta, before))
     running = (1.5 * gap < earlier_gap) & ((y[moved] == 0) | (bounded & (y[moved] == 1)))
-    if sweeper.weights is not None:
-        running &= sweeper.weights[moved] > 0
+    if weights is not None:
+        running &= weights[moved] > 0
     if not running.any():
         return []
     return [

@@ -142,10 +142,15 @@ def take_columns(x: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return x.T[chosen].T
 
 
+def starts_with_ones(columns: np.ndarray) -> bool:
+    """Whether the first of the model's columns, each a row here, is an intercept."""
+    return len(columns) > 0 and not np.count_nonzero(columns[0] != 1)
+
+
 def _rough_centres(columns: np.ndarray) -> np.ndarray:
     """Values near the column means, whose removal lowers the condition number; zeros without an intercept."""
     centres = np.zeros(len(columns))
-    if (columns[0] == 1).all():
+    if starts_with_ones(columns):
         centres[1:] = columns[1:, :: columns.shape[1] // 499].mean(axis=1)
     return centres
 

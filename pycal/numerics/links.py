@@ -47,6 +47,17 @@ class Link:
         """The derivative of the mean at ``eta``."""
         return _elementwise(lambda values: self.mean_and_slope(values)[1], eta)
 
+    def image(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The range of means over an interval of linear predictors, cut off where the link's domain ends."""
+        if self.accepts is not None:
+            positive = low + high > 0
+            low, high = (
+                np.where(positive, np.maximum(low, 0.0), low),
+                np.where(positive | (high < 0), high, -0.0),
+            )
+        ends = self.inverse(low), self.inverse(high)
+        return np.minimum(*ends), np.maximum(*ends)
+
 
 def _elementwise(function: Function, values: ArrayLike) -> np.ndarray:
     array = np.array(values, dtype=float)

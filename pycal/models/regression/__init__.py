@@ -1,0 +1,1 @@
+"""The parts of ``lm``, ``glm`` and ``glm_nb``: responses, predictions, profiles, tables and summaries."""
