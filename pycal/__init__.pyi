@@ -19,6 +19,7 @@ from .formula.model_matrix import model_matrix as model_matrix
 from .models.categorical.polr import polr as polr
 from .models.categorical.polr_fit import PolrFit as PolrFit
 from .models.categorical.vglm import vglm as vglm
+from .models.categorical.vglm_fit import VglmFit as VglmFit
 from .models.comparison import anova as anova
 from .models.comparison import drop1 as drop1
 from .models.fit import Fit as Fit
