@@ -1,0 +1,1 @@
+"""Regression for ordered and unordered categories: polr and vglm."""
