@@ -32,5 +32,6 @@ from .models.lm import lm as lm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
 from .smoothers.loess.model import loess as loess
+from .smoothers.loess.result import LoessFit as LoessFit
 from .smoothers.lowess import Lowess as Lowess
 from .smoothers.lowess import lowess as lowess
