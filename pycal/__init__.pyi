@@ -31,6 +31,8 @@ from .models.lm import LmFit as LmFit
 from .models.lm import lm as lm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
+from .smoothers.density import Density as Density
+from .smoothers.density import density as density
 from .smoothers.loess.model import loess as loess
 from .smoothers.loess.result import LoessFit as LoessFit
 from .smoothers.lowess import Lowess as Lowess
