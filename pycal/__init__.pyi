@@ -31,6 +31,8 @@ from .models.lm import LmFit as LmFit
 from .models.lm import lm as lm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
+from .smoothers.cdplot import ConditionalDensity as ConditionalDensity
+from .smoothers.cdplot import cdplot as cdplot
 from .smoothers.density import Density as Density
 from .smoothers.density import density as density
 from .smoothers.loess.model import loess as loess
