@@ -31,6 +31,11 @@ from .models.lm import LmFit as LmFit
 from .models.lm import lm as lm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
+from .smoothers.bandwidths import bw_bcv as bw_bcv
+from .smoothers.bandwidths import bw_nrd as bw_nrd
+from .smoothers.bandwidths import bw_nrd0 as bw_nrd0
+from .smoothers.bandwidths import bw_sj as bw_sj
+from .smoothers.bandwidths import bw_ucv as bw_ucv
 from .smoothers.cdplot import ConditionalDensity as ConditionalDensity
 from .smoothers.cdplot import cdplot as cdplot
 from .smoothers.density import Density as Density
