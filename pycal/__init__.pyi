@@ -4,6 +4,10 @@ from .diagnostics.belt.bands import CalibrationBelt as CalibrationBelt
 from .diagnostics.belt.bands import calibration_belt as calibration_belt
 from .diagnostics.belt.selection import CalibrationTest as CalibrationTest
 from .diagnostics.belt.selection import calibration_test as calibration_test
+from .diagnostics.curves import KernelCalibration as KernelCalibration
+from .diagnostics.curves import LoessCalibration as LoessCalibration
+from .diagnostics.curves import kernel_calibration as kernel_calibration
+from .diagnostics.curves import loess_calibration as loess_calibration
 from .diagnostics.heatmap import HeatmapFit as HeatmapFit
 from .diagnostics.heatmap import heatmap_fit as heatmap_fit
 from .diagnostics.residuals.htest import HypothesisTest as HypothesisTest
