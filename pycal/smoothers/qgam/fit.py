@@ -2,7 +2,8 @@
 
 import math
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,7 +50,7 @@ class QuantileSmoother:
     @classmethod
     def prepare(cls, x: Array, y: Array, size: int) -> "QuantileSmoother":
         """Build the spline, and describe the residuals around the mean."""
-        with np.errstate(all="ignore"):
+        with _breakdown_as_error():
             basis = thin_plate_basis(x, size)
             pilot = fit_pilot(basis, y)
             return cls(basis, y, pilot, fit_sinh_arcsinh(pilot.residuals / pilot.sd))
@@ -60,11 +61,21 @@ class QuantileSmoother:
         df = self.pilot.edf - self.basis.line_is_centred
         start = self.pilot.coefficients.copy()
         start[0] += ndtri(quantile) * self.pilot.sd
-        with np.errstate(all="ignore"):
+        with _breakdown_as_error():
             width = self.pilot.sd * loss_width(self.errors, quantile, df / self.y.size)
             loss = Loss(self.basis, self.y, quantile, width, scale=self.pilot.sd / math.sqrt(8))
             best = _calibrate(loss, start)
             return _summarise(choose_smoothing(best.curve, best.log_smoothing), centre)
+
+
+@contextmanager
+def _breakdown_as_error() -> Iterator[None]:
+    """Trial steps may overflow harmlessly, but a singular system or an endless quantity ends the fit."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (np.linalg.LinAlgError, OverflowError) as error:
+        raise FitError("The data are too few or too tied for a quantile curve.") from error
 
 
 class _NearEdge(Exception):

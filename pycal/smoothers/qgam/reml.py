@@ -27,7 +27,7 @@ _WORST_SURPRISE = 0.8
 
 @dataclass(frozen=True)
 class Loss:
-    """The extended log-F loss of the ``quantile`` of ``y``, rounded over ``width`` and divided by ``scale``."""
+    """The pinball loss of the ``quantile`` of ``y``, rounded over ``width`` and divided by ``scale``."""
 
     basis: Basis
     y: Array

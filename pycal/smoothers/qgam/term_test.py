@@ -1,4 +1,4 @@
-"""mgcv's test that a smooth term is zero (Wood 2013, On p-values for smooth components of an extended GAM)."""
+"""mgcv's test that a smooth term is zero, after Wood (2013)."""
 
 import math
 import sys

@@ -1,0 +1,115 @@
+"""The residuals of the model refitted to each of its own simulations."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from pycal.diagnostics.sources import Source
+from pycal.diagnostics.sources.regression import RegressionSource
+from pycal.errors import FitError, PycalError, PycalWarning
+from pycal.numerics.chunks import map_chunks
+from pycal.numerics.irls import glm_fit
+from pycal.random.rng import Rng
+
+from .kernels import Block, Floats
+from .laws import HELD_VALUES
+from .scaling import interpolated_ranks
+from .simulations import Simulations, Stored
+
+_CHUNK_VALUES = 2**17
+_MOST_IN_CHUNK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """The response ``residuals`` of the refits that succeeded, and their Pearson sums of squares."""
+
+    residuals: Simulations
+    pearson: Floats
+    own_residuals: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Refitted(Simulations):
+    """Refits as they are computed. A failed one is a row of NaN. The latest pass leaves its ``pearson`` sums."""
+
+    source: Source
+    responses: Simulations
+    executor: Executor | None
+    pearson: list[float] = field(default_factory=list)
+
+    def blocks(self) -> Iterator[Block]:
+        size = min(max(_CHUNK_VALUES // self.nobs, 1), _MOST_IN_CHUNK)
+        chunks = (batch.copy() for batch in self.responses.batches(size))
+        work, total = partial(_refit_each, self.source), math.ceil(self.count / size)
+        self.pearson.clear()
+        for residuals, sums in map_chunks(
+            work, chunks, total=total, label="Refitting", executor=self.executor
+        ):
+            self.pearson.extend(sums)
+            yield residuals
+
+
+@dataclass(frozen=True, eq=False)
+class _Successful(Simulations):
+    parent: Simulations
+
+    def blocks(self) -> Iterator[Block]:
+        return (block[~np.isnan(block[:, 0])] for block in self.parent.blocks())
+
+
+def refitted_ranks(
+    source: Source, responses: Simulations, jitter: Rng | None, executor: Executor | None
+) -> tuple[Floats, Refits]:
+    """Place the model's response residuals among those of its refits."""
+    refitted = _Refitted(responses.count, responses.nobs, source, responses, executor)
+    stored = Stored.of(refitted.matrix()) if responses.count * responses.nobs <= HELD_VALUES else None
+    own = source.outcomes - source.fitted
+    ranks = interpolated_ranks(stored or refitted, own, jitter)
+    pearson = np.array(refitted.pearson)
+    pearson = pearson[~np.isnan(pearson)]
+    if pearson.size < 2:
+        raise FitError(f"Only {pearson.size} of {responses.count} refits succeeded. Use refit=False.")
+    if pearson.size < responses.count:
+        message = f"{responses.count - pearson.size} of {responses.count} refits failed and are left out."
+        warnings.warn(message, PycalWarning, stacklevel=3)
+    kept = _Successful(pearson.size, responses.nobs, stored or replace(refitted, executor=None))
+    return ranks, Refits(kept, pearson, own)
+
+
+def pearson_sum(source: Source, outcomes: Floats, fitted: Floats, theta: float | None) -> float:
+    """The sum of squared Pearson residuals."""
+    if theta is not None:
+        variance = fitted + fitted**2 / theta
+    elif isinstance(source, RegressionSource):
+        variance = source.glm_family.variance(fitted)
+    else:
+        variance = np.maximum(fitted * (1 - fitted), np.finfo(float).eps)
+    return float(source.weights @ ((outcomes - fitted) ** 2 / variance))
+
+
+def _refit_each(source: Source, responses: Floats) -> tuple[Floats, Floats]:
+    residuals, sums = np.full(responses.shape, np.nan), np.full(len(responses), np.nan)
+    for i, response in enumerate(responses):
+        outcomes = response / source.weights if source.family == "binomial" else response
+        try:
+            fitted, theta = _refit(source, outcomes)
+        except PycalError:
+            continue
+        residuals[i], sums[i] = outcomes - fitted, pearson_sum(source, outcomes, fitted, theta)
+    return residuals, sums
+
+
+def _refit(source: Source, outcomes: Floats) -> tuple[Floats, float | None]:
+    """The fitted values and theta. As in DHARMa, a fit that stops at its limit of steps still counts."""
+    if not isinstance(source, RegressionSource):
+        return source.refit(outcomes=outcomes), None
+    again = glm_fit(
+        source.design_matrix, outcomes, source.glm_family, weights=source.weights, offset=source.offset
+    )
+    return again.mean, source.theta

@@ -1,0 +1,100 @@
+"""Esarey and Pierce's heat map statistic. The reference is the script below, over R's loess and rbinom."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import pycal_fixtures
+from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
+
+_CODE = """
+if (!is.null(formula)) {
+  fit <- glm(as.formula(formula), binomial, data)
+  y <- unname(fit$y)
+  p <- unname(fitted(fit))
+}
+n <- length(y)
+stopifnot(y %in% 0:1, length(unique(p)) >= 3)
+if (is.character(span)) {
+  criterion <- span
+  score <- function(width) {
+    if (width * n < 3) return(2e20)
+    warned <- FALSE
+    fit <- withCallingHandlers(
+      loess(y ~ p, degree = 1, span = width, trace.hat = if (n < 1000) "exact" else "approximate"),
+      warning = function(w) { warned <<- TRUE; invokeRestart("muffleWarning") })
+    trace <- fit$trace.hat
+    if (warned || trace >= n - 2 || !isTRUE(fit$s > 1e-10)) return(2e20)
+    round(switch(criterion, gcv = (n * fit$s / (n - trace))^2,
+                 aicc = 2 * log(fit$s) + 1 + 4 * (trace + 1) / (n - trace - 2)) / 1e-10)
+  }
+  best <- optimize(score, c(0.01, 0.99))
+  span <- if (best$objective < 2e20) best$minimum else 0.75
+}
+at <- c(p, seq(min(p), max(p), length.out = 501)[seq(1, 501, by = 25)])
+curve_of <- function(outcomes) {
+  fit <- suppressWarnings(loess(outcomes ~ p, degree = 1, span = span, statistics = "none"))
+  pmin(pmax(unname(predict(fit, at)), 0), 1)
+}
+smoothed <- curve_of(y)
+set.seed(seed)
+gaps <- replicate(reps, curve_of(rbinom(n, 1, p)) - smoothed)
+p_values <- (reps - abs(rowSums(gaps > 1e-10) - rowSums(gaps < -1e-10))) / (2 * reps)
+rows <- seq_len(n)
+list(span = span, statistic = mean(p_values[rows] <= 0.1), smoothed = smoothed[rows],
+     p_values = p_values[rows], curve = smoothed[-rows], curve_p_values = p_values[-rows])
+"""
+
+
+def _predictions(seed: int, n: int, bend: float = 0.0, decimals: int = 4) -> Inputs:
+    rng = np.random.default_rng(seed)
+    log_odds = rng.normal(0, 1.3, n)
+    y = log_odds + bend * (log_odds**2 - 1) + rng.logistic(size=n) > 0
+    return {"y": y.astype(float), "p": (1 / (1 + np.exp(-log_odds))).round(decimals)}
+
+
+def _cases() -> Iterator[Case]:
+    load = pycal_fixtures.load
+    challenger = {"data": load("challenger"), "formula": "y ~ x"}
+    yield Case("challenger", {**challenger, "reps": 1000})
+    yield Case("challenger, fixed span", {**challenger, "span": 0.75, "seed": 7})
+    yield Case("birth weight", {"data": load("birthwt"), "formula": "low ~ lwt + smoke + ht", "span": "gcv"})
+    yield Case("missing values", {"data": load("pima_tr2"), "formula": "type ~ glu + bmi + bp"})
+    yield Case("a missed bend", _predictions(1, 300, bend=0.5))
+    yield Case("approximate trace", {**_predictions(2, 1100, bend=0.2), "reps": 50})
+    yield Case("ties and certain predictions", _predictions(3, 400, decimals=1))
+    yield Case("narrow span", {**_predictions(4, 150), "span": 0.15})
+    yield Case("tiny", _predictions(5, 8))
+    yield Case("one prediction", {"y": np.array([0.0, 1, 1, 0]), "p": np.full(4, 0.5)}, refused=True)
+
+
+def _for_model(model: Model) -> Inputs | None:
+    return {"data": model.data, "formula": model.formula, "reps": 50} if model.response == "binary" else None
+
+
+SUITES = (
+    Suite(
+        name="heatmap_fit",
+        title="Heat map statistic",
+        r_code=_CODE,
+        quantities=(
+            Quantity("span"),
+            Quantity("statistic", digits=12),
+            Quantity("smoothed", floor=1),
+            Quantity("p_values", digits=12),
+            Quantity("curve", floor=1),
+            Quantity("curve_p_values", digits=12),
+        ),
+        cases=_cases,
+        defaults={
+            "y": None,
+            "p": None,
+            "data": None,
+            "formula": None,
+            "reps": 200,
+            "span": "aicc",
+            "seed": 1,
+        },
+        for_model=_for_model,
+    ),
+)

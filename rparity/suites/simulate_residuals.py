@@ -1,0 +1,203 @@
+"""DHARMa's scaled residuals and their tests: from a model, from given simulations, and regrouped."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pycal_fixtures
+from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
+
+# DHARMa discards a uniform if the process has never drawn one, hence the first set.seed.
+_FROM_MODEL = """
+library(DHARMa)
+set.seed(1)
+call <- switch(family, lm = quote(lm()), negative.binomial = quote(MASS::glm.nb()),
+               bquote(glm(family = .(call(family)))))
+call$formula <- as.formula(formula)
+call$data <- quote(data)
+if (!is.null(link)) call$family$link <- link
+if (!is.null(weights)) {
+  prior <- data[[weights]]
+  call$weights <- quote(prior)
+}
+fit <- eval(call)
+sim <- simulateResiduals(fit, n = n, refit = refit, integerResponse = integer_response, seed = seed,
+                         method = method)
+pearson <- suppressMessages(testDispersion(sim, alternative, type = "PearsonChisq"))
+own <- list(pearson = unname(c(pearson$statistic, pearson$p.value)))
+"""
+
+_FROM_SIMULATIONS = """
+library(DHARMa)
+set.seed(1)
+sim <- suppressMessages(createDHARMa(simulated, observed, fitted, integer_response, seed, method))
+own <- list()
+"""
+
+_TESTS = """
+if (!is.null(group) || !is.null(sel)) {
+  sim <- recalculateResiduals(sim, group, match.fun(aggregate_by), sel, seed, method)
+}
+# DHARMa forgets these after regrouping, or for given simulations, and its outlier test needs both.
+sim$nObs <- length(sim$scaledResiduals)
+if (is.null(sim$method)) sim$method <- method
+pair <- function(test) unname(c(test$statistic, test$p.value))
+set.seed(seed)
+outliers <- suppressMessages(testOutliers(sim, alternative, margin, outlier_type, n_boot, plot = FALSE))
+result <- c(own, list(
+  residuals = sim$scaledResiduals,
+  uniformity = pair(testUniformity(sim, alternative, plot = FALSE)),
+  outliers = c(pair(outliers), unname(outliers$conf.int))
+))
+dispersion <- testDispersion(sim, alternative, plot = FALSE)
+result$dispersion <- unname(dispersion$statistic)
+result$dispersion_p <- dispersion$p.value
+if (!sim$refit) {
+  result$zero_inflation <- pair(testZeroInflation(sim, alternative = alternative, plot = FALSE))
+  # Where simulations tie with the data, R's rounding decides which side they count on.
+  spread <- function(x) var(x - sim$fittedPredictedResponse)
+  gaps <- apply(sim$simulatedResponse, 2, spread) / spread(sim$observedResponse) - 1
+  if (any(abs(gaps) < 1e-13, na.rm = TRUE)) {
+    result$dispersion_p <- DHARMa:::getP(ifelse(abs(gaps) < 1e-13, 0, gaps), 0, alternative)
+  }
+}
+result
+"""
+
+_QUANTITIES = (
+    Quantity("residuals", digits=12, floor=1),
+    Quantity("uniformity", atol=1e-14, reason="R's exact tail is one minus a probability", deviation=True),
+    Quantity("outliers"),
+    Quantity("dispersion"),
+    Quantity("dispersion_p", digits=12),
+    Quantity("zero_inflation", digits=12),
+)
+_DEFAULTS = {
+    "seed": 123,
+    "method": "PIT",
+    "alternative": "two.sided",
+    "margin": "both",
+    "outlier_type": "default",
+    "n_boot": 10,
+    "group": None,
+    "aggregate_by": "sum",
+    "sel": None,
+}
+_INTERPOLATED = (
+    Quantity(
+        "residuals", floor=1, reason="they interpolate between simulations, which carry the fit's rounding"
+    ),
+)
+
+
+def _model(data: str | pd.DataFrame, formula: str, family: str, **options: Any) -> Inputs:
+    frame = pycal_fixtures.load(data) if isinstance(data, str) else data
+    return {"data": frame, "formula": formula, "family": family, **options}
+
+
+def _models() -> dict[str, Inputs]:
+    menarche = pycal_fixtures.load("menarche")
+    menarche = menarche.assign(
+        share=menarche["Menarche"] / menarche["Total"], rest=menarche["Total"] - menarche["Menarche"]
+    )
+    return {
+        "challenger": _model("challenger", "y ~ x", "binomial"),
+        "lm": _model("cars", "dist ~ speed", "lm"),
+        "binomial counts": _model(menarche, "cbind(Menarche, rest) ~ Age", "binomial", link="probit"),
+        "poisson": _model("warpbreaks", "breaks ~ wool + tension", "poisson"),
+        "small counts": _model("mtcars", "carb ~ hp", "poisson"),
+        "gamma": _model("trees", "Volume ~ Girth + Height", "Gamma", link="log"),
+        "negative binomial": _model("quine", "Days ~ Eth + Age", "negative.binomial"),
+        "weighted lm": _model("mtcars", "mpg ~ wt", "lm", weights="cyl"),
+        "proportions": _model(menarche, "share ~ Age", "binomial", weights="Total"),
+    }
+
+
+def _model_cases() -> Iterator[Case]:
+    models = _models()
+    challenger, breaks = models["challenger"], models["poisson"]
+    yield Case("challenger, as published", {**challenger, "n": 10_000, "seed": 142857})
+    for name, inputs in models.items():
+        yield Case(name, inputs)
+    for name, inputs in list(models.items())[:7]:
+        yield Case(f"{name}, traditional", {**inputs, "method": "traditional", "n": 50}, _INTERPOLATED)
+        yield Case(f"{name}, refit", {**inputs, "refit": True, "n": 25}, _INTERPOLATED)
+    yield Case("weighted lm, refit", {**models["weighted lm"], "refit": True, "n": 25}, _INTERPOLATED)
+    yield Case("factor outcome, missing values", _model("pima_tr2", "type ~ glu + bmi", "binomial"))
+    yield Case("weighted factor outcome", _model("housing", "Cont ~ Type", "binomial", weights="Freq"))
+    yield Case("one factor", _model("birthwt", "low ~ smoke", "binomial"))
+    yield Case(
+        "over 500 rows", _model(pycal_fixtures.load("default")[:1500], "default ~ balance", "binomial")
+    )
+    yield Case("offset", _model("insurance", "Claims ~ Group + offset(log(Holders))", "poisson"))
+    yield Case("weighted poisson", {**models["small counts"], "weights": "gear"})
+    yield Case("weighted gamma", _model("mtcars", "mpg ~ wt", "Gamma", weights="gear"))
+    yield Case("gaussian glm", _model("airquality", "Ozone ~ Temp", "gaussian", link="log"))
+    yield Case(
+        "integer lm", {**models["lm"], "integer_response": True, "method": "traditional"}, _INTERPOLATED
+    )
+    yield Case("greater, upper", {**breaks, "alternative": "greater", "margin": "upper", "n_boot": 100})
+    yield Case(
+        "less, lower", {**breaks, "alternative": "less", "margin": "lower", "outlier_type": "binomial"}
+    )
+    yield Case("bootstrapped lm", {**models["lm"], "outlier_type": "bootstrap", "n": 20, "n_boot": 100})
+    yield Case("grouped", {**challenger, "group": challenger["data"]["x"].to_numpy() // 5})
+    yield Case("group means", {**breaks, "group": np.arange(54) % 7, "aggregate_by": "mean"})
+    yield Case("selected", {**breaks, "sel": np.arange(54) % 3 > 0, "method": "traditional"}, _INTERPOLATED)
+    yield Case("quasi family", {**breaks, "family": "quasipoisson"}, refused=True)
+    yield Case("zero weights", {**models["weighted lm"], "weights": "am"}, refused=True)
+    yield Case("fractional trials", _model("mtcars", "am ~ hp", "binomial", weights="wt"), refused=True)
+    yield Case("one simulation", {**challenger, "n": 1}, refused=True)
+
+
+def _simulation_cases() -> Iterator[Case]:
+    rng = np.random.default_rng(8)
+    means = rng.uniform(0.5, 6, 40).round(2)
+    counts = {"simulated": rng.poisson(means[:, None], (40, 60)), "observed": rng.poisson(means * 1.2)}
+    amounts = {
+        "simulated": rng.gamma(means[:, None], 1, (40, 60)).round(2),
+        "observed": rng.gamma(means).round(2),
+    }
+    yield Case("counts", {**counts, "fitted": means, "integer_response": True})
+    yield Case("counts taken for continuous", {**counts, "method": "traditional"})
+    yield Case("amounts", amounts)
+    yield Case("tied amounts, traditional", {**amounts, "method": "traditional", "outlier_type": "bootstrap"})
+    yield Case("group maxima", {**counts, "group": np.arange(40) % 9, "aggregate_by": "max"})
+    yield Case("wrong length", {**counts, "observed": means[:-1]}, refused=True)
+
+
+def _for_model(model: Model) -> Inputs | None:
+    family = {"binary": "binomial", "count": "poisson", "continuous": "lm"}.get(model.response)
+    return None if family is None else _model(model.data, model.formula, family)
+
+
+SUITES = (
+    Suite(
+        name="simulate_residuals",
+        title="DHARMa's residuals of a model",
+        r_code=_FROM_MODEL + _TESTS,
+        quantities=(*_QUANTITIES, Quantity("pearson")),
+        cases=_model_cases,
+        defaults={
+            **_DEFAULTS,
+            "link": None,
+            "weights": None,
+            "n": 250,
+            "refit": False,
+            "integer_response": None,
+        },
+        packages=("DHARMa", "MASS"),
+        for_model=_for_model,
+    ),
+    Suite(
+        name="create_dharma",
+        title="DHARMa's residuals of given simulations",
+        r_code=_FROM_SIMULATIONS + _TESTS,
+        quantities=_QUANTITIES,
+        cases=_simulation_cases,
+        defaults={**_DEFAULTS, "fitted": None, "integer_response": False},
+        packages=("DHARMa",),
+    ),
+)
