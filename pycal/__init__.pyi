@@ -33,6 +33,8 @@ from .models.glm_nb import NegativeBinomialFit as NegativeBinomialFit
 from .models.glm_nb import glm_nb as glm_nb
 from .models.lm import LmFit as LmFit
 from .models.lm import lm as lm
+from .models.lrm import LrmFit as LrmFit
+from .models.lrm import lrm as lrm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
 from .smoothers.bandwidths import bw_bcv as bw_bcv
