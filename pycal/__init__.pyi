@@ -4,6 +4,8 @@ from .diagnostics.belt.bands import CalibrationBelt as CalibrationBelt
 from .diagnostics.belt.bands import calibration_belt as calibration_belt
 from .diagnostics.belt.selection import CalibrationTest as CalibrationTest
 from .diagnostics.belt.selection import calibration_test as calibration_test
+from .diagnostics.calibrate import Calibration as Calibration
+from .diagnostics.calibrate import calibrate as calibrate
 from .diagnostics.curves import KernelCalibration as KernelCalibration
 from .diagnostics.curves import LoessCalibration as LoessCalibration
 from .diagnostics.curves import kernel_calibration as kernel_calibration
