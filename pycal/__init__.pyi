@@ -16,6 +16,8 @@ from .diagnostics.residuals.htest import HypothesisTest as HypothesisTest
 from .diagnostics.residuals.result import SimulatedResiduals as SimulatedResiduals
 from .diagnostics.residuals.simulate import create_dharma as create_dharma
 from .diagnostics.residuals.simulate import simulate_residuals as simulate_residuals
+from .diagnostics.val_prob import ProbabilityValidation as ProbabilityValidation
+from .diagnostics.val_prob import val_prob as val_prob
 from .diagnostics.validate import Validation as Validation
 from .diagnostics.validate import validate as validate
 from .errors import DataError as DataError
