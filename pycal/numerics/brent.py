@@ -6,14 +6,14 @@ Minimization without Derivatives, chapters 4 and 5.
 
 import math
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from pycal.errors import DataError, FitError, PycalWarning
+from pycal.errors import DataError, FitError
+from pycal.numerics.arguments import warn
 
 _EPSILON = sys.float_info.epsilon
 _GOLDEN_SHARE = (3 - math.sqrt(5)) / 2
@@ -97,7 +97,7 @@ def _made_finite(value: float) -> float:
     if math.isfinite(value):
         return value
     size = "most negative" if value < 0 else "largest"
-    warnings.warn(f"optimize replaced the value {value} by the {size} double.", PycalWarning, stacklevel=5)
+    warn(f"optimize replaced the value {value} by the {size} double.")
     return -sys.float_info.max if value < 0 else sys.float_info.max
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths
-from pycal.smoothers.arguments import number, whole_number
-from pycal.smoothers.lowess_kernel import INNER, OUTER, lowess_rows
+from pycal.numerics.arguments import number, whole_number
+from pycal.smoothers.lowess_kernel import lowess_rows
+from pycal.smoothers.robustness import bisquare, six_medians
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,10 +65,11 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
 
     fitted = lowess_rows(x[None], y[None], f, delta)[0]
     for _ in range(passes):
-        trust = _bisquare_weights(np.abs(y - fitted))
-        if trust is None:
+        misses = np.abs(y - fitted)
+        limit = six_medians(misses)
+        if limit < 1e-7 * misses.mean():
             break
-        fitted = lowess_rows(x[None], y[None], f, delta, trust)[0]
+        fitted = lowess_rows(x[None], y[None], f, delta, bisquare(misses, limit))[0]
     return Lowess(x, fitted)
 
 
@@ -83,15 +85,3 @@ def _coordinates(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     if not len(x):
         raise DataError("lowess needs at least one point; x is empty.")
     return x, y
-
-
-def _bisquare_weights(misses: np.ndarray) -> np.ndarray | None:
-    """Robustness weights from absolute residuals, or None once half of those are as good as zero."""
-    middle = [(len(misses) - 1) // 2, len(misses) // 2]
-    # Unlike np.median, this ranks missing residuals last, as R does here.
-    limit = 3 * np.partition(misses, middle)[middle].sum()
-    if limit < 1e-7 * misses.mean():
-        return None
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        tapered = np.where(misses <= OUTER * limit, (1 - (misses / limit) ** 2) ** 2, 0.0)
-    return np.where(misses <= INNER * limit, 1.0, tapered)

@@ -1,13 +1,11 @@
 """Compiled lowess passes over rows of points that are already sorted by x (Cleveland, 1979)."""
 
-import numba
 import numpy as np
 
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
-_vectorised = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+from pycal.smoothers.compiled import compiled, plain, vectorised
 
 # Shares of the radius: beyond the first a point has no weight, within the second it has full weight.
-OUTER, INNER = 0.999, 0.001
+_OUTER, _INNER = 0.999, 0.001
 # A slope is fitted only where the local spread of x passes this share of its whole range.
 _LEAST_SPREAD = 0.001
 # Narrow windows can fit their points exactly, and robustness weights then hang on the last bit of each
@@ -15,7 +13,7 @@ _LEAST_SPREAD = 0.001
 _NARROW = 96
 
 
-@_compiled
+@compiled
 def _narrow_fit(
     x: np.ndarray,
     y: np.ndarray,
@@ -31,8 +29,8 @@ def _narrow_fit(
         distance = abs(x[j] - centre)
         ratio = distance / radius
         taper = 1.0 - ratio * ratio * ratio
-        weight = 1.0 if distance <= INNER * radius else taper * taper * taper
-        share[j] = weight * trust[j] if distance <= OUTER * radius else 0.0
+        weight = 1.0 if distance <= _INNER * radius else taper * taper * taper
+        share[j] = weight * trust[j] if distance <= _OUTER * radius else 0.0
         total += share[j]
     mean = variance = value = 0.0
     for j in range(x.size):
@@ -46,13 +44,13 @@ def _narrow_fit(
     return total, value
 
 
-@_vectorised
+@vectorised
 def _wide_fit(
     x: np.ndarray, y: np.ndarray, trust: np.ndarray, centre: float, radius: float, least_spread: float
 ) -> tuple[float, float]:
     """The same as :func:`_narrow_fit`, from moments gathered in one pass."""
     inverse = 1.0 / radius
-    inner, outer = INNER * radius, OUTER * radius
+    inner, outer = _INNER * radius, _OUTER * radius
     total = sum_x = sum_xx = sum_y = sum_xy = 0.0
     for j in range(x.size):
         offset = x[j] - centre
@@ -74,7 +72,7 @@ def _wide_fit(
     return total, level
 
 
-@_compiled
+@compiled
 def _window_end(x: np.ndarray, i: int, reach: float) -> int:
     """One past the last point within ``reach`` to the right of point ``i``."""
     inside, outside = i, x.size
@@ -87,7 +85,7 @@ def _window_end(x: np.ndarray, i: int, reach: float) -> int:
     return outside
 
 
-@_compiled
+@compiled
 def _smooth_row(
     x: np.ndarray,
     y: np.ndarray,
@@ -104,7 +102,7 @@ def _smooth_row(
         while start + neighbours < n and x[i] - x[start] > x[start + neighbours] - x[i]:
             start += 1
         radius = max(x[i] - x[start], x[start + neighbours - 1] - x[i])
-        stop = _window_end(x, i, OUTER * radius)
+        stop = _window_end(x, i, _OUTER * radius)
         near_x, near_y, near_trust = x[start:stop], y[start:stop], trust[start:stop]
         if neighbours <= _NARROW or radius == 0:
             total, value = _narrow_fit(near_x, near_y, near_trust, x[i], radius, least_spread, scratch)
@@ -126,7 +124,7 @@ def _smooth_row(
             i += 1
 
 
-@_compiled
+@compiled
 def _smooth_rows(
     x: np.ndarray, y: np.ndarray, trust: np.ndarray, neighbours: int, delta: np.ndarray, fitted: np.ndarray
 ) -> None:
@@ -135,7 +133,7 @@ def _smooth_rows(
         _smooth_row(x[row], y[row], trust, neighbours, delta[row], scratch, fitted[row])
 
 
-@_compiled
+@compiled
 def _interpolate_rows(x: np.ndarray, y: np.ndarray, at: np.ndarray, values: np.ndarray) -> None:
     n = x.shape[1]
     for row in range(x.shape[0]):
@@ -154,11 +152,6 @@ def _interpolate_rows(x: np.ndarray, y: np.ndarray, at: np.ndarray, values: np.n
                 values[row, k] += (y[row, j + 1] - y[row, j]) * along
 
 
-def _plain(values: np.ndarray) -> np.ndarray:
-    """The one array layout that the kernels are compiled for."""
-    return np.require(values, np.float64, "CW")
-
-
 def lowess_rows(
     x: np.ndarray,
     y: np.ndarray,
@@ -171,12 +164,12 @@ def lowess_rows(
     Each row of ``x`` is finite and ascending. ``delta`` defaults to 1% of each row's range. ``trust`` holds
     n robustness weights.
     """
-    x, y = _plain(x), _plain(y)
+    x, y = plain(x), plain(y)
     rows, n = x.shape
     neighbours = min(n, max(2, int(min(f, 1.0) * n + 1e-7)))
     deltas = 0.01 * (x[:, -1] - x[:, 0]) if delta is None else np.full(rows, float(delta))
     fitted = np.empty((rows, n))
-    _smooth_rows(x, y, np.ones(n) if trust is None else _plain(trust), neighbours, deltas, fitted)
+    _smooth_rows(x, y, np.ones(n) if trust is None else plain(trust), neighbours, deltas, fitted)
     return fitted
 
 
@@ -186,5 +179,5 @@ def interpolate_rows(x: np.ndarray, fitted: np.ndarray, at: np.ndarray) -> np.nd
     Points in ascending order are the quickest.
     """
     values = np.empty((len(x), len(at)))
-    _interpolate_rows(_plain(x), _plain(fitted), _plain(at), values)
+    _interpolate_rows(plain(x), plain(fitted), plain(at), values)
     return values

@@ -1,0 +1,32 @@
+"""The plot of a LOESS or kernel calibration curve."""
+
+from matplotlib.axes import Axes
+
+from pycal.diagnostics.curves import CalibrationCurve
+from pycal.plots import style
+
+_MODEL, _SMOOTH = "calibration-model", "calibration-smooth"
+
+
+def plot_calibration_curve(result: CalibrationCurve, ax: Axes | None = None) -> Axes:
+    """Draw the smooth, over the outcomes and the model unless the axes hold that same model already."""
+    across = "Linear predictor" if result.scale == "link" else "Predicted probability"
+    up = "Probability" if result.event is None else f"Probability of {result.event}"
+    ax = style.axes(ax, xlabel=across, ylabel=up, title="" if ax is None else ax.get_title())
+    curve = result.curve
+    model = curve[["x", "predicted"]].to_numpy().tolist()
+    if not any(line.get_gid() == _MODEL and line.get_xydata().tolist() == model for line in ax.lines):
+        if "lower" in curve:
+            band = f"{100 * result.level:g}% band of the model"
+            colour = style.band_colour(0, 1)
+            ax.fill_between(curve["x"], curve["lower"], curve["upper"], color=colour, linewidth=0, label=band)
+        style.scatter(ax, result.table["x"], result.table["observed"], zorder=3)
+        ax.plot(curve["x"], curve["predicted"], label="Model", gid=_MODEL, **style.line_style(0))
+    drawn = sum(line.get_gid() == _SMOOTH for line in ax.lines)
+    ax.plot(curve["x"], curve["smoothed"], label=result.label, gid=_SMOOTH, **style.line_style(drawn + 1))
+    ax.set_ylim(-0.04, 1.04)
+    # Kept clear of the outcomes along the top and bottom, in the corner that a rising curve leaves empty.
+    ax.legend(
+        loc="lower right", bbox_to_anchor=(1, 0.06), fontsize="small", framealpha=0.85, edgecolor="none"
+    )
+    return ax

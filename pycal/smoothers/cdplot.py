@@ -1,0 +1,141 @@
+"""R's ``cdplot``: the probability of each level of an outcome, given a number, by Bayes' rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.errors import DataError
+from pycal.formula.vectors import as_factor, as_numbers, check_lengths, level_label
+from pycal.smoothers.bandwidths import bandwidth
+from pycal.smoothers.binning import make_grid
+from pycal.smoothers.density import row_weights
+from pycal.text import Printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Values ``y`` on a grid ``x``. Calling it interpolates, and holds the end values beyond the grid."""
+
+    x: np.ndarray
+    y: np.ndarray
+
+    def __call__(self, at: Any) -> Any:
+        values = np.interp(as_numbers(at, "at", missing=True, infinite=True), self.x, self.y).clip(0, 1)
+        return values if np.ndim(at) else float(values[0])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConditionalDensity(Printable):
+    """Row k of ``shares`` holds P(Y = ``levels[k]`` | x) on the grid ``x``. The data lie within ``limits``."""
+
+    x: np.ndarray
+    shares: np.ndarray
+    levels: tuple[str, ...]
+    bw: float
+    limits: tuple[float, float]
+    x_name: str
+    y_name: str
+
+    def probability(self, level: Any, at: Any) -> Any:
+        """P(Y = ``level`` | x) at one value or several. A level is asked for by name, never by position."""
+        label = level_label(level)
+        if label not in self.levels:
+            raise DataError(
+                f"There is no level {label!r}; the levels are {', '.join(map(repr, self.levels))}."
+            )
+        return Curve(self.x, self.shares[self.levels.index(label)])(at)
+
+    @property
+    def cumulative(self) -> dict[str, Curve]:
+        """The functions that R returns: from the last level down, P(Y is that level or a later one | x)."""
+        totals = self.shares[:0:-1].cumsum(axis=0).clip(0, 1)
+        return {level: Curve(self.x, total) for level, total in zip(self.levels[:0:-1], totals, strict=True)}
+
+    def to_frame(self) -> pd.DataFrame:
+        """The probabilities on the grid, one column per level."""
+        return pd.DataFrame(
+            self.shares.T, index=pd.Index(self.x, name=self.x_name), columns=list(self.levels)
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the probabilities stacked, with the first level on top as in R."""
+        from pycal.plots.smoothers import plot_cdplot
+
+        return plot_cdplot(self, ax)
+
+    def __str__(self) -> str:
+        at = np.linspace(*self.limits, 5)
+        table = pd.DataFrame({level: self.probability(level, at) for level in self.levels}, index=at)
+        heading = f"P({self.y_name} | {self.x_name}), bandwidth {self.bw:.4g}"
+        return f"{heading}\n\n{table.round(4).rename_axis(columns=self.x_name)}"
+
+
+def cdplot(
+    x: Any,
+    y: Any,
+    *,
+    bw: float | str = "nrd0",
+    n: int = 512,
+    from_: float | None = None,
+    to: float | None = None,
+    weights: Any = None,
+    ylevels: Sequence[str] | Sequence[int] | None = None,
+    kernel: str = "gaussian",
+    cut: float = 3,
+) -> ConditionalDensity:
+    """Estimate P(Y = level | x) as a ratio of kernel densities, as R's ``cdplot`` does. Nothing is drawn.
+
+    ``y`` is anything that can be a factor. ``ylevels`` reorders its levels, by name or by position from 1.
+    Far from all data, where R returns rounding noise, the probabilities still lie in [0, 1] and sum to 1.
+
+    >>> import pycal
+    >>> launches = pycal.datasets.load("challenger")
+    >>> round(pycal.cdplot(launches["x"], launches["y"], bw="SJ").probability(1, 70), 2)
+    0.77
+    """
+    values, factor = as_numbers(x, "x"), as_factor(y, "y")
+    check_lengths(x=values, y=factor.codes)
+    if len(factor.levels) < 2 or not len(values):
+        raise DataError(f"cdplot needs data with two or more levels of y; found {list(factor.levels)}.")
+    masses, order = row_weights(weights, values), _order(factor.levels, ylevels)
+    grid = make_grid(values, bandwidth(bw, values, masses), kernel, n, from_, to, cut)
+    densities = grid.densities(values, masses, factor.codes, len(factor.levels))
+    return ConditionalDensity(
+        grid.points,
+        _shares(grid.points, densities[order]),
+        tuple(factor.levels[position] for position in order),
+        grid.bw,
+        (float(values.min()), float(values.max())),
+        str(getattr(x, "name", None) or "x"),
+        str(getattr(y, "name", None) or "y"),
+    )
+
+
+def _shares(points: np.ndarray, densities: np.ndarray) -> np.ndarray:
+    """Each row's share of the total. Where no kernel reaches, straight lines bridge the gap."""
+    total = densities.sum(axis=0)
+    reached = total > 0
+    if not reached.any():
+        raise DataError("No data with any weight lie near the grid. Check weights, from_ and to.")
+    return np.array([np.interp(points, points[reached], row[reached] / total[reached]) for row in densities])
+
+
+def _order(levels: tuple[str, ...], ylevels: Sequence[str] | Sequence[int] | None) -> list[int]:
+    every = list(range(len(levels)))
+    if ylevels is None:
+        return every
+    positions: dict[Any, int] = {level: position for position, level in enumerate(levels)}
+    order = [int(item) - 1 if isinstance(item, Integral) else positions.get(item, -1) for item in ylevels]
+    if sorted(order) != every:
+        raise DataError(
+            f"ylevels must list each of the levels {list(levels)} once, as text or by position from 1; "
+            f"found {list(ylevels)}."
+        )
+    return order

@@ -1,0 +1,15 @@
+"""How the smoothers' kernels are compiled."""
+
+import numba
+import numpy as np
+
+# Rounds each operation as written, and divides by zero as numpy does.
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+# May reorder sums, which lets them use vector instructions.
+vectorised = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+inlined = numba.njit(inline="always")
+
+
+def plain(values: np.ndarray) -> np.ndarray:
+    """The values in the one layout that kernels are compiled for: writable doubles in C order."""
+    return np.require(values, np.float64, "CW")

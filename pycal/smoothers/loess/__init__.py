@@ -1,0 +1,1 @@
+"""R's ``loess``: local polynomial regression (Cleveland and Grosse, 1991)."""

@@ -1,0 +1,144 @@
+"""Weighted least-squares polynomials around chosen centres."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pycal.errors import DataError, FitError
+from pycal.numerics.threads import map_blocks
+from pycal.smoothers.compiled import plain
+from pycal.smoothers.loess import kernels
+from pycal.smoothers.loess.kernels import Neighbourhoods
+
+_SINGULAR = 100 * np.finfo(float).eps
+# Pairs of a centre and a point that one thread takes on at a time.
+_PAIRS_PER_BLOCK = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class LocalModel:
+    """The predictors, one per row of ``x``, and what is fitted around each centre.
+
+    Distances use the first ``n_axes`` predictors; the rest are conditionally parametric. ``squared`` lists
+    the predictors whose square a quadratic includes. A lone predictor must be in ascending order.
+    """
+
+    x: np.ndarray
+    span: float
+    degree: int
+    n_axes: int = 1
+    squared: tuple[int, ...] = (0,)
+
+    @cached_property
+    def n_neighbours(self) -> int:
+        n = self.x.shape[1]
+        count = math.floor(min(n, n * self.span + 1e-5))
+        if count < 1:
+            raise DataError(f"span is too small: {self.span:g} of {n} rows is less than one neighbour.")
+        return count
+
+    @cached_property
+    def terms(self) -> np.ndarray:
+        predictors = range(1, len(self.x) + 1)
+        linear = [(0, k) for k in predictors]
+        quadratic = [
+            (j, k) for j in predictors for k in predictors if j < k or (j == k and j - 1 in self.squared)
+        ]
+        return np.array([(0, 0), *linear * (self.degree > 0), *quadratic * (self.degree > 1)])
+
+    def around(self, centres: np.ndarray) -> Neighbourhoods:
+        """The neighbourhoods of centres given one per row."""
+        centres, count = plain(centres), self.n_neighbours
+        windows = np.empty((len(centres), 2), np.intp)
+        if len(self.x) == 1:
+            x, starts = self.x[0], np.empty(len(centres), np.intp)
+            kernels.nearest_windows(x, centres.ravel(), count, starts)
+            windows[:, 0], windows[:, 1] = starts, starts + count
+            radii = np.maximum(centres[:, 0] - x[starts], x[starts + count - 1] - centres[:, 0]) ** 2
+        else:
+            windows[:] = 0, self.x.shape[1]
+            block = max(1, _PAIRS_PER_BLOCK // self.x.shape[1])
+            radii = np.concatenate(map_blocks(lambda a, b: self._reach(centres[a:b]), len(centres), block))
+        return Neighbourhoods(self.x, self.n_axes, self.terms, centres, radii * max(1.0, self.span), windows)
+
+    def _reach(self, centres: np.ndarray) -> np.ndarray:
+        """The squared distance from each centre to its farthest neighbour."""
+        squared = np.zeros((len(centres), self.x.shape[1]))
+        for k in range(self.n_axes):
+            offsets = self.x[k] - centres[:, k, None]
+            squared += np.square(offsets, out=offsets)
+        squared.partition(self.n_neighbours - 1, axis=1)
+        return squared[:, self.n_neighbours - 1].copy()
+
+
+@dataclass(frozen=True, eq=False)
+class LocalFits:
+    """The polynomial at each centre. Row c of ``values`` holds its value and its slopes there.
+
+    ``whitening[c]`` turns a point's terms into coordinates that are orthonormal over the neighbourhood, and
+    ``readout[c]`` turns those into the value and slopes. ``singular`` marks the centres where a
+    pseudoinverse was used, and ``empty`` those where no point had any weight.
+    """
+
+    places: Neighbourhoods
+    weights: np.ndarray
+    values: np.ndarray
+    whitening: np.ndarray
+    readout: np.ndarray
+    singular: np.ndarray
+    empty: np.ndarray
+
+    @property
+    def zero_width(self) -> np.ndarray:
+        """Marks the centres all of whose neighbours lie at the centre itself."""
+        return self.places.squared_radii == 0
+
+    def window(self, chosen: np.ndarray) -> tuple[int, int]:
+        """The stretch of points outside which the chosen centres have no neighbour."""
+        windows = self.places.windows[chosen]
+        return int(windows[:, 0].min()), int(windows[:, 1].max())
+
+    def influence(self, chosen: np.ndarray, start: int, stop: int, *, slopes: bool = True) -> np.ndarray:
+        """The linear map from ``y[start:stop]`` to the chosen centres' values: (centres, parts, points)."""
+        result = np.zeros((len(chosen), self.values.shape[1] if slopes else 1, stop - start))
+        kernels.fill_influence(self.places, self.weights, self.whitening, self.readout, chosen, start, result)
+        return result
+
+    def own_influence(self, start: int, slots: np.ndarray, shares: np.ndarray) -> float:
+        """The part of the smoother's trace that comes from the points from ``start`` on."""
+        return kernels.own_influence(
+            self.places, self.weights, self.whitening, self.readout, start, slots, shares
+        )
+
+
+def fit_locally(places: Neighbourhoods, weights: np.ndarray, y: np.ndarray) -> LocalFits:
+    """Solve each neighbourhood's problem as R does: by the pseudoinverse of its columns at unit length."""
+    count, size, parts = len(places.centres), len(places.terms), len(places.x) + 1
+    weights, y, triangles = plain(weights), plain(y), np.zeros((count, size, size + 1))
+    width = int(places.windows[0, 1] - places.windows[0, 0])
+    map_blocks(
+        lambda first, last: kernels.factorise(places, weights, y, first, triangles[first:last]),
+        count,
+        max(1, _PAIRS_PER_BLOCK // width),
+    )
+    if not np.isfinite(triangles).all():
+        raise FitError("loess overflowed: the data are too large to square. Rescale them.")
+
+    factors, rotated = triangles[:, :, :size], triangles[:, :, size:]
+    lengths = np.sqrt(np.square(factors).sum(axis=1, keepdims=True))
+    empty = lengths[:, 0, 0] == 0
+    lengths[lengths == 0] = 1
+    left, strengths, right = np.linalg.svd(factors / lengths)
+    kept = strengths > _SINGULAR * strengths[:, :1]
+    whitening = plain((right / lengths / np.where(kept, strengths, np.inf)[:, :, None]).mT)
+
+    readout = np.zeros((count, parts, size))
+    readout[:, :size] = whitening[:, :parts]
+    values = (readout @ (left.mT @ rotated))[:, :, 0]
+    zero_width = places.squared_radii == 0
+    if size > 2 and zero_width.any():
+        # R divides by the radius. What comes out is a value of 0, with slopes that are 0 only for a line.
+        values[zero_width, 1:] = readout[zero_width, 1:] = np.nan
+    return LocalFits(places, weights, values, whitening, readout, ~kept[:, -1] & ~zero_width, empty)
