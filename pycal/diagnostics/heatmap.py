@@ -16,15 +16,13 @@ from pycal.diagnostics.residuals.laws import bernoulli
 from pycal.diagnostics.residuals.simulations import block_sizes
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError, PycalWarning
+from pycal.numerics.arguments import choice, number, whole_number
 from pycal.numerics.brent import optimize
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
-from pycal.smoothers.arguments import choice, number, whole_number
-from pycal.smoothers.loess.curve import LoessSmoother
-from pycal.smoothers.loess.fitting import problems_of, smooth
-from pycal.smoothers.loess.local import LocalModel
-from pycal.smoothers.loess.surfaces import Interpolated
+from pycal.smoothers.loess.curve import LoessSmoother, smooth_sorted
+from pycal.smoothers.loess.fitting import problems_of
 from pycal.text import Printable, format_number
 
 if TYPE_CHECKING:
@@ -101,7 +99,7 @@ def heatmap_fit(
     if isinstance(span, str):
         span = _best_span(predicted, outcomes, choice(span, "span", ("aicc", "gcv")))
     span = number(span, "span", above=0)
-    smoother = LoessSmoother(predicted, span, degree=1)
+    smoother = LoessSmoother(predicted, span)
     for problem in problems_of(smoother.surface, smoother.fits).values():
         warnings.warn(problem, PycalWarning, stacklevel=2)
     require_memory(
@@ -112,7 +110,7 @@ def heatmap_fit(
 
     sizes = block_sizes(reps, max(_CHUNK_VALUES // predicted.size, 1))
     work = partial(_smooth_replicates, smoother.operator, predicted)
-    chunks = _streams(rng, sizes, np.count_nonzero((predicted > 0) & (predicted < 1)))
+    chunks = _streams(rng, sizes, int(np.count_nonzero((predicted > 0) & (predicted < 1))))
     replicates = np.vstack(
         [*map_chunks(work, chunks, total=len(sizes), label="Bootstrapping", executor=executor)]
     )
@@ -130,14 +128,13 @@ def heatmap_fit(
 def _best_span(predicted: Floats, outcomes: Floats, criterion: str) -> float:
     """Minimise the authors' criterion over the spans at which loess has nothing to warn of."""
     order, n = np.argsort(predicted, kind="stable"), predicted.size
-    x, y = predicted[None, order], outcomes[order]
+    x, y = predicted[order], outcomes[order]
     trace_hat = "exact" if n < _EXACT_TRACE_BELOW else "approximate"
 
     def score(span: float) -> float:
         if span * n < 3:
             return _RULED_OUT
-        surface = Interpolated(LocalModel(x, span, 1))
-        fit = smooth(surface, y, np.ones(n), iterations=1, statistics="approximate", trace_hat=trace_hat)
+        fit = smooth_sorted(x, y, span, trace_hat=trace_hat)
         if fit.warnings or fit.trace >= n - 2 or not fit.s > _TIE:
             return _RULED_OUT
         if criterion == "gcv":

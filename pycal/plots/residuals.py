@@ -103,7 +103,11 @@ def _colour(p_value: float, usual: str = style.INK) -> str:
 
 def _notes(ax: Axes, p_values: dict[str, float]) -> None:
     for line, (name, p_value) in enumerate(p_values.items()):
-        place = {"xycoords": "axes fraction", "xytext": (0, -13 * line), "textcoords": "offset points"}
+        place: dict[str, Any] = {
+            "xycoords": "axes fraction",
+            "xytext": (0, -13 * line),
+            "textcoords": "offset points",
+        }
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
         ax.annotate(
             _verdict(name, p_value), (0.03, 0.95), color=_colour(p_value), size="small", bbox=backing, **place

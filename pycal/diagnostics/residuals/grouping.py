@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
-from pycal.smoothers.arguments import choice
+from pycal.numerics.arguments import choice
 
 from .kernels import Block, Floats
 from .simulations import Simulations
@@ -20,7 +20,7 @@ Aggregate = str | Callable[[Floats], float]
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Combines the values at ``rows``, which are listed group by group with each group's first at ``starts``."""
+    """Combines the values at ``rows``, which are listed group by group; each group begins at its start."""
 
     rows: NDArray[np.intp]
     starts: NDArray[np.intp]
@@ -55,7 +55,7 @@ class Grouped(Simulations):
 
 
 def group_rows(index: pd.Index, groups: Factor | None, selection: Any, combine: Aggregate) -> Grouping:
-    """Group the selected rows in level order. Without ``groups`` each row is its own; rows with none drop out."""
+    """Group the selected rows in level order, or keep them apart. Rows with a missing group drop out."""
     if not callable(combine):
         combine = choice(combine, "aggregate_by", ("sum", "mean"))
     rows = np.arange(index.size)

@@ -48,12 +48,19 @@ def law_of(source: Source) -> Law:
             f"Cannot simulate from the {source.family} family. Use a gaussian, binomial, poisson, Gamma or "
             "negative binomial model, or pass your own simulations to create_dharma."
         )
-    if source.df_residual < 1:
-        raise DataError("The model has no residual degrees of freedom, so its spread cannot be simulated.")
     if source.family == "Gamma":
         return partial(_gamma, mean, _gamma_shape(source) * weights)
-    variance = weights @ (source.outcomes - mean) ** 2 / source.df_residual
+    variance = weights @ (source.outcomes - mean) ** 2 / residual_df(source)
     return partial(_normal, mean, np.sqrt(variance / weights))
+
+
+def residual_df(source: Source) -> float:
+    """The degrees of freedom from which the model's spread is estimated."""
+    if not source.df_residual:
+        raise DataError(
+            "This needs a regression model with more rows than coefficients, to estimate its spread."
+        )
+    return source.df_residual
 
 
 def observed_response(source: Source) -> Floats:
@@ -135,7 +142,7 @@ def _gamma_shape(source: Source) -> float:
 
     ratio = source.outcomes / source.fitted
     half_deviance = source.weights @ (ratio - 1 - np.log(ratio))
-    spread = 2 * half_deviance / source.df_residual
+    spread = 2 * half_deviance / residual_df(source)
     if not spread > 0:
         raise DataError("The model fits exactly, so there is no gamma shape to simulate from.")
     shape = (6 + 2 * spread) / (spread * (6 + spread))

@@ -21,7 +21,7 @@ SPLINE_SIZE = 10
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class QuantileTest(HypothesisTest):
-    """``p_values`` has one test per quantile; ``statistic`` is their smallest, and ``p_value`` its adjustment.
+    """``p_values`` has one test per quantile; ``statistic`` is their smallest, before adjustment.
 
     ``curves`` and ``std_errors`` have a column per quantile, indexed by the sorted predictor.
     """

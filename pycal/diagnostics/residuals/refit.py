@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from pycal.diagnostics.sources import Source
 from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.errors import FitError, PycalError, PycalWarning
+from pycal.models.glm import GlmFit
+from pycal.models.glm_nb import NegativeBinomialFit
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.irls import glm_fit
+from pycal.numerics.theta import negative_binomial_fit
 from pycal.random.rng import Rng
 
 from .kernels import Block, Floats
@@ -36,7 +40,7 @@ class Refits:
 
 @dataclass(frozen=True, eq=False)
 class _Refitted(Simulations):
-    """Refits as they are computed. A failed one is a row of NaN. The latest pass leaves its ``pearson`` sums."""
+    """Refits as they are computed, with NaN for a failed one. The latest pass leaves its ``pearson`` sums."""
 
     source: Source
     responses: Simulations
@@ -109,7 +113,13 @@ def _refit(source: Source, outcomes: Floats) -> tuple[Floats, float | None]:
     """The fitted values and theta. As in DHARMa, a fit that stops at its limit of steps still counts."""
     if not isinstance(source, RegressionSource):
         return source.refit(outcomes=outcomes), None
-    again = glm_fit(
-        source.design_matrix, outcomes, source.glm_family, weights=source.weights, offset=source.offset
-    )
-    return again.mean, source.theta
+    fit, x = source.fit, source.design_matrix
+    settings: dict[str, Any] = {"weights": source.weights, "offset": source.offset}
+    if isinstance(fit, GlmFit):
+        settings |= fit.control
+    if isinstance(fit, NegativeBinomialFit):
+        # R's update starts from the theta written in the fit's call, which has ten digits.
+        start = float(f"{fit.theta:.10g}")
+        solution, shape, _ = negative_binomial_fit(x, outcomes, fit.family.link, start, {}, **settings)
+        return solution.mean, shape.theta
+    return glm_fit(x, outcomes, source.glm_family, **settings).mean, source.theta

@@ -13,12 +13,13 @@ from pycal.errors import DataError
 from pycal.formula.vectors import as_factor, as_numbers
 from pycal.numerics.tails import chi_squared_p
 from pycal.random.rng import Rng, as_rng
-from pycal.smoothers.arguments import choice, whole_number
+from pycal.numerics.arguments import choice, whole_number
 from pycal.text import Printable, format_number
 
 from .grouping import Aggregate, Grouped, group_rows
 from .htest import HypothesisTest, alternative_of, compare_with_simulations, sided_p_value
 from .kernels import Floats
+from .laws import residual_df
 from .outliers import MARGINS, binomial_outlier_test, bootstrap_outlier_test
 from .quantiles import QUARTILES, QuantileTest, quantile_test, scaled_ranks
 from .refit import Refits, pearson_sum
@@ -110,8 +111,9 @@ class SimulatedResiduals(Printable):
 
     def test_zero_inflation(self, alternative: str = "two.sided") -> HypothesisTest:
         """``testZeroInflation``: the number of zeros, over its mean in the simulations."""
-        method = "DHARMa zero-inflation test via comparison to expected zeros with simulation under H0 = fitted model"
-        observed = np.count_nonzero(self.observed == 0)
+        method = "DHARMa zero-inflation test via comparison to expected zeros with simulation "
+            "under H0 = fitted model"
+        observed = int(np.count_nonzero(self.observed == 0))
         return compare_with_simulations(method, "ratioObsSim", observed, self.zeros, alternative)
 
     def test_generic(
@@ -213,7 +215,7 @@ class SimulatedResiduals(Printable):
             if values not in known:
                 listed = ", ".join(map(repr, known.columns)) or "none"
                 raise DataError(
-                    f"{values!r} is not among the model's columns ({listed}). Pass its values instead."
+                    f"{values!r} is not a column of the model ({listed}). Pass its values instead."
                 )
             return known[values]
         labelled = isinstance(values, pd.Series) and values.index.is_unique and self.original is None
@@ -221,7 +223,7 @@ class SimulatedResiduals(Printable):
             return values.loc[self.index]
         if np.ndim(values) != 1 or len(values) != self.nobs:
             raise DataError(
-                f"There are {self.nobs} residuals, but the predictor or group has shape {np.shape(values)}. "
+                f"There are {self.nobs} residuals, but the values given have shape {np.shape(values)}. "
                 "Leave out the rows that the model dropped."
             )
         return values
@@ -260,8 +262,8 @@ class SimulatedResiduals(Printable):
         )
 
     def _model(self) -> Source:
-        if self.source is None or not self.source.has_model:
-            raise DataError("Pearson residuals need a fitted model. Use type='DHARMa'.")
+        if self.source is None:
+            raise DataError("Given simulations have no Pearson residuals. Use type='DHARMa'.")
         return self.source
 
     def _pearson_sum(self) -> float:
@@ -271,7 +273,7 @@ class SimulatedResiduals(Printable):
     def _pearson_test(self, alternative: str) -> HypothesisTest:
         from scipy.special import chdtr
 
-        total, df = self._pearson_sum(), self._model().df_residual
+        total, df = self._pearson_sum(), residual_df(self._model())
         greater, less = float(chi_squared_p(total, df)), float(chdtr(df, total))
         return HypothesisTest(
             method="Parametric dispersion test via mean Pearson-chisq statistic",

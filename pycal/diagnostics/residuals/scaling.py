@@ -51,7 +51,7 @@ def interpolated_ranks(simulations: Simulations, observed: Floats, rng: Rng | No
         if rng:
             target = observed + _jitter(batch, done, count, rng.copy())
         enclose(batch, target, state)
-        done, usable = done + len(batch), usable + np.count_nonzero(~np.isnan(batch[:, 0]))
+        done, usable = done + len(batch), usable + int(np.isfinite(batch[:, 0]).sum())
     if rng:
         rng.skip(nobs * (count + 1))
     reached, lower, upper, repeats = state

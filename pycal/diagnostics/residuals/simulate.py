@@ -10,9 +10,9 @@ import pandas as pd
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError, PycalWarning
 from pycal.formula.vectors import as_numbers, check_lengths, index_of
+from pycal.numerics.arguments import choice, whole_number
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
-from pycal.smoothers.arguments import choice, whole_number
 
 from .kernels import Floats
 from .laws import COUNT_FAMILIES, law_of, observed_response

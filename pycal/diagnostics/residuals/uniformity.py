@@ -78,7 +78,8 @@ class CategoricalTest(Printable):
 
     def __str__(self) -> str:
         return (
-            f"Kolmogorov-Smirnov tests within groups (Holm's adjustment)\n{format_matrix(self.uniformity, 4)}\n\n"
+            "Kolmogorov-Smirnov tests within groups (Holm's adjustment)\n"
+            f"{format_matrix(self.uniformity, 4)}\n\n"
             f"Levene's test for homogeneity of variance: F = {format_number(self.statistic, 5)}, "
             f"p-value {format_p_value(self.p_value, digits=4)}"
         )
