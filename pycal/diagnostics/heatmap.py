@@ -1,7 +1,6 @@
 """The heat map plot and statistic of Esarey and Pierce (2012), for models of a binary outcome."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 from pycal.diagnostics.residuals.laws import bernoulli
 from pycal.diagnostics.residuals.simulations import block_sizes
 from pycal.diagnostics.sources import as_source
-from pycal.errors import DataError, PycalWarning
-from pycal.numerics.arguments import choice, number, whole_number
+from pycal.errors import DataError
+from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.brent import optimize
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.memory import require_memory
@@ -101,7 +100,7 @@ def heatmap_fit(
     span = number(span, "span", above=0)
     smoother = LoessSmoother(predicted, span)
     for problem in problems_of(smoother.surface, smoother.fits).values():
-        warnings.warn(problem, PycalWarning, stacklevel=2)
+        warn(problem)
     require_memory(
         16 * smoother.fits.values.size * (predicted.size + reps),
         f"Smoothing {reps} replicates of {predicted.size} rows at span {span:.3g}",

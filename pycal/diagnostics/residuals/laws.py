@@ -1,13 +1,13 @@
 """New responses from a fitted model, drawn in the order of R's ``simulate``: one whole data set at a time."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from pycal.diagnostics.sources import Source
-from pycal.errors import DataError, PycalWarning
+from pycal.errors import DataError
+from pycal.numerics.arguments import warn
 from pycal.random.bernoulli import bernoulli_thresholds
 from pycal.random.rng import Rng
 
@@ -37,7 +37,7 @@ def law_of(source: Source) -> Law:
         return partial(_weighted_bernoulli if _has_factor_response(source) else _binomial, mean, weights)
     if source.family in COUNT_FAMILIES:
         if np.any(weights != 1):
-            warnings.warn("The simulated counts ignore the model's weights.", PycalWarning, stacklevel=3)
+            warn("The simulated counts ignore the model's weights.")
         return (
             partial(_poisson, mean)
             if source.theta is None
@@ -57,9 +57,7 @@ def law_of(source: Source) -> Law:
 def residual_df(source: Source) -> float:
     """The degrees of freedom from which the model's spread is estimated."""
     if not source.df_residual:
-        raise DataError(
-            "This needs a regression model with more rows than coefficients, to estimate its spread."
-        )
+        raise DataError("Estimating the spread needs a regression model with more rows than coefficients.")
     return source.df_residual
 
 

@@ -1,14 +1,14 @@
 """DHARMa's ``testQuantiles``: do the residuals' quantiles stay level along a predictor?"""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pycal.errors import DataError, FitError, PycalWarning
+from pycal.errors import DataError, FitError
 from pycal.formula.vectors import as_numbers
+from pycal.numerics.arguments import warn
 from pycal.numerics.chunks import progress
 from pycal.smoothers.qgam.fit import QuantileSmoother
 
@@ -58,7 +58,7 @@ def quantile_test(residuals: Floats, predictor: Floats, quantiles: Sequence[floa
             smoother = smoother or QuantileSmoother.prepare(predictor, residuals, size)
             curve = smoother.fit(level, centre=level)
         except FitError as error:
-            warnings.warn(f"The {level:g} quantile was not tested. {error}", PycalWarning, stacklevel=3)
+            warn(f"The {level:g} quantile was not tested. {error}")
             continue
         p_values[i] = _smallest_adjusted(np.array([curve.intercept_p_value, curve.smooth_p_value]))
         curves[i], std_errors[i] = curve.fitted[order], curve.std_errors[order]

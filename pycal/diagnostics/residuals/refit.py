@@ -1,7 +1,6 @@
 """The residuals of the model refitted to each of its own simulations."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -12,9 +11,10 @@ import numpy as np
 
 from pycal.diagnostics.sources import Source
 from pycal.diagnostics.sources.regression import RegressionSource
-from pycal.errors import FitError, PycalError, PycalWarning
+from pycal.errors import FitError, PycalError
 from pycal.models.glm import GlmFit
 from pycal.models.glm_nb import NegativeBinomialFit
+from pycal.numerics.arguments import warn
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.irls import glm_fit
 from pycal.numerics.theta import negative_binomial_fit
@@ -81,7 +81,7 @@ def refitted_ranks(
         raise FitError(f"Only {pearson.size} of {responses.count} refits succeeded. Use refit=False.")
     if pearson.size < responses.count:
         message = f"{responses.count - pearson.size} of {responses.count} refits failed and are left out."
-        warnings.warn(message, PycalWarning, stacklevel=3)
+        warn(message)
     kept = _Successful(pearson.size, responses.nobs, stored or replace(refitted, executor=None))
     return ranks, Refits(kept, pearson, own)
 

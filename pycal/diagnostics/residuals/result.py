@@ -11,9 +11,9 @@ import pandas as pd
 from pycal.diagnostics.sources import Source
 from pycal.errors import DataError
 from pycal.formula.vectors import as_factor, as_numbers
+from pycal.numerics.arguments import choice, whole_number
 from pycal.numerics.tails import chi_squared_p
 from pycal.random.rng import Rng, as_rng
-from pycal.numerics.arguments import choice, whole_number
 from pycal.text import Printable, format_number
 
 from .grouping import Aggregate, Grouped, group_rows
@@ -111,8 +111,10 @@ class SimulatedResiduals(Printable):
 
     def test_zero_inflation(self, alternative: str = "two.sided") -> HypothesisTest:
         """``testZeroInflation``: the number of zeros, over its mean in the simulations."""
-        method = "DHARMa zero-inflation test via comparison to expected zeros with simulation "
+        method = (
+            "DHARMa zero-inflation test via comparison to expected zeros with simulation "
             "under H0 = fitted model"
+        )
         observed = int(np.count_nonzero(self.observed == 0))
         return compare_with_simulations(method, "ratioObsSim", observed, self.zeros, alternative)
 
@@ -249,7 +251,7 @@ class SimulatedResiduals(Printable):
         quantreg: bool | None = None,
         quantiles: Sequence[float] = QUARTILES,
     ) -> "Axes":
-        """``plotResiduals``: against the predictions or ``predictor``, with quantile curves up to 2000 rows."""
+        """``plotResiduals``: against the predictions or ``predictor``, with quantile curves."""
         from pycal.plots.residuals import plot_residuals
 
         return plot_residuals(self, ax, predictor, rank, quantreg, quantiles)
@@ -257,7 +259,7 @@ class SimulatedResiduals(Printable):
     def __str__(self) -> str:
         shown = " ".join(format_number(value) for value in self.values[:_VALUES_SHOWN])
         return (
-            f"Simulated residuals based on {self.n_sim} simulations with refit = {str(self.refit).upper()}\n\n"
+            f"Scaled residuals from {self.n_sim} simulations with refit = {str(self.refit).upper()}\n\n"
             f"Scaled residual values: {shown}{' ...' if self.nobs > _VALUES_SHOWN else ''}"
         )
 

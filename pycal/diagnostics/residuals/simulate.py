@@ -1,6 +1,5 @@
 """The two ways to scaled residuals: from a model, and from simulations of one's own."""
 
-import warnings
 from concurrent.futures import Executor
 from typing import Any
 
@@ -8,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pycal.diagnostics.sources import as_source
-from pycal.errors import DataError, PycalWarning
+from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths, index_of
-from pycal.numerics.arguments import choice, whole_number
+from pycal.numerics.arguments import choice, warn, whole_number
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
 
@@ -140,9 +139,7 @@ def _simulation_rows(simulated_response: Any, nobs: int) -> Floats:
         column, row = np.argwhere(~np.isfinite(simulated))[0]
         raise DataError(f"Simulation {column + 1} has {simulated[column, row]} in row {row + 1}.")
     if len(simulated) < 10:
-        warnings.warn(
-            f"{len(simulated)} simulations are too few for useful residuals.", PycalWarning, stacklevel=3
-        )
+        warn(f"{len(simulated)} simulations are too few for useful residuals.")
     return simulated
 
 
