@@ -43,6 +43,8 @@ from .models.lrm import LrmFit as LrmFit
 from .models.lrm import lrm as lrm
 from .numerics.brent import optimize as optimize
 from .random.rng import Rng as Rng
+from .report.result import CalibrationReport as CalibrationReport
+from .report.result import calibration_report as calibration_report
 from .smoothers.bandwidths import bw_bcv as bw_bcv
 from .smoothers.bandwidths import bw_nrd as bw_nrd
 from .smoothers.bandwidths import bw_nrd0 as bw_nrd0
