@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from pycal.errors import DataError
-from pycal.numerics.threads import thread_count
+from pycal.numerics.threads import serial_blas, thread_count
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -41,6 +41,7 @@ def map_chunks(
         if executor is not None:
             results = _in_order(work, chunks, executor, _CHUNKS_IN_AN_EXECUTOR, stack)
         else:
+            stack.enter_context(serial_blas())
             threads = min(thread_count(), total)
             if threads > 1:
                 results = _in_order(

@@ -56,7 +56,7 @@ def _under_density(height: float, count: int, mode: int, n: int, p: float) -> bo
         return height <= ratio
     log_height = math.log(height)
     # R squares the distance in 32 bits, and its stream shows the overflow once the variance nears 1e8.
-    normal = np.int32(-distance * distance) / (2 * variance)
+    normal = int(np.int32(-distance * distance)) / (2 * variance)
     margin = distance / variance * ((distance * (distance / 3 + 0.625) + 0.1666666666666) / variance + 0.5)
     if abs(log_height - normal) > margin:
         return log_height < normal

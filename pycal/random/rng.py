@@ -94,7 +94,7 @@ class Rng:
             out = self._uniforms(n)
         else:
             out, drawn = np.zeros(n), np.broadcast_to(width > 0, n)
-            out[drawn] = self._uniforms(np.count_nonzero(drawn))
+            out[drawn] = self._uniforms(int(drawn.sum()))
         out *= width
         out += low
         return out

@@ -142,7 +142,7 @@ def _descending_order(keys: Floats) -> Positions:
 
 @njit(cache=True, nogil=True)
 def _take_in_turn(prob: Floats, uniforms: Floats) -> Positions:
-    """One position for each uniform, from those not yet taken. A taken position keeps its place, weightless."""
+    """One position for each uniform. Those already taken keep their places, without weight."""
     out = np.empty(len(uniforms), np.int64)
     taken = np.zeros(len(prob), np.bool_)
     remaining, first, last = 1.0, 0, len(prob) - 1

@@ -3,8 +3,10 @@
 A state is 625 unsigned 32-bit words: the position within the block, then the block of 624.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit, uint32
+from numba import njit
 from numpy.typing import NDArray
 
 Words = NDArray[np.uint32]
@@ -18,7 +20,7 @@ SMALLEST_UNIFORM = 0.5 * 2.328306437080797e-10
 
 @njit(cache=True, nogil=True)
 def seeded_state(seed: int) -> Words:
-    """The state after ``set.seed``, which fills the block from a congruential generator run in for 51 steps."""
+    """The state after ``set.seed``: the outputs of a congruential generator, from the 52nd on."""
     state = np.empty(BLOCK + 1, np.uint32)
     for step in range(-50, BLOCK + 1):
         seed = (69069 * seed + 1) & 0xFFFFFFFF
@@ -28,9 +30,9 @@ def seeded_state(seed: int) -> Words:
 
 
 @njit(inline="always")
-def _twist(word: int, following: int, lagged: int) -> int:
-    joined = uint32((word & 0x80000000) | (following & 0x7FFFFFFF))
-    return uint32(lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF))
+def _twist(word: Any, following: Any, lagged: Any) -> np.uint32:
+    joined = np.uint32((word & 0x80000000) | (following & 0x7FFFFFFF))
+    return np.uint32(lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF))
 
 
 @njit(cache=True, nogil=True)
@@ -49,18 +51,18 @@ def _take(state: Words, wanted: int) -> Words:
     """Up to ``wanted`` untempered words, as many as the current block still holds."""
     if state[0] >= BLOCK:
         _renew(state)
-    first = np.int64(state[0])
+    first = int(state[0])
     last = min(first + wanted, BLOCK)
     state[0] = last
     return state[first + 1 : last + 1]
 
 
 @njit(inline="always")
-def _temper(word: int) -> int:
-    word = uint32(word ^ (word >> 11))
-    word = uint32(word ^ ((word << 7) & 0x9D2C5680))
-    word = uint32(word ^ ((word << 15) & 0xEFC60000))
-    return uint32(word ^ (word >> 18))
+def _temper(word: Any) -> np.uint32:
+    word = np.uint32(word ^ (word >> 11))
+    word = np.uint32(word ^ ((word << 7) & 0x9D2C5680))
+    word = np.uint32(word ^ ((word << 15) & 0xEFC60000))
+    return np.uint32(word ^ (word >> 18))
 
 
 @njit(cache=True, nogil=True)

@@ -46,7 +46,7 @@ _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 # Counting references to the source would cost more than the draws, and these functions allocate nothing.
-_drawing = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_drawing = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 @_drawing

@@ -1,0 +1,1 @@
+"""What ``calibrate`` and ``validate`` share: drawing resamples, refitting, and correcting for optimism."""

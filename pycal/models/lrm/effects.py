@@ -1,0 +1,147 @@
+"""A design as rms sees it: its labels, its coding of ordered factors, and what it penalises."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.errors import DataError
+from pycal.formula.design import Design, DesignSpec, build_design
+from pycal.formula.parser import parse_expression
+from pycal.formula.syntax import names_in
+from pycal.numerics.arguments import number
+
+PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A term of the model. ``nonlinear`` says, for each of its slopes, in which variables that slope is so."""
+
+    variables: tuple[str, ...]
+    slopes: np.ndarray  # positions among the slopes
+    labels: tuple[str, ...]
+    nonlinear: np.ndarray  # (slopes, variables)
+    is_category: bool
+
+    @property
+    def name(self) -> str:
+        return " * ".join(self.variables)
+
+    @property
+    def is_interaction(self) -> bool:
+        return len(self.variables) > 1
+
+
+def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[Effect, ...]]:
+    """The design and its terms. rms scores an ordered factor whose levels are numbers, and no other."""
+    options |= {"intercept": True, "keep_levels": True}
+    design = build_design(formula, data, **options)
+    parts = [part for column in design.spec.columns for part in column.parts]
+    contrasts = {
+        part.variable: _ordered_contrasts(design.spec.levels[part.variable])
+        for part in parts
+        if part.kind == "factor" and part.suffix == ".L"
+    }
+    if contrasts:
+        design = build_design(formula, data, contrasts=contrasts, **options)
+    scored = {variable for variable, contrast in contrasts.items() if not isinstance(contrast, str)}
+    return design, _effects(design.spec, scored)
+
+
+def _ordered_contrasts(levels: tuple[str, ...]) -> pd.DataFrame | str:
+    """A linear term, then indicators from the third level on."""
+    scores = pd.to_numeric(list(levels), errors="coerce")
+    if len(levels) < 3 or np.isnan(scores).any():
+        return "treatment"
+    later = np.argsort(scores)[2:]
+    columns = np.column_stack([scores, np.eye(len(levels))[:, later]])
+    return pd.DataFrame(columns, columns=["", *(f"={levels[position]}" for position in later)])
+
+
+def _effects(spec: DesignSpec, scored: set[str]) -> tuple[Effect, ...]:
+    # rms names a variable after the first column that it mentions, so log(x) is "x". It stops where two
+    # would share a name; here they keep their full ones.
+    variables = {variable for term in spec.terms for variable in term.variables}
+    short = {variable: _first_name(variable) for variable in variables}
+    uses = Counter(short.values())
+    names = {variable: name if uses[name] == 1 else variable for variable, name in short.items()}
+
+    def label(part: Any) -> str:
+        name = names[part.variable]
+        if part.variable in scored:
+            return name + part.suffix
+        if part.kind in ("rcs", "pol"):
+            return name + part.suffix.removeprefix(short[part.variable])
+        if part.kind == "matrix":
+            return f"{name}[{part.suffix}]"
+        return f"{name}={part.suffix}" if part.kind == "factor" or part.suffix == "FALSE" else name
+
+    def is_nonlinear(part: Any) -> bool:
+        return part.suffix != "" if part.variable in scored else part.nonlinear
+
+    slopes_of: dict[int, list[int]] = {}
+    for slope, term_number in enumerate(spec.assign[1:]):
+        slopes_of.setdefault(term_number, []).append(slope)
+    effects = []
+    for slopes in slopes_of.values():
+        columns = [spec.columns[slope + 1].parts for slope in slopes]
+        first, *others = columns[0]
+        effects.append(
+            Effect(
+                variables=tuple(names[part.variable] for part in columns[0]),
+                slopes=np.array(slopes),
+                labels=tuple(" * ".join(map(label, parts)) for parts in columns),
+                nonlinear=np.array([[is_nonlinear(part) for part in parts] for parts in columns]),
+                is_category=not others and first.kind == "factor" and first.variable not in scored,
+            )
+        )
+    return tuple(effects)
+
+
+def _first_name(variable: str) -> str:
+    return next(names_in(parse_expression(variable)), variable)
+
+
+def penalty_factors(penalty: float | Mapping[str, float]) -> dict[str, float]:
+    """One factor for each kind of slope. A kind that is left out takes the factor of the one before it."""
+    given = penalty if isinstance(penalty, Mapping) else {"simple": penalty}
+    if unknown := [kind for kind in given if kind not in PENALTY_KINDS]:
+        raise DataError(f"penalty has no kind {unknown[0]!r}. The kinds are: {', '.join(PENALTY_KINDS)}.")
+    factors, factor = {}, 0.0
+    for kind in PENALTY_KINDS:
+        factors[kind] = factor = number(given.get(kind, factor), "penalty", least=0)
+    return factors
+
+
+def scaled_penalty(
+    x: np.ndarray, effects: tuple[Effect, ...], factors: Mapping[str, float], base: Any = None
+) -> np.ndarray:
+    """The penalty matrix of the slopes' columns ``x``: ``base``, scaled by each slope's factor."""
+    base = _default_penalty(x, effects) if base is None else _checked_penalty(base, x.shape[1])
+    kinds = np.concatenate([2 * effect.is_interaction + effect.nonlinear.any(axis=1) for effect in effects])
+    roots = np.sqrt([factors[PENALTY_KINDS[kind]] for kind in kinds])
+    return base * np.outer(roots, roots)
+
+
+def _default_penalty(x: np.ndarray, effects: tuple[Effect, ...]) -> np.ndarray:
+    """Each column's variance; for a factor, the spread of its levels' effects, whichever is the reference."""
+    matrix = np.diag([column.var(ddof=1) for column in x.T])
+    for effect in effects:
+        if effect.is_category:
+            count = len(effect.slopes)
+            matrix[np.ix_(effect.slopes, effect.slopes)] = np.eye(count) - 1 / (count + 1)
+    return matrix
+
+
+def _checked_penalty(base: Any, size: int) -> np.ndarray:
+    matrix = np.atleast_2d(np.asarray(base, dtype=float))
+    if matrix.shape != (size, size) or not np.isfinite(matrix).all() or not np.allclose(matrix, matrix.T):
+        raise DataError(
+            f"penalty_matrix must be a finite, symmetric matrix with {size} rows and columns, one for each "
+            f"slope; it has the shape {matrix.shape}."
+        )
+    return matrix

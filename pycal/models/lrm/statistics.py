@@ -1,0 +1,77 @@
+"""The statistics that rms reports for a logistic fit."""
+
+import math
+
+import numpy as np
+
+from pycal.numerics.logistic import expit
+from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.numerics.tails import chi_squared_p
+from pycal.text import format_number, round_to
+
+
+def nagelkerke(ratio: np.ndarray, null: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """R2, from the likelihood ratio statistic and the null deviance."""
+    with np.errstate(over="ignore"):
+        return np.expm1(-ratio / n) / np.expm1(-null / n)
+
+
+def ratio_p_value(ratio: float, df: float) -> float:
+    """Of a likelihood ratio statistic, which is negative for predictions that are worse than a constant."""
+    return float(chi_squared_p(max(ratio, 0), df))
+
+
+def median_level(counts: np.ndarray) -> np.ndarray:
+    """The level, at least 1, whose intercept the statistics use, from the rows at each level."""
+    below = np.cumsum(counts, axis=-1)
+    return np.maximum((2 * below < below[..., -1:]).sum(axis=-1), 1)
+
+
+def fit_statistics(
+    eta: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    *,
+    level: int,
+    null: float,
+    ratio: float,
+    df: int,
+) -> dict[str, float]:
+    """rms's ``stats`` from the model's likelihood ratio on, given the log odds ``eta`` of Y >= ``level``."""
+    order = np.argsort(eta)
+    eta, codes = eta[order], codes[order]
+    weighted = bool((weights != 1).any())
+    weights = weights[order] if weighted else weights
+    total = totals.sum()
+    probabilities = expit(eta)
+    pairs = count_pairs(eta[None], codes[None], weights[None], len(totals))
+    lead, spread = pairs.concordant - pairs.discordant, gini_mean_difference(eta)
+    with np.errstate(all="ignore"):
+        statistics = {
+            "Model L.R.": ratio,
+            "d.f.": df,
+            "P": ratio_p_value(ratio, df),
+            "C": (1 + pairs.somers_d) / 2,
+            "Dxy": pairs.somers_d,
+            "Gamma": lead / (pairs.concordant + pairs.discordant),
+            "Tau-a": 2 * lead / (total * total - weights @ weights),
+            "R2": nagelkerke(np.array(ratio), np.array(null), total),
+            **_cox_snell(ratio, df, total),
+            **_cox_snell(ratio, df, total * (1 - ((totals / total) ** 3).sum())),
+            "Brier": weights @ (probabilities - (codes >= level)) ** 2 / total,
+            "g": spread,
+            "gr": np.exp(spread),
+            "gp": gini_mean_difference(probabilities),
+            **({"Sum of Weights": total} if weighted else {}),
+        }
+    return {name: np.asarray(value, dtype=float).item() for name, value in statistics.items()}
+
+
+def _cox_snell(ratio: float, df: int, n: float) -> dict[str, float]:
+    """Maddala's R2 for a sample size ``n``, plain and adjusted for ``df``."""
+    size = format_number(round_to(n, 1), 15)
+    return {
+        f"R2({size})": -np.expm1(-ratio / n),
+        f"R2({df},{size})": -math.expm1(-max(ratio - df, 0) / n),
+    }

@@ -1,0 +1,186 @@
+"""The model logit P(Y >= j) = intercept[j] + x'slopes, fitted as by rms's ``lrm.fit``, many times at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pycal.numerics.cumulative_link import CumulativeLikelihood
+from pycal.numerics.newton import Slope, Solutions, maximise, norm_condition, pivot_condition
+from pycal.numerics.threads import map_blocks
+
+_BLOCK_ROWS = 8192
+# Under separation every Newton step adds about 1 to some row's log odds; at an optimum the steps vanish.
+_DIVERGING_STEP = 0.5
+
+
+def expit(eta: np.ndarray) -> np.ndarray:
+    """R's ``plogis``, without glm's clamps."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-eta))
+
+
+def binary_deviance(eta: np.ndarray, events: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """Minus twice the log-likelihood of the log odds ``eta``, summed over the last axis."""
+    losses = np.log1p(np.exp(-np.abs(eta))) + np.maximum(np.where(events, -eta, eta), 0)
+    return 2 * (losses * weights).sum(axis=-1)
+
+
+def level_totals(codes: np.ndarray, weights: np.ndarray | None, levels: int) -> np.ndarray:
+    """The weight at each level, (fits, levels), from (fits, n) or (1, n) codes and weights."""
+    if levels == 2 and weights is not None:
+        return np.stack([((1 - codes) * weights).sum(axis=1), (codes * weights).sum(axis=1)], axis=1)
+    fits = range(len(codes if weights is None else weights))
+    return np.array([np.bincount(_of(codes, fit), _of(weights, fit), levels) for fit in fits], float)
+
+
+def null_deviance(totals: np.ndarray) -> np.ndarray:
+    """The deviance of intercepts alone, from the weight at each level along the last axis."""
+    shares = totals / totals.sum(axis=-1, keepdims=True)
+    return -2 * (totals * np.log(np.where(totals > 0, shares, 1))).sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class LogisticProblems:
+    """Fits of one shape. An array whose first axis has length 1 is shared by all of them.
+
+    The parameters are the ``levels - 1`` intercepts and then the slopes. With a ``penalty`` matrix P, the
+    deviance includes slopes' P slopes. ``counted`` says that the weights count repeats of the rows.
+    """
+
+    columns: np.ndarray  # (fits, 1 + slopes, n), starting with the ones
+    codes: np.ndarray  # (fits, n), levels from 0
+    levels: int
+    weights: np.ndarray | None = None  # (fits, n)
+    offset: np.ndarray | None = None  # (n,)
+    penalty: np.ndarray | None = None
+    counted: bool = False
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """The weight at each level, (fits, levels)."""
+        totals = level_totals(self.codes, self.weights, self.levels)
+        return np.broadcast_to(totals, (max(len(totals), len(self.columns)), self.levels))
+
+    def solve(self, intercepts: np.ndarray | None = None) -> Solutions:
+        """From zero slopes and these ``intercepts``, by default the marginal log odds."""
+        if intercepts is None:
+            above = np.cumsum(self.totals[:, ::-1], axis=1)[:, -2::-1]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                intercepts = np.log(above / np.cumsum(self.totals, axis=1)[:, :-1])
+            intercepts -= 0 if self.offset is None else self.offset.mean()
+        start = np.hstack([intercepts, np.zeros((len(intercepts), self.columns.shape[1] - 1))])
+        rows = self.totals.sum(axis=1) if self.counted else np.full(len(start), self.codes.shape[1])
+        return maximise(self.slope, start, rows, norm_condition if self.levels == 2 else pivot_condition)
+
+    def without_slopes(self) -> "LogisticProblems":
+        """The intercepts and the offset alone."""
+        return replace(self, columns=self.columns[:, :1], penalty=None)
+
+    def slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
+        """A :data:`~pycal.numerics.newton.Likelihood`."""
+        result = (self._binary_slope if self.levels == 2 else self._ordinal_slope)(parameters, fits)
+        if self.penalty is not None:
+            slopes = slice(self.levels - 1, None)
+            pull = parameters[:, slopes] @ self.penalty
+            result.deviance[:] += (pull * parameters[:, slopes]).sum(axis=1)
+            result.score[:, slopes] -= pull
+            result.information[:, slopes, slopes] += self.penalty
+        return result
+
+    def log_odds(self, parameters: np.ndarray, level: int = 1) -> np.ndarray:
+        """Of Y >= level, (fits, n), without the offset."""
+        slopes = parameters[:, self.levels - 1 :]
+        # BLAS may round equal rows differently, which would break the ties that rank statistics count.
+        blocks = self._by_block(lambda rows: np.einsum("...j,...jn->...n", slopes, self.columns[:, 1:, rows]))
+        return np.hstack(blocks) + parameters[:, [level - 1]]
+
+    def separated(self, solutions: Solutions) -> np.ndarray:
+        """Which fits stopped with some estimates still heading for infinity."""
+        step, cuts = solutions.last_step, self.levels - 1
+
+        def largest_move(rows: slice) -> np.ndarray:
+            moves = (step[:, None, cuts:] @ self.columns[:, 1:, rows])[:, 0]
+            moves += (
+                step[:, :1]
+                if cuts == 1
+                else np.take_along_axis(step, np.maximum(self.codes[:, rows] - 1, 0), 1)
+            )
+            if self.weights is not None:
+                moves *= self.weights[:, rows] > 0
+            return np.abs(moves).max(axis=1)
+
+        return np.max(self._by_block(largest_move), axis=0) > _DIVERGING_STEP
+
+    def _by_block(self, work: Callable[[slice], np.ndarray]) -> list[np.ndarray]:
+        n = self.codes.shape[1]
+        if self.counted:
+            # Resamples are already spread over the threads.
+            return [work(slice(start, start + _BLOCK_ROWS)) for start in range(0, n, _BLOCK_ROWS)]
+        return map_blocks(lambda start, stop: work(slice(start, stop)), n, _BLOCK_ROWS)
+
+    @cached_property
+    def _signs(self) -> np.ndarray:
+        """1 for an event and -1 otherwise; 0 without weight, so that such a row's log odds cannot overflow."""
+        signs = 2.0 * self.codes - 1
+        return signs if self.weights is None else signs * (self.weights > 0)
+
+    def _binary_slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
+        columns, signs = _some(self.columns, fits), _some(self._signs, fits)
+        weights = None if self.weights is None else _some(self.weights, fits)
+        size = parameters.shape[1]
+
+        @np.errstate(all="ignore")
+        def sums(rows: slice) -> np.ndarray:
+            """The information, then a row for the score and one whose first entry is the log-likelihood."""
+            x, sign = columns[:, :, rows], signs[:, rows]
+            eta = -parameters @ x[0] if len(x) == 1 else (-parameters[:, None] @ x)[:, 0]
+            if self.offset is not None:
+                eta -= self.offset[rows]
+            eta *= sign
+            observed = np.exp(eta, out=eta)
+            observed += 1
+            np.reciprocal(observed, out=observed)
+            terms = np.empty((len(parameters), size + 2, x.shape[2]))
+            residual, log_lik = 1 - observed, np.log(observed, out=terms[:, -1])
+            if weights is not None:
+                residual *= weights[:, rows]
+                log_lik *= weights[:, rows]
+            np.multiply(residual, sign, out=terms[:, -2])
+            residual *= observed
+            np.multiply(x, residual[:, None], out=terms[:, :size])
+            return terms @ x.transpose(0, 2, 1)
+
+        total = np.sum(self._by_block(sums), axis=0)
+        return Slope(-2 * total[:, -1, 0], total[:, -2], total[:, :size])
+
+    @cached_property
+    def _cumulative(self) -> list[CumulativeLikelihood]:
+        return [
+            CumulativeLikelihood.of(
+                _of(self.columns, fit)[1:].T, _of(self.codes, fit), _of(self.weights, fit), self.offset
+            )
+            for fit in range(len(self.totals))
+        ]
+
+    def _ordinal_slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
+        # The cumulative likelihood takes the slopes first, and cut points that are minus the intercepts.
+        cuts = self.levels - 1
+        signs = np.where(np.arange(parameters.shape[1]) < cuts, -1.0, 1.0)
+        points = np.roll(parameters * signs, -cuts, axis=1)
+        results = [self._cumulative[fit].derivatives(point) for fit, point in zip(fits, points, strict=True)]
+        log_lik, score, information = map(np.array, zip(*results, strict=True))
+        return Slope(
+            -2 * log_lik,
+            np.roll(score, cuts, axis=1) * signs,
+            np.roll(information, cuts, axis=(1, 2)) * np.outer(signs, signs),
+        )
+
+
+def _of(values: np.ndarray | None, fit: int) -> np.ndarray:
+    return None if values is None else values[min(fit, len(values) - 1)]  # type: ignore[return-value]
+
+
+def _some(values: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    return values if len(values) in (1, len(fits)) else values[fits]
