@@ -1,6 +1,6 @@
 """``anova`` and ``drop1``, which each kind of fit answers in its own way."""
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -8,7 +8,15 @@ from pycal.errors import DataError
 from pycal.models.fit import Fit
 
 
-def anova(fit: Fit, *others: Fit, **options: Any) -> pd.DataFrame:
+@runtime_checkable
+class Comparable(Protocol):
+    """A fit with an analysis table: a model, or a smoother such as loess."""
+
+    @property
+    def anova(self) -> Any: ...
+
+
+def anova(fit: Comparable, *others: Comparable, **options: Any) -> pd.DataFrame:
     """R's ``anova``: the terms of one fit in turn, or several nested fits against each other.
 
     The options are R's for that kind of model, such as ``test="F"``.
@@ -18,7 +26,8 @@ def anova(fit: Fit, *others: Fit, **options: Any) -> pd.DataFrame:
     >>> list(pycal.anova(fit).columns)
     ['Df', 'Deviance', 'Resid. Df', 'Resid. Dev', 'Pr(>Chi)']
     """
-    _require_fits("anova", fit, *others)
+    if not isinstance(fit, Comparable):
+        raise DataError(f"anova takes models fitted by pycal, not {type(fit).__name__}.")
     for other in others:
         if type(other) is not type(fit):
             kinds = f"{type(fit).__name__} and {type(other).__name__}"
@@ -31,11 +40,6 @@ def drop1(fit: Fit, scope: Any = None, **options: Any) -> pd.DataFrame:
 
     The options are R's for that kind of model, such as ``test="Chisq"``.
     """
-    _require_fits("drop1", fit)
+    if not isinstance(fit, Fit):
+        raise DataError(f"drop1 takes regression models fitted by pycal, not {type(fit).__name__}.")
     return fit.drop1(scope, **options)
-
-
-def _require_fits(function: str, *fits: object) -> None:
-    for fit in fits:
-        if not isinstance(fit, Fit):
-            raise DataError(f"{function} takes models fitted by pycal, not {type(fit).__name__}.")

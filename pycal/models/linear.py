@@ -138,7 +138,8 @@ class LinearModel(Fit):
         with np.errstate(all="ignore"):
             values = np.sign(deviance) * np.sqrt(deviance**2 + hat * pearson**2 / (1 - hat))
             if not self.family.has_unit_dispersion:
-                values /= np.sqrt((deviance @ deviance - deviance**2 / (1 - hat)) / (self.df_residual - 1))
+                variances = (deviance @ deviance - deviance**2 / (1 - hat)) / (self.df_residual - 1)
+                values /= np.sqrt(variances) if self.rank else self.sigma
         return self._by_weighted_row(values)
 
     def plot(

@@ -110,7 +110,7 @@ def _cauchit_inverse(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _cloglog(mu: np.ndarray) -> np.ndarray:
-    return np.log(-np.log1p(-mu))
+    return np.log(-np.log(1.0 - mu))
 
 
 def _cloglog_inverse(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -100,12 +100,12 @@ def predict_terms(
     kept = np.arange(len(fit.estimates))[fit.decomposition.kept]
     slopes, assign = fit.estimates[kept], np.array(fit.design.assign)[kept]
     centres = fit.x.mean(axis=0)[kept] if fit.design.has_intercept else np.zeros(len(kept))
-    parts = np.empty((2 if se_fit else 1, len(chosen), design.nobs))
+    parts = np.zeros((2 if se_fit else 1, len(chosen), design.nobs))
     for position, term in enumerate(chosen):
         own = assign == known.index(term) + 1
         centred = design.matrix.T[kept[own]] - centres[own, None]
         parts[0, position] = slopes[own] @ centred
-        if se_fit:
+        if se_fit and own.any():
             root = np.linalg.qr(fit.decomposition.inverse_root[own].T, mode="r")
             parts[1, position] = math.sqrt(fit.dispersion) * np.linalg.norm(root @ centred, axis=0)
     values, index = design.pad(parts.reshape(len(parts) * len(chosen), design.nobs).T)

@@ -1,0 +1,51 @@
+"""The results that the suites read off a ``fit`` of R's glm or glm.nb, made by the function ``model``."""
+
+from rparity.audit.suite import Quantity
+from rparity.suites._regression import by_row
+
+FIT_RESULTS = """
+s <- summary(fit)
+some <- length(coef(fit)) > 0
+covariance <- if (some) vcov(s)
+on_link <- predicted(fit, se.fit = TRUE)
+on_response <- predicted(fit, type = "response", se.fit = TRUE)
+list(
+  labels = if (some) names(coef(fit)), coefficients = if (some) coef(fit),
+  std_errors = if (some) sqrt(diag(covariance)), vcov = covariance,
+  p_values = if (some) setNames(coef(s)[, 4], rownames(coef(s))),
+  deviance = deviance(fit), null_deviance = fit$null.deviance, dispersion = s$dispersion,
+  log_lik = as.numeric(logLik(fit)), aic = as.numeric(AIC(fit)), bic = as.numeric(BIC(fit)),
+  nobs = nobs(fit), df_residual = fit$df.residual, iterations = fit$iter, converged = fit$converged,
+  fitted_values = thin(fitted(fit)), link = thin(on_link$fit), se_fit = thin(on_link$se.fit),
+  response = thin(on_response$fit), response_se_fit = thin(on_response$se.fit),
+  deviance_residuals = thin(residuals(fit)), pearson_residuals = thin(residuals(fit, "pearson")),
+  working_residuals = thin(residuals(fit, "working")), response_residuals = thin(residuals(fit, "response")),
+  partial_residuals = if (some) thin(residuals(fit, "partial")),
+  hatvalues = thin(hatvalues(fit)), cooks_distance = thin(cooks.distance(fit)),
+  rstandard = thin(rstandard(fit)), rstudent = if (fit$df.residual != 1) thin(rstudent(fit)),
+  summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
+)
+"""
+
+FIT_QUANTITIES = (
+    *map(Quantity, ("labels", "coefficients", "std_errors", "p_values", "deviance", "null_deviance")),
+    *map(Quantity, ("dispersion", "log_lik", "aic", "bic", "nobs", "df_residual", "iterations", "converged")),
+    *map(Quantity, ("fitted_values", "se_fit", "response", "response_se_fit", "summary")),
+    Quantity("vcov", floor=1e-4),
+    *(by_row(f"{kind}_residuals") for kind in ("deviance", "pearson", "working", "response", "partial")),
+    *map(by_row, ("link", "hatvalues", "cooks_distance", "rstandard", "rstudent")),
+)
+
+TABLE_RESULTS = """
+fits <- c(lapply(others, model), list(fit))
+sequential <- anova(fit, test = test, dispersion = dispersion)
+settings <- list(test = if (is.null(test) || test == "Cp") "none" else test, scale = max(dispersion, 0), k = k)
+deletions <- do.call(drop1, c(list(fit), if (!is.null(scope)) as.formula(scope), settings))
+comparison <- if (length(others)) do.call(anova, c(fits, list(test = test, dispersion = dispersion)))
+list(
+  anova = columns_of(sequential), drop1 = columns_of(deletions),
+  comparison = if (length(others)) columns_of(comparison),
+  anova_text = printed(sequential, "^Analysis"), drop1_text = printed(deletions, " Df "),
+  comparison_text = if (length(others)) printed(comparison, "Resid. Df")
+)
+"""

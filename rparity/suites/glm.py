@@ -1,0 +1,225 @@
+"""R's ``glm`` with its predictions, residuals, summary, analysis tables, profile intervals and links."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pycal_fixtures import load
+from rparity.audit.suite import Case, Quantity, Suite
+from rparity.suites._glm_results import FIT_QUANTITIES, FIT_RESULTS, TABLE_RESULTS
+from rparity.suites._regression import (
+    DEFAULTS,
+    PRELUDE,
+    ROW_DEFAULTS,
+    TABLE_QUANTITIES,
+    case,
+    generated,
+    glm_inputs,
+    thinned,
+)
+
+_DEFAULTS = {
+    **DEFAULTS,
+    "family": "binomial",
+    **dict.fromkeys(("link", "variance", "theta", "start", "mustart", "etastart", "epsilon", "maxit")),
+}
+
+_MODEL = """
+maker <- if (family == "negative.binomial") MASS::negative.binomial else match.fun(family)
+distribution <- do.call(maker, Filter(Negate(is.null), list(link = link, variance = variance, theta = theta)))
+column <- function(name) if (!is.null(name)) as.name(name)
+model <- function(formula) fit_with(
+  quote(glm), formula, family = quote(distribution), start = start, mustart = column(mustart),
+  etastart = column(etastart), epsilon = epsilon, maxit = maxit
+)
+fit <- model(formula)
+"""
+
+_PROFILE = """
+limits <- suppressMessages(confint(profile(fit, alpha = (1 - level) / 4, test = test), level = level))
+if (!is.matrix(limits)) limits <- matrix(limits, 1, dimnames = list(names(coef(fit)), names(limits)))
+list(
+  confint = limits, wald = confint.default(fit, level = level),
+  odds_ratios = if (test == "LRT") exp(cbind(OR = coef(fit), limits))
+)
+"""
+
+_LINKS = """
+chosen <- if (is.character(link)) make.link(link) else power(link)
+list(name = chosen$name, link = chosen$linkfun(mu), inverse = chosen$linkinv(eta), density = chosen$mu.eta(eta))
+"""
+
+_TEN_DIGITS = tuple(Quantity(name, 10) for name in ("coefficients", "std_errors", "deviance", "se_fit"))
+_SEPARATED = tuple(
+    replace(quantity, digits=6, reason="the order of the rows moves R's separated fits by up to 2e-7")
+    for quantity in FIT_QUANTITIES
+)
+_NEAR_ZERO = Quantity("log_lik", 6, atol=1e-15, reason="R recovers it from the AIC, which is near 4")
+_CANCELLING = tuple(
+    Quantity(name, 7, reason="the unit deviance of a count of 1e7 cancels seven digits, in R too")
+    for name in ("deviance_residuals", "rstandard", "rstudent")
+)
+_MENARCHE = "cbind(Menarche, Total - Menarche) ~ Age"
+_INSURANCE = "Claims ~ factor(District) + Group + Age + offset(log(Holders))"
+
+
+def _binomial_cases() -> Iterator[Case]:
+    made, menarche = generated(), load("menarche")
+    for link in ("logit", "probit"):
+        yield case(f"challenger {link}", "challenger", "y ~ x", *_TEN_DIGITS, link=link)
+        yield case(f"default {link}", "default", "default ~ balance", *_TEN_DIGITS, link=link)
+    yield case("default in full", "default", "default ~ .", *_TEN_DIGITS)
+    forecast = pd.DataFrame({"x": [31, 66.5, np.nan, 400]})
+    yield case("challenger forecast", "challenger", "y ~ x", *_TEN_DIGITS, newdata=forecast)
+    for link in ("cloglog", "cauchit"):
+        yield case(f"birthwt {link}", "birthwt", "low ~ age + lwt + factor(race) + smoke", link=link)
+    yield case("log link", "birthwt", "low ~ smoke + ht", link="log", start=[-1.0, 0.0, 0.0])
+    yield case("counts", "esoph", "cbind(ncases, ncontrols) ~ agegp + alcgp")
+    yield case("weighted counts", made, "cbind(hits, misses) ~ x + g", weights="w")
+    shares = menarche.assign(share=menarche["Menarche"] / menarche["Total"])
+    yield case("proportions", shares, "share ~ Age", weights="Total", link="probit")
+    yield case("missing rows", "pima_tr2", "type ~ glu + bp + ns(bmi, 2)", na_action="exclude")
+    yield case("text response", made, "g ~ x + z")
+    yield case("logical response", made, "event ~ x * g", weights="w", contrasts={"g": "contr.helmert"})
+    yield case("fractional successes", made, "event ~ x", weights="fraction")
+    yield case("offsets and subset", made, "event ~ x + offset(z)", offset="shift", subset="keep")
+    yield case("aliased", made, "event ~ x + constant + z + sum + g")
+    yield case("scaled and shifted", made, "event ~ huge + year")
+    yield case("nearly collinear", made, "event ~ x + near")
+    yield case("no intercept", made, "event ~ 0 + x + offset(shift)")
+    yield case("no columns", made, "event ~ 0 + offset(x)")
+    yield case("two row blocks", generated(40_000), "event ~ huge + year + g", weights="w")
+    yield case("stopped early", "challenger", "y ~ x", maxit=2)
+    yield case("tight", "challenger", "y ~ x", link="cloglog", epsilon=1e-12, maxit=100)
+    yield case("from means", made.assign(half=0.5), "event ~ gappy", mustart="half")
+    yield case("from a predictor", made, "event ~ x", etastart="shift")
+    steps = pd.DataFrame({"x": np.arange(1.0, 11), "y": np.repeat([0, 1], 5)})
+    yield case("separated", steps, "y ~ x", *_SEPARATED, _NEAR_ZERO)
+    yield case(
+        "quasi-separated", made.assign(event=made["event"] | (made["g"] == "mid")), "event ~ g", *_SEPARATED
+    )
+    yield case("log link without a start", "challenger", "y ~ x", link="log", refused=True)
+    yield case("response above one", made, "count ~ x", refused=True)
+    yield case("short start", made, "event ~ x", start=[0.0], refused=True)
+
+
+def _other_cases() -> Iterator[Case]:
+    made = generated()
+    for link in ("identity", "log", "inverse"):
+        yield case(f"gaussian {link}", "trees", "Volume ~ Girth + Height", family="gaussian", link=link)
+        yield case(f"Gamma {link}", "mtcars", "mpg ~ wt + hp", family="Gamma", link=link)
+    for link in ("1/mu^2", "inverse", "log", "identity"):
+        yield case(
+            f"inverse.gaussian {link}", made, "amount ~ x", family="inverse.gaussian", link=link, weights="w"
+        )
+    for link in ("log", "sqrt", "identity"):
+        yield case(f"poisson {link}", "warpbreaks", "breaks ~ wool + tension", family="poisson", link=link)
+    for variance in ("constant", "mu", "mu^2", "mu^3"):
+        yield case(f"quasi {variance}", made, "amount ~ x", family="quasi", link="log", variance=variance)
+    yield case("quasi mu(1-mu)", made, "event ~ x", family="quasi", link="logit", variance="mu(1-mu)")
+    yield case("quasi with zeros", made, "count ~ x", family="quasi", link="log", variance="mu^2")
+    yield case("quasibinomial", "menarche", _MENARCHE, family="quasibinomial")
+    yield case("quasipoisson", "quine", "Days ~ Eth + Age", family="quasipoisson")
+    yield case("negative.binomial", "quine", "Days ~ Eth + Age", family="negative.binomial", theta=1.5)
+    yield case("exposure", "insurance", _INSURANCE, family="poisson")
+    yield case("fractional counts", made, "amount ~ x", family="poisson")
+    yield case(
+        "large counts", made.assign(n=made["count"] * 1000 + 10**7), "n ~ x", *_CANCELLING, family="poisson"
+    )
+    yield case("weighted Gamma", made, "amount ~ x + g", family="Gamma", weights="fraction")
+    yield case("gaussian with zero weights", made, "y ~ x", family="gaussian", weights="w")
+    yield case(
+        "halved steps", made, "count ~ x + z", family="poisson", link="identity", start=[30.0, 0.0, 0.0]
+    )
+    yield case("negative counts", made, "y ~ x", family="poisson", refused=True)
+    yield case("Gamma with zeros", made, "count ~ x", family="Gamma", refused=True)
+    yield case("log of negatives", made, "y ~ x", family="gaussian", link="log", refused=True)
+
+
+def _table_cases() -> Iterator[Case]:
+    made = generated()
+    yield case("challenger", "challenger", "y ~ x", others=["y ~ 1"])
+    for test in ("Chisq", "Rao", "F"):
+        formula = "case ~ spontaneous + induced + education"
+        yield case(f"infert {test}", "infert", formula, test=test, others=["case ~ induced"])
+        formula = "mpg ~ wt * hp + factor(cyl)"
+        yield case(f"Gamma {test}", "mtcars", formula, family="Gamma", test=test, others=["mpg ~ wt"])
+    yield case(
+        "Cp", "warpbreaks", "breaks ~ wool * tension", family="poisson", test="Cp", others=["breaks ~ 1"]
+    )
+    yield case("exposure", "insurance", _INSURANCE, family="poisson", test="LRT", k=4)
+    yield case("quasipoisson", "quine", "Days ~ Eth * Age", family="quasipoisson", scope="~ .")
+    yield case("negative.binomial", "quine", "Days ~ Eth + Age", family="negative.binomial", theta=1.5)
+    yield case("gaussian", "trees", "Volume ~ .", family="gaussian", test="LRT", others=["Volume ~ Girth"])
+    yield case("known dispersion", "trees", "Volume ~ .", family="gaussian", test="Chisq", dispersion=12)
+    yield case("weighted counts", made, "cbind(hits, misses) ~ x + g", weights="w", k=3)
+    yield case("aliased", made, "event ~ x + z + sum + g", test="Chisq", others=["event ~ x + z + g"])
+    yield case("largest first", made, "event ~ 0 + x", test="Rao", others=["event ~ 0 + x + z"])
+    yield case("different rows", made, "event ~ x + gappy", others=["event ~ x"], refused=True)
+
+
+def _profile_cases() -> Iterator[Case]:
+    made = generated()
+    yield case("challenger", "challenger", "y ~ x")
+    yield case("challenger probit", "challenger", "y ~ x", link="probit", level=0.8)
+    yield case("challenger score", "challenger", "y ~ x", test="Rao")
+    yield case("birthwt", "birthwt", "low ~ age + lwt + factor(race) + smoke", level=0.99)
+    yield case("counts", "menarche", _MENARCHE, link="cloglog")
+    yield case("exposure", "insurance", _INSURANCE, family="poisson")
+    yield case("Gamma", "trees", "Volume ~ log(Girth) + log(Height)", family="Gamma", link="log")
+    yield case("quasipoisson", "quine", "Days ~ Eth + Sex", family="quasipoisson")
+    yield case("gaussian", "cars", "dist ~ speed", family="gaussian")
+    yield case("intercept only", made, "event ~ 1")
+    yield case("aliased and weighted", made, "event ~ x + z + sum", weights="w")
+
+
+def _link_cases() -> Iterator[Case]:
+    mu = np.array([1e-12, 0.001, 0.2, 0.4, 0.75, 0.999, 1 - 1e-9])
+    eta = np.array([-1e17, -800, -30.5, -30, -8.2, -2.5, 0, 0.3, 3, 8.2, 30, 30.5, 800, 1e17])
+    for name in ("logit", "probit", "cauchit", "cloglog", "identity", "log", "inverse"):
+        yield Case(name, {"link": name, "mu": mu, "eta": eta})
+    for link in ("sqrt", "1/mu^2", 1 / 3, 0.0, 2.0):
+        yield Case(
+            link if isinstance(link, str) else f"power {link:.2g}", {"link": link, "mu": mu, "eta": eta[7:]}
+        )
+    yield Case("unknown", {"link": "loglog", "mu": mu, "eta": eta}, refused=True)
+
+
+SUITES = (
+    Suite(
+        "glm",
+        "Generalised linear models",
+        f"{PRELUDE}{_MODEL}{FIT_RESULTS}",
+        FIT_QUANTITIES,
+        lambda: thinned(_binomial_cases(), _other_cases()),
+        {**_DEFAULTS, **ROW_DEFAULTS},
+        for_model=glm_inputs,
+    ),
+    Suite(
+        "glm_anova",
+        "anova and drop1 of generalised linear models",
+        f"{PRELUDE}{_MODEL}{TABLE_RESULTS}",
+        TABLE_QUANTITIES,
+        _table_cases,
+        {**_DEFAULTS, "others": None, "scope": None, "test": None, "dispersion": None, "k": 2},
+        for_model=glm_inputs,
+    ),
+    Suite(
+        "glm_confint",
+        "Profile intervals and odds ratios of generalised linear models",
+        PRELUDE + _MODEL + _PROFILE,
+        tuple(map(Quantity, ("confint", "wald", "odds_ratios"))),
+        _profile_cases,
+        {**_DEFAULTS, "test": "LRT", "level": 0.95},
+        for_model=glm_inputs,
+    ),
+    Suite(
+        "links",
+        "Link functions, their inverses and their densities",
+        _LINKS,
+        tuple(Quantity(name, 12) for name in ("name", "link", "inverse", "density")),
+        _link_cases,
+    ),
+)
