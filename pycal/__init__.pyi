@@ -58,3 +58,4 @@ from .smoothers.loess.model import loess as loess
 from .smoothers.loess.result import LoessFit as LoessFit
 from .smoothers.lowess import Lowess as Lowess
 from .smoothers.lowess import lowess as lowess
+from .tables.read import read_table as read_table
