@@ -107,8 +107,7 @@ def _warnings(point: Point, previous: Point, halved: bool, stuck: bool, exhauste
         "Iterations stopped because half-step sizes are very small: the fit may not be a maximum.": stuck,
         "The fit ended at a half step, so residuals and standard errors may be inaccurate.": halved
         and not stuck,
-        "Some fitted probabilities are negative, because the linear predictors cross. Try parallel=True.": lowest
-        < 0,
+        "The linear predictors cross, so some probabilities are negative. Try parallel=True.": lowest < 0,
         "Fitted probabilities numerically 0 or 1 occurred.": 0 <= lowest < EPSILON,
         "Some estimates were still growing when the deviance settled: the data are probably separated.": (
             moving and not exhausted

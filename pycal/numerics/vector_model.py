@@ -88,7 +88,7 @@ class VectorModel:
         return self._evaluated(None, eta)
 
     def _evaluated(self, coefficients: np.ndarray | None, eta: np.ndarray) -> Point:
-        mu = np.empty(self.shares.shape)
+        mu = np.empty_like(self.shares, order="C")
 
         def evaluate(start: int, stop: int) -> tuple[float, bool]:
             rows = slice(start, stop)
@@ -191,12 +191,12 @@ class VectorModel:
                 target = roots.mT @ self._without_offset(point, rows).T[:, :, None]
                 target += np.linalg.solve(roots, score.T[:, :, None])
                 system = np.concatenate([roots.mT @ self.stacked(self.columns[:, rows]), target], axis=2)
-                triangle = np.linalg.qr(np.vstack([system.reshape(-1, self.size + 1), triangle]), mode="r")
+                triangle = _triangle(np.vstack([system.reshape(-1, self.size + 1), triangle]))
             return triangle
 
-        triangle = np.linalg.qr(np.vstack(map_blocks(reduce, self.columns.shape[1])), mode="r")
+        triangle = _triangle(np.vstack(map_blocks(reduce, self.columns.shape[1])))
         kept = independent_columns(triangle[:, :-1])
-        triangle = np.linalg.qr(triangle[:, [*kept, self.size]], mode="r")
+        triangle = _triangle(triangle[:, [*kept, self.size]])
         coefficients = np.zeros(self.size)
         coefficients[kept] = np.linalg.solve(triangle[:-1, :-1], triangle[:-1, -1])
         return Step(coefficients, np.linalg.inv(triangle[:-1, :-1]) if len(kept) == self.size else None)
@@ -209,7 +209,11 @@ def lower_roots(matrices: np.ndarray) -> np.ndarray:
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(matrices)
         values = np.maximum(np.abs(values), EPSILON * values[:, -1:])
-        return np.linalg.qr(np.sqrt(values)[:, :, None] * vectors.mT, mode="r").mT
+        return _triangle(np.sqrt(values)[:, :, None] * vectors.mT).mT
+
+
+def _triangle(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def _cross_products(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:

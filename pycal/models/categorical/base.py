@@ -1,25 +1,23 @@
 """What the fits of polr and vglm share: rows labelled by the data, profile intervals and a plot."""
 
 import math
-import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from pycal.errors import DataError, FitError, PycalWarning
+from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.models.fit import Fit, labels, table
-from pycal.models.profile import interpolate_limits, profile_labels
-from pycal.numerics.tails import critical_value
+from pycal.models.profile import profile_labels
+from pycal.models.profile_walk import profile_limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_PROFILE_STEPS = 9
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -40,8 +38,8 @@ class CategoricalFit(Fit):
         """Their standard errors, by the delta method."""
 
     @abstractmethod
-    def _deviance_along(self, position: int) -> Callable[[float], float]:
-        """The least deviance as a function of one coefficient, for values moving away from its estimate."""
+    def _rise_along(self, position: int) -> Callable[[float], float]:
+        """The rise in deviance as a function of one coefficient, for values moving out from its estimate."""
 
     @property
     def fitted_values(self) -> pd.DataFrame:
@@ -49,12 +47,20 @@ class CategoricalFit(Fit):
         return self._by_row(self.design, self.probabilities(self.design), self.levels)
 
     def plot(
-        self, x: str | None = None, ax: "Axes | None" = None, *, level: float = 0.95, at: Any = None
+        self,
+        x: str | None = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+        ax: "Axes | None" = None,
     ) -> "Axes":
-        """Each level's probability along the predictor ``x``, with a confidence band."""
+        """Each level's probability against the data column ``x``, with its confidence band.
+
+        The other columns stay at their values in ``at``, or else at their mean or most common level.
+        """
         from pycal.plots.categorical import plot_probabilities
 
-        return plot_probabilities(self, x, ax, level, at)
+        return plot_probabilities(self, x, at or {}, level, ax)
 
     def _rows(self, newdata: Any, offset: Any) -> Design:
         """The design to predict for."""
@@ -79,44 +85,18 @@ class CategoricalFit(Fit):
 
     def _profile_intervals(self, positions: Sequence[int], level: float) -> pd.DataFrame:
         columns = profile_labels(level)
-        limits = np.array([self._profile_limits(position, level) for position in positions]).reshape(-1, 2)
-        return table(limits, [self.parameter_names[position] for position in positions], columns)
-
-    def _profile_limits(self, position: int, level: float) -> np.ndarray:
-        """R walks out in fifths of the z for a quarter of the tail, and interpolates between its steps."""
-        reach = critical_value(1 - (1 - level) / 4)
-        stride = reach / 5 * math.sqrt(self.covariance[position, position])
-        values, z = [self.estimates[position]], [0.0]
-        for sign in (-1, 1):
-            deviance_at = self._deviance_along(position)
-            for step in range(1, _PROFILE_STEPS + 1):
-                values.append(values[0] + sign * step * stride)
-                rise = deviance_at(values[-1]) - self.deviance
-                if rise <= -0.001:
-                    raise FitError("Profiling has found a better solution, so the fit had not converged.")
-                z.append(sign * math.sqrt(max(rise, 0)))
-                if abs(z[-1]) >= reach:
-                    break
-        return interpolate_limits(np.array(z), np.array(values), level)
+        names, limits = [self.parameter_names[position] for position in positions], []
+        for name, position in zip(names, positions, strict=True):
+            error, walk = math.sqrt(self.covariance[position, position]), partial(self._rise_along, position)
+            limits.append(profile_limits(name, self.estimates[position], error, level, walk))
+        return table(np.reshape(limits, (-1, 2)), names, columns)
 
 
-def choice(name: str, value: Any, options: Collection[Any]) -> Any:
-    """``value``, provided that it is one of the ``options``."""
-    if not isinstance(value, str | int | None) or value not in options:
-        raise DataError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
-    return value
-
-
-def check_maxit(maxit: int) -> None:
-    """Refuse a step limit that is no positive whole number."""
-    if not isinstance(maxit, int | np.integer) or maxit < 1:
-        raise DataError(f"maxit must be a positive whole number, not {maxit!r}.")
-
-
-def warn_caller(texts: Iterable[str]) -> None:
-    """Warn on behalf of the public function that calls this one."""
-    for text in texts:
-        warnings.warn(text, PycalWarning, stacklevel=3)
+def flag(value: Any, name: str) -> bool:
+    """A truth value. Text such as "FALSE" would count as true, so it is refused."""
+    if not isinstance(value, bool | np.bool_):
+        raise DataError(f"{name} must be True or False; found {value!r}.")
+    return bool(value)
 
 
 def require_same_data(fits: Sequence[CategoricalFit]) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design, Response, build_design
 from pycal.formula.vectors import as_numbers
-from pycal.models.categorical.base import check_maxit, choice, warn_caller
+from pycal.models.categorical.base import flag
 from pycal.models.categorical.polr_fit import OrderedData, PolrFit
+from pycal.numerics.arguments import choice, warn, whole_number
 from pycal.numerics.cumulative_fit import CumulativeFit
 from pycal.numerics.latent import DISTRIBUTIONS
 from pycal.numerics.memory import require_memory
@@ -43,9 +44,9 @@ def polr(
     >>> round(float(fit.coefficients["CheeseB"]), 3), round(fit.deviance, 4)
     (-3.352, 711.3479)
     """
-    choice("method", method, DISTRIBUTIONS)
-    choice("hess", hess, (True, False))
-    check_maxit(maxit)
+    method = choice(method, "method", DISTRIBUTIONS)
+    flag(hess, "hess")
+    maxit = whole_number(maxit, "maxit", least=1)
     design = build_design(
         formula,
         data,
@@ -74,7 +75,8 @@ def polr(
             f"The predictors separate the levels of {response.name!r} completely, so no estimates exist. "
             "Use fewer predictors or more data."
         )
-    warn_caller(_warnings(design, response, ordered, solution))
+    for message in _warnings(design, response, ordered, solution):
+        warn(message)
     kept = columns[solution.kept]
     estimates, covariance = ordered.with_every_cut(solution)
     cut_names = [f"{low}|{high}" for low, high in pairwise(response.levels)]
@@ -144,6 +146,6 @@ def _warnings(
             "infinite. Drop those levels."
         )
     if solution.outcome == "unbounded":
-        yield "Some estimates grow without bound: the data are quasi-separated, and those errors mean nothing."
+        yield "The data are quasi-separated: some estimates grow without bound, and mean nothing."
     if solution.outcome == "step limit":
         yield f"The fit did not converge within {solution.iterations} steps."

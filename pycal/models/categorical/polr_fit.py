@@ -10,8 +10,9 @@ import pandas as pd
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response
 from pycal.models.anova_table import AnovaTable, anova_table, falls, terms_to_drop
-from pycal.models.categorical.base import CategoricalFit, choice, require_same_data
+from pycal.models.categorical.base import CategoricalFit, require_same_data
 from pycal.models.fit import Parameters, Summary, labels, table
+from pycal.numerics.arguments import choice
 from pycal.numerics.cumulative_fit import CumulativeFit, fit_cumulative
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Curve, mass_between
 from pycal.numerics.least_squares import take_columns
@@ -101,7 +102,7 @@ class PolrFit(CategoricalFit):
         Of equally likely classes the first is chosen, where R draws one. Unlike R's, predictions for new
         data include the offset. ``se_fit`` adds standard errors to probabilities and linear predictors.
         """
-        choice("type", type, ("class", "probs", "response", "link"))
+        type = choice(type, "type", ("class", "probs", "response", "link"))
         design = self._rows(newdata, offset)
         if type == "link":
             eta = self._eta(design)
@@ -142,15 +143,15 @@ class PolrFit(CategoricalFit):
         return np.sqrt(np.maximum(own[1:] + own[:-1] - 2 * between, 0))
 
     def confint(self, parm: Parameters = None, level: float = 0.95) -> pd.DataFrame:
-        """R's ``confint``: profile intervals for the slopes. ``confint_default`` also covers the cut points."""
+        """R's ``confint``: profile intervals for the slopes. For cut points see ``confint_default``."""
         positions = list(range(len(self.columns))) if parm is None else self.positions(parm)
         if any(position >= len(self.columns) for position in positions):
             raise DataError("Only slopes are profiled. For the cut points use confint_default.")
         return self._profile_intervals(positions, level)
 
-    def anova(self, *others: "PolrFit", test: str = "Chisq") -> pd.DataFrame:  # type: ignore[override]
+    def anova(self, *others: "PolrFit", test: str = "Chisq") -> pd.DataFrame:
         """R's ``anova``: likelihood-ratio tests between fits, from the smallest to the largest."""
-        choice("test", test, ("Chisq", "none"))
+        test = choice(test, "test", ("Chisq", "none"))
         if not others:
             raise DataError("anova needs two or more polr fits. To test the terms of one, use drop1.")
         fits = sorted((self, *others), key=lambda fit: -fit.df_residual)
@@ -171,11 +172,11 @@ class PolrFit(CategoricalFit):
         result.heading = (title, f"Response: {self.design.spec.response_name}")
         return result
 
-    def drop1(  # type: ignore[override]
+    def drop1(
         self, scope: str | Iterable[str] | None = None, *, test: str = "none", k: float = 2
     ) -> pd.DataFrame:
         """R's ``drop1``: the AIC without each term, and with ``test="Chisq"`` its likelihood-ratio test."""
-        choice("test", test, ("none", "Chisq"))
+        test = choice(test, "test", ("none", "Chisq"))
         spec, ordered = self.design.spec, self._ordered()
         terms = terms_to_drop(spec, scope)
         if inner := [spec.term_labels[term - 1] for term in terms if term not in spec.droppable()]:
@@ -239,7 +240,7 @@ class PolrFit(CategoricalFit):
         with np.errstate(all="ignore"):
             return DISTRIBUTIONS[self.method].curve(edges[:, None] - eta)
 
-    def _deviance_along(self, position: int) -> Callable[[float], float]:
+    def _rise_along(self, position: int) -> Callable[[float], float]:
         ordered, n_slopes = self._ordered(), len(self.columns)
         others = take_columns(self.design.matrix, np.delete(self.columns, position))
         column = self.design.matrix[:, self.columns[position]]
@@ -248,12 +249,12 @@ class PolrFit(CategoricalFit):
         )
         drift = self.covariance[free, position] / self.covariance[position, position]
 
-        def deviance_at(value: float) -> float:
+        def rise_at(value: float) -> float:
             offset = value * column + (0.0 if ordered.offset is None else ordered.offset)
             start = self.estimates[free] + drift * (value - self.estimates[position])
-            return -2 * replace(ordered, offset=offset).fit(others, start).log_lik
+            return -2 * replace(ordered, offset=offset).fit(others, start).log_lik - self.deviance
 
-        return deviance_at
+        return rise_at
 
 
 class _Comparison(AnovaTable):

@@ -1,6 +1,5 @@
 """Multinomial and ordinal regression, as ``VGAM::vglm`` with its categorical families."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response, build_design
-from pycal.models.categorical.base import check_maxit, choice, warn_caller
+from pycal.models.categorical.base import flag
 from pycal.models.categorical.vglm_fit import VglmFit
 from pycal.models.categorical.vglm_setup import (
     FAMILY_NAMES,
@@ -21,6 +20,7 @@ from pycal.models.categorical.vglm_setup import (
     reference_position,
     start_values,
 )
+from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.categorical_families import VGAM_LINKS
 from pycal.numerics.fisher_scoring import Control, RankError, fisher_scoring
 from pycal.numerics.least_squares import independent_columns
@@ -44,12 +44,12 @@ def vglm(
     epsilon: float = 1e-7,
     maxit: int | None = None,
 ) -> VglmFit:
-    """R's ``VGAM::vglm`` for the families "multinomial", "acat", "cumulative", "cratio", "sratio" and "propodds".
+    """R's ``VGAM::vglm``, for a response that is a factor or ``cbind`` of counts.
 
-    The response is a factor or ``cbind`` of counts. ``link``, ``parallel``, ``reverse`` and ``ref_level`` are
-    the arguments of R's family functions, with their defaults. ``parallel`` is True, False, a list of the terms
-    that share one coefficient, or one of R's formulas such as ``"FALSE ~ x"``. ``ref_level`` is a level's name,
-    or its number from 1.
+    ``family`` is "multinomial", "acat", "cumulative", "cratio", "sratio" or "propodds". ``link``,
+    ``parallel``, ``reverse`` and ``ref_level`` are the arguments of R's family functions, with their
+    defaults. ``parallel`` is True, False, a list of the terms that share one coefficient, or one of R's
+    formulas such as ``"FALSE ~ x"``. ``ref_level`` is a level's name, or its number from 1.
 
     >>> import pycal
     >>> foods = "cbind(Bird, Invertebrate, Reptile, Other, Fish) ~ Lake + Size + Gender"
@@ -57,11 +57,13 @@ def vglm(
     >>> round(fit.deviance, 4), round(float(fit.coefficients["Lakegeorge:2"]), 4)
     (50.2637, 1.7805)
     """
-    choice("family", family, FAMILY_NAMES)
-    choice("reverse", reverse, (True, False, None))
-    _refuse_foreign_options(family, link=link, parallel=parallel, reverse=reverse, ref_level=ref_level)
+    family = choice(family, "family", FAMILY_NAMES)
+    reverse = family == "propodds" if reverse is None else flag(reverse, "reverse")
+    _refuse_foreign_options(
+        family, link=link, parallel=parallel, reverse=reverse or None, ref_level=ref_level
+    )
     if family == "propodds":
-        family, parallel, reverse = "cumulative", True, reverse is None or reverse
+        family, parallel = "cumulative", True
     control = _control(family, epsilon, maxit)
     design = build_design(
         formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
@@ -71,7 +73,7 @@ def vglm(
     assert design.response is not None
     counts = Counts.of(design.response, design)
     reference = reference_position(ref_level, counts.levels)
-    layout = Layout(family, _link_name(family, link), bool(reverse), reference, len(counts.levels) - 1)
+    layout = Layout(family, _link_name(family, link), reverse, reference, len(counts.levels) - 1)
     shared = parallel_columns(False if parallel is None else parallel, design, family)
     model = build_model(design, counts, layout, shared)
     df_residual = design.nobs * layout.size - model.size
@@ -84,7 +86,8 @@ def vglm(
     except RankError:
         _refuse_aliased_columns(design)
         raise
-    warn_caller([*_response_warnings(design.response, counts, family), *scoring.warnings])
+    for message in (*_response_warnings(design.response, counts, family), *scoring.warnings):
+        warn(message)
     return VglmFit(
         formula=design.spec.formula,
         parameter_names=coefficient_names(design, shared, layout.size),
@@ -108,17 +111,14 @@ def vglm(
 def _refuse_foreign_options(family: str, **options: Any) -> None:
     lacking = {"multinomial": ("link", "reverse"), "propodds": ("link", "parallel", "ref_level")}
     for name in lacking.get(family, ("ref_level",)):
-        if options[name] is not None and not (name == "reverse" and options[name] is False):
+        if options[name] is not None:
             raise DataError(f"The {family} family has no option {name}.")
 
 
 def _control(family: str, epsilon: float, maxit: int | None) -> Control:
     if maxit is None:
         maxit = 31 if family == "multinomial" else 30
-    check_maxit(maxit)
-    if not 0 < epsilon < math.inf:
-        raise DataError(f"epsilon must be a positive number, not {epsilon!r}.")
-    return Control(epsilon, maxit)
+    return Control(number(epsilon, "epsilon", above=0), whole_number(maxit, "maxit", least=1))
 
 
 def _link_name(family: str, link: str | Link | None) -> str:
@@ -126,7 +126,7 @@ def _link_name(family: str, link: str | Link | None) -> str:
     if link is None:
         return {"multinomial": "multilogitlink", "acat": "loglink"}.get(family, "logitlink")
     name = link.name if isinstance(link, Link) else link
-    return f"{name}link" if f"{name}link" in VGAM_LINKS else choice("link", name, VGAM_LINKS)
+    return choice("loglink" if name == "log" else name, "link", VGAM_LINKS)
 
 
 def _refuse_aliased_columns(design: Design) -> None:

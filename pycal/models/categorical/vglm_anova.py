@@ -35,7 +35,8 @@ def term_table(fit: "VglmFit", kind: str, tested: bool) -> pd.DataFrame:
         members = [set(term.variables) for term in spec.terms]
         outer = [[other for other in terms if kind == "II" and members[other - 1] > own] for own in members]
         df, deviance = np.array([_without(fit, [term, *outer[term - 1]]) for term in terms]).T
-        larger_df, larger_deviance = np.array([_without(fit, dropped) for dropped in outer]).T
+        larger = _refit if kind == "II" else _without  # For type II, R takes even the full fit further.
+        larger_df, larger_deviance = np.array([larger(fit, dropped) for dropped in outer]).T
         df_change, change = df - larger_df, deviance - larger_deviance
     columns = {"Df": df_change, "Deviance": np.maximum(change, 0), "Resid. Df": df, "Resid. Dev": deviance}
     if tested:
@@ -53,7 +54,7 @@ def term_table(fit: "VglmFit", kind: str, tested: bool) -> pd.DataFrame:
 def model_table(fits: Sequence["VglmFit"], tested: bool) -> pd.DataFrame:
     """Each fit against the one before it."""
     require_same_data(fits)
-    df, deviance = [fit.df_residual for fit in fits], [fit.deviance for fit in fits]
+    df, deviance = np.array([(fit.df_residual, fit.deviance) for fit in fits]).T
     columns = {"Resid. Df": df, "Resid. Dev": deviance, "Df": falls(df), "Deviance": falls(deviance)}
     if tested:
         columns["Pr(>Chi)"] = chi_squared_p(falls(deviance) * np.sign(falls(df)), np.abs(falls(df)))
@@ -100,9 +101,12 @@ def likelihood_ratio_table(fit: "VglmFit", others: Sequence["VglmFit"]) -> pd.Da
 
 
 def _without(fit: "VglmFit", terms: Sequence[int]) -> tuple[float, float]:
-    """The residual degrees of freedom and deviance without some terms. R refits from the full fit."""
-    if not terms:
-        return fit.df_residual, fit.deviance
+    """The residual degrees of freedom and deviance without some terms."""
+    return _refit(fit, terms) if terms else (fit.df_residual, fit.deviance)
+
+
+def _refit(fit: "VglmFit", terms: Sequence[int]) -> tuple[float, float]:
+    """The same by Fisher scoring, which R starts at the full fit."""
     kept = np.zeros(fit.model.size, dtype=bool)
     kept[fit.model.slots[~np.isin(fit.design.assign, terms)]] = True
     scoring = fisher_scoring(fit.model.restricted(kept), fit.scoring.final.eta, fit.control)

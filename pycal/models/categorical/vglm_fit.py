@@ -11,11 +11,12 @@ import pandas as pd
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.models.categorical import vglm_anova
-from pycal.models.categorical.base import CategoricalFit, choice
+from pycal.models.categorical.base import CategoricalFit, flag
 from pycal.models.categorical.vglm_setup import Counts, Layout
 from pycal.models.categorical.vglm_summary import summarise
 from pycal.models.fit import Parameters, Summary, table
 from pycal.numerics import vector_diagnostics
+from pycal.numerics.arguments import choice
 from pycal.numerics.fisher_scoring import Control, Scoring, fisher_scoring
 from pycal.numerics.vector_model import VectorModel
 
@@ -48,7 +49,7 @@ class VglmFit(CategoricalFit):
 
     @cached_property
     def log_lik(self) -> float:
-        """R's ``logLik``, with the multinomial constant of a count matrix; NaN if a probability is negative."""
+        """R's ``logLik``, multinomial constant included; NaN if a probability is negative."""
         if self.scoring.final.mu.min() < 0:
             return np.nan
         kernel = self.model.entropy - self.deviance / 2
@@ -68,7 +69,7 @@ class VglmFit(CategoricalFit):
 
         With ``se_fit`` the columns come in two groups, ``["fit"]`` and ``["se_fit"]``.
         """
-        choice("type", type, ("link", "response"))
+        type = choice(type, "type", ("link", "response"))
         design = self._rows(newdata, offset)
         if type == "response":
             errors = self.probability_errors(design) if se_fit else None
@@ -93,7 +94,7 @@ class VglmFit(CategoricalFit):
 
     def residuals(self, type: str = "working") -> pd.DataFrame:
         """R's ``residuals``: "working" or "pearson" per linear predictor, or "response" per level."""
-        choice("type", type, ("working", "pearson", "response"))
+        type = choice(type, "type", ("working", "pearson", "response"))
         if type == "response":
             values = self.layout.by_level(self.model.shares - self.scoring.final.mu)
             return self._by_row(self.design, values, self.levels)
@@ -111,38 +112,38 @@ class VglmFit(CategoricalFit):
         )
 
     def hdeff(self, derivative: int | None = None) -> pd.Series:
-        """R's ``hdeff``: whether each Wald statistic falls as its coefficient grows (the Hauck-Donner effect).
+        """R's ``hdeff``: whether each Wald statistic falls as its coefficient grows (Hauck-Donner).
 
         With ``derivative=1``, the rate at which it changes.
         """
-        choice("derivative", derivative, (None, 1))
+        if derivative not in (None, 1):
+            raise DataError(f"derivative must be None or 1; found {derivative!r}.")
         slopes = vector_diagnostics.wald_slopes(self.model, self.scoring)
         return self._by_parameter(slopes if derivative else slopes < 0)
 
     def confint(self, parm: Parameters = None, level: float = 0.95, method: str = "wald") -> pd.DataFrame:
         """R's ``confint``: "wald" or "profile" intervals."""
-        if choice("method", method, ("wald", "profile")) == "wald":
+        if choice(method, "method", ("wald", "profile")) == "wald":
             return super().confint(parm, level)
         return self._profile_intervals(self.positions(parm), level)
 
-    def anova(  # type: ignore[override]
-        self, *others: "VglmFit", type: str | int | None = None, test: str = "LRT"
-    ) -> pd.DataFrame:
+    def anova(self, *others: "VglmFit", type: str | int | None = None, test: str = "LRT") -> pd.DataFrame:
         """R's ``anova``: likelihood-ratio tests of type 1, 2 (the default) or 3, or between fits."""
-        choice("type", type, (None, 1, 2, 3, "I", "II", "III"))
-        tested = choice("test", test, ("LRT", "none")) == "LRT"
-        kind = {1: "I", 2: "II", 3: "III", None: "I" if others else "II"}.get(type, str(type))  # type: ignore[arg-type]
+        tested = choice(test, "test", ("LRT", "none")) == "LRT"
+        if type is None:
+            type = "I" if others else "II"
+        kind = choice("I" * int(type) if str(type) in ("1", "2", "3") else type, "type", ("I", "II", "III"))
         if not others:
             return vglm_anova.term_table(self, kind, tested)
         if kind != "I":
             raise DataError(f"Several fits are compared in order, so type must be 1, not {type!r}.")
         return vglm_anova.model_table((self, *others), tested)
 
-    def drop1(  # type: ignore[override]
+    def drop1(
         self, scope: str | Iterable[str] | None = None, *, test: str = "none", k: float = 2
     ) -> pd.DataFrame:
         """R's ``drop1``: the deviance and AIC without each term, and with ``test="LRT"`` its test."""
-        return vglm_anova.deletion_table(self, scope, choice("test", test, ("none", "LRT")) == "LRT", k)
+        return vglm_anova.deletion_table(self, scope, choice(test, "test", ("none", "LRT")) == "LRT", k)
 
     def lrtest(self, *others: "VglmFit") -> pd.DataFrame:
         """R's ``lrtest``: each fit against the one before it, or this one against its intercepts alone."""
@@ -150,7 +151,7 @@ class VglmFit(CategoricalFit):
 
     def summary(self, *, presid: bool = False, hde_test: bool = True) -> Summary:
         """R's ``summary(fit, HDEtest = TRUE)``; ``presid`` adds the Pearson residuals."""
-        return summarise(self, presid, hde_test)
+        return summarise(self, flag(presid, "presid"), flag(hde_test, "hde_test"))
 
     def _eta(self, design: Design) -> np.ndarray:
         eta = self.model.spread(self.estimates) @ design.matrix.T
@@ -159,14 +160,14 @@ class VglmFit(CategoricalFit):
     def _by_predictor(self, values: np.ndarray) -> pd.DataFrame:
         return self._by_row(self.design, values[self.layout.predictor_order], self.layout.predictor_names)
 
-    def _deviance_along(self, position: int) -> Callable[[float], float]:
+    def _rise_along(self, position: int) -> Callable[[float], float]:
         free, eta = np.arange(self.model.size) != position, self.scoring.final.eta
 
-        def deviance_at(value: float) -> float:
+        def rise_at(value: float) -> float:
             nonlocal eta
             model = self.model.restricted(free, np.full(self.model.size, value))
             point = fisher_scoring(model, eta, self.control).final
             eta = point.eta
-            return point.deviance
+            return point.deviance - self.deviance
 
-        return deviance_at
+        return rise_at

@@ -35,7 +35,7 @@ Parallel = bool | str | Iterable[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """A family as the user chose it, and how its levels and linear predictors map to the family's own order."""
+    """A family as the user chose it, and how its levels and linear predictors map to its own order."""
 
     name: str
     link: str
@@ -48,8 +48,9 @@ class Layout:
         """The mathematics."""
         if self.name in ("cratio", "sratio"):
             return Sequential(self.size, self.link, stopping=self.name == "sratio")
-        kinds = {"multinomial": Multinomial, "acat": AdjacentCategories, "cumulative": Cumulative}
-        return kinds[self.name](self.size, self.link)
+        if self.name == "multinomial":
+            return Multinomial(self.size, self.link)
+        return (AdjacentCategories if self.name == "acat" else Cumulative)(self.size, self.link)
 
     @property
     def level_order(self) -> np.ndarray:

@@ -1,0 +1,49 @@
+"""pycal's answers to the vglm suites."""
+
+from typing import Any
+
+import pandas as pd
+
+import pycal
+from rparity.ports.pycal_port._categorical import first_rows, printed, shared_quantities
+
+
+def vglm(data: pd.DataFrame, formula: str, control: dict[str, Any] | None, **options: Any) -> dict[str, Any]:
+    fit = pycal.vglm(formula, data, **options, **(control or {}))
+    complete = data.loc[fit.design.index]
+    link_scale = fit.predict(complete, se_fit=True)
+    return {
+        **shared_quantities(fit),
+        **{
+            f"{kind}_residuals": first_rows(fit.residuals(kind))
+            for kind in ("working", "pearson", "response")
+        },
+        "labels": [*fit.coefficients.index, *fit.linear_predictors.columns],
+        "iterations": fit.iterations,
+        "predictions": first_rows(fit.predict(complete, type="response")),
+        "link_predictions": first_rows(link_scale["fit"]),
+        "link_errors": first_rows(link_scale["se_fit"]),
+        "hatvalues": first_rows(fit.hatvalues()),
+        "hauck_donner": fit.hdeff(derivative=1) * fit.std_errors,
+        "summary": printed(fit.summary(), "^Coef"),
+    }
+
+
+def vglm_inference(
+    formula: str, smaller: str, level: float, control: dict[str, Any] | None, **options: Any
+) -> dict[str, Any]:
+    fit, small = (pycal.vglm(each, **options, **(control or {})) for each in (formula, smaller))
+    tables = {f"type_{kind}": pycal.anova(fit, type=kind) for kind in (1, 2, 3)}
+    tables |= {"anova": pycal.anova(small, fit), "drop1": pycal.drop1(fit, test="LRT")}
+    return {
+        **tables,
+        "lrtest": fit.lrtest(small),
+        "wald": fit.confint(level=level),
+        "profile": fit.confint(len(fit.coefficients) - 1, level, method="profile").to_numpy()[0],
+        "text": [
+            printed(tables["type_1"]),
+            printed(tables["type_2"]),
+            printed(tables["drop1"], "Deviance"),
+            printed(fit.summary(presid=True), "^Pearson|^Coef"),
+        ],
+    }

@@ -1,0 +1,198 @@
+"""vglm: every categorical family and option, with residuals, the Hauck-Donner check and the tests."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import pandas as pd
+
+from pycal_fixtures import load
+from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
+from rparity.suites._categorical import FOODS, PNEUMO, PRINTED, SCORES, cheese_table, graded, with_gaps
+
+ORDINAL_FAMILIES = ("acat", "cumulative", "cratio", "sratio")
+LINKS = ("logitlink", "probitlink", "clogloglink", "cauchitlink")
+
+SETUP = """
+library(VGAM)
+if (is.character(parallel)) parallel <- as.formula(parallel)
+options <- list(link = link, parallel = parallel, reverse = reverse, refLevel = ref_level)
+fit_of <- function(formula) do.call(vglm, c(control, list(as.formula(formula),
+  do.call(family, Filter(Negate(is.null), options)), data, weights = row_weights, subset = subset,
+  contrasts = contrasts, na.action = paste0("na.", na_action))))
+fit <- fit_of(formula)
+"""
+
+FIT_CODE = """
+complete <- data[rownames(fit@x), ]
+link_scale <- predict(fit, complete, se.fit = TRUE)
+report <- summary(fit, HDEtest = TRUE)
+list(labels = c(names(coef(fit)), fit@misc$predictors.names), coefficients = coef(fit),
+  std_errors = sqrt(diag(vcov(fit))), correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit),
+  log_lik = logLik(fit), aic = AIC(fit), bic = BIC(fit), nobs = nobs(fit), df_residual = df.residual(fit),
+  iterations = fit@iter, fitted_values = first_rows(fitted(fit)),
+  predictions = first_rows(predict(fit, complete, type = "response")),
+  link_predictions = first_rows(link_scale$fitted.values), link_errors = first_rows(link_scale$se.fit),
+  working_residuals = first_rows(residuals(fit)), pearson_residuals = first_rows(residuals(fit, "pearson")),
+  response_residuals = if (na_action == "omit") first_rows(residuals(fit, "response")),
+  hatvalues = if (na_action == "omit") first_rows(hatvalues(fit)),
+  hauck_donner = report@post$hdeff[, "deriv1"] * sqrt(diag(vcov(fit))), summary = printed(report, "^Coef"))
+"""
+
+INFERENCE_CODE = """
+small <- fit_of(smaller)
+tables <- list(type_1 = anova(fit, type = 1), type_2 = anova(fit), type_3 = anova(fit, type = 3),
+  anova = anova(small, fit, type = 1), drop1 = drop1(fit, test = "LRT"))
+ratio <- lrtest(fit, small)
+c(lapply(tables, as.matrix), list(lrtest = as.matrix(ratio@Body), wald = confint(fit, level = level),
+  profile = if (is.null(model.offset(model.frame(fit)))) as.vector(confint(fit,
+    length(coef(fit)), level, method = "profile")),
+  text = c(printed(tables$type_1), printed(tables$type_2), printed(tables$drop1, "Deviance"),
+    printed(summary(fit, HDEtest = TRUE, presid = TRUE), "^Pearson|^Coef"))))
+"""
+
+_DEFAULTS = {
+    **dict.fromkeys(
+        ("link", "parallel", "reverse", "ref_level", "weights", "subset", "contrasts", "control")
+    ),
+    "na_action": "omit",
+}
+_ILL_CONDITIONED = ("shifted by 2000", "nearly collinear")
+_CANCELLING_SLOPES = Quantity("hauck_donner", 7, 1.0, reason="R's check squares the condition number")
+_SEPARATED = "separated: the weights that R solves with span ten orders of magnitude"
+
+
+def _quantities(digits: float = 9, reason: str = "") -> tuple[Quantity, ...]:
+    floors = {
+        **dict.fromkeys(("std_errors", "log_lik", "aic", "bic", "link_errors"), 0.0),
+        **dict.fromkeys(("fitted_values", "predictions", "hatvalues"), 1e-5),
+        **dict.fromkeys(("coefficients", "link_predictions"), 1e-3),
+        **dict.fromkeys(("working_residuals", "pearson_residuals", "response_residuals"), 1e-2),
+        "correlations": 1.0,
+        "hauck_donner": 1.0,
+    }
+    cancelling = {
+        "coefficients",
+        "link_predictions",
+        "deviance",
+        *(name for name in floors if "resid" in name),
+    }
+    return (
+        *map(Quantity, ("labels", "nobs", "df_residual", "iterations", "summary")),
+        *(
+            Quantity(name, digits, floors.get(name, 0.0), 1e-12 * (name in cancelling), reason)
+            for name in (*floors, "deviance")
+        ),
+    )
+
+
+def _real_cases() -> Iterator[Case]:
+    alligator = {"data": load("alligator"), "formula": f"{FOODS} ~ Lake + Size + Gender"}
+    yield Case("alligator", {**alligator, "family": "multinomial"})
+    yield Case("alligator, reference by name", {**alligator, "family": "multinomial", "ref_level": "Reptile"})
+    yield Case("alligator, adjacent logits", {**alligator, "family": "acat", "reverse": True})
+    parallel = {"family": "cumulative", "parallel": True}
+    yield Case("cheese as counts", {"data": cheese_table(), "formula": SCORES, **parallel})
+    cheese = {"data": load("cheese"), "formula": "Taste ~ Cheese", "weights": "N", **parallel}
+    yield Case("cheese as weighted rows", {**cheese, "subset": (load("cheese")["N"] > 0).to_numpy()})
+    yield Case("zero weights", cheese, refused=True)
+    pneumo = {"data": load("pneumo"), "formula": PNEUMO}
+    yield Case("pneumo, propodds", {**pneumo, "family": "propodds"})
+    for family, reverse in product(ORDINAL_FAMILIES, (False, True)):
+        name = f"pneumo, {family}" + ", reversed" * reverse
+        yield Case(name, {**pneumo, "family": family, "reverse": reverse, "parallel": reverse})
+    housing = {"data": load("housing"), "formula": "Sat ~ Infl + Type + Cont", "weights": "Freq"}
+    yield Case("housing, first as reference", {**housing, "family": "multinomial", "ref_level": 1})
+    yield Case("housing, one term free", {**housing, "family": "cumulative", "parallel": "FALSE ~ Cont"})
+    yield Case("housing, one term parallel", {**housing, "family": "acat", "parallel": "TRUE ~ Type - 1"})
+    yield Case("iris", {"data": load("iris"), "formula": "Species ~ Sepal.Length", "family": "multinomial"})
+    yield Case("numeric response", {"data": load("mtcars"), "formula": "gear ~ mpg", "family": "sratio"})
+    for family in ("multinomial", "cumulative", "cratio"):
+        yield Case(
+            f"two levels, {family}", {"data": load("challenger"), "formula": "y ~ x", "family": family}
+        )
+
+
+def _generated_inputs() -> Iterator[tuple[str, Inputs]]:
+    data = graded(1)
+    for number, (family, link) in enumerate(product(ORDINAL_FAMILIES[1:], LINKS[1:])):
+        chosen = {"link": link, "reverse": number % 2 == 1, "parallel": number != 4, "weights": "w"}
+        yield f"{family}, {link}", {"family": family, **chosen}
+    yield "cumulative, not parallel", {"family": "cumulative", "data": graded(5, 400), "formula": "y ~ x"}
+    yield "multinomial, parallel", {"parallel": True}
+    yield "no intercept", {"formula": "y ~ 0 + g + x"}
+    yield "intercepts alone", {"formula": "y ~ 1", "family": "acat"}
+    yield "offset", {"formula": "y ~ x + offset(o)", "family": "sratio"}
+    yield "interaction, Helmert contrasts", {"formula": "y ~ x * g", "contrasts": {"g": "contr.helmert"}}
+    yield "missing values", {"data": with_gaps(data)}
+    yield "missing values, excluded", {"data": with_gaps(data), "na_action": "exclude"}
+    yield "unused level", {"data": data[data["y"] != "L2"]}
+    yield "fourteen levels", {"data": graded(2, 300, 14), "formula": "y ~ x", "family": "propodds"}
+    yield "scaled by 1e6", {"data": data.assign(z=data["z"] * 1e6)}
+    yield "shifted by 2000", {"data": data.assign(z=data["z"] + 2000)}
+    yield "nearly collinear", {"data": data.assign(z=data["x"] + data["z"] / 1000)}
+    yield "step limit", {"control": {"maxit": 2}}
+    yield "loose tolerance", {"control": {"epsilon": 0.01}, "family": "propodds"}
+
+
+def fit_cases() -> Iterator[Case]:
+    yield from _real_cases()
+    data = graded(1)
+    base = {"data": data, "formula": "y ~ x + z + g", "family": "multinomial"}
+    for name, inputs in _generated_inputs():
+        yield Case(name, {**base, **inputs}, (_CANCELLING_SLOPES,) if name in _ILL_CONDITIONED else ())
+    empty_cell = data[(data["g"] != "b") | (data["y"] != "L1")]
+    yield Case("separated", {**base, "data": empty_cell}, _quantities(6, _SEPARATED))
+    yield Case("aliased", {**base, "formula": "y ~ x + I(2 * x)"}, refused=True)
+    yield Case("ordinal without intercept", {**base, "formula": "y ~ 0 + g", "family": "acat"}, refused=True)
+    pneumo: pd.DataFrame = load("pneumo")
+    counts = {"formula": PNEUMO, "family": "multinomial"}
+    yield Case("weighted counts", {**counts, "data": pneumo.assign(w=pneumo.index / 4 + 0.5), "weights": "w"})
+    yield Case("empty column", {**counts, "data": pneumo.assign(mild=0)})
+    yield Case("fractional counts", {**counts, "data": pneumo.assign(mild=pneumo["mild"] / 2)}, refused=True)
+    yield Case("empty row", {**counts, "data": pneumo.assign(normal=0)}, refused=True)
+
+
+def inference_cases() -> Iterator[Case]:
+    foods = {"formula": f"{FOODS} ~ Lake + Size + Gender", "smaller": f"{FOODS} ~ Lake + Size"}
+    yield Case("alligator", {"data": load("alligator"), "family": "multinomial", **foods})
+    lungs = {"formula": PNEUMO, "smaller": "cbind(normal, mild, severe) ~ 1"}
+    yield Case("pneumo", {"data": load("pneumo"), "family": "acat", "level": 0.9, **lungs})
+    inputs = {"data": graded(4, 100), "formula": "y ~ x * g + z", "smaller": "y ~ x + g", "weights": "w"}
+    yield Case("interaction", {**inputs, "family": "cumulative", "parallel": True, "link": "probitlink"})
+    yield Case("partly parallel", {**inputs, "family": "cratio", "parallel": "FALSE ~ x", "reverse": True})
+
+
+def _for_model(model: Model) -> Inputs | None:
+    family = {"nominal": "multinomial", "ordinal": "propodds"}.get(model.response)
+    return {"data": model.data, "formula": model.formula, "family": family} if family else None
+
+
+SUITES = (
+    Suite(
+        "vglm",
+        "Multinomial and ordinal families of vglm",
+        PRINTED + SETUP + FIT_CODE,
+        _quantities(),
+        fit_cases,
+        _DEFAULTS,
+        ("VGAM",),
+        _for_model,
+    ),
+    Suite(
+        "vglm_inference",
+        "Likelihood-ratio tests and intervals for vglm",
+        PRINTED + SETUP + INFERENCE_CODE,
+        (
+            *(
+                Quantity(name, atol=1e-11)
+                for name in ("type_1", "type_2", "type_3", "anova", "drop1", "lrtest")
+            ),
+            Quantity("wald", floor=1e-3),
+            Quantity("profile", floor=0.1),
+            Quantity("text"),
+        ),
+        inference_cases,
+        {**_DEFAULTS, "level": 0.95},
+        ("VGAM",),
+    ),
+)
