@@ -75,7 +75,7 @@ def legend(ax: Axes, location: str = "upper left") -> None:
 
 def diagonal(ax: Axes, label: str | None = "Perfect calibration") -> None:
     """The line on which observed and predicted probabilities are equal."""
-    ax.plot([0, 1], [0, 1], color=GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
+    ax.plot([0, 1], [0, 1], color=INK, linestyle=(0, (4, 3)), linewidth=1, label=label)
 
 
 def rug(ax: Axes, values: ArrayLike, *, top: bool = False) -> None:

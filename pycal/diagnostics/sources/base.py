@@ -20,7 +20,8 @@ class Source:
 
     This class is all that plain predictions offer. Its subclasses add what a model knows. ``outcomes`` is
     R's ``fit$y``: for binomial counts it holds proportions, with the trials in ``weights``. ``event`` is
-    the level that is coded 1, and ``fit`` is the object that the user handed in.
+    the level that is coded 1, and ``fit`` is the object that the user handed in. Predictions for
+    new data have the fitted model as their ``origin``.
     """
 
     kind: Literal["pycal", "statsmodels", "scikit-learn", "predictions"] = "predictions"
@@ -36,6 +37,7 @@ class Source:
     theta: float | None = None
     df_residual: float | None = None
     fit: Any = field(default=None, repr=False)
+    origin: "Source | None" = field(default=None, repr=False)
 
     @property
     def has_model(self) -> bool:

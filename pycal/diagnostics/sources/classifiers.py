@@ -41,7 +41,7 @@ class ClassifierSource(Source):
 
 
 def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object = None) -> Source:
-    """Adapt a fitted binary classifier. Rows without an outcome are dropped; missing features are its affair."""
+    """Adapt a fitted binary classifier. Rows without an outcome are dropped."""
     name = type(classifier).__name__
     try:
         predictions = np.asarray(classifier.predict_proba(features), dtype=float)
@@ -63,7 +63,7 @@ def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object
     pairs = paired(coded, fitted, shared_index(features, outcomes, fitted.size))
     if pairs.dropped:
         features = _safe_indexing(features, np.flatnonzero(~np.isnan(coded.values + fitted)))
-    known = vars(pairs) | {"kind": "scikit-learn", "fit": classifier}
+    known: dict[str, Any] = vars(pairs) | {"kind": "scikit-learn", "fit": classifier}
     return ClassifierSource(**known, features=features, column=column)
 
 
@@ -74,8 +74,6 @@ def _coded(outcomes: Any, classes: tuple[str, ...], column: int) -> Outcomes:
     numbers = []
     for level in factor.levels:
         if as_digit.get(level, level) not in known:
-            raise DataError(
-                f"The outcome {level!r} is not one of the classifier's classes, {classes[0]!r} and {classes[1]!r}."
-            )
+            raise DataError(f"The outcome {level!r} is not one of the classifier's classes, {classes}.")
         numbers.append(known.index(as_digit.get(level, level)) == column)
     return Outcomes(np.array([*numbers, np.nan])[factor.codes], classes[column])

@@ -107,7 +107,7 @@ def shared_index(first: Any, second: Any, size: int) -> pd.Index:
         if one.is_unique and other.is_unique and one.isin(other).all():
             raise DataError(
                 "The two inputs have the same row labels in different orders, so it is unclear which rows "
-                "belong together. Use .reindex() to pair them by label, or .to_numpy() to pair them by position."
+                "belong together. Pair them by label with .reindex(), or by position with .to_numpy()."
             )
     return labelled[0] if labelled else pd.RangeIndex(size)
 

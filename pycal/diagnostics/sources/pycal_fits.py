@@ -1,17 +1,25 @@
 """pycal's own fits."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pycal.errors import DataError
 from pycal.formula.design import build_design
 from pycal.models.fit import Fit
 from pycal.numerics.families import make_family
 
-from .base import Source
+from .base import Source, Vector
 from .plain import Outcomes, paired
 from .regression import RegressionSource
+
+
+class _LrmSource(RegressionSource):
+    def refit(self, rows: NDArray[np.integer] | None = None, outcomes: Vector | None = None) -> Vector:
+        """Fit again by lrm's own rules, with any penalty, and predict every row."""
+        return self.inverse_link(self.matrix @ self.fit.refit_coefficients(rows, outcomes) + self.offset)
 
 
 def from_fit(fit: Any) -> RegressionSource:
@@ -23,7 +31,7 @@ def from_fit(fit: Any) -> RegressionSource:
             f"{type(fit).__name__} has one per category. To check one category, pass (outcomes, predictions)."
         )
     family = make_family("binomial") if is_lrm else fit.family
-    return RegressionSource(
+    return (_LrmSource if is_lrm else RegressionSource)(
         kind="pycal",
         family=family.kind,
         link=family.link.name,
@@ -44,6 +52,7 @@ def from_fit(fit: Any) -> RegressionSource:
         covariance=fit.covariance,
         eta=fit.eta,
         known_offset=fit.offset,
+        wald_df=fit.wald_df,
     )
 
 
@@ -63,10 +72,12 @@ def from_new_data(fit: Fit, data: Any) -> Source:
     if not set(labels) <= set(known) or not np.isin(response.values, range(len(labels))).all():
         raise DataError(f"{response.name!r} has values in the new data that are not among {known}.")
     is_event = np.array([label != known[0] for label in labels], dtype=float)
-    fitted = source.inverse_link(np.asarray(model.predict(data), dtype=float))
+    new = spec.build(data)
+    eta = new.matrix @ np.nan_to_num(fit.estimates)
+    fitted = source.inverse_link(eta if new.offset is None else eta + new.offset)
     values = np.full(fitted.size, np.nan)
     values[slice(None) if outcome.rows is None else outcome.rows] = is_event[response.values.astype(np.intp)]
-    return paired(Outcomes(values, str(source.event)), fitted, spec.build(data).index)
+    return replace(paired(Outcomes(values, str(source.event)), fitted, new.index), origin=source)
 
 
 def _levels(fit: Any) -> tuple[str, ...]:

@@ -25,6 +25,7 @@ class RegressionSource(Source):
     covariance: Vector = field(repr=False)
     eta: Vector = field(repr=False)
     known_offset: Vector | None = field(repr=False)
+    wald_df: float
 
     @property
     def linear_predictor(self) -> Vector:

@@ -76,6 +76,7 @@ def from_result(result: Any) -> RegressionSource:
         covariance=covariance,
         eta=eta,
         known_offset=offset,
+        wald_df=float(result.df_resid) if result.use_t else np.inf,
     )
 
 
