@@ -36,6 +36,7 @@ class Answer:
     environment: Mapping[str, Any]
     drew_random: bool
     inputs: Node = field(repr=False)
+    files: tuple[str, ...] = ()
 
     @cached_property
     def checksums(self) -> dict[str, str]:
@@ -111,6 +112,7 @@ class R:
             reply.environment,
             reply.drew_random,
             nodes,
+            reply.files,
         )
 
     def _reply(self, key: Key, timeout: float, folder: Path | None) -> tuple[Reply, bool]:

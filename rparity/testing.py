@@ -1,11 +1,18 @@
 """The assertion for parity tests."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
+from rparity.audit.causes import with_causes
+from rparity.audit.findings import Finding, Section
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
+from rparity.diagnosis.evidence import Context
 from rparity.errors import NothingCompared, ParityError
+
+# Each is told of every assertion. The pytest plugin listens here to write its audit report.
+observers: list[Callable[[Section], None]] = []
 
 
 def assert_parity(
@@ -22,7 +29,8 @@ def assert_parity(
 
     By default 6 digits must agree; give either ``digits`` or the relative tolerance ``rtol`` for another
     number. ``atol`` also lets through any difference up to that size. With ``floor``, elements below that
-    share of the largest are judged against that size, which suits residuals and covariances.
+    share of the largest are judged against that size, which suits residuals and covariances. A failure
+    names its cause; pass related quantities together, in dictionaries, and it uses their pattern too.
 
     >>> assert_parity([0.5, 2.0000001], [0.5, 2.0])
     """
@@ -31,8 +39,17 @@ def assert_parity(
     comparisons = compare(port, r, tolerance, name)
     if not any(comparison.size for comparison in comparisons):
         raise NothingCompared(f"Nothing was compared: the port gave {port!r} and R gave {r!r}.")
-    if details := [comparison.detail for comparison in comparisons if not comparison.agrees]:
-        raise ParityError("\n".join([f"The port differs from R (tolerance {tolerance}).", *details[:20]]))
+    details = "\n".join([comparison.detail for comparison in comparisons if not comparison.agrees][:20])
+    worst = min(comparison.digits for comparison in comparisons)
+    finding = Finding(
+        name, "differ" if details else "agree", worst, tolerance, details, port_value=port, r_value=r
+    )
+    section = with_causes(Section(name, "", (finding,)), Context())
+    for observer in observers:
+        observer(section)
+    if details:
+        lines = [f"The port differs from R (tolerance {tolerance}).", details, *section.diagnosis]
+        raise ParityError("\n".join(lines))
 
 
 def _digits(rtol: float | None, digits: float | None) -> float:

@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rparity.compare.tolerance import Tolerance
+from rparity.diagnosis.cause import Cause, describe
 
 Verdict = Literal["agree", "differ", "error", "not offered"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one quantity. ``digits`` is the worst element's, and None where none was compared."""
+    """The verdict on one quantity. ``digits`` is the worst element's, and None where none was compared.
+
+    ``noise`` is the digits that R itself holds, where that was measured.
+    """
 
     name: str
     verdict: Verdict
@@ -23,21 +27,31 @@ class Finding:
     deviation: bool = False
     port_value: Any = field(default=None, repr=False, compare=False)
     r_value: Any = field(default=None, repr=False, compare=False)
+    noise: float | None = None
 
 
 @dataclass(frozen=True)
 class Section:
-    """The findings from one evaluation of R code: a suite's case, a pair of scripts or a test."""
+    """The findings from one evaluation of R code: a suite's case, a pair of scripts or a test.
+
+    ``causes`` is None without a diagnosis, and empty if the difference is unexplained.
+    """
 
     suite: str
     case: str
     findings: tuple[Finding, ...]
     code: str = ""
     source: str = ""
-    causes: tuple[Any, ...] = ()
+    causes: tuple[Cause, ...] | None = None
     warnings: tuple[str, ...] = ()
     checksums: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, Any] = field(default_factory=dict)
+    port_code: str = ""
+    sides: tuple[str, str] = ("R", "port")
+
+    @property
+    def diagnosis(self) -> list[str]:
+        return [] if self.causes is None else describe(self.causes)
 
     @property
     def verdict(self) -> Verdict:

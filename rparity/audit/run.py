@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from rparity.audit.causes import context_of, with_causes
 from rparity.audit.findings import Finding, Section
+from rparity.audit.noise import measure_noise
 from rparity.audit.port import NOT_OFFERED, method_of
 from rparity.audit.suite import Case, Quantity, Suite
 from rparity.compare.tolerance import Tolerance
@@ -37,22 +39,24 @@ def judge(name: str, port_value: Any, r_value: Any, quantity: Quantity) -> Findi
     )
 
 
-def run_suite(suite: Suite, port: Any, r: R) -> Iterator[Section]:
-    """A section for each case, or a single one if the port lacks the method."""
+def run_suite(suite: Suite, port: Any, r: R, *, noise: bool = False) -> Iterator[Section]:
+    """A section for each case, or a single one if the port lacks the method. ``noise`` needs live R."""
     if method_of(port, suite.name) is None:
         yield Section(suite.name, "", (Finding(suite.title, "not offered"),))
         return
     for case in suite.cases():
-        yield run_case(suite, case, port, r)
+        section = run_case(suite, case, port, r)
+        yield measure_noise(section, suite, case, r) if noise and section.source == "live" else section
 
 
 def run_case(suite: Suite, case: Case, port: Any, r: R) -> Section:
-    """Ask R and the port, and compare their answers."""
+    """Ask R and the port, compare their answers and diagnose a difference."""
     try:
         answer = r.evaluate(suite.r_code, suite.inputs_of(case))
     except RparityError as error:
         return Section(suite.name, case.name, (Finding("R", "error", detail=str(error)),), suite.r_code)
-    return judge_case(suite, case, port, answer)
+    context = context_of(suite.inputs_of(case), drew_random=answer.drew_random)
+    return with_causes(judge_case(suite, case, port, answer), context)
 
 
 def judge_case(suite: Suite, case: Case, port: Any, answer: Answer) -> Section:

@@ -1,10 +1,11 @@
 """``rparity check``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from rparity.cli.outputs import reports_audit
+from rparity.cli.outputs import noise_option, reports_audit
 
 if TYPE_CHECKING:
     from rparity.audit.findings import Audit
@@ -14,10 +15,22 @@ if TYPE_CHECKING:
 @click.argument("names", nargs=-1, metavar="[SUITE]...")
 @click.option("--port", default="pycal", show_default=True, help="pycal, statsmodels or module:object.")
 @click.option("--live", is_flag=True, help="Ask R instead of replaying its recorded answers.")
+@click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    help="Your own data file: the suites that suit --formula run on it, against live R.",
+)
+@click.option("--formula", help="The model for --data, as in R.")
+@noise_option
 @reports_audit
-def command(names: tuple[str, ...], port: str, live: bool) -> "Audit":
-    """Check a port against R on the built-in suites."""
+def command(
+    names: tuple[str, ...], port: str, live: bool, data: Path | None, formula: str | None, noise: bool
+) -> "Audit":
+    """Check a port against R on the built-in suites, with their cases or with your own data."""
+    if (data is None) != (formula is None):
+        raise click.UsageError("--data and --formula go together.")
     from rparity.audit.findings import Audit, Section
+    from rparity.audit.own_model import audit_model
     from rparity.audit.run import run_suite
     from rparity.oracle import R
     from rparity.ports import load_port
@@ -25,11 +38,18 @@ def command(names: tuple[str, ...], port: str, live: bool) -> "Audit":
     from rparity.suites import find_suites, shipped_recordings
 
     suites, methods = find_suites(names), load_port(port)
+    if data is not None and formula is not None:
+        from rparity.ports.user_model import read_model
+
+        model = read_model(data, formula)
+        with R() as r:
+            return audit_model(f"{port} against R on {data.name}", model, suites, methods, r, noise=noise)
+    live = live or noise
     if live:
         locate()
     sections: list[Section] = []
     with R(recordings=shipped_recordings(suites[0]), mode="live" if live else "replay") as r:
         for suite in suites:
             r.store = shipped_recordings(suite)
-            sections += run_suite(suite, methods, r)
+            sections += run_suite(suite, methods, r, noise=noise)
     return Audit(f"{port} against R", tuple(sections))

@@ -38,6 +38,7 @@ def command(
     names: tuple[str, ...], port: str, seconds: float | None, cases: int | None, seed: int, out: Path
 ) -> "Audit":
     """Run a port beside live R on generated inputs, and shrink any difference."""
+    from rparity.audit.causes import context_of, with_causes
     from rparity.audit.findings import Audit, Finding, Section
     from rparity.audit.port import method_of
     from rparity.errors import MissingPackage
@@ -81,7 +82,7 @@ def command(
             if campaign.failure:
                 source = _PORT_SOURCE.format(port=port, suite=suite.name)
                 notes.append(f"  The smallest is in {write_failure(suite, campaign.failure, source, out, r)}")
-                sections.append(campaign.failure.section)
+                sections.append(with_causes(campaign.failure.section, context_of(campaign.failure.inputs)))
             elif campaign.compared:
                 agreed = Finding(f"{campaign.compared} cases", "agree")
                 sections.append(Section(suite.name, "fuzzed", (agreed,), suite.r_code, "live"))

@@ -1,4 +1,4 @@
-"""The output options that the auditing commands share."""
+"""The options that the auditing commands share."""
 
 import functools
 from collections.abc import Callable
@@ -14,22 +14,31 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
+noise_option = click.option(
+    "--noise", is_flag=True, help="Move R's inputs by one rounding unit, and show the digits that R holds."
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=300,
+    show_default=True,
+    help="Seconds that a script may take.",
+)
+
 
 def reports_audit(run: Callable[..., "Audit"]) -> Callable[..., None]:
     """Turn a function that returns an audit into a command that prints it, saves it and sets the status."""
 
-    @click.option("--json", "json_file", type=_FILE, help="Write the findings as JSON.")
+    @click.option("--report", "html", type=_FILE, help="Write the audit report, one HTML file.")
+    @click.option("--json", type=_FILE, help="Write the findings as JSON.")
+    @click.option("--junit", type=_FILE, help="Write the findings as JUnit XML.")
     @functools.wraps(run)
-    def command(*, json_file: Path | None, **options: Any) -> None:
+    def command(*, html: Path | None, json: Path | None, junit: Path | None, **options: Any) -> None:
         from rparity.audit.findings import Audit, Finding, Section
-        from rparity.files import write_atomically
-        from rparity.report.json_report import render_json
+        from rparity.report.formats import save_audit
         from rparity.report.terminal import print_audit
 
-        def save(audit: Audit) -> None:
-            if json_file:
-                write_atomically(json_file, render_json(audit))
-
+        save = functools.partial(save_audit, html=html, json=json, junit=junit)
         try:
             audit = run(**options)
         except (RparityError, OSError) as error:

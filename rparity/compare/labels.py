@@ -13,6 +13,7 @@ _MODULE = re.compile(r"\b(?:np|numpy|math)\.")
 _POWER = re.compile(r"(?:power|pow)\(([\w.]+),(\d+)\)")
 _BRACKETED_LEVEL = re.compile(r"(.+?)\[(?:T\.)?(.*)\]", re.DOTALL)
 _POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
+_PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?)%")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
 _SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
 
@@ -63,8 +64,11 @@ def _factor(text: str) -> str:
     text = _QUOTED_NAME.sub(lambda name: name[2] or name[3] or "", text)
     text = _MODULE.sub("", "".join(text.split())).replace("**", "^")
     text = _POWER.sub(r"I(\1^\2)", _without_factor_call(text))
-    if coded := _BRACKETED_LEVEL.fullmatch(text):
+    # patsy numbers a spline's columns from 0, so they must not pair with R's of the same number.
+    if (coded := _BRACKETED_LEVEL.fullmatch(text)) and not text.startswith("bs("):
         text = coded[1] + coded[2]
+    if percentage := _PERCENTAGE.fullmatch(text):
+        text = f"{float(percentage[1]) / 100:.15g}"
     text = _POLYNOMIAL_CONTRAST.sub(lambda degree: degree[0][:2], text)
     text = re.sub(r"(True|False)$", lambda word: word[0].upper(), text)
     # rms writes g=b, and statsmodels writes the cut point 1|2 as 1/2.

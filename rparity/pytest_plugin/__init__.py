@@ -1,6 +1,7 @@
 """The pytest plugin. It loads in every pytest run, so it imports the library only once a test uses R."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -21,6 +22,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Where R's answers come from: recordings alone, R itself, or R with its answers recorded. "
         "By default, recordings, and R for the rest if it is installed.",
     )
+    for option, kind in (("--r-report", "one HTML file"), ("--r-json", "JSON"), ("--r-junit", "JUnit XML")):
+        group.addoption(
+            option, type=Path, metavar="FILE", help=f"Write the audit of the parity tests as {kind}."
+        )
     parser.addini("r_timeout", "Seconds that one evaluation in R may take.", default="600")
 
 
@@ -28,6 +33,11 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "live_r: always asks R itself; skipped without R or under --r=replay.")
     config.stash[_RUN] = run = ParityRun(config)
     config.pluginmanager.register(run, "rparity-run")
+    files = {"html": config.option.r_report, "json": config.option.r_json, "junit": config.option.r_junit}
+    if any(files.values()):
+        from rparity.pytest_plugin.audit import AuditReporter
+
+        config.pluginmanager.register(AuditReporter(run, files), "rparity-audit")
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ class ParityRun:
         self.config = config
         self.mode: Mode = config.getoption("--r") or "auto"
         self.oracle: R | None = None
+        self.oracle_class: type[R] | None = None
         self.item: pytest.Item | None = None
         self.counts: Counter[str] = Counter()
         self.used: set[str] = set()
@@ -31,7 +32,7 @@ class ParityRun:
     def open_oracle(self) -> "R":
         from rparity.oracle import R
 
-        self.oracle = R(timeout=float(self.config.getini("r_timeout")))
+        self.oracle = (self.oracle_class or R)(timeout=float(self.config.getini("r_timeout")))
         self._point_oracle()
         return self.oracle
 

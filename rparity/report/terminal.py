@@ -6,7 +6,8 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from rparity.audit.findings import Audit, Finding, Section, worst
+from rparity.audit.findings import Audit, Section
+from rparity.report.summary import rows_of, sources_of
 
 _COLOURS = {"agree": "green", "differ": "bold red", "error": "bold red", "not offered": "dim"}
 _MOST_SECTIONS = 25
@@ -40,28 +41,28 @@ def print_audit(audit: Audit) -> None:
 def explain(section: Section) -> str:
     """Where and by how much a section differs, and then why."""
     failures = [finding.detail for finding in section.findings if finding.verdict in ("differ", "error")]
-    return "\n".join([*failures, *map(str, section.causes)])
+    return "\n".join([*failures, *section.diagnosis])
 
 
 def _suite_lines(suite: str, sections: Sequence[Section]) -> Iterable[Text]:
     if all(section.verdict == "not offered" for section in sections):
         yield Text.assemble((suite, "bold"), "   ", ("not offered", _COLOURS["not offered"]))
         return
-    sources = " and ".join(sorted({section.source for section in sections} - {""}))
+    sources = sources_of(sections)
     versions = sorted({f"R {section.environment['R']}" for section in sections if "R" in section.environment})
     facts = [f"{len(sections)} case{'s' * (len(sections) != 1)}", sources, *versions]
     yield Text.assemble((suite, "bold"), "   ", ", ".join(filter(None, facts)))
-    # Cases with a tolerance of their own get a row of their own.
-    rows: dict[tuple[str, str], list[Finding]] = {}
-    for section in sections:
-        for finding in section.findings:
-            rows.setdefault((finding.name, str(finding.tolerance or "")), []).append(finding)
-    order = {name: i for i, name in enumerate(dict.fromkeys(name for name, _ in rows))}
-    width = max([24, *map(len, order)])
-    yield Text(f"  {'quantity':<{width}}  digits  {'tolerance':<18}verdict", "dim")
-    for (name, tolerance), findings in sorted(rows.items(), key=lambda row: order[row[0][0]]):
-        verdict = worst(finding.verdict for finding in findings)
-        digits = [finding.digits for finding in findings if finding.digits is not None]
-        cells = f"  {name:<{width}}  {f'{min(digits):.1f}' if digits else '':>6}  {tolerance:<17} "
-        declared = " (declared deviation)" * any(finding.deviation for finding in findings)
-        yield Text.assemble(cells, (verdict, _COLOURS[verdict]), declared)
+    rows = rows_of(sections)
+    width = max([24, *(len(row.name) for row in rows)])
+    measured = any(row.noise is not None for row in rows)
+    yield Text(f"  {'quantity':<{width}}  digits{'  R holds' * measured}  {'tolerance':<18}verdict", "dim")
+    for row in rows:
+        figures = _figure(row.digits, 6) + _figure(row.noise, 9) * measured
+        cells = f"  {row.name:<{width}}  {figures}  {row.tolerance or ''!s:<17} "
+        yield Text.assemble(
+            cells, (row.verdict, _COLOURS[row.verdict]), " (declared deviation)" * row.deviation
+        )
+
+
+def _figure(digits: float | None, width: int) -> str:
+    return ("" if digits is None else f"{digits:.1f}").rjust(width)

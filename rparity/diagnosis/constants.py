@@ -1,0 +1,162 @@
+"""Causes that leave one constant between the sides: a divisor, a factor or an offset."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from rparity.diagnosis.cause import Cause
+from rparity.diagnosis.evidence import Evidence, Pair, cause, gap, is_whole
+
+_NAMED_FACTORS = (
+    math.log(10),
+    math.log(2),
+    math.pi,
+    math.sqrt(2 * math.pi),
+    180 / math.pi,
+    special.ndtri(0.75),
+)
+_POWERS = {1.0: "{}", 0.5: "sqrt({})", 1.5: "({})^1.5", 2.0: "({})^2"}
+_MOST_LOST_DEGREES = 20
+
+
+def common_factor(pair: Pair) -> float | None:
+    """The one ratio, port over R, of all the elements that differ."""
+    r, port = pair.differing
+    factor = float(np.median(port / r)) if r.size and pair.gap < np.inf else np.nan
+    return factor if 0 < abs(factor) < np.inf and gap(port / factor, r) < pair.allowance else None
+
+
+def _common_offset(pair: Pair) -> float | None:
+    r, port = pair.differing
+    offset = float(np.median(port - r)) if r.size and pair.gap < np.inf else 0.0
+    return offset if offset and np.abs(port - r - offset).max() < 1e-4 * abs(offset) else None
+
+
+def _is_varied(pair: Pair) -> bool:
+    """Whether enough distinct elements differ for a constant between them to be more than arithmetic."""
+    r = pair.differing[0]
+    return r.size > 1 and np.ptp(r) > 0.01 * np.abs(r).max() or np.unique(r).size > 3
+
+
+def _is_round(number: float) -> bool:
+    """Whether a few digits spell the number, to many more digits than that."""
+    return any(
+        abs(float(f"{number:.{digits}g}") / number - 1) < 10.0 ** -(digits + 4) for digits in range(1, 6)
+    )
+
+
+def _known_divisors(ratio: float, counts: set[int]) -> str | None:
+    for n in sorted(counts):
+        for kept in (0, 1):
+            for lost in range(kept + 1, min(_MOST_LOST_DEGREES, n // 2) + 1):
+                for power, form in _POWERS.items():
+                    error = abs(math.log(ratio) - power * math.log((n - kept) / (n - lost)))
+                    if error < 1e-4 / n and (power <= 1 or lost == 1):
+                        return form.format(f"{n - kept} / {n - lost}")
+    return None
+
+
+def _implied_divisors(ratios: np.ndarray) -> str | None:
+    """Each ratio may have a sample size of its own, as the spreads of groups do."""
+    for power in (1.0, 0.5):
+        sizes = 1 / (1 - ratios ** (-1 / power))
+        whole = np.round(sizes)
+        error = np.abs(sizes - whole) / np.maximum(1e-6, 1e-14 * whole**2)
+        if (error < 1).all() and 2 <= whole.min() and 5 <= whole.max() < 1e6:
+            listed = ", ".join(f"{size:.0f}" for size in np.unique(whole)[:5])
+            return f"{_POWERS[power].format('n / (n - 1)')}, with n = {listed}"
+    return None
+
+
+def ddof(evidence: Evidence) -> Iterator[Cause]:
+    for pair in evidence.differing:
+        r, port = pair.differing
+        if pair.is_counts or not r.size or not (port / r > 0).all():
+            continue
+        ratios = np.maximum(port / r, r / port)
+        factor = common_factor(pair)
+        ratio = float(np.median(ratios))
+        known = _known_divisors(ratio, evidence.row_counts) if factor else None
+        if divisors := known or _implied_divisors(ratios):
+            # 1.1 is 11 / 10, but it is more often just 1.1.
+            guess = (
+                not known
+                and bool(factor)
+                and any(_is_round(x) and x * 20 % 1 < 1e-6 for x in (ratio + 1e-9,))
+            )
+            yield cause("ddof", f"The two sides of {{}} differ by exactly {divisors}.", [pair], guess=guess)
+
+
+def constant_factor(evidence: Evidence) -> Iterator[Cause]:
+    factors = {pair: factor for pair in evidence.differing if (factor := common_factor(pair))}
+    for pair, factor in factors.items():
+        size = abs(factor)
+        if abs(size - 1) < 1e-7 or abs(factor + 1) < 1e-3:
+            continue
+        forms = (size, 1 / size, size**2, size**-2)
+        named = any(abs(form / known - 1) < 1e-7 for form in forms for known in _NAMED_FACTORS)
+        plain = (
+            any(map(_is_round, forms)) and abs(size - 1) > 1e-3 and not _is_round(pair.differing[0][0] or 1)
+        )
+        simple = size in (2, 0.5) or is_whole(np.round(np.log10(size), 9))
+        shared = any(
+            abs(math.log(abs(other)) / math.log(size) - power) < 1e-5
+            and gap(np.abs(partner.differing[0][:1]), np.abs(pair.differing[0][:1])) > 1e-3
+            for partner, other in factors.items()
+            for power in (1, -1)
+        )
+        if _is_varied(pair) or named or plain or shared or (simple and not pair.is_counts):
+            part = "" if pair.differing[0].size >= np.count_nonzero(pair.r.flat) else " that differ"
+            text = f"The port's values of {{}}{part} are R's times {factor:.7g}."
+            yield cause("constant-factor", text, [pair])
+
+
+def _likelihood_constants(evidence: Evidence) -> Iterator[float]:
+    """The terms of a log-likelihood that packages keep or drop."""
+    yield 0.0
+    for n in evidence.row_counts:
+        yield n / 2 * math.log(2 * math.pi)
+    for column in evidence.columns:
+        if is_whole(column):
+            yield float(np.nansum(special.gammaln(column + 1)))
+    for model in evidence.context.models:
+        if {"log_lik", "deviance"} <= model.quantities.keys():
+            yield float(model.quantities["log_lik"][0] + model.quantities["deviance"][0] / 2)
+    for _, regression in evidence.regressions():
+        trials, successes = regression.weights, regression.weights * regression.y
+        yield float(np.log(trials[trials > 0]).sum() / 2)
+        yield float(np.log(special.binom(trials, successes)).sum())
+
+
+def _is_known_offset(offset: float, evidence: Evidence) -> bool:
+    """Whether the offset is made of a likelihood's constants and whole parameters, as AIC and BIC count them."""
+    constants = np.fromiter(_likelihood_constants(evidence), float)
+    rests = offset + np.outer(constants, [-2, -1, 1, 2]).reshape(-1, 1)
+    steps = rests / np.array([0.5, *np.log(list(evidence.row_counts))])
+    return bool((np.abs(steps - np.round(steps)) < 1e-7).any())
+
+
+def constant_offset(evidence: Evidence) -> Iterator[Cause]:
+    offsets = {pair: offset for pair in evidence.differing if (offset := _common_offset(pair))}
+    for pair, offset in offsets.items():
+        first = pair.differing[0][0]
+        text = f"The port's values of {{}} are R's {'plus' if offset > 0 else 'minus'} {abs(offset):.7g}."
+        shared = any(
+            min(abs(abs(other / offset) - multiple) for multiple in (1, 2, 0.5)) < 1e-6
+            and min(abs(abs(partner.differing[0][0] / first) - multiple) for multiple in (1, 2, 0.5)) > 1e-6
+            and not partner.is_counts
+            for partner, other in offsets.items()
+        )
+        known = _is_round(offset) or (abs(offset) > 0.1 and _is_known_offset(offset, evidence))
+        whole_vector = pair.differing[0].size == pair.r.size
+        if _is_varied(pair) and (whole_vector or not pair.is_counts):
+            yield cause("constant-offset", text, [pair])
+        elif pair.is_counts:
+            if abs(offset) == 1 and whole_vector:
+                yield cause("constant-offset", text, [pair], guess=True)
+        elif pair.r.size > 1 and not whole_vector:
+            continue
+        elif first and not _is_round(first) and (known or (shared and not pair.is_close)):
+            yield cause("constant-offset", text, [pair])

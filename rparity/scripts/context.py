@@ -1,0 +1,69 @@
+"""What the scripts show beyond their shared variables, for the diagnosis: data, models and randomness."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.compare.tolerance import Tolerance
+from rparity.compare.walk import compare
+from rparity.diagnosis.evidence import Model, Side
+from rparity.diagnosis.regression import FAMILIES, LINKS, Regression
+from rparity.scripts.outcome import Fit, Outcome, ScriptError
+
+_MOST_MODELS = 8
+_MOST_TABLES = 8
+
+
+def tables_of(*outcomes: Outcome) -> list[pd.DataFrame]:
+    """The longest data frames. Their indexes count the data's rows from 0."""
+    frames = [value for outcome in outcomes for value in outcome.values() if isinstance(value, pd.DataFrame)]
+    in_r = {id(value) for value in outcomes[0].values()}
+    numbered = [frame for frame in frames if frame.index.dtype.kind == "i" and frame.index.is_unique]
+    tables = [
+        frame.set_axis(frame.index - 1)
+        if id(frame) in in_r and not isinstance(frame.index, pd.RangeIndex)
+        else frame
+        for frame in numbered
+        if frame.columns.is_unique
+    ]
+    return sorted(tables, key=len, reverse=True)[:_MOST_TABLES]
+
+
+def models_of(outcome: Outcome) -> list[Model]:
+    fits = [value for value in outcome.values() if isinstance(value, Fit) and value.form]
+    return [
+        Model(_numbers(fit.quantities), _numbers(fit.converged), _regression(fit.design), fit.weighted)
+        for fit in fits[:_MOST_MODELS]
+    ]
+
+
+def _numbers(quantities: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    sides = {role: Side.of(value) for role, value in quantities.items()}
+    return {role: np.atleast_1d(side.values) for role, side in sides.items() if side}
+
+
+def _regression(design: Mapping[str, Any] | None) -> Regression | None:
+    if not design or design["family"] not in FAMILIES or design["link"] not in LINKS:
+        return None
+    vectors = {
+        name: np.atleast_1d(design[name]) for name in ("y", "weights", "offset", "rows", "coefficients")
+    }
+    if not vectors["coefficients"].size or not vectors["y"].size:
+        return None
+    x = np.reshape(design["x"], (-1, vectors["coefficients"].size), order="F")
+    return Regression(**{**design, **vectors, "x": x})
+
+
+def changed(first: Mapping[str, Any], run_again: Callable[[], Mapping[str, Any]]) -> frozenset[str]:
+    """The quantities that are different in another run. One that fails shows nothing."""
+    try:
+        second = run_again()
+    except ScriptError:
+        return frozenset()
+    return frozenset(
+        name
+        for name, value in first.items()
+        if not all(comparison.agrees for comparison in compare(second.get(name), value, Tolerance()))
+    )
