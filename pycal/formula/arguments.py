@@ -9,6 +9,7 @@ import numpy as np
 from pycal.errors import FormulaError
 from pycal.formula.syntax import Node
 from pycal.formula.values import Factor, Matrix, Value, to_factor
+from pycal.numerics.arguments import warn
 
 MAX_SEQUENCE = 10_000
 
@@ -31,6 +32,9 @@ class Site:
 
     def error(self, problem: str) -> FormulaError:
         return FormulaError(f"In {self.node.text[:200]}: {problem}.")
+
+    def warn(self, problem: str) -> None:
+        warn(f"In {self.node.text[:200]}: {problem}.")
 
     def array(self, value: Argument, name: str = "the argument") -> np.ndarray:
         """The doubles of a vector or matrix; logicals count as 0 and 1."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,13 @@ from pycal.formula.labels import listing
 from pycal.formula.values import Matrix, Value, is_missing
 from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of
 
+Rows = TypeVar("Rows", bound=Any)
+
 
 class Table:
     """Reads columns by name, each once, and remembers which were read."""
 
-    __slots__ = ("data", "names", "positions", "read")
+    __slots__ = ("data", "names", "positions", "read", "rows")
 
     def __init__(self, data: Any) -> None:
         if isinstance(data, pd.DataFrame):
@@ -35,6 +37,7 @@ class Table:
         self.names = names
         self.positions = {str(name): position for position, name in enumerate(names)}
         self.read: dict[str, Value] = {}
+        self.rows: np.ndarray | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.positions
@@ -60,19 +63,26 @@ class Table:
             value = as_variable(raw, name)
             if isinstance(self.data, Mapping):
                 if np.isscalar(raw):
-                    value = value[np.zeros(len(self.index()), dtype=np.intp)]
+                    value = value[np.zeros(len(self.whole_index()), dtype=np.intp)]
                 check_lengths(**dict(list(self.read.items())[:1]), **{name: value})
             self.read[name] = value
-        return self.read[name]
+        return self.narrowed(self.read[name])
+
+    def narrowed(self, values: Rows) -> Rows:
+        """Values for all rows, cut down to ``rows`` once those are set."""
+        return values if self.rows is None else values[self.rows]
 
     def missing(self, name: str) -> np.ndarray:
         """Where a column is NA, whatever its type."""
         if isinstance(self.data, pd.DataFrame):
-            return np.asarray(pd.isna(self.raw(name)))
+            return self.narrowed(np.asarray(pd.isna(self.raw(name))))
         return is_missing(self.column(name))
 
     def index(self) -> pd.Index:
-        """The row labels. Those of a mapping come from the columns that were read."""
+        return self.narrowed(self.whole_index())
+
+    def whole_index(self) -> pd.Index:
+        """The labels of all rows. Those of a mapping come from the columns that were read."""
         if isinstance(self.data, pd.DataFrame):
             return self.data.index
         if not isinstance(self.data, Mapping):

@@ -1,6 +1,5 @@
 """The design of a model: its numeric columns, response, weights and offset, on the rows that it keeps."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
@@ -9,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pycal.errors import DataError, FormulaError, PycalWarning
+from pycal.errors import DataError, FormulaError
 from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
-from pycal.formula.frame import Selection, numeric_argument, row_argument, row_label, select_rows
+from pycal.formula.frame import Selection, numeric_argument, row_argument, row_label, select_rows, subset_rows
 from pycal.formula.labels import listing
 from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
@@ -21,6 +20,7 @@ from pycal.formula.spec import Design, DesignSpec, Response
 from pycal.formula.syntax import Name
 from pycal.formula.terms import Term, Terms, formula_terms, has_dot
 from pycal.formula.values import Contrast, Factor, Matrix, Value, is_missing, kind_of, logical
+from pycal.numerics.arguments import warn
 
 __all__ = ["Column", "Design", "DesignSpec", "Part", "Response", "Term", "build_design", "response_of"]
 
@@ -103,8 +103,7 @@ def _kept_factor(factor: Factor, label: str, rows: np.ndarray | None, keep_level
         return kept
     kept = kept.drop_unused()
     if factor.contrast and not kept.contrast:
-        message = f"{label} has unused levels, so its contrasts were replaced by the default ones."
-        warnings.warn(message, PycalWarning, stacklevel=4)
+        warn(f"{label} has unused levels, so its contrasts were replaced by the default ones.")
     return kept
 
 
@@ -112,9 +111,7 @@ def _predictors(
     terms: Terms, values: dict[str, Value], rows: np.ndarray | None, keep_levels: bool
 ) -> dict[int, Value]:
     if terms.repeats_response:
-        warnings.warn(
-            "The response is also on the right side, where it was dropped.", PycalWarning, stacklevel=4
-        )
+        warn("The response is also on the right side, where it was dropped.")
     predictors = {}
     for position in terms.used:
         label = terms.variables[position].text
@@ -176,7 +173,7 @@ def _inputs(terms: Terms, table: Table, rows: np.ndarray | None) -> dict[str, Va
     """The data's own columns on the right side, each as its term's number if the matrix holds it."""
     inputs: dict[str, Value | int] = {}
     for name, term in terms.sources:
-        value = table.read.get(name)
+        value = table.column(name) if name in table.read else None
         if isinstance(value, np.ndarray):
             inputs[name] = term or _own_numbers(value, rows)
         elif isinstance(value, Factor):
@@ -191,6 +188,7 @@ def build_design(
     weights: Any = None,
     offset: Any = None,
     subset: Any = None,
+    subset_first: bool = False,
     na_action: str = "omit",
     contrasts: Mapping[str, Any] | None = None,
     response: Literal["required", "optional", "ignored"] = "required",
@@ -201,15 +199,17 @@ def build_design(
 ) -> Design:
     """R's ``model.frame`` and ``model.matrix`` in one step.
 
-    Variables are computed on all rows, and then rows are dropped, so knots and centres see every row.
-    Unused levels go unless kept. ``intercept`` overrides the formula's choice. ``extras`` are further
-    numbers per row, such as start values, that lose the same rows.
+    Variables are computed on all rows, and then rows are dropped, so knots and centres see every row;
+    with ``subset_first``, as in rms, they see only the subset. Unused levels go unless kept. ``intercept``
+    overrides the formula's choice. ``extras`` are further numbers per row, such as start values.
     """
     table = Table(data)
     terms = _terms(formula, table)
     if response == "required" and not terms.has_response:
         raise FormulaError(f"The formula {terms.formula!r} has no response. Write one before the ~.")
     outcome = terms.variables[0].text if terms.has_response and response != "ignored" else None
+    if subset_first and subset is not None:
+        table.rows, subset = subset_rows(subset, table), None
     memory: dict[str, Any] = {}
     values = _variables(terms, table, memory, outcome is not None)
     labels = _add_arguments(
@@ -242,7 +242,7 @@ def build_design(
         response=_response(values[outcome], outcome, rows, keep_response_levels) if outcome else None,
         weights=None if weights is None else _weights(numbers(labels["weights"]), labels["weights"], kept),
         extras={name: numbers(labels[name]) for name in extras or () if name in labels},
-        rows=rows,
+        rows=rows if table.rows is None else table.rows if rows is None else table.rows[rows],
         n_dropped=kept.n_dropped,
         missing=_missing_counts(terms, labels, kept.gaps) if kept.gaps else {},
         padding=kept.padding,

@@ -37,8 +37,10 @@ def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) ->
     """The values of ``weights``, ``offset`` or ``subset``: a column's name, an R expression or an array."""
     if not isinstance(given, str):
         if isinstance(given, pd.Series):
-            _check_order(given.index, table.index(), name)
-        return as_column(given, name)
+            _check_order(given.index, table.whole_index(), name)
+        value = as_column(given, name)
+        check_rows({name: value}, len(table.whole_index()))
+        return table.narrowed(value)
     if given in table:
         return table.column(given)
     try:
@@ -110,9 +112,16 @@ def _subset_mask(subset: Value) -> np.ndarray:
             "subset must be True or False for each row. Row numbers and 0/1 codes are refused, because R "
             "counts from 1 and Python from 0: write a comparison, such as subset='keep == 1'."
         )
-    if not subset.codes.any():
+    if not (subset.codes > 0).any():
         raise DataError("subset leaves no rows.")
     return subset.codes != 0
+
+
+def subset_rows(subset: Any, table: Table) -> np.ndarray:
+    """The positions of the rows where a subset is true."""
+    value = row_argument(subset, "subset", table, {})
+    check_rows({"subset": value}, len(table.index()))
+    return np.flatnonzero(_subset_mask(value) & ~is_missing(value))
 
 
 def _complete(

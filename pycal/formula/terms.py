@@ -222,3 +222,9 @@ def formula_terms(formula: str, columns: tuple[str, ...] = ()) -> Terms:
         has_response=left is not None,
         has_intercept=expansion.has_intercept,
     )
+
+
+def names_used(formula: str) -> frozenset[str] | None:
+    """The names that a formula mentions, or None where a dot stands for every column."""
+    left, right = parse_formula(formula)
+    return None if has_dot(formula) else frozenset([*(names_in(left) if left else ()), *names_in(right)])

@@ -1,12 +1,10 @@
 """R's polynomial and spline bases: ``poly``, ``ns`` and ``bs``."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pycal.errors import PycalWarning
 from pycal.formula.arguments import Argument, Site
 from pycal.formula.contrasts import numbered
 from pycal.formula.polynomials import Recurrence, orthonormal_polynomials
@@ -35,10 +33,6 @@ def known_values(site: Site, x: np.ndarray) -> np.ndarray:
     if not len(known):
         raise site.error(f"{expanded_text(site)!r} has only missing values")
     return known
-
-
-def warn(site: Site, problem: str) -> None:
-    warnings.warn(f"In {site.node.text}: {problem}.", PycalWarning, stacklevel=2)
 
 
 def _powers(variables: int, degree: int) -> Iterator[tuple[int, ...]]:
@@ -116,7 +110,7 @@ def _interior(
         return knots
     count = site.whole(df, "df", 0, MAX_BASIS, default=least_df) - least_df
     if count < 0:
-        warn(site, f"df was too small, so {least_df} was used")
+        site.warn(f"df was too small, so {least_df} was used")
     if count <= 0:
         return np.empty(0)
     inside = known[(known >= ends[0]) & (known <= ends[1])]
@@ -128,7 +122,7 @@ def _interior(
         if on_end.any() and not on_end.all():
             others = knots[~on_end]
             knots[on_end] += (others[np.abs(others - end).argmin()] - end) / 8
-            warn(site, "ties put interior knots on the boundary, so they were moved inside")
+            site.warn("ties put interior knots on the boundary, so they were moved inside")
     return knots
 
 
@@ -154,6 +148,8 @@ def ns(
         interior = _interior(site, known, ends, df, knots, 1 + full)
         if knots is None and np.isin(interior, ends).any():
             raise site.error("ties put all the interior knots on the boundary; give knots, or a smaller df")
+        if (interior >= ends[1]).any():
+            raise site.error(f"the knots must lie below the upper boundary knot, {ends[1]:g}")
         return natural_spline(interior, *ends, full)
 
     return _spline_columns(site, site.learn(place), values)
@@ -176,12 +172,12 @@ def bs(
         ends = _boundary(site, known, boundary_knots)
         interior = _interior(site, known, ends, df, knots, power + full)
         if np.isin(interior, ends).any():
-            warn(site, "interior knots lie on the boundary")
+            site.warn("interior knots lie on the boundary")
         return b_spline(interior, *ends, power, full)
 
     pieces = site.learn(place)
     if ((values < pieces.pivots[0]) | (values > pieces.pivots[-1])).any():
-        warn(site, "some values lie beyond the boundary knots, where the basis may be ill-conditioned")
+        site.warn("some values lie beyond the boundary knots, where the basis may be ill-conditioned")
     return _spline_columns(site, pieces, values)
 
 

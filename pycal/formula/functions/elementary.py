@@ -1,13 +1,11 @@
 """Functions that work value by value, and those that build short vectors."""
 
-import warnings
 from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
-from pycal.errors import PycalWarning
 from pycal.formula.arguments import MAX_SEQUENCE, Argument, Site
 from pycal.formula.operators import elementwise, is_categorical, sequence
 from pycal.formula.syntax import Call, Name
@@ -16,8 +14,7 @@ from pycal.formula.values import Factor, Matrix, Value, is_missing, logical, tex
 
 def _warn_of_new_missing(site: Site, before: Value, after: Value) -> Value:
     if lost := np.count_nonzero(is_missing(after) & ~is_missing(before)):
-        message = f"{site.node.text} is undefined for {lost:,} of the values, which count as missing."
-        warnings.warn(message, PycalWarning, stacklevel=2)
+        site.warn(f"the result is undefined for {lost:,} of the values, which count as missing")
     return after
 
 

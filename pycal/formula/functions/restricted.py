@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pycal.formula.arguments import Argument, Site
-from pycal.formula.functions.bases import MAX_BASIS, MAX_DEGREE, expanded_text, known_values, warn
+from pycal.formula.functions.bases import MAX_BASIS, MAX_DEGREE, expanded_text, known_values
 from pycal.formula.quantiles import quantile
 from pycal.formula.syntax import Call, names_in
 from pycal.formula.values import Matrix, Value
@@ -26,7 +26,7 @@ def _quantile_knots(site: Site, x: np.ndarray, count: int, outer: float) -> np.n
         return np.array([np.median(x)])
     knots = quantile(x, np.linspace(0.5 if count == 2 else outer, 1 - outer, count))
     if len(np.unique(knots)) < min(count, 3):
-        warn(site, "ties left too few distinct knots, so twice as many quantiles were tried")
+        site.warn("ties left too few distinct knots, so twice as many quantiles were tried")
         return quantile(x, np.linspace(outer, 1 - outer, 2 * count))
     return knots
 
@@ -38,7 +38,7 @@ def _default_knots(site: Site, known: np.ndarray, count: int) -> np.ndarray:
     x = np.sort(known)
     distinct, repeats = np.unique(x, return_counts=True)
     if len(distinct) - 2 <= count:
-        warn(site, f"there are only {len(distinct)} distinct values, so the knots are the inner ones")
+        site.warn(f"there are only {len(distinct)} distinct values, so the knots are the inner ones")
         return distinct[1:-1]
     # Where only an extreme value is heavily tied, its neighbour is a knot and the rest are placed without it.
     tied = repeats / len(x) >= _TIED_SHARE

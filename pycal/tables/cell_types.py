@@ -1,0 +1,184 @@
+"""Deciding whether a column of text cells holds numbers, logicals or text, and refusing to guess."""
+
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pycal.errors import DataError
+from pycal.tables.sheet import Sheet
+
+_MISSING = pa.array(["", "NA"])
+_TRUE, _FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
+_SIGN = "[-+\u2212]?"
+_NUMBER = rf"^{_SIGN}((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+_GROUPED = rf"^{_SIGN}[1-9]\d{{0,2}}([.,' \x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+([.,]\d+)?$"
+_AMOUNT = rf"^{_SIGN}([$€£¥]\s?{_SIGN}\d[\d., ]*|\d[\d., ]*[\s\x{{a0}}]?[%$€£¥])$"
+_THOUSANDS = rf"^{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
+_PROBE = 50
+_FEW_LEVELS = 8
+
+
+def _first(flags: Any) -> int:
+    """The position of the first true flag, or -1."""
+    return pc.index(flags, True).as_py()
+
+
+def _cast(cells: Any) -> Any:
+    """Integers, or else correctly rounded doubles, or else None."""
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            # A failing cast is slow, so a few cells are tried first.
+            cells[:_PROBE].cast(kind)
+            return cells.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+@dataclass
+class _Column:
+    """A column's cells, with nulls for missing ones."""
+
+    name: str
+    cells: Any
+    sheet: Sheet
+
+    def __post_init__(self) -> None:
+        self.mark, self.numbers = ".", _cast(self.cells)
+        if (
+            self.numbers is None
+            and pc.all(pc.match_substring_regex(self.cells[:_PROBE], _NUMBER)).as_py() is not False
+        ):
+            signed = pc.replace_substring(self.cells, "\u2212", "-")
+            if self.first_with(".") < 0:
+                self.mark, signed = ",", pc.replace_substring(signed, ",", ".")
+            self.numbers = _cast(signed)
+
+    def first_with(self, mark: str) -> int:
+        return _first(pc.match_substring(self.cells, mark))
+
+    def error(self, row: int, problem: str) -> DataError:
+        return DataError(
+            f"Column {self.name!r} has {self.cells[row].as_py()!r} in {self.sheet.place(row)}, {problem}"
+        )
+
+    @cached_property
+    def proves_mark(self) -> bool:
+        """Whether some number uses the column's decimal mark as no thousands separator is used."""
+        if self.numbers is None or self.numbers.type != pa.float64():
+            return False
+        for cells in (self.cells[:_PROBE], self.cells):
+            marked = cells.filter(pc.match_substring(cells, self.mark))
+            if pc.all(pc.match_substring_regex(marked, _THOUSANDS)).as_py() is False:
+                return True
+        return False
+
+    def as_numbers(self, decimal: str | None, *, is_stated: bool) -> np.ndarray:
+        doubtful = self.numbers.type == pa.float64() and self.mark != decimal
+        if doubtful and (is_stated or not self.proves_mark) and (row := self.first_with(self.mark)) >= 0:
+            if is_stated:
+                raise self.error(row, f"but the decimal mark is {decimal!r}. Save it without {self.mark!r}.")
+            raise self.error(
+                row,
+                f"where {self.mark!r} could be a decimal mark or a thousands separator. Save the file "
+                f"without thousands separators, or pass decimal={self.mark!r}.",
+            )
+        return self.numbers.to_numpy()
+
+    def refuse_stray_words(self, distinct: pa.Array, counts: np.ndarray) -> None:
+        def matching(pattern: str) -> np.ndarray:
+            return pc.match_substring_regex(distinct, pattern).to_numpy(zero_copy_only=False)
+
+        plain, amounts = matching(_NUMBER), matching(_AMOUNT)
+        # A few round amounts, such as doses of 5% and 10%, are levels.
+        if amounts.sum() <= _FEW_LEVELS and not (amounts & matching("[.,]")).any():
+            amounts[:] = False
+        numeric = plain | amounts | matching(_GROUPED)
+        if 2 * counts[numeric].sum() < counts.sum() and 2 * numeric.sum() <= len(numeric):
+            return
+        remedy = f"or pass text=[{self.name!r}] to read the column as text."
+        if plain.all():
+            raise self.error(
+                self.first_with(","), f"but other rows use a decimal point. Use one mark, {remedy}"
+            )
+        word = int((~plain if numeric.all() else ~numeric).argmax())
+        row = pc.index(self.cells, distinct[word]).as_py()
+        if numeric[word]:
+            raise self.error(row, f"a number with a separator or unit in it. Save plain numbers, {remedy}")
+        raise self.error(row, f"among numbers. Correct it, write NA if it is missing, {remedy}")
+
+    def refuse_respellings(self, words: list[str]) -> None:
+        spellings: dict[str, str] = {}
+        for word in words:
+            if (other := spellings.setdefault(unicodedata.normalize("NFC", word).lower(), word)) != word:
+                raise self.error(
+                    pc.index(self.cells, word).as_py(),
+                    f"and {other!r} in {self.sheet.place(pc.index(self.cells, other).as_py())}. Spell the "
+                    f"level one way, or pass text=[{self.name!r}] if they are different levels.",
+                )
+
+    def as_words(self) -> Any:
+        tally = pc.value_counts(self.cells.drop_null())
+        words = tally.field("values").to_pylist()
+        # A lone T or F is more likely a level, such as F for female.
+        if words not in (["T"], ["F"]) and all(word in _TRUE + _FALSE for word in words):
+            truth = pc.is_in(self.cells, pa.array(_TRUE)).to_numpy()
+            return (
+                pd.arrays.BooleanArray(truth, self.cells.is_null().to_numpy())
+                if self.cells.null_count
+                else truth
+            )
+        self.refuse_stray_words(tally.field("values"), tally.field("counts").to_numpy())
+        self.refuse_respellings(words)
+        return self.cells.to_pandas()
+
+
+def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    missing = pc.is_in(cells, _MISSING)
+    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
+
+
+def row_index(names: pd.Index) -> pd.Index:
+    """Row names as an index. R's automatic ones, 1 to n, carry nothing and become pandas' own."""
+    is_automatic = any(names.equals(pd.RangeIndex(start, start + len(names))) for start in (0, 1))
+    return pd.RangeIndex(len(names)) if is_automatic else names
+
+
+def typed_frame(
+    sheet: Sheet,
+    *,
+    decimal: str | None,
+    assumed: str | None,
+    text: Collection[str],
+    needed: Collection[str] | None,
+) -> pd.DataFrame:
+    """The sheet as a data frame. ``assumed`` is the decimal mark where no number in the file shows one."""
+    columns = [_Column(name, _with_nulls(cells), sheet) for name, cells in sheet.columns.items()]
+    proven = {column.mark for column in columns if column.name not in text and column.proves_mark}
+    mark = decimal or (assumed if not proven else proven.pop() if len(proven) == 1 else None)
+    values = {}
+    for column in columns:
+        try:
+            if column.name in text:
+                values[column.name] = column.cells.to_pandas()
+            elif column.numbers is None:
+                values[column.name] = column.as_words()
+            else:
+                values[column.name] = column.as_numbers(mark, is_stated=decimal is not None)
+        except DataError:
+            if needed is None or column.name in needed:
+                raise
+            values[column.name] = column.cells.to_pandas()
+    frame = pd.DataFrame(values)
+    if sheet.row_names is not None:
+        numbers = _cast(sheet.row_names)
+        is_whole = numbers is not None and numbers.type == pa.int64()
+        frame.index = row_index(pd.Index((numbers if is_whole else sheet.row_names).to_pandas()))
+    return frame
