@@ -26,14 +26,12 @@ def largest_glm() -> str:
     data["y"] = 1.0 * (data["x0"] - data["x1"] + rng.logistic(size=len(data)) > 0)
     size = data.memory_usage().sum()
     peak = size + peak_bytes(lambda: pycal.glm("y ~ .", data, family="binomial").std_errors)
-    return f"glm on 1e7 x 20 peaks at {peak / size:.2f} times its {size / 1e9:.1f} GB of data, the data included."
+    return f"glm on 1e7 x 20 peaks at {peak / size:.2f} times its {size / 1e9:.1f} GB of data, data included."
 
 
 def main(names: list[str]) -> None:
     warnings.simplefilter("ignore")
-    print(
-        "| Work | Rows | Time | Memory | Time, 10x the rows | Memory, 10x the rows |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Work | Rows | Time | Memory | Time at 10x | Memory at 10x |\n|---|--:|--:|--:|--:|--:|")
     for row in (row for module in public_modules("benchmarks.rows") for row in module.ROWS):
         n = min(row.sizes[-1], 10**5)
         if n >= 1000 and (any(name in row.name for name in names) if names else row.goals):

@@ -3,29 +3,21 @@
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import hypothesis
 from hypothesis.strategies import SearchStrategy
 
-from rparity.audit.findings import Finding, Section
-from rparity.audit.nudge import nudged_answers
-from rparity.audit.run import REFUSAL, judge, judge_case
+from rparity.audit.findings import Section
+from rparity.audit.run import REFUSAL
 from rparity.audit.suite import Case, Inputs, Suite
-from rparity.errors import RInterrupted
+from rparity.audit.trial import AGREE, DIFFER, try_case
 from rparity.fuzz.rows import delete_rows
-from rparity.oracle import Answer, R
+from rparity.oracle import R
 from rparity.recordings.key import Key
 from rparity.values import from_python
 
-AGREE, REFUSED, UNSTABLE, DIFFER = "agree", "both refuse", "unstable in R", "differ"
-NOT_OFFERED, R_FAILED = "not offered", "R crashed or hung"
-
-# A few nudges show the usual size of R's noise, not its largest, and the port has noise of its own.
-_NOISE_MARGIN_DIGITS = 2
-_NUDGES = 6
 _CASE_SECONDS = 60
 
 
@@ -75,7 +67,7 @@ def run_campaign(
 ) -> Campaign:
     """Search until the time or the number of cases is used up, or a difference is found and shrunk."""
     campaign = Campaign(suite)
-    seen: dict[str, tuple[str, Section | None]] = {}
+    seen: dict[str, Section | None] = {}
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
 
     @hypothesis.seed(seed)
@@ -96,10 +88,9 @@ def run_campaign(
             raise _Stop
         inputs = {**suite.defaults, **drawn}
         if (checksum := Key("", from_python(inputs)).checksum) not in seen:
-            seen[checksum] = _try(suite, inputs, port, r)
-            campaign.counts[seen[checksum][0]] += searching
-        outcome, section = seen[checksum]
-        if outcome == DIFFER and section is not None:
+            outcome, seen[checksum] = _try(suite, inputs, port, r)
+            campaign.counts[outcome] += searching
+        if section := seen[checksum]:
             if searching:
                 deadline = time.monotonic() + shrink_seconds / 2
             campaign.failure = Failure(inputs, section)
@@ -134,41 +125,6 @@ def _with_fewer_rows(suite: Suite, failure: Failure, port: Any, r: R, seconds: f
 
 
 def _try(suite: Suite, inputs: Inputs, port: Any, r: R) -> tuple[str, Section | None]:
-    try:
-        answer = r.evaluate(suite.r_code, inputs, timeout=_CASE_SECONDS)
-        if isinstance(answer.value, Mapping) and (reason := answer.value.get("set_aside")):
-            return f"set aside ({reason})", None
-        case = Case("fuzzed", inputs, refused=answer.error is not None)
-        section = judge_case(suite, case, port, answer)
-        if section.verdict == "not offered":
-            return NOT_OFFERED, None
-        if section.verdict == "agree":
-            return REFUSED if case.refused else AGREE, None
-        return (UNSTABLE, None) if _is_noise(suite, inputs, section, answer, r) else (DIFFER, section)
-    except RInterrupted:
-        return R_FAILED, None
-
-
-def _is_noise(suite: Suite, inputs: Inputs, section: Section, answer: Answer, r: R) -> bool:
-    """Whether R disagrees with itself, after a nudge to the inputs, about as much as the port does."""
-    unexplained = [finding for finding in section.findings if finding.verdict in ("differ", "error")]
-    for other in nudged_answers(r, suite.r_code, inputs, _NUDGES):
-        if (other.error is None) != (answer.error is None):
-            return True
-        if other.error is None:
-            if other.value.get("set_aside"):
-                return True
-            unexplained = [f for f in unexplained if not _moves_as_much(suite, f, other.value, answer.value)]
-        if not unexplained:
-            return True
-    return False
-
-
-def _moves_as_much(
-    suite: Suite, finding: Finding, nudged: Mapping[str, Any], original: Mapping[str, Any]
-) -> bool:
-    quantity = next((quantity for quantity in suite.quantities if quantity.name == finding.name), None)
-    if quantity is None or finding.digits is None:
-        return False
-    held = judge(quantity.name, nudged.get(quantity.name), original[quantity.name], quantity).digits
-    return held is not None and held <= finding.digits + _NOISE_MARGIN_DIGITS
+    """The outcome, and the section if it is a real difference."""
+    outcome, section = try_case(suite, Case("fuzzed", inputs), port, r, _CASE_SECONDS)
+    return outcome, section if outcome == DIFFER else None

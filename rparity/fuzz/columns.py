@@ -41,8 +41,9 @@ def numbers(
     return draw(rescaled(values)) if rescale else values
 
 
-def rescaled(values: np.ndarray) -> st.SearchStrategy[np.ndarray]:
-    changes = [(1, 0), (1e3, 0), (1e6, 0), (1e-6, 0), (1, 2000)]
+def rescaled(values: np.ndarray, *, keep: bool = True) -> st.SearchStrategy[np.ndarray]:
+    """The values in other units or from another origin; with ``keep``, also as they are."""
+    changes = [(1, 0)] * keep + [(1e3, 0), (1e6, 0), (1e-6, 0), (1, 2000)]
     # The extra tenth keeps scaled values from all becoming whole numbers.
     return st.sampled_from(changes).map(lambda c: values if c == (1, 0) else values * c[0] * 1.0001 + c[1])
 

@@ -82,7 +82,7 @@ def regressions(
         columns["o"] = draw(generators()).normal(0, 0.3, n).round(3)
         terms.append("offset(o)")
     if "bad scaling" in has:
-        columns["x1"] = draw(rescaled(columns["x1"]))
+        columns["x1"] = draw(rescaled(columns["x1"], keep=False))
     if weighted := bool(has & {"weights", "zero weights", "fractional weights"}):
         columns["w"] = _weights(draw(generators()), n, has)
     strength = 6 if "near separation" in has and outcome in ("binary", "ordinal") else 1

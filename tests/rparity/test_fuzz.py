@@ -84,7 +84,8 @@ def test_refusals_are_compared():
     ids=["missing", "zero weights", "fractional weights", "unused level", "offset", "tiny", "bad scaling"],
 )
 def test_strategies_reach_awkward_data(has):
-    assert has(find(regressions("binary"), has, settings=settings(max_examples=1000, phases=["generate"])))
+    models = regressions("binary", max_rows=20, max_predictors=1)
+    assert has(find(models, has, settings=settings(max_examples=3000, phases=["generate"])))
 
 
 @given(

@@ -1,0 +1,33 @@
+"""Reading a user's own file and formula, with pycal, into the model that suites apply to."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import pycal
+from pycal.formula.design import response_of
+from rparity.audit.suite import Model
+from rparity.errors import RparityError
+
+
+def read_model(path: Path, formula: str) -> Model:
+    """pycal's parser accepts the formula first, so R is never handed anything but a formula."""
+    try:
+        data = pycal.read_table(path)
+        pycal.model_matrix(formula, data)
+        response = response_of(formula, data)
+    except pycal.PycalError as error:
+        raise RparityError(str(error)) from error
+    if response.kind == "factor" and response.name in data:
+        # A file has text where R's models want a factor. pycal reads it as one, so R gets the same.
+        data[response.name] = pd.Categorical(data[response.name], response.levels, ordered=response.ordered)
+    if response.kind == "matrix":
+        return Model(data, formula, "binary" if len(response.levels) == 2 else "nominal")
+    distinct = np.unique(response.values)
+    if response.kind == "factor" and len(distinct) > 2:
+        return Model(data, formula, "ordinal" if response.ordered else "nominal")
+    if response.kind != "numeric" or set(distinct) <= {0, 1}:
+        return Model(data, formula, "binary")
+    counts = distinct[0] >= 0 and np.array_equal(distinct, np.rint(distinct))
+    return Model(data, formula, "count" if counts else "continuous")

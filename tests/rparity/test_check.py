@@ -1,0 +1,144 @@
+"""`rparity check` as a user runs it."""
+
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+import pycal
+import rparity.suites
+from rparity.cli import main
+
+PORTS = """
+import rparity
+from rparity.ports import load_port
+
+def altered(change):
+    def glm(**inputs):
+        answers = load_port("pycal")["glm"](**inputs)
+        return {**answers, "coefficients": change(answers["coefficients"].copy())}
+    return {"glm": glm}
+
+def one_wrong(values):
+    values.iloc[-1] *= 1.00001
+    return values
+
+class Partial:
+    def glm(self, **inputs):
+        if inputs["family"] != "binomial":
+            raise rparity.NotOffered("binomial only")
+        return {"deviance": load_port("pycal")["glm"](**inputs)["deviance"]}
+
+wrong_sign = altered(lambda values: -values)
+one_element = altered(one_wrong)
+swapped_labels = altered(lambda values: values.set_axis(values.index[::-1]))
+empty = {}
+"""
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "trial_ports.py").write_text(PORTS)
+
+    def check(*arguments):
+        result = CliRunner().invoke(main, ["check", *arguments, "--json", "out.json"], catch_exceptions=False)
+        return result, json.loads((tmp_path / "out.json").read_text())
+
+    return check
+
+
+def test_replay_needs_no_r_and_prints_the_table(check, monkeypatch, tmp_path):
+    monkeypatch.setenv("RPARITY_HOME", str(tmp_path))
+    monkeypatch.delenv("RPARITY_R_HOME", raising=False)
+    result, report = check("lowess")
+    assert (result.exit_code, report["verdict"]) == (0, "agree")
+    title, header, row = result.output.splitlines()[:3]
+    assert "replayed" in title
+    assert header.split() == ["quantity", "digits", "tolerance", "verdict"]
+    assert float(row.split()[1]) >= 9
+    result, report = check("lowess", "--live")
+    assert (result.exit_code, report["verdict"]) == (2, "error")
+    assert "rparity r install" in result.output
+
+
+@pytest.mark.parametrize("port", ["wrong_sign", "one_element", "swapped_labels"])
+def test_faulty_port_differs(check, port):
+    result, report = check("glm", "--port", f"trial_ports:{port}")
+    assert (result.exit_code, report["verdict"]) == (1, "differ")
+    assert {row["name"] for row in report["quantities"] if row["verdict"] == "differ"} == {"coefficients"}
+
+
+def test_port_is_judged_on_what_it_offers(check):
+    result, report = check("glm", "lowess", "--port", "trial_ports:Partial")
+    assert result.exit_code == 0
+    assert "lowess   not offered" in result.output
+    assert {row["name"] for row in report["quantities"] if row["verdict"] == "agree"} <= {
+        "deviance",
+        "refusal",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["glm", "--port", "trial_ports:empty"], "nothing was compared"),
+        (["glm", "--port", "trial_ports:absent"], "did not load"),
+        (["nonesuch"], "There is no suite 'nonesuch'"),
+        (["--data", "absent.csv", "--formula", "y ~ x"], "absent.csv"),
+    ],
+)
+def test_run_that_proves_nothing_exits_with_2(check, arguments, message):
+    result, report = check(*arguments)
+    assert (result.exit_code, report["verdict"]) == (2, "error")
+    assert message in result.output
+
+
+def test_stale_recording_is_not_replayed(check, monkeypatch, tmp_path):
+    shutil.copytree(rparity.suites.RECORDINGS / "lowess", tmp_path / "lowess")
+    monkeypatch.setattr(rparity.suites, "RECORDINGS", tmp_path)
+    assert check("lowess")[0].exit_code == 0
+    (suite,) = rparity.suites.find_suites(["lowess"])
+    monkeypatch.setitem(vars(suite), "r_code", suite.r_code + "\n# edited")
+    result, _ = check("lowess")
+    assert result.exit_code == 2
+    assert "To record it, run: rparity record lowess" in result.output
+
+
+@pytest.mark.live_r
+def test_record_leaves_agreeing_files_and_reports_unused_ones(monkeypatch, tmp_path):
+    folder = shutil.copytree(rparity.suites.RECORDINGS / "lowess", tmp_path / "lowess")
+    monkeypatch.setattr(rparity.suites, "RECORDINGS", tmp_path)
+    first, *others = sorted(folder.iterdir())
+    stray = first.rename(folder / "stray.json")
+    output = CliRunner().invoke(main, ["record", "lowess"]).output
+    assert output == f"lowess: 1 written, {len(others)} unchanged, 1 unused (--prune deletes them)\n"
+    CliRunner().invoke(main, ["record", "lowess", "--prune"])
+    assert not stray.exists()
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize(
+    ("name", "formula", "suites"),
+    [
+        ("pima_tr2", "type ~ log(glu) + bmi * age", {"glm", "lrm", "calibrate", "simulate_residuals"}),
+        ("warpbreaks", "breaks ~ wool + tension", {"glm", "glm_nb"}),
+        ("trees", "Volume ~ Girth + Height", {"lm", "loess"}),
+    ],
+)
+def test_own_data(check, name, formula, suites):
+    pycal.datasets.load(name).to_csv("own.csv", index=False, sep=";", decimal=",")
+    result, report = check("--data", "own.csv", "--formula", formula)
+    assert result.exit_code == 0, result.output
+    assert {row["suite"] for row in report["quantities"]} >= suites
+    assert {row["source"] for row in report["quantities"]} == {"live"}
+
+
+def test_formula_that_is_code_never_reaches_r(check, tmp_path):
+    pycal.datasets.load("challenger").to_csv("own.csv", index=False)
+    result, _ = check("--data", "own.csv", "--formula", "y ~ x + file.create('ran')")
+    assert result.exit_code == 2
+    assert "file.create" in result.output
+    assert not (tmp_path / "ran").exists()
