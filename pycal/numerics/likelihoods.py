@@ -117,7 +117,7 @@ def inverse_gaussian_log_lik(y: np.ndarray, weights: np.ndarray, deviance: float
 
 def negative_binomial_log_lik(theta: float, y: np.ndarray, mu: np.ndarray, weights: np.ndarray) -> float:
     """The negative binomial log-likelihood with shape ``theta``."""
-    from scipy.special import gammaln
-
-    choices = gammaln(theta + y) - math.lgamma(theta) - gammaln(y + 1)
-    return float(weights @ (choices - theta * np.log1p(mu / theta) - y * np.log1p(theta / mu)))
+    size = theta + y
+    excess = _log_factorial_excess(size) - _log_factorial_excess(np.array([theta])) - _log_factorial_excess(y)
+    divergence = _y_log_ratio(y, mu) - size * np.log1p((y - mu) / (mu + theta))
+    return float(weights @ (excess - np.log1p(y / theta) - divergence))

@@ -8,6 +8,7 @@ import numpy as np
 from pycal.errors import FitError
 from pycal.numerics.families import make_family, negative_binomial
 from pycal.numerics.irls import GlmSolution, glm_fit
+from pycal.numerics.likelihoods import negative_binomial_log_lik
 from pycal.numerics.links import EPSILON, Link
 from pycal.numerics.threads import map_blocks
 
@@ -29,16 +30,6 @@ class CountLikelihood:
         self.y, self.weights = y, np.ones(len(y)) if weights is None else weights
         self.counts = np.unique(y)
         self.totals = np.bincount(np.searchsorted(self.counts, y), self.weights)
-
-    def log_lik(self, theta: float, mu: np.ndarray) -> float:
-        """The log-likelihood."""
-        from scipy.special import gammaln
-
-        choices = gammaln(theta + self.counts) - math.lgamma(theta) - gammaln(self.counts + 1)
-        return float(
-            self.totals @ choices
-            - self.weights @ (theta * np.log1p(mu / theta) + self.y * np.log1p(theta / mu))
-        )
 
     def newton_terms(self, theta: float, mu: np.ndarray) -> tuple[float, float]:
         """The score and the observed information."""
@@ -99,13 +90,13 @@ def negative_binomial_fit(
     with np.errstate(all="ignore"):
         model = glm_fit(x, y, first, **starts, **shared)
         shape = likelihood.maximise(model.mean, maxit)
-        log_lik = likelihood.log_lik(shape.theta, model.mean)
+        log_lik = negative_binomial_log_lik(shape.theta, y, model.mean, likelihood.weights)
         spread = math.sqrt(2 * max(1, np.count_nonzero(likelihood.weights) - model.rank))
         for alternation in range(1, maxit + 1):
             mu, earlier_theta, earlier_log_lik = model.mean, shape.theta, log_lik
             model = glm_fit(x, y, negative_binomial(shape.theta, link), etastart=link.forward(mu), **shared)
             shape = likelihood.maximise(mu, maxit)
-            log_lik = likelihood.log_lik(shape.theta, model.mean)
+            log_lik = negative_binomial_log_lik(shape.theta, y, model.mean, likelihood.weights)
             if alternation == maxit:
                 shape = shape._replace(trouble="alternation limit reached")
             elif abs(log_lik - earlier_log_lik) / spread + abs(shape.theta - earlier_theta) <= epsilon:

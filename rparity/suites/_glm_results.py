@@ -3,13 +3,24 @@
 from rparity.audit.suite import Quantity
 from rparity.suites._regression import by_row
 
+# A fit is separated where means near the edge of their range would move on with one more step.
+SEPARATED = """
+is_separated <- function(fit) {
+  mu <- fit$fitted.values
+  at_edge <- fit$prior.weights > 0 & abs(fit$y - mu) < 1e-5 & (fit$y == 0 | fit$y == 1 & mu < 1)
+  if (!any(at_edge) || !fit$rank || !grepl("inomial|oisson|quasi", fit$family$family)) return(FALSE)
+  step <- lm.wfit(model.matrix(fit), fit$residuals, fit$weights, tol = 1e-11)$fitted.values
+  any(abs(step[at_edge]) > 0.01)
+}
+"""
+
 FIT_RESULTS = """
 s <- summary(fit)
 some <- length(coef(fit)) > 0
 covariance <- if (some) vcov(s)
 on_link <- predicted(fit, se.fit = TRUE)
 on_response <- predicted(fit, type = "response", se.fit = TRUE)
-list(
+results <- list(
   labels = if (some) names(coef(fit)), coefficients = if (some) coef(fit),
   std_errors = if (some) sqrt(diag(covariance)), vcov = covariance,
   p_values = if (some) setNames(coef(s)[, 4], rownames(coef(s))),
@@ -25,12 +36,20 @@ list(
   rstandard = thin(rstandard(fit)), rstudent = if (fit$df.residual != 1) thin(rstudent(fit)),
   summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
 )
+if (!is_separated(fit)) results else c(
+  results[c("labels", "null_deviance", "nobs", "df_residual", "iterations", "converged")],
+  list(separated = results[c("coefficients", "std_errors", "deviance", "aic", "link", "se_fit")])
+)
 """
 
 FIT_QUANTITIES = (
-    *map(Quantity, ("labels", "coefficients", "std_errors", "p_values", "deviance", "null_deviance")),
+    *map(Quantity, ("labels", "coefficients", "std_errors", "deviance", "null_deviance")),
     *map(Quantity, ("dispersion", "log_lik", "aic", "bic", "nobs", "df_residual", "iterations", "converged")),
     *map(Quantity, ("fitted_values", "se_fit", "response", "response_se_fit", "summary")),
+    Quantity(
+        "separated", 6, floor=1e-6, reason="the order of the rows alone moves R's separated fits by 2e-7"
+    ),
+    Quantity("p_values", atol=1e-310, reason="subnormal numbers hold fewer digits"),
     Quantity("vcov", floor=1e-4),
     *(by_row(f"{kind}_residuals") for kind in ("deviance", "pearson", "working", "response", "partial")),
     *map(by_row, ("link", "hatvalues", "cooks_distance", "rstandard", "rstudent")),
@@ -42,10 +61,8 @@ sequential <- anova(fit, test = test, dispersion = dispersion)
 settings <- list(test = if (is.null(test) || test == "Cp") "none" else test, scale = max(dispersion, 0), k = k)
 deletions <- do.call(drop1, c(list(fit), if (!is.null(scope)) as.formula(scope), settings))
 comparison <- if (length(others)) do.call(anova, c(fits, list(test = test, dispersion = dispersion)))
-list(
-  anova = columns_of(sequential), drop1 = columns_of(deletions),
-  comparison = if (length(others)) columns_of(comparison),
-  anova_text = printed(sequential, "^Analysis"), drop1_text = printed(deletions, " Df "),
-  comparison_text = if (length(others)) printed(comparison, "Resid. Df")
+c(
+  read_table("anova", sequential, "^Analysis"), read_table("drop1", deletions, " Df "),
+  if (length(others)) read_table("comparison", comparison, "Resid. Df")
 )
 """

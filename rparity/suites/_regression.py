@@ -42,11 +42,21 @@ printed <- function(object, from) {
   lines <- capture.output(print(object))
   trimws(lines[cumsum(grepl(from, lines)) > 0 & nzchar(trimws(lines))], "right")
 }
-columns_of <- function(table) lapply(as.data.frame(table), function(column) setNames(column, rownames(table)))
+# The printout is left out where it shows rounding noise alone, or NaN for want of degrees of freedom.
+read_table <- function(name, table, from) {
+  cells <- as.matrix(as.data.frame(table), rownames.force = TRUE)
+  is_p <- startsWith(colnames(cells), "Pr(")
+  legible <- any(cells[, "Df"] != 0, na.rm = TRUE) && !any(is.nan(cells)) && fit$df.residual > 0
+  parts <- list(cells[, !is_p, drop = FALSE], if (any(is_p)) cells[, is_p, drop = FALSE], if (legible) printed(table, from))
+  setNames(parts, paste0(name, c("", "_p", "_text")))
+}
 """
 
+# The gain from a term is a difference of deviances, so it carries their rounding error.
 TABLE_QUANTITIES = tuple(
-    Quantity(table + part) for table in ("anova", "drop1", "comparison") for part in ("", "_text")
+    Quantity(table + part, floor=floor)
+    for table in ("anova", "drop1", "comparison")
+    for part, floor in (("", 1e-4), ("_p", 0), ("_text", 0))
 )
 
 _KEPT_ROWS = 12

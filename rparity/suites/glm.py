@@ -1,14 +1,13 @@
 """R's ``glm`` with its predictions, residuals, summary, analysis tables, profile intervals and links."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from pycal_fixtures import load
 from rparity.audit.suite import Case, Quantity, Suite
-from rparity.suites._glm_results import FIT_QUANTITIES, FIT_RESULTS, TABLE_RESULTS
+from rparity.suites._glm_results import FIT_QUANTITIES, FIT_RESULTS, SEPARATED, TABLE_RESULTS
 from rparity.suites._regression import (
     DEFAULTS,
     PRELUDE,
@@ -52,11 +51,6 @@ list(name = chosen$name, link = chosen$linkfun(mu), inverse = chosen$linkinv(eta
 """
 
 _TEN_DIGITS = tuple(Quantity(name, 10) for name in ("coefficients", "std_errors", "deviance", "se_fit"))
-_SEPARATED = tuple(
-    replace(quantity, digits=6, reason="the order of the rows moves R's separated fits by up to 2e-7")
-    for quantity in FIT_QUANTITIES
-)
-_NEAR_ZERO = Quantity("log_lik", 6, atol=1e-15, reason="R recovers it from the AIC, which is near 4")
 _CANCELLING = tuple(
     Quantity(name, 7, reason="the unit deviance of a count of 1e7 cancels seven digits, in R too")
     for name in ("deviance_residuals", "rstandard", "rstudent")
@@ -96,10 +90,8 @@ def _binomial_cases() -> Iterator[Case]:
     yield case("from means", made.assign(half=0.5), "event ~ gappy", mustart="half")
     yield case("from a predictor", made, "event ~ x", etastart="shift")
     steps = pd.DataFrame({"x": np.arange(1.0, 11), "y": np.repeat([0, 1], 5)})
-    yield case("separated", steps, "y ~ x", *_SEPARATED, _NEAR_ZERO)
-    yield case(
-        "quasi-separated", made.assign(event=made["event"] | (made["g"] == "mid")), "event ~ g", *_SEPARATED
-    )
+    yield case("separated", steps, "y ~ x")
+    yield case("quasi-separated", made.assign(event=made["event"] | (made["g"] == "mid")), "event ~ g")
     yield case("log link without a start", "challenger", "y ~ x", link="log", refused=True)
     yield case("response above one", made, "count ~ x", refused=True)
     yield case("short start", made, "event ~ x", start=[0.0], refused=True)
@@ -191,7 +183,7 @@ SUITES = (
     Suite(
         "glm",
         "Generalised linear models",
-        f"{PRELUDE}{_MODEL}{FIT_RESULTS}",
+        f"{PRELUDE}{SEPARATED}{_MODEL}{FIT_RESULTS}",
         FIT_QUANTITIES,
         lambda: thinned(_binomial_cases(), _other_cases()),
         {**_DEFAULTS, **ROW_DEFAULTS},

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
-from rparity.suites._glm_results import FIT_QUANTITIES, FIT_RESULTS
+from rparity.suites._glm_results import FIT_QUANTITIES, FIT_RESULTS, SEPARATED
 from rparity.suites._regression import (
     DEFAULTS,
     PRELUDE,
     ROW_DEFAULTS,
+    TABLE_QUANTITIES,
     case,
     generated,
     numeric_inputs,
@@ -23,15 +24,30 @@ model <- function(formula) fit_with(
 fit <- model(formula)
 """
 
+# Without overdispersion theta runs off to infinity, and rounding error in its score decides where it stops.
+_FIT = f"""
+if (deviance(fit_with(quote(glm), formula, family = "quasipoisson")) < 1e-6) {{
+  list(set_aside = "a perfect fit leaves theta to rounding error")
+}} else {{
+  {_MODEL}
+  compared <- {{{FIT_RESULTS}}}
+  if (fit$theta < 300 || is_separated(fit)) compared else list(near_poisson = compared[c("coefficients", "std_errors")])
+}}
+"""
+
 _INFERENCE = """
-list(
-  anova = columns_of(anova(fit)), drop1 = columns_of(drop1(fit, test = "LRT")),
-  comparison = columns_of(anova(fit, model(smaller))[c(2:4, 6:7)]),
-  comparison_p = anova(fit, model(smaller))[2, 8], confint = suppressMessages(confint(fit, level = level))
+both <- anova(fit, model(smaller))
+c(
+  read_table("anova", anova(fit), "^Analysis"), read_table("drop1", drop1(fit, test = "LRT"), " Df "),
+  list(ratio_test = as.matrix(both[c(2:4, 6:7)], rownames.force = TRUE), ratio_test_p = both[2, 8]),
+  list(confint = suppressMessages(confint(fit, level = level)))
 )
 """
 
 _SUBTRACTED_FROM_ONE = "R subtracts the distribution function from one, which leaves 1e-16 of noise"
+_NEAR_POISSON = Quantity(
+    "near_poisson", 4, floor=1e-3, reason="theta is unbounded, and rounding error in R decides where it stops"
+)
 
 
 def _fit_cases() -> Iterator[Case]:
@@ -46,6 +62,7 @@ def _fit_cases() -> Iterator[Case]:
     yield case("fractional counts", made.assign(count=made["count"] * 1.5), "count ~ x")
     yield case("stopped early", "quine", "Days ~ Eth + Age", maxit=3)
     yield case("two row blocks", generated(34_000), "count ~ x")
+    yield case("no overdispersion", made, "w ~ x")
     yield case("negative counts", made, "y ~ x", refused=True)
 
 
@@ -62,8 +79,8 @@ SUITES = (
     Suite(
         "glm_nb",
         "Negative binomial regression",
-        PRELUDE + _MODEL + FIT_RESULTS,
-        (*FIT_QUANTITIES, Quantity("theta"), Quantity("se_theta")),
+        PRELUDE + SEPARATED + _FIT,
+        (*FIT_QUANTITIES, Quantity("theta"), Quantity("se_theta"), _NEAR_POISSON),
         lambda: thinned(_fit_cases()),
         {**_DEFAULTS, **ROW_DEFAULTS},
         ("MASS",),
@@ -74,8 +91,9 @@ SUITES = (
         "anova, drop1 and profile intervals of negative binomial regression",
         PRELUDE + _MODEL + _INFERENCE,
         (
-            *map(Quantity, ("anova", "drop1", "comparison", "confint")),
-            Quantity("comparison_p", atol=1e-15, reason=_SUBTRACTED_FROM_ONE, deviation=True),
+            *TABLE_QUANTITIES,
+            *map(Quantity, ("ratio_test", "confint")),
+            Quantity("ratio_test_p", atol=1e-15, reason=_SUBTRACTED_FROM_ONE, deviation=True),
         ),
         _inference_cases,
         {**_DEFAULTS, "level": 0.95},

@@ -50,11 +50,9 @@ sequential <- anova(fit)
 deletions <- if (is.null(scope)) drop1(fit, test = test, scale = scale, k = k) else
   drop1(fit, as.formula(scope), test = test, scale = scale, k = k)
 comparison <- if (length(others)) do.call(anova, c(fits, list(test = test, scale = scale)))
-list(
-  anova = columns_of(sequential), drop1 = columns_of(deletions),
-  comparison = if (length(others)) columns_of(comparison),
-  anova_text = printed(sequential, "^Analysis"), drop1_text = printed(deletions, " Df "),
-  comparison_text = if (length(others)) printed(comparison, "Res.Df")
+c(
+  read_table("anova", sequential, "^Analysis"), read_table("drop1", deletions, " Df "),
+  if (length(others)) read_table("comparison", comparison, "Res.Df")
 )
 """
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycal.errors import DataError
 from pycal.models.anova_table import AnovaTable, anova_table, falls, model_list, terms_to_drop
 from pycal.models.regression.model_tests import comparison_tests, deletion_heading, require_comparable
 from pycal.numerics.arguments import choice, warn
@@ -64,6 +65,10 @@ def compare(fits: Sequence["GlmFit"], test: str | bool | None, dispersion: float
 def deletions(fit: "GlmFit", scope: Any, test: str, scale: float, k: float) -> AnovaTable:
     """The fit without each term in turn."""
     test = choice(test, "test", ("none", "Rao", "LRT", "Chisq", "F"))
+    if test not in ("none", "F") and not scale and math.isnan(fit.dispersion):
+        raise DataError(
+            "The model leaves no residual degrees of freedom to estimate the dispersion: pass scale=."
+        )
     terms = terms_to_drop(fit.design.spec, scope)
     results = [(fit.rank, fit.deviance, np.nan)]
     for term in terms:

@@ -49,24 +49,28 @@ def glm_results(fit: Any, newdata: pd.DataFrame | None, stride: int) -> dict[str
         "response_se_fit": response["se_fit"],
         **{f"{kind}_residuals": fit.residuals(kind) for kind in ("deviance", "working", "response")},
     }
-    return {
+    results = {
         **shared_results(fit, stride),
         **{name: getattr(fit, name) for name in ("null_deviance", "dispersion", "iterations", "converged")},
         **{name: thin(values, stride) for name, values in by_row.items()},
         "summary": printed(fit.summary(), "Coefficients"),
     }
+    loose = ("coefficients", "std_errors", "deviance", "aic", "link", "se_fit")
+    return results | {"separated": {name: results[name] for name in loose}}
 
 
 def table_results(
     anova: pd.DataFrame, drop1: pd.DataFrame, comparison: pd.DataFrame | None
 ) -> dict[str, Any]:
-    """The columns and the printout of each analysis table."""
-    results = {
-        "anova": dict(anova),
-        "anova_text": printed(anova, "^Analysis"),
-        "drop1": dict(drop1),
-        "drop1_text": printed(drop1, " Df "),
-    }
-    if comparison is not None:
-        results |= {"comparison": dict(comparison), "comparison_text": printed(comparison, r"Res(id)?\. ?Df")}
+    """The statistics, the p-values and the printout of each analysis table."""
+    results: dict[str, Any] = {}
+    for name, table, start in (
+        ("anova", anova, "^Analysis"),
+        ("drop1", drop1, " Df "),
+        ("comparison", comparison, r"Res(id)?\. ?Df"),
+    ):
+        if table is not None:
+            is_p = table.columns.str.startswith("Pr(")
+            results[name], results[f"{name}_p"] = table.loc[:, ~is_p], table.loc[:, is_p]
+            results[f"{name}_text"] = printed(table, start)
     return results

@@ -38,17 +38,18 @@ def glm_confint(level: float, test: str, **model: Any) -> dict[str, Any]:
 
 def glm_nb(newdata: pd.DataFrame | None, stride: int, **model: Any) -> dict[str, Any]:
     fit = pycal.glm_nb(**model)
-    return glm_results(fit, newdata, stride) | {"theta": fit.theta, "se_theta": fit.se_theta}
+    estimates = {"coefficients": fit.coefficients, "std_errors": fit.std_errors}
+    shape = {"theta": fit.theta, "se_theta": fit.se_theta, "near_poisson": estimates}
+    return glm_results(fit, newdata, stride) | shape
 
 
 def glm_nb_tests(formula: str, smaller: str, level: float, **model: Any) -> dict[str, Any]:
     fit = pycal.glm_nb(formula, **model)
     comparison = pycal.anova(fit, pycal.glm_nb(smaller, **model))
     return {
-        "anova": dict(pycal.anova(fit)),
-        "drop1": dict(pycal.drop1(fit, test="LRT")),
-        "comparison": dict(comparison.drop(columns=["Model", "Test", "Pr(Chi)"])),
-        "comparison_p": comparison["Pr(Chi)"].iloc[1],
+        **table_results(pycal.anova(fit), pycal.drop1(fit, test="LRT"), None),
+        "ratio_test": comparison.drop(columns=["Model", "Test", "Pr(Chi)"]),
+        "ratio_test_p": comparison["Pr(Chi)"].iloc[1],
         "confint": fit.confint(level=level),
     }
 
