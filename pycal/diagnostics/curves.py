@@ -194,8 +194,8 @@ def loess_calibration(
     fit = smooth_sorted(x, y, span, weights, statistics="none")
     if fit.first.empty.any():
         raise DataError(
-            f"With span {span:.3g}, some LOESS windows hold no point inside their edge: the {len(x)} rows have "
-            f"only {len(np.unique(x))} distinct predictions. Use a larger span, or kernel_calibration."
+            f"With span {span:.3g}, some LOESS windows hold no point inside their edge: the {len(x)} rows "
+            f"have only {len(np.unique(x))} distinct predictions. Use a larger span, or kernel_calibration."
         )
     for message in fit.warnings:
         warn(message)

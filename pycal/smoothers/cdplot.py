@@ -33,7 +33,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConditionalDensity(Printable):
-    """Row k of ``shares`` holds P(Y = ``levels[k]`` | x) on the grid ``x``. The data lie within ``limits``."""
+    """Row k of ``shares`` is P(Y = ``levels[k]`` | x) on the grid ``x``. The data lie within ``limits``."""
 
     x: np.ndarray
     shares: np.ndarray

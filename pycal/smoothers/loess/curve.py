@@ -25,18 +25,18 @@ def smooth_sorted(
     return smooth(line_surface(x, span), y, weights, iterations=1, statistics=statistics, trace_hat=trace_hat)
 
 
-def line_surface(x: np.ndarray, span: float, degree: int = 1) -> Interpolated:
+def line_surface(x: np.ndarray, span: float) -> Interpolated:
     """The default surface of local lines over an ascending ``x``."""
-    return Interpolated(LocalModel(plain(x[None]), span, degree))
+    return Interpolated(LocalModel(plain(x[None]), span, degree=1))
 
 
 class LoessSmoother:
-    """R's ``loess(y ~ x, span, degree)`` for any number of responses on one ``x``."""
+    """R's ``loess(y ~ x, span, degree = 1)`` for any number of responses on one ``x``."""
 
-    def __init__(self, x: np.ndarray, span: float, degree: int = 1) -> None:
+    def __init__(self, x: np.ndarray, span: float) -> None:
         self.x = x
         self._order = np.argsort(x)
-        self.surface = line_surface(x[self._order], span, degree)
+        self.surface = line_surface(x[self._order], span)
         self.fits = fit_locally(self.surface.places, np.ones(len(x)), np.zeros(len(x)))
         self._vertices = np.arange(len(self.fits.values))
 

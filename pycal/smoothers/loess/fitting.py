@@ -13,6 +13,7 @@ from pycal.smoothers.loess.surfaces import Direct, Interpolated
 from pycal.smoothers.robustness import bisquare, six_medians
 
 Surface = Interpolated | Direct
+_NOISE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,11 @@ def smooth(
     first = last = fit_locally(surface.places, weights, y)
     fitted, robust, problems = surface.fitted(first), np.ones(len(y)), problems_of(surface, first)
     trace, one_delta, two_delta = _traces(surface, first, statistics, trace_hat)
+    if math.isclose(trace, len(y), rel_tol=_NOISE) and abs(one_delta) < _NOISE * len(y):
+        # The surface passes through every point, and a scale would be rounding noise over rounding noise.
+        one_delta = two_delta = 0.0
     fewest = 0 if first.singular.any() else _nominal_terms(surface.model)
-    if statistics == "approximate" and (trace < fewest or trace > len(y)):
+    if statistics == "approximate" and (trace < fewest * (1 - _NOISE) or trace > len(y) * (1 + _NOISE)):
         problems["trace"] = (
             f"The smoother's trace, {trace:.5g}, is outside the range that R's approximations of s, enp and "
             "df cover. Use statistics='exact'."
@@ -51,6 +55,11 @@ def smooth(
     for _ in range(iterations - 1):
         misses = np.abs(y - _finite(fitted))
         limit = six_medians(misses)
+        if limit < _NOISE * misses.max():
+            problems["noise"] = (
+                "Half of the residuals are as good as 0, so rounding decides the robustness weights. "
+                "Make span bigger, or use family='gaussian'."
+            )
         robust = bisquare(misses, limit) if limit >= np.finfo(float).tiny else np.ones(len(y))
         last = fit_locally(surface.places, weights * robust, y)
         fitted, problems = surface.fitted(last), problems_of(surface, last) | problems
@@ -110,9 +119,10 @@ def _traces(surface: Surface, fits: LocalFits, statistics: str, trace_hat: str) 
 def problems_of(surface: Surface, fits: LocalFits) -> dict[str, str]:
     """One warning for each kind of trouble, opening with R's words for it."""
     model, found = surface.model, {}
-    if len(model.terms) >= model.n_neighbours:
+    terms = term_count(len(model.x), model.degree)
+    if terms >= model.n_neighbours:
         found["few"] = (
-            f"span too small: fewer data values than degrees of freedom. Each fit has {len(model.terms)} "
+            f"span too small: fewer data values than degrees of freedom. Each fit has {terms} "
             f"terms and {model.n_neighbours} neighbours, the farthest of which has no weight."
         )
     for kind, centres, remedy in (
@@ -124,8 +134,8 @@ def problems_of(surface: Surface, fits: LocalFits) -> dict[str, str]:
             c = int(centres.argmax())
             place = " ".join(f"{value:.5g}" for value in fits.places.centres[c])
             found[kind] = (
-                f"{kind} at {place} (radius {math.sqrt(fits.places.squared_radii[c]):.5g}; {centres.sum()} of "
-                f"{len(centres)} local fits). {remedy}: make span bigger."
+                f"{kind} at {place} (radius {math.sqrt(fits.places.squared_radii[c]):.5g}; "
+                f"{centres.sum()} of {len(centres)} local fits). {remedy}: make span bigger."
             )
     if isinstance(surface, Interpolated) and surface.tree.truncated:
         found["tree"] = (

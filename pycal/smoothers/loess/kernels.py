@@ -132,6 +132,22 @@ def _whiten(
 
 
 @compiled
+def fill_overlaps(
+    places: Neighbourhoods, weights: np.ndarray, whitening: np.ndarray, chosen: np.ndarray, result: np.ndarray
+) -> None:
+    """Add the weighted cross products of each chosen centre's whitened terms to ``result``."""
+    x, n_axes, terms, centres, squared_radii, windows = places
+    offsets, white = np.ones(len(x) + 1), np.empty(len(terms))
+    for position, c in enumerate(chosen):
+        for i in range(windows[c, 0], windows[c, 1]):
+            squared = _whiten(x, i, centres, c, n_axes, terms, whitening, offsets, white)
+            weight = weights[i] * _tricube(squared, squared_radii[c])
+            for j in range(len(terms)):
+                for k in range(len(terms)):
+                    result[position, j, k] += weight * white[j] * white[k]
+
+
+@compiled
 def fill_influence(
     places: Neighbourhoods,
     weights: np.ndarray,

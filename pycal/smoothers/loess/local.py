@@ -13,6 +13,7 @@ from pycal.smoothers.loess import kernels
 from pycal.smoothers.loess.kernels import Neighbourhoods
 
 _SINGULAR = 100 * np.finfo(float).eps
+_WEAK = 3e-3
 # Pairs of a centre and a point that one thread takes on at a time.
 _PAIRS_PER_BLOCK = 400_000
 
@@ -77,23 +78,46 @@ class LocalModel:
 class LocalFits:
     """The polynomial at each centre. Row c of ``values`` holds its value and its slopes there.
 
-    ``whitening[c]`` turns a point's terms into coordinates that are orthonormal over the neighbourhood, and
-    ``readout[c]`` turns those into the value and slopes. ``singular`` marks the centres where a
-    pseudoinverse was used, and ``empty`` those where no point had any weight.
+    ``whitening[c]`` turns a point's terms into coordinates that are orthonormal over the neighbourhood.
+    ``strengths[c]`` holds their singular values in descending order, with 0 for those that were dropped.
     """
 
     places: Neighbourhoods
     weights: np.ndarray
     values: np.ndarray
     whitening: np.ndarray
-    readout: np.ndarray
-    singular: np.ndarray
-    empty: np.ndarray
+    strengths: np.ndarray
 
     @property
     def zero_width(self) -> np.ndarray:
         """Marks the centres all of whose neighbours lie at the centre itself."""
         return self.places.squared_radii == 0
+
+    @property
+    def empty(self) -> np.ndarray:
+        """Marks the centres around which no point has any weight."""
+        return self.strengths[:, 0] == 0
+
+    @property
+    def singular(self) -> np.ndarray:
+        """Marks the centres that needed a pseudoinverse."""
+        return (self.strengths[:, -1] == 0) & ~self.zero_width
+
+    @cached_property
+    def readout(self) -> np.ndarray:
+        """For each centre, the map from whitened coordinates to the value and slopes."""
+        (count, parts), size = self.values.shape, self.strengths.shape[1]
+        result = np.zeros((count, parts, size))
+        result[:, :size] = self.whitening[:, :parts]
+        # A weak direction is whitened inexactly, which would cost twice the digits that the data do.
+        # Whitening once more recovers them.
+        weak = np.flatnonzero(((self.strengths > 0) & (self.strengths < _WEAK)).any(axis=1))
+        if weak.size:
+            overlaps = np.eye(size) * (self.strengths[weak, None] == 0)
+            kernels.fill_overlaps(self.places, self.weights, self.whitening, weak, overlaps)
+            result[weak] = np.linalg.solve(overlaps, result[weak].mT).mT
+        result[np.isnan(self.values)] = np.nan
+        return result
 
     def window(self, chosen: np.ndarray) -> tuple[int, int]:
         """The stretch of points outside which the chosen centres have no neighbour."""
@@ -128,17 +152,14 @@ def fit_locally(places: Neighbourhoods, weights: np.ndarray, y: np.ndarray) -> L
 
     factors, rotated = triangles[:, :, :size], triangles[:, :, size:]
     lengths = np.sqrt(np.square(factors).sum(axis=1, keepdims=True))
-    empty = lengths[:, 0, 0] == 0
     lengths[lengths == 0] = 1
     left, strengths, right = np.linalg.svd(factors / lengths)
     kept = strengths > _SINGULAR * strengths[:, :1]
     whitening = plain((right / lengths / np.where(kept, strengths, np.inf)[:, :, None]).mT)
 
-    readout = np.zeros((count, parts, size))
-    readout[:, :size] = whitening[:, :parts]
-    values = (readout @ (left.mT @ rotated))[:, :, 0]
-    zero_width = places.squared_radii == 0
-    if size > 2 and zero_width.any():
-        # R divides by the radius. What comes out is a value of 0, with slopes that are 0 only for a line.
-        values[zero_width, 1:] = readout[zero_width, 1:] = np.nan
-    return LocalFits(places, weights, values, whitening, readout, ~kept[:, -1] & ~zero_width, empty)
+    values = np.zeros((count, parts))
+    values[:, :size] = (whitening[:, :parts] @ (left.mT @ rotated))[:, :, 0]
+    if size > 2:
+        # R divides by the radius. Where that is 0 its value is 0, and the slopes are 0 only for a lone line.
+        values[places.squared_radii == 0, 1:] = np.nan
+    return LocalFits(places, weights, values, whitening, np.where(kept, strengths, 0.0))

@@ -53,6 +53,7 @@ _CORRECTION = (
     (0.8751, 0.040172, -0.041032),
     (1.005, -0.010856, -0.7736),
 )
+_NOISE = 1e-12
 
 
 def _correction(z: float) -> float:
@@ -87,7 +88,8 @@ def approximate_deltas(trace: float, n: int, predictors: int, terms: int) -> tup
     least = math.sqrt(terms / n)
     with np.errstate(divide="ignore", invalid="ignore"):
         position = (np.sqrt(np.divide(terms, trace)) - least) / (1 - least)
-    z = min(1.0, max(0.0, float(position)))
+    # The fitted curves are vertical at both ends, where they would turn rounding noise into the fifth digit.
+    z = 1.0 if position > 1 - _NOISE else float(position) if position > _NOISE else 0.0
     correction = _correction(z)
 
     def delta(shapes: tuple[tuple[tuple[float, float, float], ...], ...]) -> float:

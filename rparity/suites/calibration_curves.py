@@ -1,0 +1,112 @@
+"""The LOESS and kernel calibration curves. The reference is the script below, over R's own smoothers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycal_fixtures import load
+from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
+from rparity.suites._samples import SHAPES, scatter
+
+_MODEL = """
+w <- if (is.null(weights)) rep(1, nrow(data)) else data[[weights]]
+fit <- suppressWarnings(do.call(glm, list(as.formula(formula), binomial(link), data, w)))
+eta <- predict(fit, se.fit = TRUE)
+p <- unname(fitted(fit))
+y <- unname(fit$y)
+w <- unname(fit$prior.weights)
+x <- if (scale == "link") unname(eta$fit) else p
+distance <- function(smoothed) sum(w * (smoothed - p)^2)
+answers <- function(smoothed, ...) {
+  if (deviance(fit) < 1e-5) return(list(set_aside = "complete separation leaves only rounding noise"))
+  band <- function(side) unname(family(fit)$linkinv(eta$fit + side * qnorm((1 + level) / 2) * eta$se.fit))
+  list(..., smoothed = pmin(pmax(smoothed, 0), 1), objective = distance(smoothed),
+       lower = band(-1), upper = band(1))
+}
+"""
+
+# The closest span is found by fitting every number of neighbours.
+_LOESS = """
+smooth <- function(span) {
+  empty <- FALSE
+  fit <- withCallingHandlers(
+    loess(y ~ x, weights = w, span = span, degree = 1, statistics = "none"),
+    warning = function(condition) {
+      empty <<- empty || grepl("zero-width|on boundary", conditionMessage(condition))
+      invokeRestart("muffleWarning")
+    })
+  if (empty) NA else unname(fitted(fit))
+}
+n <- length(x)
+if (identical(span, "closest")) {
+  spans <- pmin(1, pmax(0.1, (n:max(1, floor(0.1 * n + 1e-5)) + 0.5) / n))
+  distances <- vapply(spans, function(span) distance(smooth(span)), 0)
+  span <- c(spans[which(distances <= min(distances, na.rm = TRUE) * (1 + 1e-10))], 1)[1]
+}
+smoothed <- smooth(span)
+stopifnot(!anyNA(smoothed))
+answers(smoothed, span = span)
+"""
+
+_KERNEL = """
+smooth <- function(bw) cdplot(x, factor(y), bw = bw, weights = w, plot = FALSE)[["1"]](x)
+bw <- if (identical(bw, "closest")) {
+  optimize(function(bw) distance(smooth(bw)), c(bw.nrd0(x) / 10, diff(range(x)) / 2))$minimum
+} else {
+  density(x, bw = bw)$bw
+}
+answers(smooth(bw), bw = bw)
+"""
+
+
+def _models() -> dict[str, dict[str, Any]]:
+    models: dict[str, dict[str, Any]] = {
+        "challenger": {"data": load("challenger"), "formula": "y ~ x"},
+        "birth weight": {"data": load("birthwt"), "formula": "low ~ lwt + smoke + ht", "link": "probit"},
+        "missing values": {"data": load("pima_tr2"), "formula": "type ~ glu + bmi + bp", "level": 0.8},
+    }
+    for shape in SHAPES:
+        data = scatter(shape, 120)
+        data = pd.DataFrame({"x": data["x1"], "y": (data["y"] > 0.2) * 1.0, "w": np.ceil(data["w"])})
+        models[shape] = {"data": data, "formula": "y ~ x", "weights": "w" if shape == "smooth" else None}
+    return models
+
+
+def _cases(argument: str, settings: tuple[Any, ...]) -> Iterator[Case]:
+    """Every setting on both scales for Challenger, and each setting once for the other models."""
+    for name, model in _models().items():
+        for position, setting in enumerate(settings):
+            scales = ("link", "probability")
+            for scale in scales if name == "challenger" else [scales[(position + len(name)) % 2]]:
+                yield Case(f"{name}, {setting}, {scale}", {**model, argument: setting, "scale": scale})
+
+
+def _for_model(model: Model) -> Inputs | None:
+    return {"data": model.data, "formula": model.formula} if model.response == "binary" else None
+
+
+_SHARED = (Quantity("smoothed", floor=1), Quantity("objective"), Quantity("lower"), Quantity("upper"))
+_DEFAULTS = {"link": "logit", "weights": None, "scale": "link", "level": 0.95}
+
+SUITES = (
+    Suite(
+        name="loess_calibration",
+        title="LOESS calibration curve",
+        r_code=_MODEL + _LOESS,
+        quantities=(Quantity("span"), *_SHARED),
+        cases=lambda: _cases("span", (0.75, "closest")),
+        defaults={**_DEFAULTS, "span": 0.75},
+        for_model=_for_model,
+    ),
+    Suite(
+        name="kernel_calibration",
+        title="Kernel calibration curve",
+        r_code=_MODEL + _KERNEL,
+        quantities=(Quantity("bw"), *_SHARED),
+        cases=lambda: _cases("bw", ("SJ", "closest")),
+        defaults={**_DEFAULTS, "bw": "SJ"},
+        for_model=_for_model,
+    ),
+)
