@@ -1,6 +1,5 @@
 """The heat map plot and statistic of Esarey and Pierce (2012), for models of a binary outcome."""
 
-import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -16,12 +15,12 @@ from pycal.diagnostics.residuals.simulations import block_sizes
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
 from pycal.numerics.arguments import choice, number, warn, whole_number
-from pycal.numerics.brent import optimize
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
-from pycal.smoothers.loess.curve import LoessSmoother, smooth_sorted
+from pycal.smoothers.loess.curve import LoessSmoother
 from pycal.smoothers.loess.fitting import problems_of
+from pycal.smoothers.loess.spans import CRITERIA, choose_span
 from pycal.text import Printable, format_number
 
 if TYPE_CHECKING:
@@ -31,10 +30,6 @@ Floats = NDArray[np.float64]
 
 _TAIL = 0.1
 _GRID_POINTS = 501
-_SPANS = (0.01, 0.99)
-_FALLBACK_SPAN = 0.75
-_RULED_OUT = 2e20
-_EXACT_TRACE_BELOW = 1000
 # Curves that are equal but for rounding count as tied.
 _TIE = 1e-10
 _CHUNK_VALUES = 2**25
@@ -96,7 +91,8 @@ def heatmap_fit(
     if distinct.size < 3:
         raise DataError(f"heatmap_fit needs 3 distinct predictions to smooth along; found {distinct.size}.")
     if isinstance(span, str):
-        span = _best_span(predicted, outcomes, choice(span, "span", ("aicc", "gcv")))
+        order = np.argsort(predicted, kind="stable")
+        span = choose_span(predicted[order], outcomes[order], choice(span, "span", CRITERIA))
     span = number(span, "span", above=0)
     smoother = LoessSmoother(predicted, span)
     for problem in problems_of(smoother.surface, smoother.fits).values():
@@ -108,12 +104,13 @@ def heatmap_fit(
     )
 
     sizes = block_sizes(reps, max(_CHUNK_VALUES // predicted.size, 1))
-    work = partial(_smooth_replicates, smoother.operator, predicted)
+    operator = _level_free(smoother.operator)
+    work = partial(_smooth_replicates, operator, predicted)
     chunks = _streams(rng, sizes, int(np.count_nonzero((predicted > 0) & (predicted < 1))))
     replicates = np.vstack(
         [*map_chunks(work, chunks, total=len(sizes), label="Bootstrapping", executor=executor)]
     )
-    compare = partial(_compare, smoother, smoother.operator @ outcomes, replicates)
+    compare = partial(_compare, smoother, operator @ outcomes, replicates)
     points = compare(distinct).take(position).set_axis(source.index)
     return HeatmapFit(
         statistic=float(np.mean(points["p_value"].to_numpy() <= _TAIL)),
@@ -124,27 +121,11 @@ def heatmap_fit(
     )
 
 
-def _best_span(predicted: Floats, outcomes: Floats, criterion: str) -> float:
-    """Minimise the authors' criterion over the spans at which loess has nothing to warn of."""
-    order, n = np.argsort(predicted, kind="stable"), predicted.size
-    x, y = predicted[order], outcomes[order]
-    trace_hat = "exact" if n < _EXACT_TRACE_BELOW else "approximate"
-
-    def score(span: float) -> float:
-        if span * n < 3:
-            return _RULED_OUT
-        fit = smooth_sorted(x, y, span, trace_hat=trace_hat)
-        if fit.warnings or fit.trace >= n - 2 or not fit.s > _TIE:
-            return _RULED_OUT
-        if criterion == "gcv":
-            value = (n * fit.s / (n - fit.trace)) ** 2
-        else:
-            value = 2 * math.log(fit.s) + 1 + 4 * (fit.trace + 1) / (n - fit.trace - 2)
-        # The criterion is a step function. Rounding keeps noise within a step from steering the search.
-        return round(value / _TIE)
-
-    best = optimize(score, _SPANS)
-    return best.minimum if best.objective < _RULED_OUT else _FALLBACK_SPAN
+def _level_free(operator: Floats) -> Floats:
+    """Make each slope ignore a constant, in place. Rounding spoils that where it rests on a tiny weight."""
+    for value, slope in zip(operator[::2], operator[1::2], strict=True):
+        slope -= slope.sum() * value
+    return operator
 
 
 def _streams(rng: Rng, sizes: list[int], draws_each: int) -> Iterator[tuple[Rng, int]]:

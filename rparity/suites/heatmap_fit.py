@@ -6,6 +6,7 @@ import numpy as np
 
 import pycal_fixtures
 from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
+from rparity.suites._spans import BEST_SPAN
 
 _CODE = """
 if (!is.null(formula)) {
@@ -15,22 +16,7 @@ if (!is.null(formula)) {
 }
 n <- length(y)
 stopifnot(y %in% 0:1, length(unique(p)) >= 3)
-if (is.character(span)) {
-  criterion <- span
-  score <- function(width) {
-    if (width * n < 3) return(2e20)
-    warned <- FALSE
-    fit <- withCallingHandlers(
-      loess(y ~ p, degree = 1, span = width, trace.hat = if (n < 1000) "exact" else "approximate"),
-      warning = function(w) { warned <<- TRUE; invokeRestart("muffleWarning") })
-    trace <- fit$trace.hat
-    if (warned || trace >= n - 2 || !isTRUE(fit$s > 1e-10)) return(2e20)
-    round(switch(criterion, gcv = (n * fit$s / (n - trace))^2,
-                 aicc = 2 * log(fit$s) + 1 + 4 * (trace + 1) / (n - trace - 2)) / 1e-10)
-  }
-  best <- optimize(score, c(0.01, 0.99))
-  span <- if (best$objective < 2e20) best$minimum else 0.75
-}
+if (is.character(span)) span <- best_span(p, y, span)
 at <- c(p, seq(min(p), max(p), length.out = 501)[seq(1, 501, by = 25)])
 curve_of <- function(outcomes) {
   fit <- suppressWarnings(loess(outcomes ~ p, degree = 1, span = span, statistics = "none"))
@@ -41,8 +27,14 @@ set.seed(seed)
 gaps <- replicate(reps, curve_of(rbinom(n, 1, p)) - smoothed)
 p_values <- (reps - abs(rowSums(gaps > 1e-10) - rowSums(gaps < -1e-10))) / (2 * reps)
 rows <- seq_len(n)
-list(span = span, statistic = mean(p_values[rows] <= 0.1), smoothed = smoothed[rows],
-     p_values = p_values[rows], curve = smoothed[-rows], curve_p_values = p_values[-rows])
+# On an even grid of predictions, a slope can rest on a point that only rounding puts inside the radius.
+on_edge <- function(centre) {
+  reach <- abs(p - centre) / sort(abs(p - centre))[min(n, floor(n * span + 1e-5))]
+  isTRUE(span <= 1 && any(reach > 0 & reach < 1) && all(reach == 0 | reach > 1 - 1e-9))
+}
+if (any(vapply(unique(p[duplicated(p)]), on_edge, NA))) list(set_aside = "R's slope is rounding noise") else
+  list(span = span, statistic = mean(p_values[rows] <= 0.1), smoothed = smoothed[rows],
+       p_values = p_values[rows], curve = smoothed[-rows], curve_p_values = p_values[-rows])
 """
 
 
@@ -76,7 +68,7 @@ SUITES = (
     Suite(
         name="heatmap_fit",
         title="Heat map statistic",
-        r_code=_CODE,
+        r_code=BEST_SPAN + _CODE,
         quantities=(
             Quantity("span"),
             Quantity("statistic", digits=12),

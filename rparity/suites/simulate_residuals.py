@@ -26,14 +26,14 @@ fit <- eval(call)
 sim <- simulateResiduals(fit, n = n, refit = refit, integerResponse = integer_response, seed = seed,
                          method = method)
 pearson <- suppressMessages(testDispersion(sim, alternative, type = "PearsonChisq"))
-own <- list(pearson = unname(c(pearson$statistic, pearson$p.value)))
+own <- if (df.residual(fit) > 0) list(pearson = unname(c(pearson$statistic, pearson$p.value)))
 """
 
 _FROM_SIMULATIONS = """
 library(DHARMa)
 set.seed(1)
 sim <- suppressMessages(createDHARMa(simulated, observed, fitted, integer_response, seed, method))
-own <- list()
+own <- NULL
 """
 
 _TESTS = """
@@ -54,16 +54,24 @@ result <- c(own, list(
 dispersion <- testDispersion(sim, alternative, plot = FALSE)
 result$dispersion <- unname(dispersion$statistic)
 result$dispersion_p <- dispersion$p.value
-if (!sim$refit) {
+if (sim$refit) {
+  gaps <- colSums(sim$refittedPearsonResiduals^2) / sum(residuals(fit, "pearson")^2) - 1
+} else {
   result$zero_inflation <- pair(testZeroInflation(sim, alternative = alternative, plot = FALSE))
-  # Where simulations tie with the data, R's rounding decides which side they count on.
   spread <- function(x) var(x - sim$fittedPredictedResponse)
   gaps <- apply(sim$simulatedResponse, 2, spread) / spread(sim$observedResponse) - 1
-  if (any(abs(gaps) < 1e-13, na.rm = TRUE)) {
-    result$dispersion_p <- DHARMa:::getP(ifelse(abs(gaps) < 1e-13, 0, gaps), 0, alternative)
-  }
 }
+# Where simulations tie with the data, R's rounding decides which side they count on.
+tied <- abs(gaps) < 1e-13
+if (any(tied, na.rm = TRUE)) result$dispersion_p <- DHARMa:::getP(ifelse(tied, 0, gaps), 0, alternative)
 result
+"""
+
+_UNLESS_CONSTANT = """
+tryCatch({%s}, error = function(e) {
+  if (!grepl("two non-NA values to interpolate", conditionMessage(e))) stop(e)
+  list(set_aside = "R cannot interpolate a row whose simulations are all equal")
+})
 """
 
 _QUANTITIES = (
@@ -146,6 +154,12 @@ def _model_cases() -> Iterator[Case]:
     yield Case("grouped", {**challenger, "group": challenger["data"]["x"].to_numpy() // 5})
     yield Case("group means", {**breaks, "group": np.arange(54) % 7, "aggregate_by": "mean"})
     yield Case("selected", {**breaks, "sel": np.arange(54) % 3 > 0, "method": "traditional"}, _INTERPOLATED)
+    separated = pd.DataFrame({"y": [0.0, 1, 0], "x": [0.126, -0.132, 0.64]})
+    yield Case("separated", _model(separated, "y ~ x", "binomial", n=3))
+    yield Case(
+        "separated and aliased, refit",
+        _model(separated.assign(z=2 * separated["x"]), "y ~ z + x", "binomial", n=3, refit=True),
+    )
     yield Case("quasi family", {**breaks, "family": "quasipoisson"}, refused=True)
     yield Case("zero weights", {**models["weighted lm"], "weights": "am"}, refused=True)
     yield Case("fractional trials", _model("mtcars", "am ~ hp", "binomial", weights="wt"), refused=True)
@@ -162,9 +176,16 @@ def _simulation_cases() -> Iterator[Case]:
     }
     yield Case("counts", {**counts, "fitted": means, "integer_response": True})
     yield Case("counts taken for continuous", {**counts, "method": "traditional"})
+    sparse = {
+        "simulated": np.arange(18.0).reshape(6, 3) ** 2 // 5,
+        "observed": np.array([1, 3, 9, 20, 30, 50.0]),
+    }
+    yield Case("ties that grouping removes", {**sparse, "group": np.arange(6) % 3, "method": "traditional"})
     yield Case("amounts", amounts)
     yield Case("tied amounts, traditional", {**amounts, "method": "traditional", "outlier_type": "bootstrap"})
     yield Case("group maxima", {**counts, "group": np.arange(40) % 9, "aggregate_by": "max"})
+    high = {"simulated": np.tile(np.arange(4.0), (3, 1)), "observed": np.array([9, 8, 2.5])}
+    yield Case("no distance on one side", {**high, "alternative": "greater"})
     yield Case("wrong length", {**counts, "observed": means[:-1]}, refused=True)
 
 
@@ -177,7 +198,7 @@ SUITES = (
     Suite(
         name="simulate_residuals",
         title="DHARMa's residuals of a model",
-        r_code=_FROM_MODEL + _TESTS,
+        r_code=_UNLESS_CONSTANT % (_FROM_MODEL + _TESTS),
         quantities=(*_QUANTITIES, Quantity("pearson")),
         cases=_model_cases,
         defaults={
@@ -194,7 +215,7 @@ SUITES = (
     Suite(
         name="create_dharma",
         title="DHARMa's residuals of given simulations",
-        r_code=_FROM_SIMULATIONS + _TESTS,
+        r_code=_UNLESS_CONSTANT % (_FROM_SIMULATIONS + _TESTS),
         quantities=_QUANTITIES,
         cases=_simulation_cases,
         defaults={**_DEFAULTS, "fitted": None, "integer_response": False},

@@ -55,6 +55,12 @@ def test_the_plot_colours_the_curve_by_its_p_values():
     assert np.allclose(ax.collections[0].get_array(), result.curve["p_value"].rolling(2).mean()[1:])
 
 
+def test_a_slope_that_rests_on_a_tiny_weight_leaves_a_constant_alone():
+    with pytest.warns(pycal.PycalWarning, match="pseudoinverse"):
+        result = pycal.heatmap_fit(np.ones(7), [0.8, 0.8, 0.8, 0.6, 0.7, 0.7, 0.8], reps=2)
+    assert np.allclose(result.curve["smoothed"], 1)
+
+
 def test_a_span_too_narrow_for_the_ties_warns():
     y, p = outcomes_and_predictions(4)
     with pytest.warns(pycal.PycalWarning, match="make span bigger"):

@@ -226,6 +226,11 @@ def test_simulations_that_tie_with_the_data_count_on_both_sides():
     assert sim.test_dispersion("less").p_value == (spread <= observed).mean()
 
 
+def test_equal_simulations_make_a_step_where_r_stops():
+    sim = pycal.create_dharma(np.full((3, 19), 1.5), [1, 1.5, 2], method="traditional")
+    assert sim.values.tolist() == [0, 19 / 20, 1]
+
+
 @pytest.mark.parametrize("power", [1.2, 2, 5, 30])
 def test_the_exact_ks_tail_keeps_its_digits_where_rs_is_rounding_noise(power):
     from scipy.stats import kstwo

@@ -15,16 +15,24 @@ _TILE = 1024
 LARGEST_TABLED_COUNT = 35
 
 
+@njit(cache=True, nogil=True, fastmath=False)
+def _residual(value: float, fitted: float, shift: float) -> float:
+    """Apart from its caller, whose sums may be reordered: added first, a tiny shift would be lost."""
+    return (value - fitted) - shift
+
+
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def tally_block(block: Block, observed: Floats, centre: Floats, below: Counts, equal: Counts) -> Floats:
+def tally_block(
+    block: Block, observed: Floats, fitted: Floats, shift: float, below: Counts, equal: Counts
+) -> Floats:
     """Add to each observation's counts of smaller and equal simulations.
 
-    Returns three rows: each simulation's zeros, and its sum and sum of squares around ``centre``.
+    Returns three rows: each simulation's zeros, and the sum and sum of squares of its residuals less ``shift``.
     """
     totals = np.zeros((3, len(block)))
     for start in range(0, len(observed), _TILE):
         tile = slice(start, start + _TILE)
-        targets, centres, smaller, same = observed[tile], centre[tile], below[tile], equal[tile]
+        targets, centres, smaller, same = observed[tile], fitted[tile], below[tile], equal[tile]
         for simulation in range(len(block)):
             values = block[simulation][tile]
             zeros = total = squares = 0.0
@@ -33,8 +41,9 @@ def tally_block(block: Block, observed: Floats, centre: Floats, below: Counts, e
                 smaller[i] += value < targets[i]
                 same[i] += value == targets[i]
                 zeros += 1.0 if value == 0 else 0.0
-                total += value - centres[i]
-                squares += (value - centres[i]) ** 2
+                residual = _residual(value, centres[i], shift)
+                total += residual
+                squares += residual * residual
             totals[0, simulation] += zeros
             totals[1, simulation] += total
             totals[2, simulation] += squares

@@ -68,13 +68,13 @@ class _Successful(Simulations):
 
 
 def refitted_ranks(
-    source: Source, responses: Simulations, jitter: Rng | None, executor: Executor | None
+    source: Source, responses: Simulations, integer: bool, rng: Rng, executor: Executor | None
 ) -> tuple[Floats, Refits]:
     """Place the model's response residuals among those of its refits."""
     refitted = _Refitted(responses.count, responses.nobs, source, responses, executor)
     stored = Stored.of(refitted.matrix()) if responses.count * responses.nobs <= HELD_VALUES else None
     own = source.outcomes - source.fitted
-    ranks = interpolated_ranks(stored or refitted, own, jitter)
+    ranks = interpolated_ranks(stored or refitted, own, rng if integer else None)
     pearson = np.array(refitted.pearson)
     pearson = pearson[~np.isnan(pearson)]
     if pearson.size < 2:
@@ -113,10 +113,10 @@ def _refit(source: Source, outcomes: Floats) -> tuple[Floats, float | None]:
     """The fitted values and theta. As in DHARMa, a fit that stops at its limit of steps still counts."""
     if not isinstance(source, RegressionSource):
         return source.refit(outcomes=outcomes), None
-    fit, x = source.fit, source.design_matrix
-    settings: dict[str, Any] = {"weights": source.weights, "offset": source.offset}
-    if isinstance(fit, GlmFit):
-        settings |= fit.control
+    fit = source.fit
+    # A glm is refitted just as it was fitted, so that a simulation equal to the data ties with it.
+    x, control = (fit.x, fit.control) if isinstance(fit, GlmFit) else (source.design_matrix, {})
+    settings: dict[str, Any] = {"weights": source.weights, "offset": source.known_offset, **control}
     if isinstance(fit, NegativeBinomialFit):
         # R's update starts from the theta written in the fit's call, which has ten digits.
         start = float(f"{fit.theta:.10g}")

@@ -48,7 +48,6 @@ class SimulatedResiduals(Printable):
     fitted: Floats
     method: str
     integer_response: bool
-    jittered: bool
     simulations: Simulations
     zeros: Floats
     spread: Floats
@@ -149,7 +148,7 @@ class SimulatedResiduals(Printable):
             return binomial_outlier_test(self.values, self.n_sim, margin, alternative)
         rounds, rng = whole_number(n_boot, "n_boot", least=1), as_rng(seed)
         simulated = (self.simulations if self.refits is None else self.refits.residuals).matrix()
-        rescale = partial(scale, method=self.method, jitter=self.jittered, rng=rng)
+        rescale = partial(scale, method=self.method, integer=self.integer_response, rng=rng)
         return bootstrap_outlier_test(self.values, simulated, rescale, rounds, margin, alternative, rng)
 
     def test_quantiles(
@@ -189,12 +188,12 @@ class SimulatedResiduals(Printable):
         counted, refits = tally(simulations.blocks(), observed, fitted), rows.refits
         rng = as_rng(seed)
         if refits is None:
-            values = scale(simulations, observed, method, rows.jittered, rng, counted)
+            values = scale(simulations, observed, method, rows.integer_response, rng, counted)
         else:
             refits = Refits(
                 Grouped.of(refits.residuals, grouping), refits.pearson, grouping(refits.own_residuals)
             )
-            values = scale(refits.residuals, refits.own_residuals, method, rows.jittered, rng)
+            values = scale(refits.residuals, refits.own_residuals, method, rows.integer_response, rng)
         return replace(
             rows,
             values=values,

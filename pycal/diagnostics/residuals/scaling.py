@@ -33,9 +33,11 @@ def tally(blocks: Iterable[Block], observed: Floats, fitted: Floats) -> Tally:
     """Go through the simulations once."""
     observed, nobs = np.array(observed), observed.size
     # A variance is the same around any centre, and around this one its sums do not cancel.
-    centre = fitted + np.mean(observed - fitted)
+    fitted, shift = np.array(fitted), np.mean(observed - fitted)
     below, equal = np.zeros((2, nobs), np.int32)
-    zeros, sums, squares = np.hstack([tally_block(block, observed, centre, below, equal) for block in blocks])
+    zeros, sums, squares = np.hstack(
+        [tally_block(block, observed, fitted, shift, below, equal) for block in blocks]
+    )
     return Tally(below, equal, zeros, (squares - sums**2 / nobs) / max(nobs - 1, 1))
 
 
@@ -79,17 +81,30 @@ def _jitter(batch: Floats, first: int, count: int, rng: Rng) -> Floats:
     return own
 
 
+def _ties_are_counts(simulations: Simulations) -> bool:
+    """DHARMa takes a response for integer, whatever it was told, if whole numbers and no others repeat."""
+    sample = next(simulations.blocks())
+    whole = sample == np.floor(sample)
+    return _repeats(sample[whole]) and not _repeats(sample[~whole])
+
+
+def _repeats(values: Block) -> bool:
+    return np.unique(values).size < values.size
+
+
 def scale(
     simulations: Simulations,
     observed: Floats,
     method: str,
-    jitter: bool,
+    integer: bool,
     rng: Rng,
     counted: Tally | None = None,
 ) -> Floats:
     """The scaled residuals by either method. An earlier tally spares the PIT method its pass."""
     if method == "traditional":
-        return interpolated_ranks(simulations, observed, rng if jitter else None)
+        return interpolated_ranks(
+            simulations, observed, rng if integer or _ties_are_counts(simulations) else None
+        )
     counted = counted or tally(simulations.blocks(), observed, observed)
     # The PIT method: a uniform draw between the shares of simulations below and at or below.
     count = simulations.count

@@ -4,7 +4,6 @@ from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
@@ -55,18 +54,17 @@ def simulate_residuals(
         raise DataError("refit=True needs a model, which plain outcomes and predictions do not give.")
     if executor is not None and not refit:
         raise DataError("An executor is used only for refit=True: the simulations are one random stream.")
-    counts = source.family in COUNT_FAMILIES
-    integer = counts if integer_response is None else bool(integer_response)
+    integer = source.family in COUNT_FAMILIES if integer_response is None else bool(integer_response)
     rng, observed = as_rng(seed), observed_response(source)
     simulations = Drawn(n, observed.size, law_of(source), rng.copy())
     counted = tally(simulations.draw(rng), observed, source.fitted)
 
-    refits, jittered = None, integer or (counts and not refit)
+    refits = None
     if refit:
         method = "traditional"
-        residuals, refits = refitted_ranks(source, simulations, rng if integer else None, executor)
+        residuals, refits = refitted_ranks(source, simulations, integer, rng, executor)
     else:
-        residuals = scale(simulations, observed, method, jittered, rng, counted)
+        residuals = scale(simulations, observed, method, integer, rng, counted)
     return SimulatedResiduals(
         values=residuals,
         index=source.index,
@@ -74,7 +72,6 @@ def simulate_residuals(
         fitted=source.fitted,
         method=method,
         integer_response=integer,
-        jittered=jittered,
         simulations=simulations,
         zeros=counted.zeros,
         spread=counted.spread,
@@ -105,15 +102,13 @@ def create_dharma(
         check_lengths(observed_response=observed, fitted_predicted_response=fitted)
     simulations = Stored.of(simulated)
     counted = tally(simulations.blocks(), observed, fitted)
-    jittered = bool(integer_response) or (method == "traditional" and _ties_are_counts(simulated))
     return SimulatedResiduals(
-        values=scale(simulations, observed, method, jittered, rng, counted),
+        values=scale(simulations, observed, method, bool(integer_response), rng, counted),
         index=index_of(observed_response),
         observed=observed,
         fitted=fitted,
         method=method,
         integer_response=bool(integer_response),
-        jittered=jittered,
         simulations=simulations,
         zeros=counted.zeros,
         spread=counted.spread,
@@ -141,10 +136,3 @@ def _simulation_rows(simulated_response: Any, nobs: int) -> Floats:
     if len(simulated) < 10:
         warn(f"{len(simulated)} simulations are too few for useful residuals.")
     return simulated
-
-
-def _ties_are_counts(simulated: Floats) -> bool:
-    """DHARMa takes a response for integer, whatever it was told, if whole numbers and no others repeat."""
-    values = pd.Series(simulated.ravel())
-    repeated = values[values.duplicated()]
-    return not repeated.empty and bool((repeated % 1 == 0).all())

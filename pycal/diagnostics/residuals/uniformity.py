@@ -24,7 +24,7 @@ def uniformity_test(values: Floats, alternative: str = "two.sided") -> Hypothesi
     alternative, n = alternative_of(alternative), values.size
     ordered = np.sort(values)
     gaps = ordered - np.arange(n) / n
-    above, below = 1 / n - float(gaps.min()), float(gaps.max())
+    above, below = max(1 / n - float(gaps.min()), 0), float(gaps.max())
     name, distance = {
         "two.sided": ("D", max(above, below)),
         "greater": ("D^+", above),

@@ -10,15 +10,16 @@ from pycal.smoothers.loess.curve import smooth_sorted
 CRITERIA = ("aicc", "gcv")
 _DEFAULT_SPAN = 0.75
 _SEARCHED = (0.01, 0.99)
-# The score of a span at which loess warns. Its size steers the search, so it is heatmapFit's.
-_UNUSABLE = 2e10
+_RESOLUTION = 1e-10
+# The score of a span at which loess warns.
+_UNUSABLE = 2e20
 # A residual scale below this is rounding noise, whose logarithm would decide the search.
 _EXACT_FIT = 1e-10
 _EXACT_TRACE_BELOW = 1000
 
 
 def choose_span(x: np.ndarray, y: np.ndarray, criterion: str, weights: np.ndarray | None = None) -> float:
-    """The span that R's heatmapFit picks by one of ``CRITERIA``, for points in ascending order of ``x``.
+    """The span by one of ``CRITERIA`` of R's heatmapFit, for points in ascending order of ``x``.
 
     It is where ``optimize`` stops, or the default span if loess warns there. The AICc has that package's
     penalty, twice the one of Hurvich, Simonoff and Tsai (1998).
@@ -33,8 +34,11 @@ def choose_span(x: np.ndarray, y: np.ndarray, criterion: str, weights: np.ndarra
         if fit.warnings or fit.trace >= n - 2 or not fit.s > _EXACT_FIT:
             return _UNUSABLE
         if criterion == "gcv":
-            return n * fit.s**2 / (n - fit.trace) ** 2
-        return 2 * math.log(fit.s) + 1 + 4 * (fit.trace + 1) / (n - fit.trace - 2)
+            value = (n * fit.s / (n - fit.trace)) ** 2
+        else:
+            value = 2 * math.log(fit.s) + 1 + 4 * (fit.trace + 1) / (n - fit.trace - 2)
+        # The criterion is a step function. Rounding keeps noise within a step from steering the search.
+        return round(value / _RESOLUTION)
 
     best = optimize(score, _SEARCHED)
     return best.minimum if best.objective < _UNUSABLE else _DEFAULT_SPAN

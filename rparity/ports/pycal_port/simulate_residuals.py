@@ -35,8 +35,10 @@ def simulate_residuals(
         seed=options["seed"],
         method=options["method"],
     )
-    pearson = sim.test_dispersion(options["alternative"], type="PearsonChisq")
-    return {"pearson": _pair(pearson), **_tests(sim, **options)}
+    answers = _tests(sim, **options)
+    if fit.df_residual:
+        answers["pearson"] = _pair(sim.test_dispersion(options["alternative"], type="PearsonChisq"))
+    return answers
 
 
 def create_dharma(
