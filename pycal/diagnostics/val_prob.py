@@ -117,14 +117,14 @@ def _logistic_indexes(
 ) -> tuple[dict[str, float], float, float]:
     """The indexes from Dxy to Q, and the intercept and slope of the logistic calibration."""
     n = len(codes)
-    if n < 3 or not np.ptp(codes):
+    # Constant predictions can be recalibrated by an intercept alone, and discriminate nothing.
+    varies = bool(n) and log_odds[0] != log_odds[-1]
+    if n < 2 + varies or not np.ptp(codes):
         raise DataError(
             "val_prob needs 3 or more rows, with both outcomes, whose predictions are not 0 or 1."
         )
     problems = LogisticProblems(np.array([[np.ones(n), log_odds]]), codes[None], 2)
     null, as_given = null_deviance(problems.totals[0]), binary_deviance(log_odds, codes)
-    # Constant predictions can be recalibrated by an intercept alone, and discriminate nothing.
-    varies = log_odds[0] != log_odds[-1]
     line = (problems if varies else problems.without_slopes()).solve()
     if line.outcomes[0] != Outcome.CONVERGED:
         raise FitError(

@@ -94,7 +94,7 @@ def _emax_grid(limits: Any) -> np.ndarray:
 
 def _apparent(subject: Subject) -> np.ndarray:
     indexes = _in_training(subject.original, whole_sample(subject), subject.levels, subject.level)
-    if stats := subject.statistics:
+    if (stats := subject.statistics) is not None:
         indexes |= {name: np.array([stats[name]]) for name in ("Dxy", "R2", "g", "gp")}
         indexes["D"] = np.array([(stats["Model L.R."] - 1) / stats["Obs"]])
     return _as_matrix(indexes)[0]
@@ -134,13 +134,9 @@ def _in_test(
     sample: Sample, levels: int, level: int, grid: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The indexes after a logistic recalibration of the log odds, and the fits for which that fails."""
-    counts, codes = sample.counts.astype(float), sample.codes
-    if levels > 2:
-        # One fit at a time comes here, and its test rows may lack some levels.
-        present = level_totals(codes, counts, levels)[0] > 0
-        codes, levels = np.maximum(np.cumsum(present) - 1, 0)[codes], max(2, present.sum())
-    columns = np.stack([np.ones_like(sample.eta), sample.eta], axis=1)
-    problems = LogisticProblems(columns, codes, levels, counts, counted=True)
+    counts, columns = sample.counts.astype(float), np.stack([np.ones_like(sample.eta), sample.eta], axis=1)
+    problems = LogisticProblems(columns, sample.codes, levels, counts, counted=True).on_present_levels()
+    codes, levels = problems.codes, problems.levels
     line, n = problems.solve(), counts.sum(axis=1)
     intercept, slope = line.estimates[:, [min(level, levels) - 1]], line.estimates[:, -1:]
     as_given = binary_deviance(

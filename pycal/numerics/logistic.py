@@ -1,5 +1,6 @@
 """The model logit P(Y >= j) = intercept[j] + x'slopes, fitted as by rms's ``lrm.fit``, many times at once."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pycal.numerics.cumulative_link import CumulativeLikelihood
-from pycal.numerics.newton import Slope, Solutions, maximise, norm_condition, pivot_condition
+from pycal.numerics.newton import Slope, Solutions, maximise
 from pycal.numerics.threads import map_blocks
 
 _BLOCK_ROWS = 8192
@@ -72,11 +73,19 @@ class LogisticProblems:
             intercepts -= 0 if self.offset is None else self.offset.mean()
         start = np.hstack([intercepts, np.zeros((len(intercepts), self.columns.shape[1] - 1))])
         rows = self.totals.sum(axis=1) if self.counted else np.full(len(start), self.codes.shape[1])
-        return maximise(self.slope, start, rows, norm_condition if self.levels == 2 else pivot_condition)
+        # R checks the condition of a binary model's dense matrix, but not of an ordinal model's sparse one.
+        return maximise(self.slope, start, rows, 1 / sys.float_info.epsilon if self.levels == 2 else np.inf)
 
     def without_slopes(self) -> "LogisticProblems":
         """The intercepts and the offset alone."""
         return replace(self, columns=self.columns[:, :1], penalty=None)
+
+    def on_present_levels(self) -> "LogisticProblems":
+        """A single ordinal fit without the levels that have no weight. Binary fits stay as they are."""
+        if self.levels == 2 or self.totals.all():
+            return self
+        ranks = np.cumsum(self.totals[0] > 0)
+        return replace(self, codes=np.maximum(ranks - 1, 0)[self.codes], levels=max(2, int(ranks[-1])))
 
     def slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
         """A :data:`~pycal.numerics.newton.Likelihood`."""
@@ -122,7 +131,7 @@ class LogisticProblems:
 
     @cached_property
     def _signs(self) -> np.ndarray:
-        """1 for an event and -1 otherwise; 0 without weight, so that such a row's log odds cannot overflow."""
+        """1 for an event and -1 otherwise; 0 for a row without weight, so that it cannot overflow."""
         signs = 2.0 * self.codes - 1
         return signs if self.weights is None else signs * (self.weights > 0)
 

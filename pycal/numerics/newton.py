@@ -3,7 +3,6 @@
 Under separation there is no optimum, so the answer is wherever this rule stops.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -38,9 +37,6 @@ class Slope(NamedTuple):
 Likelihood = Callable[[np.ndarray, np.ndarray], Slope]
 """``likelihood(parameters, fits)`` has one row of parameters for each of the ascending fit numbers."""
 
-Conditioning = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""The condition numbers of a stack of matrices, given also their inverses."""
-
 
 class Outcome(IntEnum):
     """How a fit ended."""
@@ -64,23 +60,13 @@ class Solutions:
     outcomes: np.ndarray
 
 
-def norm_condition(matrices: np.ndarray, inverses: np.ndarray) -> np.ndarray:
-    """In the 1-norm, as R's ``solve`` judges a dense matrix."""
-    return np.abs(matrices).sum(axis=1).max(axis=1) * np.abs(inverses).sum(axis=1).max(axis=1)
-
-
-def pivot_condition(matrices: np.ndarray, inverses: np.ndarray) -> np.ndarray:
-    """The largest pivot over the smallest, as R's Matrix package judges a sparse matrix."""
-    from scipy.linalg.lapack import dgetrf
-
-    pivots = np.abs([dgetrf(matrix)[0].diagonal() for matrix in matrices])
-    return np.where(np.isfinite(inverses[:, 0, 0]), pivots.max(axis=1) / pivots.min(axis=1), np.inf)
-
-
 def maximise(
-    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, condition: Conditioning
+    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, largest_condition: float
 ) -> Solutions:
-    """Climb from each row of ``start``. ``rows`` holds each fit's number of observations."""
+    """Climb from each row of ``start``. ``rows`` holds each fit's number of observations.
+
+    A fit fails once its information has a condition number, in the 1-norm, above ``largest_condition``.
+    """
     count = len(start)
     fits = np.arange(count)
     estimates, last_score, last_step = start.copy(), np.zeros_like(start), np.zeros_like(start)
@@ -89,7 +75,7 @@ def maximise(
         here = likelihood(start, fits)
         final = here.take(fits)
         for number in range(1, MAX_STEPS + 1):
-            step, solved = _newton_steps(here, condition, at_start=number == 1)
+            step, solved = _newton_steps(here, largest_condition, at_start=number == 1)
             if not solved.all():
                 outcomes[fits[~solved]] = Outcome.SINGULAR
                 fits, here, step = fits[solved], here.take(solved), step[solved]
@@ -98,8 +84,8 @@ def maximise(
             estimates[fits], there, stalled = _descend(likelihood, estimates[fits], step, here.deviance, fits)
             ended = stalled | (
                 (here.deviance - there.deviance < _SMALL_FALL)
-                & (np.abs(here.score).max(axis=1) < _SMALL_SCORE_PER_ROW * rows[fits])
-                & (np.abs(step).max(axis=1) < _LARGEST_LAST_STEP)
+                & (_largest(here.score) < _SMALL_SCORE_PER_ROW * rows[fits])
+                & (_largest(step) < _LARGEST_LAST_STEP)
             )
             if ended.any():
                 done = fits[ended]
@@ -113,25 +99,40 @@ def maximise(
     return Solutions(estimates, final.deviance, final.information, last_score, last_step, steps, outcomes)
 
 
-def _newton_steps(here: Slope, condition: Conditioning, *, at_start: bool) -> tuple[np.ndarray, np.ndarray]:
+def _newton_steps(here: Slope, largest_condition: float, *, at_start: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each fit's full step, and whether its information could be inverted."""
+    information = here.information
+    count, size = here.score.shape
+    # The step is solved for beside the inverse, because a product with the inverse would lose digits.
+    targets = np.empty((count, size, size + 1))
+    targets[:, :, :size], targets[:, :, size] = np.eye(size), here.score
     try:
-        inverses = np.linalg.inv(here.information)
+        answers = np.linalg.solve(information, targets)
     except np.linalg.LinAlgError:
-        regular = np.linalg.slogdet(here.information).sign != 0
-        inverses = np.full_like(here.information, np.nan)
-        inverses[regular] = np.linalg.inv(here.information[regular])
-    solved = condition(here.information, inverses) * sys.float_info.epsilon <= 1
+        regular = np.linalg.slogdet(information).sign != 0
+        answers = np.full_like(targets, np.nan)
+        answers[regular] = np.linalg.solve(information[regular], targets[regular])
+    inverses = answers[:, :, :size]
+    solved = _norms(information) * _norms(inverses) <= largest_condition
     if at_start:
-        inflation = np.einsum("fii,fii->fi", here.information, inverses)
-        solved &= np.abs(inflation).max(axis=1) < _LARGEST_INFLATION
-    return np.einsum("fij,fj->fi", inverses, here.score), solved
+        inflation = np.einsum("fii,fii->fi", information, inverses)
+        solved &= _largest(inflation) < _LARGEST_INFLATION
+    return answers[:, :, size], solved
+
+
+def _norms(matrices: np.ndarray) -> np.ndarray:
+    return _largest(np.einsum("fij->fj", np.abs(matrices)))
+
+
+def _largest(vectors: np.ndarray) -> np.ndarray:
+    """Each row's largest absolute value. numpy reduces many short rows far faster once they are columns."""
+    return np.abs(vectors.T, order="C").max(axis=0)
 
 
 def _descend(
     likelihood: Likelihood, origin: np.ndarray, step: np.ndarray, deviance: np.ndarray, fits: np.ndarray
 ) -> tuple[np.ndarray, Slope, np.ndarray]:
-    """Halve each step until the deviance does not rise. The last result marks the fits where it still does."""
+    """Halve each step until the deviance does not rise. The last result marks where it still does."""
     point = origin + step
     there = likelihood(point, fits)
     for halvings in range(1, _HALVINGS + 2):

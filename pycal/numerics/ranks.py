@@ -55,7 +55,7 @@ def _across(scores: np.ndarray, upper: np.ndarray, weights: np.ndarray) -> tuple
 
 
 def gini_mean_difference(scores: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
-    """Hmisc's ``GiniMd``: the mean absolute difference between two observations, each repeated ``counts`` times."""
+    """Hmisc's ``GiniMd``: the mean distance between two observations, each held ``counts`` times."""
     ranks = np.arange(1.0, scores.shape[-1] + 1) if counts is None else np.cumsum(counts, axis=-1)
     lower, n = ranks[..., :-1], ranks[..., -1:]
     # Each gap between neighbours lies within every pair that has one member on each side of it.

@@ -42,7 +42,7 @@ class Subject(ABC):
     index: pd.Index
     rows: np.ndarray | None = None  # the kept rows' positions in the user's data, where some were dropped
     original: Refits
-    statistics: dict[str, float] | None = None  # an lrm fit's own, which allow for weights and penalties
+    statistics: pd.Series | None = None  # an lrm fit's own, which allow for weights and penalties
 
     @property
     def largest_batch(self) -> int:
@@ -52,6 +52,9 @@ class Subject(ABC):
     @abstractmethod
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
         """Fit each round, which trains on each row ``counts`` times."""
+
+    def _no_fits(self) -> Refits:
+        return Refits(*(values[:0] for values in self.original))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +74,9 @@ class _LogisticSubject(Subject):
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
         codes = rounds.training_outcomes(self.codes)
         problems = replace(self.problems, codes=codes, weights=counts.astype(float), counted=True)
-        if self.levels > 2 and 1 < np.count_nonzero(problems.totals) < self.levels:
+        if self.levels > 2 and not problems.totals.all():
+            if problems.on_present_levels().solve().outcomes[0] != Outcome.CONVERGED:
+                return self._no_fits()
             raise FitError(
                 "A resample missed a level of the response. Pass the response as group, so that every "
                 "resample keeps each level's count, or merge the rare levels."
@@ -105,7 +110,7 @@ class _OtherSubject(Subject):
                 return _from_probabilities(self.source.refit(rows), codes, counts[0])
             except FitError:
                 pass
-        return Refits(*(values[:0] for values in self.original))
+        return self._no_fits()
 
 
 def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> Refits:
@@ -180,7 +185,7 @@ def _from_lrm(name: str, fit: LrmFit, kint: int | None) -> Subject:
         original=Refits(
             np.zeros(1, int), eta[None], np.array([fit.deviance]), np.zeros(1, bool), intercepts[None]
         ),
-        statistics=dict(fit.statistics),
+        statistics=fit.statistics,
         problems=replace(fit.problems, weights=None, offset=None),
     )
 

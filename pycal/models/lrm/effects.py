@@ -19,7 +19,7 @@ PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
 
 @dataclass(frozen=True)
 class Effect:
-    """A term of the model. ``nonlinear`` says, for each of its slopes, in which variables that slope is so."""
+    """A term of the model. ``nonlinear`` says, for each slope, in which of the variables it is so."""
 
     variables: tuple[str, ...]
     slopes: np.ndarray  # positions among the slopes
@@ -38,7 +38,7 @@ class Effect:
 
 def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[Effect, ...]]:
     """The design and its terms. rms scores an ordered factor whose levels are numbers, and no other."""
-    options |= {"intercept": True, "keep_levels": True}
+    options |= {"intercept": True, "keep_levels": True, "subset_first": True}
     design = build_design(formula, data, **options)
     parts = [part for column in design.spec.columns for part in column.parts]
     contrasts = {

@@ -41,7 +41,7 @@ class LrmFit(Fit):
     levels: tuple[str, ...]
     prior_weights: np.ndarray
     linear: np.ndarray  # with the first intercept and without the offset
-    statistics: Mapping[str, float]
+    statistics: pd.Series
     penalty: Mapping[str, float] | None
     penalty_matrix: np.ndarray | None
     iterations: int
@@ -49,7 +49,7 @@ class LrmFit(Fit):
     @property
     def stats(self) -> pd.Series:
         """rms's ``stats``: the likelihood ratio test and the indexes of discrimination."""
-        return pd.Series(list(self.statistics.values()), index=labels(self.statistics), dtype=float)
+        return self.statistics.copy()
 
     @property
     def freq(self) -> pd.Series:
@@ -171,7 +171,7 @@ class LrmFit(Fit):
         return _by_row(sign * size, self.design)
 
     def anova(self, *others: Any, **options: Any) -> pd.DataFrame:
-        """rms's ``anova``. The options are ``test`` ("Chisq" or "LR"), ``main_effect``, ``india`` and ``indnl``."""
+        """rms's ``anova``, with its ``test`` ("Chisq" or "LR"), ``main_effect``, ``india`` and ``indnl``."""
         if others:
             raise DataError(
                 "rms's anova tests the terms of one lrm fit. Compare fits by their deviance or aic."

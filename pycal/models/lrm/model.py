@@ -78,15 +78,15 @@ def lrm(
     solved, deviances = _solve(problems, names)
     if problems.separated(solved)[0]:
         warn(
-            "The predictors separate the outcomes, so some estimates have no finite value and those shown are "
-            "where the iterations stopped. Merge rare levels, drop a predictor or set a penalty."
+            "The predictors separate the outcomes, so some estimates have no finite value and those shown "
+            "are where the iterations stopped. Merge rare levels, drop a predictor or set a penalty."
         )
 
     estimates, covariance = solved.estimates[0], np.linalg.inv(solved.information[0])
     linear = problems.log_odds(solved.estimates)[0]
     level = int(median_level(np.bincount(codes)))
     prior_weights = np.ones(n) if row_weights is None else row_weights
-    statistics = {"Obs": float(n), "Max Deriv": float(np.abs(solved.last_score).max())} | fit_statistics(
+    statistics = fit_statistics(
         linear if level == 1 else linear + (estimates[level - 1] - estimates[0]),
         codes,
         prior_weights,
@@ -95,9 +95,11 @@ def lrm(
         null=deviances[-2],
         ratio=deviances[-2] - deviances[-1],
         df=len(names) - cuts,
+        largest_score=np.abs(solved.last_score).max(),
     )
     if penalised:
-        statistics |= _effective_test(problems, solved, covariance)
+        for name, value in _effective_test(problems, solved, covariance).items():
+            statistics[name] = value
     return LrmFit(
         formula=design.spec.formula,
         parameter_names=names,

@@ -63,6 +63,8 @@ def pooled_anova(
         curved = list(_nonlinear_tests(effect, fit.effects))
         nonlinear += [hypothesis.slopes for hypothesis in curved if hypothesis.is_nonlinear]
         shown += curved if indnl else []
+    if all(_POOLED in hypothesis.label for hypothesis in shown):
+        shown = [replace(hypothesis, label=hypothesis.label.replace(_POOLED, "")) for hypothesis in shown]
     interactions = [effect.slopes for effect in fit.effects if effect.is_interaction]
     # A total of one test is left out where that test is listed.
     totals = [

@@ -68,10 +68,6 @@ def _p_values(values: list[float]) -> list[str]:
 
 def _statistics(fit: "LrmFit") -> str:
     stats = fit.statistics
-
-    def three_decimals(names: Mapping[str, str]) -> dict[str, str]:
-        return {shown: cell for shown, name in names.items() if (cell := _rounded([stats[name]], 3)[0])}
-
     sizes = {"Obs": format_number(stats["Obs"])}
     if len(fit.levels) <= _LEVELS_BESIDE_THE_STATISTICS:
         sizes |= {f" {level}": str(count) for level, count in fit.freq.items()}
@@ -86,13 +82,13 @@ def _statistics(fit: "LrmFit") -> str:
     if fit.penalty_matrix is not None:
         slopes = fit.estimates[fit.non_slopes :]
         test["Penalty"] = _rounded([slopes @ fit.penalty_matrix @ slopes], 2)[0]
-    indexes = {name: name for name in stats if name in ("R2", "Brier") or "," in name}
-    ranks = {"C": "C", "Dxy": "Dxy", "gamma": "Gamma", "tau-a": "Tau-a"}
+    indexes = [(name, value) for name, value in stats.items() if name in ("R2", "Brier") or "," in name]
+    ranks = [("C", stats["C"]), ("Dxy", stats["Dxy"]), ("gamma", stats["Gamma"]), ("tau-a", stats["Tau-a"])]
     panels = [
-        _panel(("", ""), sizes),
-        _panel(("Model Likelihood", "Ratio Test"), test),
-        _panel(("Discrimination", "Indexes"), three_decimals(indexes)),
-        _panel(("Rank Discrim.", "Indexes"), three_decimals(ranks)),
+        _panel(("", ""), list(sizes.items())),
+        _panel(("Model Likelihood", "Ratio Test"), list(test.items())),
+        _panel(("Discrimination", "Indexes"), _three_decimals(indexes)),
+        _panel(("Rank Discrim.", "Indexes"), _three_decimals(ranks)),
     ]
     widths = [max(map(len, panel)) for panel in panels]
     return "\n".join(
@@ -101,11 +97,15 @@ def _statistics(fit: "LrmFit") -> str:
     )
 
 
-def _panel(heading: tuple[str, str], cells: Mapping[str, str]) -> list[str]:
+def _three_decimals(values: list[tuple[str, float]]) -> list[tuple[str, str]]:
+    return [(name, _rounded([value], 3)[0]) for name, value in values if not np.isnan(value)]
+
+
+def _panel(heading: tuple[str, str], cells: list[tuple[str, str]]) -> list[str]:
     """rms sizes a panel by its last name alone, so a longer one runs into its value."""
-    width = max(*map(len, heading), len(list(cells)[-1]) + 1 + max(map(len, cells.values())))
+    width = max(*map(len, heading), len(cells[-1][0]) + 1 + max(len(value) for _, value in cells))
     centred = [" " * ((width - len(line)) // 2) + line for line in heading]
-    return [*centred, *(name + value.rjust(width - len(name)) for name, value in cells.items())]
+    return [*centred, *(name + value.rjust(width - len(name)) for name, value in cells)]
 
 
 def _coefficients(fit: "LrmFit", wald: np.ndarray) -> str:

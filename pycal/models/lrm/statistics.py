@@ -1,9 +1,11 @@
 """The statistics that rms reports for a logistic fit."""
 
-import math
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from pycal.models.fit import labels
 from pycal.numerics.logistic import expit
 from pycal.numerics.ranks import count_pairs, gini_mean_difference
 from pycal.numerics.tails import chi_squared_p
@@ -37,8 +39,9 @@ def fit_statistics(
     null: float,
     ratio: float,
     df: int,
-) -> dict[str, float]:
-    """rms's ``stats`` from the model's likelihood ratio on, given the log odds ``eta`` of Y >= ``level``."""
+    largest_score: float,
+) -> pd.Series:
+    """rms's ``stats``, given the log odds ``eta`` of Y >= ``level``."""
     order = np.argsort(eta)
     eta, codes = eta[order], codes[order]
     weighted = bool((weights != 1).any())
@@ -46,32 +49,33 @@ def fit_statistics(
     total = totals.sum()
     probabilities = expit(eta)
     pairs = count_pairs(eta[None], codes[None], weights[None], len(totals))
-    lead, spread = pairs.concordant - pairs.discordant, gini_mean_difference(eta)
+    lead, spread = (pairs.concordant - pairs.discordant)[0], gini_mean_difference(eta)
     with np.errstate(all="ignore"):
-        statistics = {
-            "Model L.R.": ratio,
-            "d.f.": df,
-            "P": ratio_p_value(ratio, df),
-            "C": (1 + pairs.somers_d) / 2,
-            "Dxy": pairs.somers_d,
-            "Gamma": lead / (pairs.concordant + pairs.discordant),
-            "Tau-a": 2 * lead / (total * total - weights @ weights),
-            "R2": nagelkerke(np.array(ratio), np.array(null), total),
-            **_cox_snell(ratio, df, total),
-            **_cox_snell(ratio, df, total * (1 - ((totals / total) ** 3).sum())),
-            "Brier": weights @ (probabilities - (codes >= level)) ** 2 / total,
-            "g": spread,
-            "gr": np.exp(spread),
-            "gp": gini_mean_difference(probabilities),
-            **({"Sum of Weights": total} if weighted else {}),
-        }
-    return {name: np.asarray(value, dtype=float).item() for name, value in statistics.items()}
+        # Not a dict: the two sample sizes of Maddala's R2 can round alike, and then its names repeat.
+        statistics: list[tuple[str, Any]] = [
+            ("Obs", len(eta)),
+            ("Max Deriv", largest_score),
+            ("Model L.R.", ratio),
+            ("d.f.", df),
+            ("P", ratio_p_value(ratio, df)),
+            ("C", (1 + pairs.somers_d[0]) / 2),
+            ("Dxy", pairs.somers_d[0]),
+            ("Gamma", lead / (pairs.concordant + pairs.discordant)[0]),
+            ("Tau-a", 2 * lead / (total * total - weights @ weights)),
+            ("R2", nagelkerke(np.array(ratio), np.array(null), total)),
+            *_maddala(ratio, df, total),
+            *_maddala(ratio, df, total * (1 - ((totals / total) ** 3).sum())),
+            ("Brier", weights @ (probabilities - (codes >= level)) ** 2 / total),
+            ("g", spread),
+            ("gr", np.exp(spread)),
+            ("gp", gini_mean_difference(probabilities)),
+            *([("Sum of Weights", total)] if weighted else []),
+        ]
+    names, values = zip(*statistics, strict=True)
+    return pd.Series(np.array(values, dtype=float), index=labels(names), copy=False)
 
 
-def _cox_snell(ratio: float, df: int, n: float) -> dict[str, float]:
-    """Maddala's R2 for a sample size ``n``, plain and adjusted for ``df``."""
+def _maddala(ratio: float, df: int, n: float) -> list[tuple[str, float]]:
+    """R2 for a sample size ``n``, plain and adjusted for ``df``."""
     size = format_number(round_to(n, 1), 15)
-    return {
-        f"R2({size})": -np.expm1(-ratio / n),
-        f"R2({df},{size})": -math.expm1(-max(ratio - df, 0) / n),
-    }
+    return [(f"R2({size})", -np.expm1(-ratio / n)), (f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n))]

@@ -1,0 +1,144 @@
+"""rms's ``lrm``, with its statistics, predictions, residuals and pooled tests."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rparity.audit.suite import Case, Inputs, Quantity, Suite
+from rparity.suites._rms import FIT, FIT_DEFAULTS, UNIT_ATOL, model, study, user_model
+
+_CODE = (
+    FIT
+    + """
+stats <- fit$stats
+ranks <- c("C", "Dxy", "Gamma", "Tau-a")
+tests <- do.call(anova, c(list(quote(fit)), anova_options))
+plain <- !grepl("offset(", formula, fixed = TRUE)
+some <- data[head(which(complete.cases(data)), 20), ]
+link <- predict(fit, some, se.fit = TRUE)
+residual <- function(type) if (plain) head(unname(na.omit(c(residuals(fit, type)))), 20)
+list(labels = names(coef(fit)), coefficients = coef(fit), std_errors = sqrt(diag(as.matrix(vcov(fit)))),
+     correlations = unname(cov2cor(as.matrix(vcov(fit)))), deviances = fit$deviance, aic = AIC(fit),
+     stats = stats[!names(stats) %in% c("Max Deriv", "P", ranks)], rank_stats = stats[ranks],
+     p_value = stats[["P"]], linear_predictors = head(unname(c(fit$linear.predictors)), 50),
+     link = unname(link$linear.predictors), link_std_errors = unname(link$se.fit),
+     exceedance = unname(predict(fit, some, type = "fitted")),
+     probabilities = unname(predict(fit, some, type = "fitted.ind")),
+     li_shepherd_residuals = residual("li.shepherd"), ordinary_residuals = residual("ordinary"),
+     anova_rows = rownames(tests), anova_statistics = unname(tests[, 1]), anova_df = unname(tests[, 2]),
+     anova_p_values = unname(tests[, 3]))
+"""
+)
+
+_ONE_MINUS = "R subtracts the distribution function from 1, which leaves nothing of a tail below 1e-16"
+_QUANTITIES = (
+    Quantity("labels"),
+    Quantity("coefficients", floor=1e-3),
+    Quantity("std_errors"),
+    Quantity("correlations", floor=1),
+    Quantity("deviances", floor=1e-3),
+    Quantity("aic"),
+    Quantity("stats", atol=UNIT_ATOL),
+    Quantity("rank_stats", atol=UNIT_ATOL),
+    Quantity("p_value", atol=1e-14, reason=_ONE_MINUS, deviation=True),
+    Quantity("linear_predictors", floor=1),
+    Quantity("link", floor=1),
+    Quantity("link_std_errors"),
+    Quantity("exceedance", floor=1),
+    Quantity("probabilities", floor=1),
+    Quantity("li_shepherd_residuals", atol=UNIT_ATOL),
+    Quantity("ordinary_residuals", atol=UNIT_ATOL),
+    Quantity("anova_rows"),
+    Quantity("anova_statistics", atol=UNIT_ATOL),
+    Quantity("anova_df"),
+    Quantity("anova_p_values", atol=1e-14, reason=_ONE_MINUS, deviation=True),
+)
+_SEPARATED = tuple(
+    replace(quantity, digits=7, reason="Under separation R's own residuals, 1 - p, keep about 8 digits")
+    for quantity in _QUANTITIES
+    if not quantity.deviation
+)
+
+
+def _cases() -> Iterator[Case]:
+    yield Case("challenger", model("challenger", "y ~ x"))
+    yield Case("default", model("default", "default ~ student + balance + income"))
+    yield Case("missing values", model("pima_tr2", "type ~ rcs(age, 4) + glu * bmi + log(ped) + skin"))
+    yield Case("cheese, with zero weights", model("cheese", "Taste ~ Cheese", weights="N"))
+    yield Case("housing", model("housing", "Sat ~ Infl * Cont + Type", weights="Freq"))
+    yield Case("many levels", model("pima_tr2", "npreg ~ rcs(age, 3) + type"))
+    yield Case("continuous response", model("trees", "Volume ~ Girth"))
+    yield Case("ordered predictor", model("esoph", "ncases > 0 ~ agegp + ncontrols"))
+
+    data = study(1, 400)
+    penalties = {"simple": 0.5, "nonlinear": 4.0, "nonlinear_interaction": 20.0}
+    varied: dict[str, Inputs] = {
+        "every kind of predictor": {"formula": "y ~ rcs(age) + pol(dose, 2) + site + stage + smokes"},
+        "spline by factor": {"formula": "y ~ rcs(age, 3) * site + dose * site"},
+        "spline by polynomial": {"formula": "y ~ rcs(age, 4) * pol(log(dose), 2)"},
+        "three-way interaction": {"formula": "y ~ rcs(age, 3) * site * dose"},
+        "scored interaction": {"formula": "grade ~ stage * age"},
+        "given knots": {"formula": "y ~ rcs(age, c(30, 45, 60, 75))"},
+        "subset": {"formula": "y ~ rcs(age, 4) + site", "subset": "keep"},
+        "weights": {"formula": "y ~ age + site", "weights": "w"},
+        "normalised weights": {
+            "formula": "grade ~ age + site",
+            "weights": "w",
+            "fit_options": {"normwt": True},
+        },
+        "offset": {"formula": "y ~ age + offset(o)"},
+        "ordinal offset": {"formula": "grade ~ age + dose + offset(o)", "weights": "w"},
+        "penalty": {"formula": "y ~ rcs(age, 4) + site + stage", "penalty": 3.0},
+        "penalty by kind": {"formula": "grade ~ rcs(age, 3) * site", "penalty": penalties},
+        "penalty with weights": {"formula": "y ~ age + dose + offset(o)", "penalty": 2.0, "weights": "w"},
+        "penalty matrix": {
+            "formula": "y ~ age + dose",
+            "penalty": 2.0,
+            "fit_options": {"penalty.matrix": np.array([[90.0, 3], [3, 5]])},
+        },
+        "likelihood ratio tests": {
+            "formula": "y ~ rcs(age, 3) * site + dose",
+            "anova_options": {"test": "LR"},
+        },
+        "ordinal likelihood ratio tests": {
+            "formula": "grade ~ rcs(age, 3) + dose",
+            "weights": "w",
+            "anova_options": {"test": "LR"},
+        },
+        "only pooled tests": {"formula": "y ~ age * site", "anova_options": {"india": False}},
+        "shorter anova": {
+            "formula": "y ~ rcs(age, 3) * site",
+            "anova_options": {"main.effect": True, "india": False, "indnl": False},
+        },
+    }
+    for name, inputs in varied.items():
+        yield Case(name, {"data": data, **inputs})
+
+    split = pd.DataFrame({"x": np.arange(1.0, 11), "y": np.repeat([0, 1], 5)})
+    yield Case("separation", {"data": split, "formula": "y ~ x"}, _SEPARATED)
+    small = data.head(60)
+    refused = {
+        "aliased column": small.assign(dose=2 * small["age"]),
+        "constant column": small.assign(dose=1.0),
+        "huge column": small.assign(dose=small["dose"] * 1e9),
+        "unused level": small.assign(site=small["site"].cat.add_categories("south")),
+        "one outcome": small.assign(y=1),
+    }
+    for name, frame in refused.items():
+        yield Case(name, {"data": frame, "formula": "y ~ age + dose + site"}, refused=True)
+
+
+SUITES = (
+    Suite(
+        name="lrm",
+        title="Logistic and proportional odds models in rms",
+        r_code=_CODE,
+        quantities=_QUANTITIES,
+        cases=_cases,
+        defaults={**FIT_DEFAULTS, "anova_options": None},
+        packages=("rms",),
+        for_model=lambda given: user_model(given, "binary", "ordinal"),
+    ),
+)
