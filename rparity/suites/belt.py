@@ -7,31 +7,7 @@ import numpy as np
 
 import pycal_fixtures
 from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
-
-_SETUP = """
-library(givitiR)
-if (!is.null(formula)) {
-  fit <- glm(as.formula(formula), binomial(link), data)
-  o <- unname(fit$y)
-  e <- unname(fitted(fit))
-}
-"""
-
-_TEST = """
-test <- givitiCalibrationTest(o, e, devel, subset = subset, thres = thres, maxDeg = max_deg)
-list(m = length(test$estimate) - 1, statistic = unname(test$statistic), p_value = test$p.value,
-     estimate = test$estimate)
-"""
-
-_BELT = """
-belt <- givitiCalibrationBelt(o, e, devel, subset = subset, confLevels = conf_levels, thres = thres,
-                              maxDeg = max_deg, nPoints = n_points)
-if (!is.null(belt$resultCheck)) stop("There is no belt because", belt$resultCheck)
-side <- function(name) unlist(lapply(belt$cbBoundByConfLevel, `[[`, name))
-ranges <- function(name) as.numeric(unlist(lapply(belt$intersByConfLevel, `[[`, name)))
-list(m = belt$m, statistic = unname(belt$statistic), p_value = belt$p.value, n = belt$n, grid = belt$seqP,
-     lower = side("L"), upper = side("U"), over = ranges("overBisector"), under = ranges("underBisector"))
-"""
+from rparity.suites import _belt_code
 
 _LOOSE_BOUNDARY = "givitiR stops solving for the boundary at a tolerance of 0.01"
 _SHARED = (
@@ -140,8 +116,13 @@ SUITES = (
     Suite(
         "calibration_test",
         "GiViTI calibration test",
-        _SETUP + _TEST,
-        (*_SHARED, Quantity("estimate", digits=6, floor=0.1, reason="glm stops short of the optimum")),
+        _belt_code.TEST,
+        (
+            *_SHARED,
+            Quantity(
+                "estimate", digits=7, floor=0.1, atol=1e-12, reason="the deviance is flat at its optimum"
+            ),
+        ),
         _test_cases,
         _DEFAULTS,
         ("givitiR",),
@@ -150,14 +131,14 @@ SUITES = (
     Suite(
         "calibration_belt",
         "GiViTI calibration belt",
-        _SETUP + _BELT,
+        _belt_code.BELT,
         (
             *_SHARED,
             Quantity("n"),
             Quantity("grid"),
             *(
                 Quantity(name, atol=1e-2, reason=_LOOSE_BOUNDARY, deviation=True)
-                for name in ("lower", "upper", "over", "under")
+                for name in ("lower", "upper")
             ),
         ),
         _belt_cases,

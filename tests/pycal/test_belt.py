@@ -13,8 +13,10 @@ from support import slow_belt
 
 import pycal
 import rparity
+from pycal.diagnostics.belt.bands import ranges_off_diagonal
 from pycal.diagnostics.belt.distribution import NullDistribution
 from pycal.diagnostics.belt.likelihood import Likelihood
+from rparity.ports.pycal_port import belt as port
 from rparity.suites import find_suites, shipped_recordings
 
 CUTOFF = stats.chi2.ppf(0.95, 1)
@@ -43,20 +45,35 @@ def test_challenger_has_givitir_s_published_result(challenger):
     assert belt.p_value == pytest.approx(0.541678, abs=1e-6)
 
 
-def test_recorded_belts_cover_every_degree_and_typically_agree_to_four_decimals():
-    from rparity.ports.pycal_port.belt import calibration_belt
-
+@pytest.fixture(scope="module")
+def recorded():
+    """The inputs of the suite's belts, each with givitiR's answer."""
     (suite,) = find_suites(["calibration_belt"])
-    covered, medians = set(), []
+    inputs = [suite.inputs_of(case) for case in suite.cases() if not case.refused]
     with rparity.R(recordings=shipped_recordings(suite), mode="replay") as r:
-        for case in (case for case in suite.cases() if not case.refused):
-            inputs = suite.inputs_of(case)
-            theirs, ours = r.evaluate(suite.r_code, inputs).value, calibration_belt(**inputs)
-            covered.add((inputs["devel"], theirs["m"]))
-            medians.append(np.median([np.abs(theirs[side] - ours[side]) for side in ("lower", "upper")]))
+        return [(each, r.evaluate(suite.r_code, each).value) for each in inputs]
+
+
+def test_recorded_belts_cover_every_degree_and_typically_agree_to_four_decimals(recorded):
+    covered, medians = set(), []
+    for inputs, theirs in recorded:
+        ours = port.calibration_belt(**inputs)
+        covered.add((inputs["devel"], theirs["m"]))
+        medians.append(np.median([np.abs(theirs[side] - ours[side]) for side in ("lower", "upper")]))
     assert covered == {(devel, m) for devel, (first, _) in FIRST.items() for m in range(first, 5)}
     assert len(medians) >= 30
     assert np.median(medians) < 1e-4
+
+
+def test_givitir_s_boundaries_give_givitir_s_ranges(recorded):
+    # Where a band grazes the diagonal, givitiR's small errors in the boundary add or remove a range.
+    for _, theirs in recorded:
+        grid = theirs["grid"]
+        lowers, uppers = (theirs[side].reshape(-1, grid.size) for side in ("lower", "upper"))
+        for lower, upper, over, under in zip(lowers, uppers, theirs["over"], theirs["under"], strict=True):
+            found = ranges_off_diagonal(grid, lower, upper)
+            assert np.ravel(found["over"]) == pytest.approx(over, abs=1e-10)
+            assert np.ravel(found["under"]) == pytest.approx(under, abs=1e-10)
 
 
 def launches():
@@ -115,6 +132,15 @@ def test_without_a_threshold_the_statistic_is_chi_square(added):
     distribution = NullDistribution(2, added, 0.0)
     assert distribution.quantile(0.999) == pytest.approx(stats.chi2.ppf(0.999, 2 + added), rel=1e-10)
     assert distribution.tail(900) == pytest.approx(stats.chi2.sf(900, 2 + added), rel=1e-10, abs=0)
+
+
+def test_the_degree_rises_where_r_s_glm_breaks_down(r):
+    outcomes, predictions = drawn(225, lambda rng: np.append(rng.normal(0, 1.5, 22), [-27, -20]))
+    log_odds = special.logit(predictions)
+    code = "suppressWarnings(glm(y ~ poly(x, 3, raw = TRUE), binomial))$deviance"
+    quadratic, cubic = (slow_belt.least_deviance(np.vander(log_odds, size), outcomes)[0] for size in (3, 4))
+    assert r(code, y=outcomes, x=log_odds) > quadratic > cubic + CUTOFF
+    assert pycal.calibration_test(outcomes, predictions, devel="internal", max_deg=3).m == 3
 
 
 def test_a_tiny_p_value_keeps_its_digits():

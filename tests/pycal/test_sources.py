@@ -40,16 +40,23 @@ def pipeline(pima):
 MODELS = {
     "logit": (lambda d: smf.logit("y ~ glu + bmi", d).fit(disp=0), "glm(y ~ glu + bmi, binomial, d"),
     "probit GLM": (
-        lambda d: smf.glm("y ~ glu + bmi", d, family=sm.families.Binomial(sm.families.links.Probit())).fit(**TIGHT),
+        lambda d: smf.glm("y ~ glu + bmi", d, family=sm.families.Binomial(sm.families.links.Probit())).fit(
+            **TIGHT
+        ),
         "glm(y ~ glu + bmi, binomial('probit'), d",
     ),
     "exposure": (
         lambda d: smf.poisson("npreg ~ glu", d, exposure=d["age"]).fit(disp=0),
         "glm(npreg ~ glu + offset(log(age)), poisson, d",
     ),
-    "aliased OLS": (lambda d: smf.ols("ped ~ glu + I(2 * glu) + bmi", d).fit(), "glm(ped ~ glu + bmi, gaussian, d"),
+    "aliased OLS": (
+        lambda d: smf.ols("ped ~ glu + I(2 * glu) + bmi", d).fit(),
+        "glm(ped ~ glu + bmi, gaussian, d",
+    ),
     "weighted Gamma": (
-        lambda d: smf.glm("ped ~ glu", d, family=sm.families.Gamma(sm.families.links.Log()), var_weights=d["w"]).fit(**TIGHT),
+        lambda d: smf.glm(
+            "ped ~ glu", d, family=sm.families.Gamma(sm.families.links.Log()), var_weights=d["w"]
+        ).fit(**TIGHT),
         "glm(ped ~ glu, Gamma('log'), d, weights = w",
     ),
     "counts": (
@@ -57,7 +64,7 @@ MODELS = {
         "glm(cbind(npreg, age) ~ bmi, binomial, d",
     ),
     "pycal lrm": (lambda d: pycal.lrm("type ~ glu + bmi", d), "glm(y ~ glu + bmi, binomial, d"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")

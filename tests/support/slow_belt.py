@@ -1,4 +1,4 @@
-"""The belt from its definition, sharing no code with pycal: nested searches and quadrature on the raw rows."""
+"""The belt from its definition, sharing no code with pycal: nested searches and quadrature."""
 
 import math
 

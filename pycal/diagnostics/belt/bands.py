@@ -105,11 +105,13 @@ def calibration_belt(
     for level in sorted(set(levels.tolist()), reverse=True):
         lower, upper = expit(likelihood.extremes(degree, selection.distribution.quantile(level), log_odds))
         bounds[level] = pd.DataFrame({"lower": lower, "upper": upper})
-        intersections[level] = {
-            "over": _positive_ranges(grid, lower - grid),
-            "under": _positive_ranges(grid, grid - upper),
-        }
+        intersections[level] = ranges_off_diagonal(grid, lower, upper)
     return CalibrationBelt(**vars(selection.test), grid=grid, bounds=bounds, intersections=intersections)
+
+
+def ranges_off_diagonal(grid: Array, lower: Array, upper: Array) -> dict[str, list[Range]]:
+    """The ranges of predictions in which a band lies over the diagonal, and under it."""
+    return {"over": _positive_ranges(grid, lower - grid), "under": _positive_ranges(grid, grid - upper)}
 
 
 def _grid(source: Source, n_points: int) -> Array:

@@ -139,7 +139,7 @@ def _moves_little(step: Array, reach: float) -> bool:
 def _advance(
     table: Array, curve: Array, step: Array, ceiling: float, gradient: Array, hessian: Array
 ) -> float:
-    """Move ``curve`` by ``step``, halved until the deviance is at most ``ceiling``, and return the deviance."""
+    """Move ``curve`` by ``step``, halved until the deviance, which is returned, is within ``ceiling``."""
     trial = np.empty(curve.size)
     share = 1.0
     for _ in range(_MOST_HALVINGS):

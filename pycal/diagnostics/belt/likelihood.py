@@ -29,7 +29,7 @@ class Likelihood:
         is_event = outcomes == 1
         table = np.array(kernels.merge(np.sort(log_odds[is_event]), np.sort(log_odds[~is_event])), order="C")
         points, events, others = table
-        # Powers are best conditioned around the place where both outcomes occur, which holds the information.
+        # Powers are best conditioned around the place where the outcomes mix, which holds the information.
         mixed = np.flatnonzero((events[1:] + events[:-1] > 0) & (others[1:] + others[:-1] > 0))
         self.centre = float(points[mixed[mixed.size // 2]])
         points -= self.centre
@@ -43,7 +43,7 @@ class Likelihood:
         return self._table.shape[1]
 
     def separating_degree(self) -> int:
-        """The lowest degree of a polynomial that is never negative at an event nor positive at a non-event."""
+        """The lowest degree of a polynomial that is at least 0 at the events and at most 0 elsewhere."""
         _, events, others = self._table
         signs = np.sign(events) - np.sign(others)
         pure = np.flatnonzero(signs)

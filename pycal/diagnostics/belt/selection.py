@@ -1,4 +1,4 @@
-"""The GiViTI calibration test: forward selection of a polynomial, and its likelihood ratio to the diagonal."""
+"""The GiViTI calibration test: a polynomial chosen by forward selection, against the diagonal."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -153,8 +153,8 @@ def _checked_log_odds(source: Source) -> Array:
     events, others = log_odds[is_event], log_odds[~is_event]
     if min(events.size, others.size) < 2:
         raise DataError(
-            f"The calibration belt needs at least 2 events and 2 non-events, but these rows have {events.size} "
-            f"and {others.size}. Validate on more rows."
+            "The calibration belt needs at least 2 events and 2 non-events, but these rows have "
+            f"{events.size} and {others.size}. Validate on more rows."
         )
     if np.ptp(log_odds) < 1e-10:
         raise DataError(
@@ -180,8 +180,9 @@ def _warn_of_wrong_mode(source: Source, mode: str) -> None:
         spread = np.sqrt(source.fitted @ (1 - source.fitted))
         if surplus > 0.1 * spread:
             warn(
-                "Internal validation assumes a model like a logistic regression fitted to these rows, but the "
-                'predictions do not add up to the number of events. For held-out rows, use devel="external".'
+                "Internal validation assumes a model like a logistic regression fitted to these rows, but "
+                "the predictions do not add up to the number of events. "
+                'For held-out rows, use devel="external".'
             )
 
 
@@ -202,7 +203,7 @@ def _flaw(likelihood: Likelihood, degree: int, first: int) -> str | None:
 
 
 def _deviance_saved(outcomes: Array, before: Array, after: Array) -> float:
-    """The fall in deviance between two sets of log odds, taken row by row so that a small one keeps its digits."""
+    """The fall in deviance between two sets of log odds, row by row so that a small one keeps its digits."""
     against = 1 - 2 * outcomes
     smooth = np.log1p(np.exp(-np.abs(before))) - np.log1p(np.exp(-np.abs(after)))
     kinked = np.maximum(against * before, 0) - np.maximum(against * after, 0)

@@ -19,8 +19,6 @@ def calibration_belt(**inputs: Any) -> dict[str, Any]:
     answer = {name: getattr(belt, name) for name in ("m", "statistic", "p_value", "n", "grid")}
     for side in ("lower", "upper"):
         answer[side] = np.concatenate([band[side] for band in belt.bounds.values()])
-    for side in ("over", "under"):
-        answer[side] = np.ravel([ends for found in belt.intersections.values() for ends in found[side]])
     return answer
 
 
