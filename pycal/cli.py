@@ -1,0 +1,124 @@
+"""The ``pycal`` command. Heavy imports wait until a command runs, so that ``--help`` is quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pycal.errors import PycalError
+
+if TYPE_CHECKING:
+    from pycal.report.result import CalibrationReport
+
+_FAMILIES = ("binomial", "poisson", "gaussian", "Gamma")
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+class _CouldNotRun(click.ClickException):
+    exit_code = 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pycal")
+def main() -> None:
+    """R's regression and calibration results, without R."""
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--formula", metavar="F", help="Fit this R formula, such as 'died ~ age + sex', and validate it."
+)
+@click.option("--observed", metavar="COL", help="The column of outcomes, for predictions made elsewhere.")
+@click.option("--predicted", metavar="COL", help="The column of their predicted probabilities.")
+@click.option(
+    "--event", metavar="LEVEL", help="The outcome that is predicted.  [default: 1, or the second level]"
+)
+@click.option("--family", type=click.Choice(_FAMILIES), help="The formula's family.  [default: binomial]")
+@click.option("--link", metavar="NAME", help="The formula's link, such as probit.")
+@click.option("--internal", is_flag=True, help="The predictions come from a model fitted to these same rows.")
+@click.option(
+    "-B", "rounds", type=click.IntRange(0), default=200, show_default=True, help="Bootstrap rounds."
+)
+@click.option(
+    "--seed", type=int, default=1, show_default=True, help="R's seed for the bootstrap and residuals."
+)
+@click.option(
+    "-o", "--output", type=_OUTPUT, metavar="FILE.html", help="Write the full report as one web page."
+)
+@click.option("--json", "json_file", type=_OUTPUT, metavar="FILE", help="Write the numbers as JSON.")
+def report(file: Path, output: Path | None, json_file: Path | None, **choices: Any) -> None:
+    """Check how well a model's predictions are calibrated.
+
+    FILE is a CSV, TSV, Excel, Parquet or RDS table. Give either --formula, or --observed with --predicted.
+    The exit status is 0 when the report was made, and 2 when it could not be.
+    """
+    _check_choices(choices)
+    _check_outputs(file, [path for path in (output, json_file) if path])
+
+    from rich.console import Console
+
+    from pycal.report.output import write_all
+
+    try:
+        result = _make_report(file, **choices)
+        forms = {output: result.to_html, json_file: result.to_json}
+        write_all({path: form() for path, form in forms.items() if path})
+    except (PycalError, OSError) as error:
+        raise _CouldNotRun(str(error)) from None
+    except MemoryError:
+        raise _CouldNotRun(f"There is not enough memory for a report on {file.name}.") from None
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    heading, _, body = str(result).partition("\n")
+    console.print(heading, style="bold")
+    console.print(body)
+    console.print(
+        f"\nThe plots are in {output}." if output else "\nAdd -o report.html for the plots.", style="dim"
+    )
+
+
+def _check_choices(choices: dict[str, Any]) -> None:
+    given = {name for name, value in choices.items() if value is not None and value is not False}
+    if given & {"formula", "observed", "predicted"} not in ({"formula"}, {"observed", "predicted"}):
+        raise click.UsageError("Give either --formula, or both --observed and --predicted.")
+    if "formula" not in given and given & {"family", "link"}:
+        raise click.UsageError("--family and --link go with --formula.")
+
+
+def _check_outputs(file: Path, outputs: list[Path]) -> None:
+    for path in outputs:
+        if not path.parent.is_dir():
+            raise click.UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.exists() and path.samefile(file):
+            raise click.UsageError(f"Writing {path} would overwrite the data. Choose another name.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise click.UsageError("-o and --json name the same file.")
+
+
+def _make_report(
+    file: Path,
+    *,
+    formula: str | None,
+    observed: str,
+    predicted: str,
+    event: str | None,
+    family: str | None,
+    link: str | None,
+    internal: bool,
+    rounds: int,
+    seed: int,
+) -> "CalibrationReport":
+    from pycal import read_table
+    from pycal.report.from_file import report_on_columns, report_on_formula
+
+    data = read_table(file)
+    options: dict[str, Any] = {
+        "B": rounds,
+        "seed": seed,
+        "title": f"Calibration report: {click.format_filename(file.name)}",
+    }
+    if formula is not None:
+        return report_on_formula(data, formula, family or "binomial", link, event, **options)
+    return report_on_columns(
+        data, observed, predicted, event, devel="internal" if internal else None, **options
+    )

@@ -1,0 +1,1 @@
+"""Every calibration diagnostic in one call, as text, JSON or a web page."""

@@ -1,0 +1,172 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+import pycal
+from pycal.report.r_code import r_string
+from rparity import assert_parity
+
+FORMULA = "type ~ glu + bmi * age + ns(ped, 2)"
+SECTIONS = [
+    "model",
+    "discrimination",
+    "calibration",
+    "brier",
+    "loess",
+    "kernel",
+    "belt",
+    "bootstrap",
+    "residuals",
+]
+MARKUP = "<img src=x onerror=document.title=1>"
+
+
+@pytest.fixture(scope="module")
+def pima():
+    return pycal.datasets.load("pima_tr2")
+
+
+@pytest.fixture(scope="module")
+def fit(pima):
+    return pycal.glm(FORMULA, pima, family="binomial")
+
+
+@pytest.fixture(scope="module")
+def report(fit):
+    return pycal.calibration_report(fit, B=20)
+
+
+def missing(report):
+    return {name: section.problem for name, section in report.sections.items() if section.problem}
+
+
+def assert_r_calls_give_the_numbers(r, report, names, **inputs):
+    calls = ", ".join(f"{name} = unname(local({{\n{report.sections[name].r_call}\n}}))" for name in names)
+    # The plots are left out: they take R seconds, and give no number.
+    answers = r(f"plot <- function(...) NULL\n{report.r_setup}\nlist({calls})", **inputs)
+    for name, expected in answers.items():
+        section = report.sections[name]
+        if name == "model":
+            assert_parity(section.table.to_numpy(), expected, rtol=1e-6)
+        else:
+            numbers = [value.number for value in section.values][: len(expected)]
+            assert_parity(np.array(numbers), expected, rtol=1e-7, atol=1e-9)
+
+
+def test_the_r_calls_reproduce_an_internal_report(r, report, pima):
+    as_text = pima.astype({"type": str})
+    assert_r_calls_give_the_numbers(r, report, [name for name in SECTIONS if name != "belt"], d=as_text)
+
+
+def test_the_r_calls_reproduce_an_external_report(r, fit, pima):
+    new = pycal.datasets.load("pima_te")
+    report = pycal.calibration_report(fit, new)
+    assert (report.devel, report.nobs, list(missing(report))) == ("external", 332, ["bootstrap"])
+    names = [name for name in SECTIONS if name not in ("belt", "bootstrap")]
+    assert_r_calls_give_the_numbers(r, report, names, d=pima, new=new)
+
+
+def test_the_r_calls_reproduce_a_report_on_a_count_model(r, pima):
+    report = pycal.calibration_report(pycal.glm("npreg ~ glu + offset(log(age))", pima, family="poisson"))
+    assert set(report.sections) - set(missing(report)) == {"model", "residuals"}
+    assert "this one is poisson" in missing(report)["belt"]
+    assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=pima)
+
+
+def test_text_stays_one_r_string(r):
+    text = 'a"); stop("run\\\n\x1b`é\u2028'
+    assert r(r_string(text)) == text
+
+
+def test_rows_and_the_event_come_first(report):
+    top = str(report).split("\n\n")[0]
+    assert "297 used, 3 dropped for missing values" in top
+    assert '"Yes", seen 105 times' in top
+    assert (list(report.sections), missing(report)) == (SECTIONS, {})
+
+
+def test_json_keeps_every_digit_and_is_strict(fit, pima):
+    aliased = pycal.calibration_report(pycal.glm("type ~ glu + I(2 * glu)", pima, family="binomial"), B=0)
+    content = json.loads(aliased.to_json(), parse_constant=pytest.fail)
+    assert content["nobs"] == 300
+    assert content["coefficients"] == {**aliased.coefficients.dropna().to_dict(), "I(2 * glu)": None}
+    assert content["sections"]["belt"]["values"]["p_value"] == aliased.sections["belt"].result.p_value
+
+
+def test_other_libraries_models_get_the_same_report(pima):
+    rows = pima.assign(y=(pima["type"] == "Yes") * 1)
+    features = rows[["ped", "npreg"]]
+    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(features, rows["y"])
+    ours, *theirs = (
+        pycal.calibration_report(*model, B=5)
+        for model in (
+            [pycal.glm("y ~ ped + npreg", rows, family="binomial")],
+            [smf.logit("y ~ ped + npreg", rows).fit(disp=0)],
+            [unpenalised, features, rows["y"]],
+        )
+    )
+    for other in theirs:
+        for name in ("discrimination", "brier", "belt", "bootstrap", "residuals"):
+            numbers = [[value.number for value in each.sections[name].values] for each in (other, ours)]
+            assert numbers[0] == pytest.approx(numbers[1], rel=1e-5), name
+
+
+def test_a_diagnostic_that_fails_says_why_and_the_rest_appear(pima):
+    features = pima[["glu", "age"]]
+    tree = DecisionTreeClassifier(max_depth=4, random_state=0).fit(features, pima["type"])
+    report = pycal.calibration_report(tree, features, pima["type"], B=5)
+    assert "exactly 0 or 1" in missing(report)["belt"]
+    assert not {"discrimination", "brier", "residuals"} & set(missing(report))
+    assert "exactly 0 or 1" in report.to_html()
+
+
+def test_warnings_become_notes(fit, recwarn):
+    report = pycal.calibration_report(fit.y, fit.fitted_values)
+    assert 'use devel="internal"' in report.sections["belt"].notes[0]
+    assert not recwarn
+
+
+def test_a_report_survives_pickling_and_saves_by_suffix(report, tmp_path):
+    pickle.loads(pickle.dumps(report)).save(tmp_path / "r.json")
+    assert (tmp_path / "r.json").read_text() == report.to_json()
+    with pytest.raises(pycal.DataError, match=r"\.html or \.json"):
+        report.save(tmp_path / "r.pdf")
+    assert [path.name for path in tmp_path.iterdir()] == ["r.json"]
+
+
+@pytest.mark.browser
+def test_the_page_stands_alone_and_fits_a_phone(page, report, tmp_path):
+    report.save(tmp_path / "report.html")
+    requests, messages = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: messages.append(message.text))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert messages == []
+    assert "3 dropped" in page.locator("header").inner_text()
+    for name in SECTIONS:
+        assert page.locator(f"#{name} .reading").is_visible()
+        assert page.locator(f"#{name} code").inner_text() == report.sections[name].r_call
+    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
+    assert len(widths) == 6
+    assert min(widths) > 500
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.browser
+def test_names_and_levels_stay_text_on_the_page(page, pima, tmp_path):
+    event = r"z</dd><script>document.title=2</script>$\oops$"
+    data = {"y": np.where(pima["type"] == "Yes", event, "no"), MARKUP: pima["glu"]}
+    fit = pycal.glm(f"y ~ `{MARKUP}`", data, family="binomial")
+    pycal.calibration_report(fit, B=5, title="</title><b>").save(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.title() == "</title><b>"
+    assert event in page.locator(".facts").inner_text()
+    assert MARKUP in page.locator("#model tbody").inner_text()
+    assert page.locator("script, b, img[src=x], .problem").count() == 0
