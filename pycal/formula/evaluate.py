@@ -16,7 +16,7 @@ from pycal.formula.data import Table
 from pycal.formula.functions import find_function
 from pycal.formula.operators import binary, unary
 from pycal.formula.syntax import Call, Chain, Constant, Name, Node, Unary
-from pycal.formula.values import Factor, Value, logical
+from pycal.formula.values import Factor, Value, logical, to_factor
 
 _BUILT_IN: dict[str, float | bool] = {"pi": math.pi, "T": True, "F": False}
 
@@ -68,6 +68,8 @@ def _evaluate(node: Node, table: Table, memory: dict[str, Any]) -> Argument:
 
 def _as_fitted(site: Site, value: Value) -> Value:
     """A categorical column with the levels that it had in the fit, followed by any new ones."""
+    if isinstance(value, np.ndarray) and site.node.text in site.memory:
+        value = to_factor(value)
     if not isinstance(value, Factor) or value.logical:
         return value
     levels, ordered, text = site.learn(lambda: (value.levels, value.ordered, value.text))

@@ -11,7 +11,7 @@ from pycal.formula.labels import ESCAPES, NAME, RESERVED, number_label, quoted
 from pycal.formula.syntax import Constant, Node, make_call, make_chain, make_name, make_unary
 
 MAX_LENGTH = 100_000
-MAX_DEPTH = 100
+MAX_DEPTH = 60
 
 _TOKEN = re.compile(
     rf"""(?P<skip>\s+|\#[^\n]*)
@@ -91,8 +91,9 @@ class _Parser:
 
     def expression(self, weakest: int = 1) -> Node:
         """The longest expression whose operators bind at least as tightly as ``weakest``."""
-        entered = self.depth
-        self.descend()
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise FormulaError(f"The formula is nested more than {MAX_DEPTH} deep. Simplify it.")
         node = self.operand()
         while (strength := _BINARY.get(self.pending[-1].text, 0)) >= weakest:
             operators: list[str] = []
@@ -103,13 +104,8 @@ class _Parser:
                 operators.append(self.pending.pop().text)
                 operands.append(self.expression(strength if strength == _POWER else strength + 1))
             node = make_chain(operators, operands)
-        self.depth = entered
+        self.depth -= 1
         return node
-
-    def descend(self) -> None:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise FormulaError(f"The formula is nested more than {MAX_DEPTH} deep. Simplify it.")
 
     def operand(self) -> Node:
         token = self.pending.pop()

@@ -1,5 +1,6 @@
 """Files that are not text: workbooks, Parquet and R's RDS."""
 
+import unicodedata
 import warnings
 from collections.abc import Mapping
 from typing import Any, BinaryIO
@@ -16,22 +17,24 @@ def _cell_text(cell: object) -> str:
     if isinstance(cell, float):
         # repr reads back as the same double.
         return repr(cell).removesuffix(".0")
-    return str(cell)
+    return unicodedata.normalize("NFC", str(cell))
 
 
 def read_workbook(file: BinaryIO, sheet: str | None) -> Sheet:
-    """The named worksheet, or the first that is not empty."""
+    """The named worksheet, or the first that looks like a table and not like a cover page."""
     from python_calamine import CalamineWorkbook
 
     workbook = CalamineWorkbook.from_filelike(file)
     if sheet is not None and sheet not in workbook.sheet_names:
         raise DataError(f"There is no sheet {sheet!r}. It has: {', '.join(map(repr, workbook.sheet_names))}.")
-    for name in workbook.sheet_names if sheet is None else [sheet]:
-        cells = workbook.get_sheet_by_name(name)
-        if cells.start is not None:
-            rows = [[_cell_text(cell) for cell in row] for row in cells.to_python()]
-            return sheet_of_rows(rows, range(cells.start[0] + 1, cells.start[0] + 1 + len(rows)))
-    raise DataError("The sheet is empty.")
+    sheets = [
+        workbook.get_sheet_by_name(name, load_merged_cells=False)
+        for name in (workbook.sheet_names if sheet is None else [sheet])
+    ]
+    cells = max(sheets, key=lambda cells: (cells.width > 1 and cells.height > 1, cells.height > 1))
+    first_line = cells.start[0] + 1 if cells.start else 1
+    rows = [[_cell_text(cell) for cell in row] for row in cells.to_python()]
+    return sheet_of_rows(rows, range(first_line, first_line + len(rows)))
 
 
 def read_parquet(file: BinaryIO) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Deciding whether a column of text cells holds numbers, logicals or text, and refusing to guess."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _NUMBER = rf"^{_SIGN}((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan)
 _GROUPED = rf"^{_SIGN}[1-9]\d{{0,2}}([.,' \x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+([.,]\d+)?$"
 _AMOUNT = rf"^{_SIGN}([$€£¥]\s?{_SIGN}\d[\d., ]*|\d[\d., ]*[\s\x{{a0}}]?[%$€£¥])$"
 _THOUSANDS = rf"^{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _PROBE = 50
 _FEW_LEVELS = 8
 
@@ -90,7 +92,7 @@ class _Column:
                 f"where {self.mark!r} could be a decimal mark or a thousands separator. Save the file "
                 f"without thousands separators, or pass decimal={self.mark!r}.",
             )
-        return self.numbers.to_numpy()
+        return np.require(self.numbers.to_numpy(), requirements="W")
 
     def refuse_stray_words(self, distinct: pa.Array, counts: np.ndarray) -> None:
         def matching(pattern: str) -> np.ndarray:
@@ -117,7 +119,9 @@ class _Column:
     def refuse_respellings(self, words: list[str]) -> None:
         spellings: dict[str, str] = {}
         for word in words:
-            if (other := spellings.setdefault(unicodedata.normalize("NFC", word).lower(), word)) != word:
+            if (
+                other := spellings.setdefault(unicodedata.normalize("NFKC", word).lower().rstrip("."), word)
+            ) != word:
                 raise self.error(
                     pc.index(self.cells, word).as_py(),
                     f"and {other!r} in {self.sheet.place(pc.index(self.cells, other).as_py())}. Spell the "
@@ -145,6 +149,17 @@ def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
+def _refuse_totals(sheet: Sheet, columns: list[_Column]) -> None:
+    """A last row that is labelled as a total, and is one, would pass for an observation."""
+    labels = [cells[-1].as_py() for cells in (sheet.row_names, *sheet.columns.values()) if cells is not None]
+    if not any(map(_TOTAL.fullmatch, labels)):
+        return
+    for column in columns:
+        numbers = np.empty(0) if column.numbers is None else column.numbers.to_numpy()
+        if len(numbers) > 2 and numbers[-1] and np.isclose(np.nansum(numbers[:-1]), numbers[-1]):
+            raise column.error(len(numbers) - 1, "the total of the rows above it. Remove that row.")
+
+
 def row_index(names: pd.Index) -> pd.Index:
     """Row names as an index. R's automatic ones, 1 to n, carry nothing and become pandas' own."""
     is_automatic = any(names.equals(pd.RangeIndex(start, start + len(names))) for start in (0, 1))
@@ -161,6 +176,7 @@ def typed_frame(
 ) -> pd.DataFrame:
     """The sheet as a data frame. ``assumed`` is the decimal mark where no number in the file shows one."""
     columns = [_Column(name, _with_nulls(cells), sheet) for name, cells in sheet.columns.items()]
+    _refuse_totals(sheet, columns)
     proven = {column.mark for column in columns if column.name not in text and column.proves_mark}
     mark = decimal or (assumed if not proven else proven.pop() if len(proven) == 1 else None)
     values = {}
@@ -176,7 +192,7 @@ def typed_frame(
             if needed is None or column.name in needed:
                 raise
             values[column.name] = column.cells.to_pandas()
-    frame = pd.DataFrame(values)
+    frame = pd.DataFrame(values, copy=False)
     if sheet.row_names is not None:
         numbers = _cast(sheet.row_names)
         is_whole = numbers is not None and numbers.type == pa.int64()

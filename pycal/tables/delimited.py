@@ -22,15 +22,20 @@ from pycal.tables.sheet import (
     usual_width,
 )
 
-_HEAD_CHARACTERS = 1_000_000
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"\\]|\\"(?![,;\r\n])|\\|"")*+"')
+_SHORT_FILE = 10_000
+_HEAD = re.compile(rf"(?:[^\r\n]*+[\r\n]*+){{{HEAD_ROWS}}}")
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:\\"|""|[^"])*"(?![^\s,;|])')
 _SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+
+
+def _head(text: str) -> str:
+    return next(_HEAD.finditer(text))[0]
 
 
 def find_separator(text: str, *, allow_spaces: bool) -> str:
     """The separator that gives the most lines the same number of cells."""
-    unquoted = _QUOTED.sub('"', text[:_HEAD_CHARACTERS])
-    lines = list(islice(filter(str.strip, unquoted.splitlines()), HEAD_ROWS))
+    unquoted = _QUOTED.sub('"', _head(text))
+    lines = list(filter(str.strip, unquoted.splitlines()))
     # Commas that only ever stand between digits are decimal commas: a header would have others.
     candidates = "\t;|," if any(map(_SEPARATING_COMMA.search, lines)) else "\t;|"
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in candidates}
@@ -75,14 +80,10 @@ def _is_plain(column: pa.ChunkedArray) -> bool:
 
 def _split_quickly(text: str, separator: str) -> Sheet | None:
     """Arrow's reader, for long files whose rows are all alike and plainly quoted; otherwise None."""
-    if (
-        len(text) <= _HEAD_CHARACTERS
-        or "\\" in text
-        or (separator == " " and ("  " in text or "\n " in text))
-    ):
+    if len(text) <= _SHORT_FILE or '\\"' in text or (separator == " " and ("  " in text or "\n " in text)):
         return None
     try:
-        head = list(islice(_records(text[:_HEAD_CHARACTERS], separator), HEAD_ROWS))
+        head = list(_records(_head(text), separator))
         rows = [row for row, _ in head]
         header = find_header(rows, spaced=separator == " ")
         names = [str(number) for number in range(usual_width(rows))]

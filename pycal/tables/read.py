@@ -1,6 +1,7 @@
 """``read_table``: one call for the files that people keep their data in."""
 
 import os
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def read_table(
 
 def _decode(content: bytes, encoding: str) -> str:
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        return unicodedata.normalize("NFC", content.decode(encoding).removeprefix("\ufeff"))
     except LookupError:
         raise DataError(f"There is no encoding {encoding!r}.") from None
     except UnicodeDecodeError as error:

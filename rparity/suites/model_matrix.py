@@ -21,7 +21,7 @@ model <- terms(frame)
 # Declared deviations: a subtracted factor gives no column, so its levels need no check ...
 used <- c(attr(model, "response"), attr(model, "offset"), which(rowSums(cbind(attr(model, "factors"))) > 0))
 for (j in setdiff(seq_along(frame), used)) frame[[j]] <- numeric(nrow(frame))
-# ... and with knots beyond the upper boundary, R's bs drops to zero at or past that boundary.
+# ... and with knots beyond the upper boundary, R's bs jumps at that boundary.
 beyond <- function(basis) inherits(basis, "bs") &&
   sum(attr(basis, "knots") >= attr(basis, "Boundary.knots")[2]) >
     if (is.null(newdata)) attr(basis, "degree") else 0

@@ -10,12 +10,16 @@ from pycal.formula.contrasts import numbered
 from pycal.formula.polynomials import Recurrence, orthonormal_polynomials
 from pycal.formula.quantiles import quantile
 from pycal.formula.splines import Pieces, b_spline, natural_spline
-from pycal.formula.syntax import Call
+from pycal.formula.syntax import Call, Node, names_in
 from pycal.formula.values import Matrix
 from pycal.numerics.memory import require_memory
 
 MAX_BASIS = 500
 MAX_DEGREE = 25
+
+
+def _unnamed(call: Call) -> list[Node]:
+    return [node for keyword, node in zip(call.keywords, call.arguments, strict=True) if not keyword]
 
 
 def expanded_text(site: Site) -> str:
@@ -65,7 +69,9 @@ def _orthogonal(site: Site, columns: list[np.ndarray], degree: int) -> list[np.n
 
 
 def poly(site: Site, x: Argument, *more: Argument, degree: Argument = None, raw: Argument = None) -> Matrix:
-    if len(more) == 1 and degree is None and len(site.vector(more[0])) == 1:
+    assert isinstance(site.node, Call)
+    # A second argument that names no column is the degree.
+    if len(more) == 1 and degree is None and not any(names_in(_unnamed(site.node)[-1])):
         degree, more = more[0], ()
     highest = site.whole(degree, "degree", 1, MAX_DEGREE, default=1)
     arrays = [site.array(value) for value in (x, *more)]
