@@ -2,6 +2,7 @@
 
 from rparity.fuzz.campaign import Campaign
 from rparity.fuzz.columns import factors, numbers
+from rparity.fuzz.formulas import formulas
 from rparity.fuzz.own import fuzz
 from rparity.fuzz.perturb import perturbed
 from rparity.fuzz.strategies import TRAITS, Regression, data_frames, regressions
@@ -12,6 +13,7 @@ __all__ = [
     "Regression",
     "data_frames",
     "factors",
+    "formulas",
     "fuzz",
     "numbers",
     "perturbed",

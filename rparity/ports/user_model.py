@@ -9,6 +9,7 @@ import pycal
 from pycal.formula.design import response_of
 from rparity.audit.suite import Model
 from rparity.errors import RparityError
+from rparity.values import NA_REAL
 
 
 def read_model(path: Path, formula: str) -> Model:
@@ -19,6 +20,9 @@ def read_model(path: Path, formula: str) -> Model:
         response = response_of(formula, data)
     except pycal.PycalError as error:
         raise RparityError(str(error)) from error
+    # A gap in the file is R's NA. NaN would become a level of its own in factor().
+    for name, column in data.select_dtypes("float64").items():
+        data[name] = np.where(column.isna(), NA_REAL, column)
     if response.kind == "factor" and response.name in data:
         # A file has text where R's models want a factor. pycal reads it as one, so R gets the same.
         data[response.name] = pd.Categorical(data[response.name], response.levels, ordered=response.ordered)
