@@ -1,5 +1,7 @@
 """The ``pycal`` command. Heavy imports wait until a command runs, so that ``--help`` is quick."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +10,12 @@ import click
 from pycal.errors import PycalError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pycal.report.result import CalibrationReport
 
 _FAMILIES = ("binomial", "poisson", "gaussian", "Gamma")
+_READING = ("sep", "decimal", "encoding", "sheet", "text")
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -47,6 +52,11 @@ def main() -> None:
     "-o", "--output", type=_OUTPUT, metavar="FILE.html", help="Write the full report as one web page."
 )
 @click.option("--json", "json_file", type=_OUTPUT, metavar="FILE", help="Write the numbers as JSON.")
+@click.option("--sep", metavar="CHAR", help="FILE's separator, where it cannot be told from the file.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="FILE's decimal mark, likewise.")
+@click.option("--encoding", metavar="NAME", help="FILE's encoding, such as cp1252.  [default: UTF-8]")
+@click.option("--sheet", metavar="NAME", help="The sheet to read from a workbook.")
+@click.option("--text", metavar="COL", multiple=True, help="Keep this column as text. May be repeated.")
 def report(file: Path, output: Path | None, json_file: Path | None, **choices: Any) -> None:
     """Check how well a model's predictions are calibrated.
 
@@ -61,7 +71,7 @@ def report(file: Path, output: Path | None, json_file: Path | None, **choices: A
     from pycal.report.output import write_all
 
     try:
-        result = _make_report(file, **choices)
+        result = _make_report(file, choices)
         forms = {output: result.to_html, json_file: result.to_json}
         write_all({path: form() for path, form in forms.items() if path})
     except (PycalError, OSError) as error:
@@ -95,30 +105,25 @@ def _check_outputs(file: Path, outputs: list[Path]) -> None:
         raise click.UsageError("-o and --json name the same file.")
 
 
-def _make_report(
-    file: Path,
-    *,
-    formula: str | None,
-    observed: str,
-    predicted: str,
-    event: str | None,
-    family: str | None,
-    link: str | None,
-    internal: bool,
-    rounds: int,
-    seed: int,
-) -> "CalibrationReport":
-    from pycal import read_table
+def _make_report(file: Path, choices: dict[str, Any]) -> "CalibrationReport":
+    from pycal.formula.terms import names_used
     from pycal.report.from_file import report_on_columns, report_on_formula
 
-    data = read_table(file)
-    options: dict[str, Any] = {
-        "B": rounds,
-        "seed": seed,
-        "title": f"Calibration report: {click.format_filename(file.name)}",
-    }
-    if formula is not None:
-        return report_on_formula(data, formula, family or "binomial", link, event, **options)
-    return report_on_columns(
-        data, observed, predicted, event, devel="internal" if internal else None, **options
-    )
+    formula, columns = choices["formula"], (choices["observed"], choices["predicted"])
+    data = _read(file, columns if formula is None else names_used(formula), choices)
+    options = {name: choices[name] for name in ("event", "seed")}
+    options |= {"B": choices["rounds"], "title": f"Calibration report: {click.format_filename(file.name)}"}
+    if formula is None:
+        return report_on_columns(data, *columns, devel="internal" if choices["internal"] else None, **options)
+    return report_on_formula(data, formula, choices["family"] or "binomial", choices["link"], **options)
+
+
+def _read(file: Path, needed: Collection[str] | None, choices: dict[str, Any]) -> "pd.DataFrame":
+    from pycal.tables.read import read_table
+
+    try:
+        return read_table(file, needed=needed, **{name: choices[name] for name in _READING})
+    except PycalError as error:
+        # The reader suggests its keywords, as in text=['site'], which here are options.
+        suggestion = rf"\b({'|'.join(_READING)})=\[?('[^']*')\]?"
+        raise _CouldNotRun(re.sub(suggestion, r"--\1 \2", str(error))) from None

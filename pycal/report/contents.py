@@ -1,4 +1,4 @@
-"""What a report says: each diagnostic's numbers, how to read them, and the R call that gives them."""
+"""What a report says: each diagnostic's numbers and plots, and the R call that gives them."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,6 +18,7 @@ from pycal.errors import DataError
 from pycal.numerics.tails import two_sided_p
 
 from . import r_code
+from .headings import HEADINGS
 from .section import Section, Value, attempt
 
 _SIMULATIONS = 250
@@ -43,17 +44,17 @@ class Request:
 def sections_of(request: Request) -> dict[str, Section]:
     """Every section, by name, in the order in which it is shown."""
     contents = {
-        "model": ("Model table", _model),
-        "discrimination": ("Discrimination", _discrimination),
-        "calibration": ("Intercept and slope", _line),
-        "brier": ("Brier score", _brier),
-        "loess": ("LOESS curve", _loess),
-        "kernel": ("Kernel curve", _kernel),
-        "belt": ("Calibration belt", _belt),
-        "bootstrap": ("Bootstrap curve", _bootstrap),
-        "residuals": ("Residuals", _residuals),
+        "model": _model,
+        "discrimination": _discrimination,
+        "calibration": _line,
+        "brier": _brier,
+        "loess": _loess,
+        "kernel": _kernel,
+        "belt": _belt,
+        "bootstrap": _bootstrap,
+        "residuals": _residuals,
     }
-    return {name: attempt(title, partial(compute, request)) for name, (title, compute) in contents.items()}
+    return {name: attempt(*HEADINGS[name], partial(compute, request)) for name, compute in contents.items()}
 
 
 def _model(request: Request) -> Section:
@@ -68,9 +69,7 @@ def _model(request: Request) -> Section:
         f"{letter} value": ratios,
         f"Pr(>|{letter}|)": two_sided_p(ratios, source.wald_df),
     }
-    scale = "log odds of the event" if source.link == "logit" else f"mean, on the {source.link} scale,"
     return Section(
-        reading=f"Each estimate is the change in the {scale} for one unit of its term, the others held fixed.",
         r_call="coef(summary(fit))",
         values=(Value("aic", "AIC", source.fit.aic),),
         table=pd.DataFrame(columns, index=list(source.names)),
@@ -81,8 +80,6 @@ def _model(request: Request) -> Section:
 def _discrimination(request: Request) -> Section:
     indexes = request.indexes
     return Section(
-        reading="C is the chance that a row with the event has a higher prediction than a row without: 0.5 is "
-        "a coin toss and 1 is perfect. Dxy is the same on a scale from 0 to 1.",
         r_call=f'{_VAL_PROB}[c("C (ROC)", "Dxy")]',
         values=(Value("c", "C", indexes["C (ROC)"]), Value("dxy", "Dxy", indexes["Dxy"])),
         result=indexes,
@@ -90,17 +87,8 @@ def _discrimination(request: Request) -> Section:
 
 
 def _line(request: Request) -> Section:
-    reading = (
-        "Calibrated predictions have intercept 0 and slope 1. A slope under 1 means that they are too extreme; "
-        "with a slope near 1, a negative intercept means that they are too high."
-    )
-    if request.devel == "internal":
-        reading += (
-            " A logistic regression has 0 and 1 on its own rows, so see the bootstrap's corrected slope."
-        )
     indexes = request.indexes
     return Section(
-        reading=reading,
         r_call=f'{_VAL_PROB}[c("Intercept", "Slope")]',
         values=(
             Value("intercept", "intercept", indexes["Intercept"], decimals=4),
@@ -115,11 +103,9 @@ def _brier(request: Request) -> Section:
     source.require_binary("The Brier score")
     rate = source.outcomes.mean()
     return Section(
-        reading="The mean squared difference between outcome and prediction: 0 is perfect. The baseline is the "
-        "score for giving every row the overall event rate, which a useful model beats.",
         r_call="c(mean((p - y)^2), mean(y) * (1 - mean(y)))",
         values=(
-            Value("brier", "Brier", np.mean((source.fitted - source.outcomes) ** 2)),
+            Value("brier", "Brier", float(np.mean((source.fitted - source.outcomes) ** 2))),
             Value("baseline", "baseline", rate * (1 - rate)),
         ),
     )
@@ -127,33 +113,22 @@ def _brier(request: Request) -> Section:
 
 def _loess(request: Request) -> Section:
     curve = loess_calibration(request.source)
-    return _curve(
-        request,
-        curve,
-        Value("span", "span", curve.span),
-        "a moving straight line",
-        f"pmin(pmax(fitted(loess(y ~ x, span = 0.75, degree = 1{r_code.curve_weights(request.source)})), 0), 1)",
-    )
+    smoother = f"loess(y ~ x, span = 0.75, degree = 1{r_code.curve_weights(request.source)})"
+    return _curve(request, curve, Value("span", "span", curve.span), f"fitted({smoother})")
 
 
 def _kernel(request: Request) -> Section:
     curve = kernel_calibration(request.source)
-    return _curve(
-        request,
-        curve,
-        Value("bandwidth", "bandwidth", curve.bw),
-        "a moving average",
-        f'cdplot(x, factor(y), bw = "SJ", plot = FALSE{r_code.curve_weights(request.source)})[["1"]](x)',
-    )
+    smoother = f'cdplot(x, factor(y), bw = "SJ", plot = FALSE{r_code.curve_weights(request.source)})'
+    return _curve(request, curve, Value("bandwidth", "bandwidth", curve.bw), f'{smoother}[["1"]](x)')
 
 
-def _curve(request: Request, curve: CalibrationCurve, setting: Value, smoother: str, r_call: str) -> Section:
-    along = "fit$linear.predictors" if isinstance(request.source, RegressionSource) else "qlogis(p)"
+def _curve(request: Request, curve: CalibrationCurve, setting: Value, smoothed: str) -> Section:
+    link = "fit$linear.predictors" if isinstance(request.source, RegressionSource) else "qlogis(p)"
     gaps = (curve.smoothed - curve.table["predicted"]).abs()
     return Section(
-        reading=f"The outcomes, smoothed by {smoother}, should follow the model's curve. The gap is the distance "
-        "between the two. Expect the ends to wander, where there are few rows.",
-        r_call=f"x <- {along if curve.scale == 'link' else 'p'}\ngap <- abs({r_call} - p)\nc(mean(gap), max(gap))",
+        r_call=f"x <- {link if curve.scale == 'link' else 'p'}\nsmoothed <- {smoothed}\n"
+        "gap <- abs(pmin(pmax(smoothed, 0), 1) - p)\nc(mean(gap), max(gap))",
         values=(
             Value("mean_gap", "mean gap", gaps.mean()),
             Value("largest_gap", "largest gap", gaps.max()),
@@ -167,8 +142,6 @@ def _curve(request: Request, curve: CalibrationCurve, setting: Value, smoother: 
 def _belt(request: Request) -> Section:
     belt = calibration_belt(request.source, devel=request.devel)  # type: ignore[arg-type]
     return Section(
-        reading="The diagonal should stay inside the belt. Where the belt lies over it, events are more common "
-        "than predicted; where it lies under, they are rarer. A small p-value is evidence of miscalibration.",
         r_call=f'belt <- givitiR::givitiCalibrationBelt(y, p, devel = "{belt.devel}")\nplot(belt)\n'
         "c(belt$m, belt$statistic, belt$p.value)",
         values=(
@@ -195,8 +168,6 @@ def _bootstrap(request: Request) -> Section:
     curve, indexes = calibrate(source, B=rounds, seed=seed), validate(source, B=rounds, seed=seed)
     corrected = indexes.table["index.corrected"]
     return Section(
-        reading="The corrected curve and indexes are what to expect on new rows, after allowing for overfitting. "
-        "The curve should follow the diagonal, and a slope well under 1 means that the model is overfitted.",
         r_call=r_code.bootstrap_calls(source, rounds, seed),
         values=(
             Value("c", "corrected C", (1 + corrected["Dxy"]) / 2),
@@ -217,8 +188,6 @@ def _residuals(request: Request) -> Section:
     residuals = simulate_residuals(request.source, n=_SIMULATIONS, seed=request.seed)
     dispersion = residuals.test_dispersion()
     return Section(
-        reading="Each residual is an outcome's place among simulations from the model. They should lie on the "
-        "line in the first plot, and show no trend in the second. Small p-values are evidence of misfit.",
         r_call=r_code.residual_calls(request.source, _SIMULATIONS, request.seed),
         values=(
             Value("uniformity_p_value", "uniformity p", residuals.test_uniformity().p_value),

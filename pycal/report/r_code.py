@@ -71,7 +71,7 @@ def bootstrap_calls(source: Source, rounds: int, seed: int) -> str:
 
 
 def residual_calls(source: Source, simulations: int, seed: int) -> str:
-    """DHARMa's residuals and tests. It skips a draw in a process that has drawn nothing, hence ``set.seed``."""
+    """DHARMa's residuals and tests. Without ``set.seed`` it skips a draw in a fresh process."""
     if source.coefficients is None:
         lines = [
             f"set.seed({seed}); simulated <- replicate({simulations}, rbinom(length(p), 1, p))",

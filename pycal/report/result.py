@@ -100,7 +100,8 @@ class CalibrationReport:
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles out of the notebook.
-        return f'<iframe sandbox style="width:100%;height:48rem;border:0" srcdoc="{html.escape(self.to_html())}"></iframe>'
+        page = html.escape(self.to_html())
+        return f'<iframe sandbox style="width:100%;height:48rem;border:0" srcdoc="{page}"></iframe>'
 
 
 def calibration_report(
@@ -114,7 +115,7 @@ def calibration_report(
 ) -> CalibrationReport:
     """Run every calibration diagnostic. One that cannot be computed says why, and the others still run.
 
-    Pass a pycal or statsmodels fit, ``(fit, new_data)``, ``(classifier, X, y)`` or ``(outcomes, predictions)``.
+    Pass a fit, ``(fit, new_data)``, ``(classifier, X, y)`` or ``(outcomes, predictions)``.
     ``devel`` is "internal" if the model was fitted to these rows, which is the default for a fit or a
     classifier, and else "external". ``B`` bootstrap rounds follow R's ``set.seed(seed)``; 0 leaves them out.
 

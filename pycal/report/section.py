@@ -16,7 +16,7 @@ FAILURES = (ValueError, ArithmeticError, MemoryError)
 
 @dataclass(frozen=True)
 class Value:
-    """A number, with its name in JSON and its label for people. ``decimals`` hides rounding noise around 0."""
+    """A number, with its name in JSON and its label for people. ``decimals`` hides noise around 0."""
 
     name: str
     label: str
@@ -45,14 +45,14 @@ class Section:
     result: Any = None
 
 
-def attempt(title: str, compute: Callable[[], Section]) -> Section:
+def attempt(title: str, reading: str, compute: Callable[[], Section]) -> Section:
     """Run a diagnostic, so that its warnings become notes and its failure an explanation."""
     with collected_warnings() as notes:
         try:
             section = compute()
         except FAILURES as error:
             section = Section(problem=str(error) or type(error).__name__)
-    return replace(section, title=title, notes=(*section.notes, *notes))
+    return replace(section, title=title, reading=reading, notes=(*section.notes, *notes))
 
 
 @contextmanager

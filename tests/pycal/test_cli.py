@@ -128,6 +128,20 @@ def test_an_unusable_file_gets_a_message(tmp_path, name, content):
     assert result.stderr.startswith("Error: ")
 
 
+def test_a_spreadsheet_s_export_gives_the_same_report(pima):
+    clean = numbers(*FORMULA)
+    # The stray word is in a column that the model does not use.
+    table = pima.assign(skin=["about 30", *pima["skin"][1:]]).to_csv(sep=";", decimal=",", index=False)
+    Path("pima.csv").write_text(f"Étude\n\n{table}", encoding="utf-8-sig", newline="\r\n")
+    assert numbers(*FORMULA) == clean
+
+
+def test_the_reader_s_advice_names_an_option_that_works(pima):
+    pima.rename(columns={"skin": "épaisseur"}).to_csv("pima.csv", encoding="cp1252", index=False)
+    assert "--encoding 'cp1252'" in run("pima.csv", *FORMULA).stderr
+    assert numbers(*FORMULA, "--encoding", "cp1252")["nobs"] == 297
+
+
 def test_a_full_disk_leaves_neither_output(pima, monkeypatch):
     write_text = Path.write_text
 

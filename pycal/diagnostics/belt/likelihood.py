@@ -60,7 +60,7 @@ class Likelihood:
                 return curve, deviance
 
     def extremes(self, degree: int, allowance: float, log_odds: Array) -> tuple[Array, Array]:
-        """The least and greatest values at ``log_odds`` of the curves within ``allowance`` of the best one."""
+        """The least and greatest values at ``log_odds`` of curves within ``allowance`` of the best."""
         grid = log_odds - self.centre
         while True:
             best, deviance = self.fit(degree)

@@ -1,14 +1,16 @@
 """pycal's own fits."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pycal.errors import DataError
+from pycal.errors import DataError, FitError
 from pycal.formula.design import build_design
 from pycal.models.fit import Fit
+from pycal.numerics import newton
 from pycal.numerics.families import make_family
 
 from .base import Source, Vector
@@ -16,10 +18,22 @@ from .plain import Outcomes, paired
 from .regression import RegressionSource
 
 
+class _LinearSource(RegressionSource):
+    @cached_property
+    def link_std_errors(self) -> Vector:
+        """From the decomposition, which keeps the digits that a near-singular covariance loses."""
+        return np.sqrt(self.dispersion * self.fit.decomposition.leverage(self.matrix))
+
+
 class _LrmSource(RegressionSource):
     def refit(self, rows: NDArray[np.integer] | None = None, outcomes: Vector | None = None) -> Vector:
         """Fit again by lrm's own rules, with any penalty, and predict every row."""
-        return self.inverse_link(self.matrix @ self.fit.refit_coefficients(rows, outcomes) + self.offset)
+        counts = 1 if rows is None else np.bincount(rows, minlength=self.outcomes.size)
+        codes = np.asarray(self.outcomes if outcomes is None else outcomes, dtype=np.intp)
+        solved = replace(self.fit.problems, codes=codes[None], weights=(counts * self.weights)[None]).solve()
+        if solved.outcomes[0] != newton.Outcome.CONVERGED:
+            raise FitError("The refitted model did not converge.")
+        return self.inverse_link(self.matrix @ solved.estimates[0] + self.offset)
 
 
 def from_fit(fit: Any) -> RegressionSource:
@@ -31,7 +45,7 @@ def from_fit(fit: Any) -> RegressionSource:
             f"{type(fit).__name__} has one per category. To check one category, pass (outcomes, predictions)."
         )
     family = make_family("binomial") if is_lrm else fit.family
-    return (_LrmSource if is_lrm else RegressionSource)(
+    return (_LrmSource if is_lrm else _LinearSource)(
         kind="pycal",
         family=family.kind,
         link=family.link.name,
