@@ -97,17 +97,35 @@ def rows_dropped(evidence: Evidence) -> Iterator[Cause]:
         short, long = sorted((r, port), key=len)
         counts = f"R has {len(r)} rows of {{}} and the port {len(port)}"
         if pair.r.size != pair.port.size and len(short) > 1 and _is_subsequence(short, long):
-            yield cause("rows-dropped", f"{counts}; the shorter is the longer less some rows.", [pair])
+            # A few values less their first may as well be coefficients less their intercept.
+            guess = pair.is_short and gap(short, long[1:]) < SOLVER_NOISE
+            text = f"{counts}; the shorter is the longer less some rows."
+            yield cause("rows-dropped", text, [pair], guess=guess)
         elif len(r) != len(port) and not pair.is_short and r.shape[1:] == port.shape[1:]:
             if len(long) in sizes and len(short) in sizes:
                 yield cause("rows-dropped", f"{counts}: the data with and without some rows.", [pair])
             elif len(short) > 0.7 * len(long):
                 yield cause("rows-dropped", f"{counts}.", [pair], guess=True)
         elif r.size == port.size == 1 and {r[0], port[0]} <= sizes:
-            yield cause("rows-dropped", "{} counts the data with and without some rows.", [pair])
+            yield cause(
+                "rows-dropped", "The two sides of {} count the data with and without some rows.", [pair]
+            )
         elif pair.is_short and any(_summarises_other_rows(pair, *known) for known in summaries):
             text = "Treating the data's missing values in two ways gives the two sides of {}."
             yield cause("rows-dropped", text, [pair])
         elif np.isnan(r).all() and not np.isnan(port).any() and (incomplete or not sizes):
             text = "R's {} is missing, as a summary of data with missing values is."
             yield cause("rows-dropped", text, [pair], guess=True)
+
+
+def rows_left_out(evidence: Evidence) -> Iterator[Cause]:
+    """R's model lost rows to missing values, and what the port does with them is unknown."""
+    rows = max((len(table) for table in evidence.context.tables if table.isna().any(axis=None)), default=0)
+    for model, regression in evidence.regressions():
+        pairs = [pair for pair in evidence.differing if model.role_of(pair) and not pair.is_close]
+        estimates_hold = any(
+            model.role_of(pair) in ("coefficients", "fitted_values") for pair in evidence.close
+        )
+        if pairs and len(regression.y) < rows and not estimates_hold:
+            text = f"R's model uses {len(regression.y)} of {rows} rows; the port may use others for {{}}."
+            yield cause("rows-dropped", text, pairs, guess=True)

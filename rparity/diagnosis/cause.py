@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# For a model that was shown to differ in a way that has no tag, such as its link or its terms.
+UNTAGGED = ""
 # In order of precedence: a cause that says why comes before one that only describes the numbers.
 FIXES = {
     "random-stream": "Draw the random numbers once and give them to both sides, or use R's generator "
@@ -22,6 +24,7 @@ FIXES = {
     "penalised": "Turn the penalty off; scikit-learn's LogisticRegression needs C=np.inf.",
     "covariance-type": "Ask both sides for the same covariance; R's glm uses the expected information, "
     "with a dispersion of 1 for binomial and Poisson models and Pearson's otherwise.",
+    UNTAGGED: "Fit the same model on both sides.",
     "transposed": "Transpose the result; R fills and flattens matrices by column, NumPy by row.",
     "rounded": "Compare the values before they are rounded, printed or stored as float32.",
     "ddof": "Use R's divisor: its var() and sd() divide by n - 1 (ddof=1), and its residual variance by "
@@ -55,7 +58,7 @@ class Cause:
 
     @property
     def heading(self) -> str:
-        return f"{self.tag} (a guess)" if self.guess else self.tag
+        return f"{self.tag} (a guess)" if self.guess else self.tag or "another model"
 
     def __str__(self) -> str:
         return f"{self.heading}: {self.explanation} {self.fix}"

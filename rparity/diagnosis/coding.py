@@ -6,28 +6,27 @@ import numpy as np
 
 from rparity.diagnosis.cause import Cause
 from rparity.diagnosis.evidence import SOLVER_NOISE, Evidence, Pair, cause, distance, gap
+from rparity.diagnosis.regression import Curve
 from rparity.diagnosis.transforms import is_complement, is_negated, related_by
 
 _MOST_REBASED = 200
+_ESTIMATES = ("coefficients", "ratios", "zeta")
+_FREE_OF_CODING = ("fitted_values", "linear_predictors", "residuals", "deviance", "log_lik", "sigma")
 
 
 def _is_estimates(evidence: Evidence, pair: Pair) -> bool:
     """Whether the pair is a model's coefficients, by its labels or by R's own model."""
-    return evidence.role_of(pair) in ("coefficients", "ratios", "zeta") or bool(pair.r.intercepts.any())
+    return evidence.role_of(pair) in _ESTIMATES or bool(pair.r.intercepts.any())
 
 
 def _same_fit(evidence: Evidence) -> list[Pair]:
     """The agreeing pairs that show both sides to have found the same fit."""
-    roles = ("fitted_values", "linear_predictors", "residuals", "deviance", "log_lik", "sigma")
-    if evidence.context.models:
-        known = [pair for pair in evidence.pairs if evidence.role_of(pair) in roles]
-        if known:
-            return (
-                known if all(pair.is_close for pair in known if pair.r.size > 1) and known[0].is_close else []
-            )
+    if known := [pair for pair in evidence.pairs if evidence.role_of(pair) in _FREE_OF_CODING]:
+        same = all(pair.is_close for pair in known if pair.r.size > 1)
+        return [pair for pair in known if same and pair.gap < (SOLVER_NOISE if pair.r.size > 1 else 1e-7)]
     if any(not pair.is_short and not pair.is_close for pair in evidence.differing):
         return []
-    return [pair for pair in evidence.close if not pair.is_short or pair.r.size == 1]
+    return [pair for pair in evidence.close if not pair.is_short or (pair.r.size == 1 and pair.agrees)]
 
 
 def event_level(evidence: Evidence) -> Iterator[Cause]:
@@ -81,23 +80,26 @@ def _is_rebased(r: np.ndarray, port: np.ndarray) -> bool:
 def reference_level(evidence: Evidence) -> Iterator[Cause]:
     for pair in evidence.differing:
         r, port = pair.r.flat, pair.port.flat
-        if r.size != port.size or r.size > _MOST_REBASED:
+        if r.size != port.size or r.size > _MOST_REBASED or (pair.is_coarse and not pair.is_short):
             continue
         if _is_rebased(r, port) or (min(r.min(), port.min()) > 0 and _is_rebased(np.log(r), np.log(port))):
             yield cause("reference-level", "Measuring {} from another level reproduces R.", [pair])
-        elif pair.labels_differ and _swaps_a_level(pair):
-            text = "Each side of {} has a level of one factor that the other lacks."
-            yield cause("reference-level", text, [pair], guess=True)
+        elif _swaps_a_level(pair):
+            same_fit = _same_fit(evidence)
+            text = "Each side of {} has a level that the other lacks" + ", for the same fit" * bool(same_fit)
+            yield cause("reference-level", f"{text}.", [pair], guess=not same_fit)
 
 
 def _swaps_a_level(pair: Pair) -> bool:
-    only_r, only_port = (
-        [label for label in one.labels if label not in other.labels]
+    """Whether each factor whose labels differ has just one of its own on each side.
+
+    Other contrasts rename all of a factor's columns, and another baseline only one.
+    """
+    stems = [
+        [label[:1] for label in one.labels if label not in other.labels and not {":", "("} & set(label)]
         for one, other in ((pair.r, pair.port), (pair.port, pair.r))
-    )
-    same_stems = sorted(label[:1] for label in only_r) == sorted(label[:1] for label in only_port)
-    lone = sum(":" not in label for label in only_r) == 1
-    return same_stems and lone and not any(label.endswith(("L", ")")) for label in only_r + only_port)
+    ]
+    return pair.labels_differ and sorted(stems[0]) == sorted(set(stems[1])) == sorted(stems[1]) != []
 
 
 def missing_intercept(evidence: Evidence) -> Iterator[Cause]:
@@ -111,7 +113,7 @@ def missing_intercept(evidence: Evidence) -> Iterator[Cause]:
             if gap(np.sort(short.flat), np.sort(slopes)) < SOLVER_NOISE and (labelled or not full.labels):
                 text = f"The slopes in {{}} agree, but {side} leaves the intercept out."
                 yield cause("missing-intercept", text, [pair], guess=not known)
-            elif (labelled or not full.labels) and not _same_fit(evidence):
+            elif (labelled or not (full.labels or known)) and not _same_fit(evidence):
                 text = f"In {{}}, {side} has no intercept, and the slopes move to make up for it."
                 yield cause("missing-intercept", text, [pair], guess=not (labelled and short.labels))
         first = pair.r.intercepts if pair.r.labels else np.arange(pair.r.size) == 0
@@ -119,7 +121,7 @@ def missing_intercept(evidence: Evidence) -> Iterator[Cause]:
             r, port = pair.aligned
             if r[first].all() and not port[first].any() and port[~first].all():
                 text = "The port's intercept in {} is exactly zero."
-                yield cause("missing-intercept", text, [pair], guess=not _is_estimates(evidence, pair))
+                yield cause("missing-intercept", text, [pair], guess=True)
 
 
 def aliased(evidence: Evidence) -> Iterator[Cause]:
@@ -135,17 +137,22 @@ def aliased(evidence: Evidence) -> Iterator[Cause]:
             spread = pair.differing[0].size > 0
             if known or spread or same_fit:
                 yield cause("aliased", text, [pair], guess=not (known or (spread and same_fit)))
-        elif pair.is_short and 1 < pair.r.size < pair.port.size and same_fit and pair.port.values.ndim == 1:
-            if pair.r.intercepts.any() or not pair.port.intercepts.any():
-                text = "The port has more values in {} than R for the same fit, so some are redundant."
-                yield cause("aliased", text, [pair], guess=not known)
+        elif same_fit and pair.is_short and _has_more_terms(pair):
+            text = "The port has more values in {} than R for the same fit, so some are redundant."
+            yield cause("aliased", text, [pair], guess=not known)
+
+
+def _has_more_terms(pair: Pair) -> bool:
+    only_an_intercept = pair.port.intercepts.any() and not pair.r.intercepts.any()
+    return 1 < pair.r.size < pair.port.size and pair.port.values.ndim == 1 and not only_an_intercept
 
 
 def _has_log_gaps(pair: Pair) -> bool:
-    """Whether the last values are the logarithms of the steps between R's."""
+    """Whether the last values are the steps between R's, or their logarithms."""
     r, port = pair.r.flat, pair.port.flat
-    return (pair.is_short and r.size == port.size) and any(
+    return (pair.r.values.ndim == 1 and r.size == port.size) and any(
         gap(np.cumsum([port[first], *steps(port[first + 1 :])]), r[first:]) < pair.allowance
+        and gap(port[first + 1 :], r[first + 1 :]) > pair.gap / 2
         for first in range(r.size - 1)
         for steps in (np.exp, np.positive)
     )
@@ -162,39 +169,44 @@ def _is_unconstrained(pair: Pair) -> bool:
     )
 
 
+def _conversion(evidence: Evidence, pair: Pair) -> str | None:
+    """A known change of parameters that gives R's values."""
+    if _has_log_gaps(pair):
+        return "In {}, the port holds a first value and steps, or their logs; summed, they give R's."
+    if _is_unconstrained(pair):
+        return "In {}, the port has a row for every class; the differences from one class are R's."
+    forms: dict[str, Curve] = {"square": np.square}
+    # Turning every odds ratio over, or taking every exponential, has a cause of its own.
+    if pair.r.size == 1 or not _is_estimates(evidence, pair) or pair.differing[0].size < pair.r.size:
+        forms["reciprocal"] = np.reciprocal
+    if pair.r.size == 1 or pair.differing[0].size < pair.r.size:
+        forms["exponential"] = np.exp
+    found = (name for name, form in forms.items() if related_by(pair, form, partly=True))
+    return next((f"Where the sides of {{}} differ, one is the {name} of the other." for name in found), None)
+
+
 def parameterisation(evidence: Evidence) -> Iterator[Cause]:
     same_fit = _same_fit(evidence)
-    forms = {"reciprocal": np.reciprocal, "square": np.square, "exponential": np.exp}
+    fit_may_be_same = all(pair.is_short for pair in evidence.differing)
     for pair in evidence.differing:
         if not pair.is_short or pair.is_counts or pair.is_close:
             continue
-        few = pair.differing[0].size <= 2
-        found = [name for name, form in forms.items() if related_by(pair, form, partly=True)]
-        if _has_log_gaps(pair):
-            text = "The port's {} holds a first value and the steps from it, or their logs; summed, they are R's."
+        estimates, alike = _is_estimates(evidence, pair), pair.r.size == pair.port.size > 1
+        if text := _conversion(evidence, pair):
             yield cause("parameterisation", text, [pair])
-        elif _is_unconstrained(pair):
-            text = "The port's {} has a row for every class; the differences from one class are R's."
-            yield cause("parameterisation", text, [pair])
-        elif found and (few or found != ["exponential"]):
-            text = f"Where {{}} differs, one side is the {found[0]} of the other."
-            yield cause("parameterisation", text, [pair])
-        elif same_fit and pair.r.size == pair.port.size > 1:
-            text = f"{{}} differs although {same_fit[0].name} agrees: it is the same fit in other terms."
-            if _is_estimates(evidence, pair) and not _only_spreads_differ(evidence, pair):
-                yield cause("parameterisation", text, [pair], guess=evidence.role_of(same_fit[0]) is None)
-            elif not evidence.context.models and not _only_spreads_differ(evidence, pair):
-                yield cause("parameterisation", text, [pair], guess=True)
-        elif pair.labels_differ and pair.r.size == pair.port.size and _is_estimates(evidence, pair):
-            if all(other.is_short for other in evidence.differing) and not _swaps_a_level(pair):
-                text = "The two sides of {} have as many terms, under other names."
-                yield cause("parameterisation", text, [pair], guess=True)
+        elif alike and same_fit and not _only_spreads_differ(evidence, pair):
+            text = f"The values of {{}} differ although `{same_fit[0].name}` agrees: one fit in other terms."
+            if estimates or not evidence.context.models:
+                yield cause("parameterisation", text, [pair], guess=not estimates)
+        elif alike and estimates and fit_may_be_same and pair.labels_differ and not _swaps_a_level(pair):
+            text = "The two sides of {} have as many terms, under other names."
+            yield cause("parameterisation", text, [pair], guess=True)
 
 
 def _only_spreads_differ(evidence: Evidence, pair: Pair) -> bool:
     """Whether the pair may be standard errors or tests: estimates of its size agree."""
     role = evidence.role_of(pair)
     if role is not None:
-        return role not in ("coefficients", "ratios", "zeta")
+        return role not in _ESTIMATES
     sizes = (pair.r.size, *pair.r.values.shape)
     return any(other.r.size in sizes for other in evidence.close)

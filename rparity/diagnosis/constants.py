@@ -25,7 +25,9 @@ def common_factor(pair: Pair) -> float | None:
     """The one ratio, port over R, of all the elements that differ."""
     r, port = pair.differing
     factor = float(np.median(port / r)) if r.size and pair.gap < np.inf else np.nan
-    return factor if 0 < abs(factor) < np.inf and gap(port / factor, r) < pair.allowance else None
+    # The factor is fitted, so two or three elements must share it more closely to be past chance.
+    allowance = min(pair.allowance, pair.gap * 10.0 ** (min(r.size, 4) - 6))
+    return factor if 0 < abs(factor) < np.inf and gap(port / factor, r) < allowance else None
 
 
 def _common_offset(pair: Pair) -> float | None:
@@ -37,12 +39,26 @@ def _common_offset(pair: Pair) -> float | None:
 def _is_varied(pair: Pair) -> bool:
     """Whether enough distinct elements differ for a constant between them to be more than arithmetic."""
     r = pair.differing[0]
-    return r.size > 1 and np.ptp(r) > 0.01 * np.abs(r).max() or np.unique(r).size > 3
+    return np.unique(r).size > 3 or np.ptp(r) > 0.01 * np.abs(r).max()
+
+
+def _is_multiple(one: float, other: float, multiples: tuple[float, ...] = (1, 2, 0.5)) -> bool:
+    return any(math.isclose(abs(one), multiple * abs(other), rel_tol=1e-5) for multiple in multiples)
+
+
+def _is_shared(pair: Pair, constants: dict[Pair, float], evidence: Evidence) -> bool:
+    """Whether nothing differs but by a constant, and another quantity has this one, its double or its half."""
+    first = pair.differing[0][0]
+    return len(constants) == len(evidence.differing) and any(
+        _is_multiple(constant, constants[pair]) and not _is_multiple(other.differing[0][0], first)
+        for other, constant in constants.items()
+        if not (pair.is_counts or other.is_counts or other.is_close)
+    )
 
 
 def _is_round(number: float) -> bool:
     """Whether a few digits spell the number, to many more digits than that."""
-    return any(
+    return not number or any(
         abs(float(f"{number:.{digits}g}") / number - 1) < 10.0 ** -(digits + 4) for digits in range(1, 6)
     )
 
@@ -64,7 +80,7 @@ def _implied_divisors(ratios: np.ndarray) -> str | None:
         sizes = 1 / (1 - ratios ** (-1 / power))
         whole = np.round(sizes)
         error = np.abs(sizes - whole) / np.maximum(1e-6, 1e-14 * whole**2)
-        if (error < 1).all() and 2 <= whole.min() and 5 <= whole.max() < 1e6:
+        if (error < 1).all() and whole.min() >= 2 and 5 <= whole.max() < 1e6:
             listed = ", ".join(f"{size:.0f}" for size in np.unique(whole)[:5])
             return f"{_POWERS[power].format('n / (n - 1)')}, with n = {listed}"
     return None
@@ -79,38 +95,32 @@ def ddof(evidence: Evidence) -> Iterator[Cause]:
         factor = common_factor(pair)
         ratio = float(np.median(ratios))
         known = _known_divisors(ratio, evidence.row_counts) if factor else None
-        if divisors := known or _implied_divisors(ratios):
+        if divisors := known or (_implied_divisors(ratios) if factor or not pair.is_coarse else None):
             # 1.1 is 11 / 10, but it is more often just 1.1.
-            guess = (
-                not known
-                and bool(factor)
-                and any(_is_round(x) and x * 20 % 1 < 1e-6 for x in (ratio + 1e-9,))
-            )
+            guess = not known and (pair.is_coarse or math.isclose(ratio, round(ratio, 2), rel_tol=1e-9))
             yield cause("ddof", f"The two sides of {{}} differ by exactly {divisors}.", [pair], guess=guess)
+
+
+def _is_known_factor(pair: Pair, size: float) -> bool:
+    """Whether a single value's factor is one that somebody would choose."""
+    if _is_round(pair.differing[0][0]):
+        return not pair.is_counts and (size in (2, 0.5) or is_whole(np.round(np.log10(size), 9)))
+    forms = (size, 1 / size, size**2, size**-2)
+    named = any(abs(form / known - 1) < 1e-7 for form in forms for known in _NAMED_FACTORS)
+    return named or (abs(size - 1) > 1e-3 and any(map(_is_round, forms)))
 
 
 def constant_factor(evidence: Evidence) -> Iterator[Cause]:
     factors = {pair: factor for pair in evidence.differing if (factor := common_factor(pair))}
+    logarithms = {pair: math.log(abs(factor)) for pair, factor in factors.items()}
     for pair, factor in factors.items():
-        size = abs(factor)
-        if abs(size - 1) < 1e-7 or abs(factor + 1) < 1e-3:
+        if abs(factor - 1) < 1e-7 or abs(factor + 1) < 1e-3 or abs(logarithms[pair]) > 300:
             continue
-        forms = (size, 1 / size, size**2, size**-2)
-        named = any(abs(form / known - 1) < 1e-7 for form in forms for known in _NAMED_FACTORS)
-        plain = (
-            any(map(_is_round, forms)) and abs(size - 1) > 1e-3 and not _is_round(pair.differing[0][0] or 1)
-        )
-        simple = size in (2, 0.5) or is_whole(np.round(np.log10(size), 9))
-        shared = any(
-            abs(math.log(abs(other)) / math.log(size) - power) < 1e-5
-            and gap(np.abs(partner.differing[0][:1]), np.abs(pair.differing[0][:1])) > 1e-3
-            for partner, other in factors.items()
-            for power in (1, -1)
-        )
-        if _is_varied(pair) or named or plain or shared or (simple and not pair.is_counts):
+        if _is_varied(pair) or _is_known_factor(pair, abs(factor)) or _is_shared(pair, logarithms, evidence):
             part = "" if pair.differing[0].size >= np.count_nonzero(pair.r.flat) else " that differ"
-            text = f"The port's values of {{}}{part} are R's times {factor:.7g}."
-            yield cause("constant-factor", text, [pair])
+            yield cause(
+                "constant-factor", f"The port's values of {{}}{part} are R's times {factor:.7g}.", [pair]
+            )
 
 
 def _likelihood_constants(evidence: Evidence) -> Iterator[float]:
@@ -131,32 +141,25 @@ def _likelihood_constants(evidence: Evidence) -> Iterator[float]:
 
 
 def _is_known_offset(offset: float, evidence: Evidence) -> bool:
-    """Whether the offset is made of a likelihood's constants and whole parameters, as AIC and BIC count them."""
+    """Whether the offset is round, or a likelihood's constant plus parameters as AIC and BIC count them."""
     constants = np.fromiter(_likelihood_constants(evidence), float)
     rests = offset + np.outer(constants, [-2, -1, 1, 2]).reshape(-1, 1)
     steps = rests / np.array([0.5, *np.log(list(evidence.row_counts))])
-    return bool((np.abs(steps - np.round(steps)) < 1e-7).any())
+    return _is_round(offset) or (0.1 < abs(offset) < 1e8 and (np.abs(steps - np.round(steps)) < 1e-7).any())
 
 
 def constant_offset(evidence: Evidence) -> Iterator[Cause]:
     offsets = {pair: offset for pair in evidence.differing if (offset := _common_offset(pair))}
     for pair, offset in offsets.items():
-        first = pair.differing[0][0]
         text = f"The port's values of {{}} are R's {'plus' if offset > 0 else 'minus'} {abs(offset):.7g}."
-        shared = any(
-            min(abs(abs(other / offset) - multiple) for multiple in (1, 2, 0.5)) < 1e-6
-            and min(abs(abs(partner.differing[0][0] / first) - multiple) for multiple in (1, 2, 0.5)) > 1e-6
-            and not partner.is_counts
-            for partner, other in offsets.items()
-        )
-        known = _is_round(offset) or (abs(offset) > 0.1 and _is_known_offset(offset, evidence))
-        whole_vector = pair.differing[0].size == pair.r.size
-        if _is_varied(pair) and (whole_vector or not pair.is_counts):
+        throughout = pair.differing[0].size == np.isfinite(pair.r.flat).sum()
+        if pair.is_counts:
+            off_by_one = abs(offset) == 1 and all(other.is_counts for other in evidence.differing)
+            if throughout and (_is_varied(pair) or off_by_one):
+                yield cause("constant-offset", text, [pair], guess=not _is_varied(pair))
+        elif (_is_varied(pair) and (throughout or not pair.is_coarse)) or _is_shared(pair, offsets, evidence):
             yield cause("constant-offset", text, [pair])
-        elif pair.is_counts:
-            if abs(offset) == 1 and whole_vector:
-                yield cause("constant-offset", text, [pair], guess=True)
-        elif pair.r.size > 1 and not whole_vector:
-            continue
-        elif first and not _is_round(first) and (known or (shared and not pair.is_close)):
-            yield cause("constant-offset", text, [pair])
+        elif throughout and _is_known_offset(offset, evidence):
+            # Two round numbers are always a round number apart.
+            if not _is_round(pair.differing[0][0]) or is_whole(np.round(offset, 9)):
+                yield cause("constant-offset", text, [pair], guess=_is_round(pair.differing[0][0]))

@@ -136,6 +136,11 @@ class Pair:
         return is_whole(self.r.values) and is_whole(self.port.values)
 
     @property
+    def is_coarse(self) -> bool:
+        """Whether R's values have so few decimals that simple relations hold between them by chance."""
+        return bool(np.array_equal(self.r.values, self.r.values.round(3), equal_nan=True))
+
+    @property
     def labels_differ(self) -> bool:
         return bool(self.r.labels and self.port.labels) and set(self.r.labels) != set(self.port.labels)
 
@@ -243,7 +248,7 @@ class Evidence:
         counts |= {len(table) for table in self.context.tables}
         counts |= {int(np.isfinite(column).sum()) for column in self.columns}
         counts |= {len(regression.y) for _, regression in self.regressions()}
-        return {count for count in counts if count >= 5}
+        return {count for count in counts if 5 <= count < 1e9}
 
 
 def cause(tag: str, explanation: str, pairs: Iterable[Pair], *, guess: bool = False) -> Cause:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rparity.diagnosis import arrangement, coding, constants, refits, solvers, spreads, transforms
-from rparity.diagnosis.cause import FIXES, Cause
+from rparity.diagnosis.cause import FIXES, UNTAGGED, Cause
 from rparity.diagnosis.evidence import Evidence
 
 MOST_CAUSES = 3
@@ -14,6 +14,7 @@ MOST_CAUSES = 3
 _TESTS: tuple[Callable[[Evidence], Iterator[Cause]], ...] = (
     refits.changed_model,
     solvers.penalty_or_early_stop,
+    solvers.shrinkage,
     solvers.stopping_rule,
     spreads.random_stream,
     spreads.weights_meaning,
@@ -24,6 +25,7 @@ _TESTS: tuple[Callable[[Evidence], Iterator[Cause]], ...] = (
     coding.aliased,
     coding.parameterisation,
     arrangement.rows_dropped,
+    arrangement.rows_left_out,
     arrangement.transposed,
     arrangement.reordered,
     transforms.sign_flip,
@@ -38,18 +40,23 @@ _TESTS: tuple[Callable[[Evidence], Iterator[Cause]], ...] = (
 _SYMPTOMS = {
     "event-level": {"sign-flip", "complement", "reordered", "parameterisation", "convergence"},
     "reference-level": {"sign-flip", "constant-offset", "parameterisation"},
-    "missing-intercept": {"rows-dropped", "parameterisation"},
+    "missing-intercept": {"rows-dropped", "parameterisation", "convergence", "penalised"},
     "aliased": {"parameterisation", "rows-dropped", "convergence"},
-    "weights-meaning": {"constant-factor", "ddof"},
+    "weights-meaning": {"constant-factor", "ddof", "convergence", "penalised"},
+    "rows-dropped": {"convergence", "penalised"},
+    UNTAGGED: {"convergence", "penalised"},
     "ddof": {"constant-factor", "parameterisation", "convergence", "penalised"},
     "rounded": {"convergence", "constant-offset", "constant-factor"},
-    "sign-flip": {"parameterisation"},
-    "reordered": {"parameterisation"},
+    "random-stream": {"convergence"},
+    "parameterisation": {"convergence", "penalised"},
+    "sign-flip": {"parameterisation", "convergence"},
+    "reordered": {"parameterisation", "convergence"},
     "transposed": {"parameterisation"},
     "link-scale": {"convergence"},
 }
 # These change the whole fit, so whatever else differs may follow from them.
 _FAR_REACHING = {
+    UNTAGGED,
     "random-stream",
     "event-level",
     "reference-level",
@@ -60,6 +67,8 @@ _FAR_REACHING = {
     "penalised",
     "parameterisation",
 }
+# These guesses fit almost any difference, so any tested cause on the same quantities beats them.
+_LAST_RESORTS = {"convergence", "penalised", "weights-meaning", "rows-dropped"}
 
 
 def best_causes(evidence: Evidence) -> list[Cause]:
@@ -76,15 +85,16 @@ def best_causes(evidence: Evidence) -> list[Cause]:
 def _is_redundant(cause: Cause, tested: Sequence[Cause]) -> bool:
     if not cause.guess:
         better = [other for other in tested if cause.tag in _SYMPTOMS.get(other.tag, ())]
+        # Any wrong fit is short of the optimum, so that is the cause only for want of another.
+        if cause.tag == "convergence" and any(other.quantities & cause.quantities for other in better):
+            return True
     elif any(other.tag in _FAR_REACHING for other in tested):
         return True
     else:
         # A guess stays beside a tested cause that it would be the reason for.
         reasons = {"event-level": ("sign-flip", "complement"), "covariance-type": ("constant-factor",)}
         better = [other for other in tested if other.tag not in reasons.get(cause.tag, ())]
-        if cause.tag in ("convergence", "penalised", "weights-meaning") and any(
-            other.quantities & cause.quantities for other in better
-        ):
+        if cause.tag in _LAST_RESORTS and any(other.quantities & cause.quantities for other in better):
             return True
     return cause.quantities <= {name for other in better for name in other.quantities}
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rparity.diagnosis.cause import Cause
-from rparity.diagnosis.evidence import Evidence, Pair, cause
+from rparity.diagnosis.cause import UNTAGGED, Cause
+from rparity.diagnosis.evidence import MOST_PARAMETERS, Evidence, Pair, cause
 from rparity.diagnosis.regression import Regression
 
 Catalogue = Mapping[str, np.ndarray]
@@ -17,9 +18,10 @@ Catalogue = Mapping[str, np.ndarray]
 Variant = tuple[str, str, Callable[[], Catalogue]]
 
 _MOST_ROW_SETS = 10
+_OTHER_LINKS = {"binomial": ("logit", "probit", "cloglog"), "Gamma": ("inverse", "log", "identity")}
 
 
-def _refit(regression: Regression, **changes: np.ndarray) -> Catalogue:
+def _refit(regression: Regression, **changes: Any) -> Catalogue:
     return regression.refitted(**changes).catalogue()
 
 
@@ -30,6 +32,35 @@ def _intercept_variants(regression: Regression) -> Iterator[Variant]:
     elif regression.x.shape[1] > 1:
         x = regression.x[:, ~regression.is_intercept]
         yield "missing-intercept", "without its intercept", partial(_refit, regression, x=x)
+
+
+def _column_variants(regression: Regression) -> Iterator[Variant]:
+    x, constant = regression.x, regression.is_intercept
+    centred = x - np.where(constant, 0, x.mean(axis=0))
+    codings = {"centred": centred}
+    for ddof in (0, 1):
+        codings[f"standardised (ddof={ddof})"] = centred / np.where(constant, 1, x.std(axis=0, ddof=ddof))
+    for coding, columns in codings.items() if constant.any() else ():
+        yield "parameterisation", f"with its columns {coding}", partial(_refit, regression, x=columns)
+
+
+def _model_variants(regression: Regression) -> Iterator[Variant]:
+    if regression.offset.any():
+        yield UNTAGGED, "without its offset", partial(_refit, regression, offset=0 * regression.offset)
+    for link in _OTHER_LINKS.get(regression.family, ()):
+        if link != regression.link:
+            yield UNTAGGED, f"with the {link} link", partial(_refit, regression, link=link)
+    if regression.family != "gaussian":
+        changes = {"family": "gaussian", "link": "identity", "dispersion": None, "theta": np.inf}
+        yield UNTAGGED, "as a Gaussian one", partial(_refit, regression, **changes)
+    if regression.family == "negative.binomial":
+        yield UNTAGGED, "as a Poisson one", partial(_refit, regression, family="poisson", theta=np.inf)
+        yield UNTAGGED, "with theta held at 1", partial(_refit, regression, theta=1.0)
+    if regression.terms.max() <= MOST_PARAMETERS // 2:
+        for term in range(1, regression.terms.max() + 1):
+            if (others := regression.terms != term).any():
+                x = regression.x[:, others]
+                yield UNTAGGED, f"without term {term} of its formula", partial(_refit, regression, x=x)
 
 
 def _weight_variants(regression: Regression) -> Iterator[Variant]:
@@ -100,6 +131,8 @@ def _covariances(regression: Regression, tables: Sequence[pd.DataFrame]) -> Iter
 
 def _variants(regression: Regression, tables: Sequence[pd.DataFrame]) -> Iterator[Variant]:
     yield from _intercept_variants(regression)
+    yield from _column_variants(regression)
+    yield from _model_variants(regression)
     yield from _weight_variants(regression)
     yield from _row_variants(regression, tables)
     with suppress(np.linalg.LinAlgError):

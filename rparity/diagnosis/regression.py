@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -34,7 +35,8 @@ def _derivative(curve: Curve, at: np.ndarray) -> np.ndarray:
 class Regression:
     """A design with coefficients. ``x`` leaves out aliased columns; ``rows`` are positions in the data.
 
-    ``family`` is R's name without "quasi". ``dispersion`` is None where it is estimated.
+    ``terms`` number each column's term. ``family`` is R's name without "quasi".
+    ``dispersion`` is None where it is estimated.
     """
 
     x: np.ndarray
@@ -43,6 +45,7 @@ class Regression:
     offset: np.ndarray
     rows: np.ndarray
     coefficients: np.ndarray
+    terms: np.ndarray
     family: str
     link: str
     dispersion: float | None
@@ -111,12 +114,12 @@ class Regression:
         }
         return float(2 * self.weights @ halves[self.family]())
 
-    def refitted(self, **changes: np.ndarray) -> "Regression":
+    def refitted(self, **changes: Any) -> "Regression":
         """The model with some parts changed, run to convergence by Fisher scoring from the present fit."""
         kept = np.isin(self.rows, changes["rows"]) if "rows" in changes else slice(None)
         parts = {name: getattr(self, name)[kept] for name in ("x", "y", "weights", "offset", "rows")}
         model = replace(self, **{**parts, **changes})
-        link, inverse = LINKS[self.link]
+        link, inverse = LINKS[model.link]
         eta = link((self.mean[kept] + model.y.mean()) / 2)
         for _ in range(_MOST_STEPS):
             mean, slope = inverse(eta), _derivative(inverse, eta)

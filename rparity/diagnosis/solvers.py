@@ -14,30 +14,45 @@ from rparity.diagnosis.regression import LINKS, Regression
 _PENALTY_MISFIT = 0.05
 
 
-def _port_fit(
-    evidence: Evidence, model: Model, regression: Regression
-) -> tuple[Regression, list[Pair]] | None:
-    """R's design at the port's coefficients, taken from them or from its fitted values."""
-    candidates: list[tuple[Pair, np.ndarray]] = []
-    for pair in evidence.differing:
+def _from_fitted(pair: Pair, regression: Regression, *, linear: bool) -> np.ndarray:
+    """The coefficients behind the port's fitted values, or NaN if R's design cannot give those."""
+    eta = (pair.port.flat if linear else LINKS[regression.link][0](pair.port.flat)) - regression.offset
+    # Probabilities near 0 or 1 have lost the digits of their logits.
+    usable = np.isfinite(eta) & ((np.abs(eta) < 15) | linear | (regression.family != "binomial"))
+    x, norms = regression.x[usable], np.linalg.norm(regression.x, axis=0)
+    solution = np.linalg.lstsq(x / norms, eta[usable])[0] / norms
+    fits = len(x) > x.shape[1] and gap(x @ solution, eta[usable]) < 1e-5
+    return solution if fits else np.full(len(norms), np.nan)
+
+
+def _port_fit(evidence: Evidence, model: Model, best: Regression) -> tuple[Regression, list[Pair]] | None:
+    """R's design at the port's coefficients, gathered from whichever pairs show them."""
+    coefficients, pairs = np.full(best.coefficients.size, np.nan), []
+    for pair in evidence.pairs:
         role = model.role_of(pair)
-        if pair.aligned is None or not np.isfinite(pair.aligned[1]).all():
-            continue
-        r, port = pair.aligned
-        if role == "coefficients" and gap(r, regression.coefficients) < 1e-9:
-            candidates.append((pair, port))
-        elif role in ("fitted_values", "linear_predictors") and port.size == regression.y.size:
-            eta = (LINKS[regression.link][0](port) if role == "fitted_values" else port) - regression.offset
-            norms = np.linalg.norm(regression.x, axis=0)
-            solution = (
-                np.linalg.lstsq(regression.x / norms, np.nan_to_num(eta, posinf=40, neginf=-40))[0] / norms
-            )
-            if gap(regression.x @ solution, eta) > 1e-5:
+        if role == "coefficients" and (pair.aligned is None or pair.labels_differ):
+            return None
+        if role == "coefficients" and pair.aligned:
+            r, port = (values[np.isfinite(pair.aligned[0])] for values in pair.aligned)
+            coefficients[np.abs(np.subtract.outer(r, best.coefficients)).argmin(axis=1)] = port
+        elif role in ("fitted_values", "linear_predictors") and pair.port.size == best.y.size:
+            implied = _from_fitted(pair, best, linear=role == "linear_predictors")
+            if np.isnan(implied).any():
                 return None
-            candidates.append((pair, solution))
-    if not candidates:
+            coefficients = np.where(np.isnan(coefficients), implied, coefficients)
+        else:
+            continue
+        pairs += [pair] * (not pair.agrees)
+    unknown = ~np.isfinite(coefficients)
+    if not pairs or (unknown & ~best.is_intercept).any() or (~unknown).sum() < 2:
         return None
-    return replace(regression, coefficients=candidates[0][1]), [pair for pair, _ in candidates]
+    if unknown.any():
+        offset = best.offset + best.x[:, ~unknown] @ coefficients[~unknown]
+        try:
+            coefficients[unknown] = best.refitted(x=best.x[:, unknown], offset=offset).coefficients
+        except np.linalg.LinAlgError:
+            return None
+    return replace(best, coefficients=coefficients), pairs
 
 
 def _penalty(port: Regression) -> tuple[float, str] | None:
@@ -71,53 +86,97 @@ def _penalty(port: Regression) -> tuple[float, str] | None:
 
 
 def _is_shrunk(evidence: Evidence, pair: Pair) -> bool:
+    """Whether the pair may be coefficients, with most of the port's slopes nearer to zero."""
     if pair.aligned is None or not pair.is_short or pair.is_close or pair.is_counts or pair.labels_differ:
         return False
-    if evidence.role_of(pair) not in (None, "coefficients") or any(
-        other.r.size in pair.r.values.shape for other in evidence.close
-    ):
-        return False
     r, port = pair.aligned
+    if evidence.context.models:
+        plausible = evidence.role_of(pair) == "coefficients"
+    else:
+        plausible = bool(pair.r.intercepts.any() or r.min() < 0 or 1 < r.size <= 6)
+    if not plausible or any(other.r.size in pair.r.values.shape for other in evidence.close):
+        return False
     unlabelled_intercept = not pair.r.labels and r.size > 2 and abs(port[0]) > abs(r[0])
     slopes = np.arange(r.size) > 0 if unlabelled_intercept else ~pair.r.intercepts
     ratios = port[slopes] / r[slopes]
     shrunk = (ratios >= 0) & (ratios < 1 - SOLVER_NOISE / 10)
-    enough = slopes.sum() > 1 or bool(pair.r.intercepts.any())
-    return enough and shrunk.mean() >= 0.75 and np.linalg.norm(port[slopes]) < np.linalg.norm(r[slopes])
+    smaller = np.linalg.norm(port[slopes]) < np.linalg.norm(r[slopes])
+    return bool(r.size > 1 and smaller and shrunk.mean() >= 0.75)
 
 
-def _stopped_short(evidence: Evidence, model: Model, port: Regression, pairs: list[Pair]) -> Iterator[Cause]:
-    assert model.regression is not None
-    excess = (port.deviance - model.regression.deviance) / model.regression.scale
+def _is_drawn_in(pair: Pair) -> bool:
+    """Whether the pair may be fitted probabilities, with the port's nearer to the same mean."""
+    if pair.is_short or pair.is_close or pair.r.values.shape != pair.port.values.shape:
+        return False
+    r, port = (side.values.reshape(len(side.values), -1)[:, -1] for side in (pair.r, pair.port))
+    on_a_grid = np.corrcoef(r[1:], r[:-1])[0, 1] > 0.9
+    same_mean = abs(port.mean() / r.mean() - 1) < SOLVER_NOISE
+    narrower = np.corrcoef(r, port)[0, 1] > 0.95 and port.std() < r.std()
+    return bool(r.min() >= 0 and r.max() <= 1 and same_mean and narrower and not on_a_grid)
+
+
+def _stopped_short(
+    evidence: Evidence, model: Model, best: Regression, port: Regression, pairs: list[Pair]
+) -> Iterator[Cause]:
+    excess = (port.deviance - best.deviance) / best.scale
     own = {"deviance": np.array([port.deviance])}
-    if "log_lik" in model.quantities:
+    if "log_lik" in model.quantities and best.dispersion:
         own["log_lik"] = model.quantities["log_lik"] - excess / 2
     same_objective = moved_between(evidence.differing, model.catalogue, own)
-    same_objective += [pair for pair in evidence.pairs if pair.agrees and model.role_of(pair) in own]
+    # A term that the port leaves out also raises the deviance.
+    same_terms = np.abs(port.coefficients / best.coefficients).min() > 1e-9
     if abs(excess) < SOLVER_NOISE:
-        text = f"The port's {{}} gives R's deviance to within {abs(excess):.1g}: the two stop at different points near one optimum."
+        text = f"The port's values of {{}} give R's deviance to within {abs(excess):.1g}, near one optimum."
         yield cause("convergence", text, pairs + same_objective)
-    elif excess > 0 and model.regression.family in ("binomial", "poisson", "gaussian"):
-        text = f"The port's {{}} fits R's model with a deviance {excess:.3g} above its minimum, and no penalty accounts for that."
-        others_differ = any(pair.r.size == 1 and model.role_of(pair) is None for pair in evidence.differing)
-        if len(pairs) > 1 or same_objective or not others_differ:
-            yield cause("convergence", text, pairs + same_objective, guess=True)
+    elif excess > 0 and same_terms and (same_objective or best.family in ("binomial", "poisson", "gaussian")):
+        text = (
+            f"The port's values of {{}} leave R's model {port.deviance - best.deviance:.3g} above its least "
+            "deviance, and no penalty accounts for that."
+        )
+        yield cause(
+            "convergence",
+            text,
+            pairs + same_objective,
+            guess=not (same_objective and any(p.is_short for p in pairs)),
+        )
+
+
+def _decimals(port: Regression, best: Regression) -> int | None:
+    """The decimals to which R's coefficients were rounded to give the port's, if they were."""
+    rounded = (
+        places for places in range(1, 7) if gap(port.coefficients, best.coefficients.round(places)) < 1e-10
+    )
+    return next(rounded, None)
 
 
 def penalty_or_early_stop(evidence: Evidence) -> Iterator[Cause]:
-    tried = False
-    for model, regression in evidence.regressions():
-        if not (fitted := _port_fit(evidence, model, regression)):
+    for model, best in evidence.regressions():
+        if not (fitted := _port_fit(evidence, model, best)):
             continue
-        tried = True
         port, pairs = fitted
         misfit, name = _penalty(port) or (np.inf, "")
-        if misfit < _PENALTY_MISFIT:
-            yield cause("penalised", f"The port's {{}} is the optimum of R's model under a {name}.", pairs)
+        if places := _decimals(port, best):
+            yield cause(
+                "rounded", f"R's coefficients, rounded to {places} decimals, give the port's {{}}.", pairs
+            )
+        elif misfit < _PENALTY_MISFIT:
+            yield cause("penalised", f"R's model under a {name} has its optimum at the port's {{}}.", pairs)
         else:
-            yield from _stopped_short(evidence, model, port, pairs)
+            yield from _stopped_short(evidence, model, best, port, pairs)
+
+
+def shrinkage(evidence: Evidence) -> Iterator[Cause]:
+    """The look of a penalty, for where there is no model or too few coefficients to try one on."""
     shrunk = [pair for pair in evidence.differing if _is_shrunk(evidence, pair)]
-    if shrunk and (not tried or any((pair.port.flat == 0).any() for pair in shrunk)):
+    if any(evidence.regressions()):
+        partial = [
+            pair for pair in shrunk if pair.r.size < min(r.x.shape[1] for _, r in evidence.regressions()) - 1
+        ]
+        shrunk = [pair for pair in shrunk if pair in partial or (pair.port.flat == 0).any()]
+    elif drawn_in := list(filter(_is_drawn_in, evidence.differing)):
+        text = "The port's values of {} are R's, drawn towards their mean."
+        yield cause("penalised", text, shrunk + drawn_in, guess=True)
+    if shrunk:
         yield cause("penalised", "The port's slopes in {} are nearer to zero than R's.", shrunk, guess=True)
 
 
@@ -126,6 +185,7 @@ def stopping_rule(evidence: Evidence) -> Iterator[Cause]:
         if moved := moved_between(evidence.differing, model.quantities, model.converged):
             yield cause("convergence", "R stops early: run to convergence, it gives the port's {}.", moved)
     worst = max(pair.gap for pair in evidence.differing)
-    if 0 < worst < 5 * SOLVER_NOISE and any(pair.is_short for pair in evidence.differing):
-        text = f"{{}} differs by at most {worst:.1g} with no pattern, as results do when solvers stop at different points."
+    several = any(pair.r.size > 1 for pair in evidence.differing)
+    if 0 < worst < SOLVER_NOISE * (5 if several else 1) and any(pair.is_short for pair in evidence.differing):
+        text = f"The values of {{}} differ by at most {worst:.1g} in no pattern, as two solvers' answers do."
         yield cause("convergence", text, evidence.differing, guess=True)

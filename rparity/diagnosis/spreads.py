@@ -33,7 +33,7 @@ def weights_meaning(evidence: Evidence) -> Iterator[Cause]:
     for ratios, counts in _divisor_ratios(evidence):
         known = np.abs(np.log(np.concatenate([ratios, np.sqrt(ratios)])))
         if pairs := [pair for pair, size in logs.items() if (np.abs(known - size) < 1e-8).any()]:
-            text = "{} changes by the very factor that counting each row as often as its weight would give."
+            text = "The values of {} change by the factor that counting each row as often as its weight would give."
             yield cause("weights-meaning", text, pairs + counts)
             return
     if any(model.weighted for model in evidence.context.models) and not all(
@@ -52,6 +52,10 @@ def _may_be_errors(evidence: Evidence, pair: Pair) -> bool:
     if role is not None:
         estimates = [other for other in evidence.pairs if evidence.role_of(other) == "coefficients"]
         spread = role in ("std_errors", "vcov", "statistics", "p_values", "t_test_p_values", "intervals")
+        # R's own fit may hold the port's values too, as a z test beside a t test.
+        known = (values for model in evidence.context.models for values in model.catalogue.values())
+        if any(pair.holds(pair.port.flat, values) for values in known):
+            return False
         return spread and all(other.is_close for other in estimates)
     if values.ndim == 2:
         alike = values.shape[0] == values.shape[1] and np.allclose(values, values.T)
@@ -63,7 +67,9 @@ def _may_be_errors(evidence: Evidence, pair: Pair) -> bool:
 
 def covariance_type(evidence: Evidence) -> Iterator[Cause]:
     if pairs := [pair for pair in evidence.differing if _may_be_errors(evidence, pair)]:
-        text = "The estimates hold, and only {} differs, as under another estimate of the covariance."
+        text = (
+            "The estimates hold and their spread in {} differs, as under another estimate of the covariance."
+        )
         yield cause("covariance-type", text, pairs, guess=True)
 
 
@@ -80,25 +86,18 @@ def _are_like_draws(pair: Pair) -> bool:
 
 def random_stream(evidence: Evidence) -> Iterator[Cause]:
     randomness = evidence.context.randomness
-    if randomness is not None:
-        for side in sorted(set(randomness.unseeded.values())):
-            if pairs := [
-                pair for pair in evidence.differing if randomness.unseeded.get(pair.quantity) == side
-            ]:
-                text = (
-                    f"{{}} is an unseeded random result: it changes when {side} runs again. Set a seed first."
-                )
-                yield cause("random-stream", text, pairs)
-        seeded = [pair for pair in evidence.pairs if pair.quantity in randomness.follow_seed]
-        # One random result that agrees shows that the port has R's stream.
-        if not any(pair.is_close and not (pair.is_counts and pair.is_short) for pair in seeded) or not any(
-            pair.agrees for pair in seeded
-        ):
-            if pairs := [
-                pair for pair in seeded if not pair.agrees and pair.quantity not in randomness.unseeded
-            ]:
-                text = "{} changes with R's seed, and R and Python turn one seed into different draws."
-                yield cause("random-stream", text, pairs)
-    elif draws := list(filter(_are_like_draws, evidence.differing)):
-        text = "The two sides of {} are uncorrelated but follow one distribution, as separate draws do."
-        yield cause("random-stream", text, draws, guess=True)
+    if randomness is None:
+        if draws := list(filter(_are_like_draws, evidence.differing)):
+            text = "The two sides of {} are uncorrelated but follow one distribution, as separate draws do."
+            yield cause("random-stream", text, draws, guess=True)
+        return
+    for side in sorted(set(randomness.unseeded.values())):
+        if pairs := [pair for pair in evidence.differing if randomness.unseeded.get(pair.quantity) == side]:
+            text = f"An unseeded random result: the values of {{}} change when {side} runs again. Set a seed."
+            yield cause("random-stream", text, pairs)
+    seeded = [pair for pair in evidence.pairs if pair.quantity in randomness.follow_seed]
+    # A random result that agrees, other than a small count, shows that the port has R's stream.
+    same_stream = any(pair.agrees and not (pair.is_counts and pair.r.size < 5) for pair in seeded)
+    if (pairs := [pair for pair in seeded if not pair.agrees]) and not same_stream:
+        text = "The values of {} change with R's seed, and R and Python turn one seed into different draws."
+        yield cause("random-stream", text, pairs)

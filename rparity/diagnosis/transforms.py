@@ -1,12 +1,13 @@
 """Causes that change each element by one function: sign, complement, link and rounding."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from rparity.diagnosis.cause import Cause
-from rparity.diagnosis.evidence import Evidence, Pair, cause, gap
+from rparity.diagnosis.evidence import Evidence, Pair, cause, gap, is_whole
 from rparity.diagnosis.regression import LINKS
 
 _MOST_DIGITS = 13
@@ -28,7 +29,9 @@ def related_by(pair: Pair, change: Callable[[np.ndarray], np.ndarray], *, partly
     allowance = pair.allowance if r.size > 1 else min(pair.allowance, 1e-4)
     sources = {"the port's": (port, r), "R's": (r, port)}
     for side, (source, target) in sources.items():
-        if r.size and gap(change(source), target) < allowance:
+        # Every large number has a probability near 1, so a few whole numbers prove nothing.
+        informative = r.size > 2 or not is_whole(target)
+        if r.size and informative and gap(change(source), target) < allowance:
             return side
     return None
 
@@ -46,17 +49,22 @@ def complement(evidence: Evidence) -> Iterator[Cause]:
         yield cause("complement", "The port's values of {} and R's add up to one whole.", pairs)
 
 
+def _softmax(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return special.softmax(values.reshape(shape), axis=1)
+
+
 def link_scale(evidence: Evidence) -> Iterator[Cause]:
     for pair in evidence.differing:
-        inverses = {link: LINKS[link][1] for link in ("logit", "log", "probit", "cloglog", "cauchit")}
-        if not pair.is_short:
-            inverses |= {link: LINKS[link][1] for link in ("inverse", "sqrt")}
+        # A reciprocal or square of a few values is more often another parameter than another scale.
+        links = LINKS.keys() - (
+            {"identity", "inverse", "sqrt", "1/mu^2"} if pair.r.size < 5 else {"identity"}
+        )
+        inverses = {link: LINKS[link][1] for link in sorted(links)}
         if pair.r.values.ndim == 2:
-            shape = pair.r.values.shape
-            inverses["multinomial logit"] = lambda eta, shape=shape: special.softmax(eta.reshape(shape), 1)  # type: ignore[misc]
+            inverses["multinomial logit"] = partial(_softmax, shape=pair.r.values.shape)
         for link, inverse in inverses.items():
             if not pair.is_counts and (side := related_by(pair, inverse)):
-                text = f"For {{}}, {side} values are on the {link} scale: the inverse link gives the others."
+                text = f"In {{}}, {side} values are on the {link} scale: the inverse link gives the others."
                 yield cause("link-scale", text, [pair])
                 break
 
@@ -76,7 +84,7 @@ def _rounding(short: np.ndarray, full: np.ndarray) -> str | None:
     for digits in range(_MOST_DIGITS):
         for significant in (False, True) if digits else (False,):
             unit = _unit(short, digits, significant=significant)
-            # Any number is near some one-digit number, so the match must hold enough digits to be no accident.
+            # Any number is near some one-digit number, so a match needs more digits than that.
             held = np.log10(1 + np.abs(short) / unit).sum()
             if held < 1 or not _on_grid(short, unit):
                 continue

@@ -78,8 +78,7 @@ class AuditReporter:
         findings = [assertion.findings[0] for assertion in assertions]
         differing = [assertion for assertion in assertions if assertion.verdict == "differ"]
         if report.skipped and hasattr(report, "wasxfail"):
-            accepted = {"verdict": "agree", "deviation": True, "reason": report.wasxfail, "tolerance": None}
-            findings = [replace(f, **accepted) if f.verdict == "differ" else f for f in findings]
+            findings = [_accepted(finding, report.wasxfail) for finding in findings]
         elif not report.failed:
             # A difference that the test expected and caught is not a finding.
             findings = [finding for finding in findings if finding.verdict == "agree"]
@@ -122,3 +121,10 @@ class AuditReporter:
 
 def _rank(assertion: Section) -> tuple[bool, float]:
     return assertion.verdict == "agree", assertion.findings[0].digits or 0.0
+
+
+def _accepted(finding: Finding, reason: str) -> Finding:
+    """An expected failure is a declared deviation."""
+    if finding.verdict != "differ":
+        return finding
+    return replace(finding, verdict="agree", deviation=True, reason=reason, tolerance=None)

@@ -12,7 +12,7 @@ def render_json(audit: Audit) -> str:
     document = {
         "verdict": audit.verdict,
         "title": audit.title,
-        "causes": list(dict.fromkeys(cause.tag for cause in causes)),
+        "causes": list(dict.fromkeys(cause.tag for cause in causes if cause.tag)),
         "notes": audit.notes,
         "quantities": [
             _quantity(section, finding) for section in audit.sections for finding in section.findings

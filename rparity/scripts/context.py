@@ -48,7 +48,8 @@ def _regression(design: Mapping[str, Any] | None) -> Regression | None:
     if not design or design["family"] not in FAMILIES or design["link"] not in LINKS:
         return None
     vectors = {
-        name: np.atleast_1d(design[name]) for name in ("y", "weights", "offset", "rows", "coefficients")
+        name: np.atleast_1d(design[name])
+        for name in ("y", "weights", "offset", "rows", "coefficients", "terms")
     }
     if not vectors["coefficients"].size or not vectors["y"].size:
         return None

@@ -11,6 +11,7 @@ from rparity.audit.suite import Quantity
 from rparity.compare.align import pair_labels
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
+from rparity.diagnosis.evidence import MOST_PARAMETERS
 from rparity.scripts.outcome import Fit, Opaque, Outcome
 from rparity.scripts.settings import Settings
 from rparity.values.carriers import origin_of
@@ -149,9 +150,12 @@ def _tolerance(name: str, role: str, fit: Fit) -> Quantity:
 
 
 def _is_table(value: Any) -> bool:
-    """R's matrices with labels arrive as data frames too."""
+    """R's matrices with labels arrive as data frames too. A long one, such as a design, is a table."""
     origin = origin_of(value)
-    return isinstance(value, pd.DataFrame) and not (origin and "dim" in origin.attributes)
+    is_matrix = origin and "dim" in origin.attributes
+    return isinstance(value, pd.DataFrame) and (
+        not is_matrix or len(value) > max(MOST_PARAMETERS, value.shape[1])
+    )
 
 
 def _is_nested(value: Any) -> bool:
@@ -219,7 +223,7 @@ def _incomparable(port: Any, r: Any) -> str | None:
 
 def _like(value: Any, other: Any) -> Any:
     """A matrix of one row or column as a vector, if the other side has a vector: R's %*% gives those."""
-    shape = getattr(value, "shape", ())
+    shape: tuple[int, ...] = getattr(value, "shape", ())
     is_vector = getattr(other, "ndim", None) == 1 or (
         isinstance(other, list) and all(map(np.isscalar, other))
     )

@@ -47,7 +47,8 @@ local(envir = new.env(parent = asNamespace("stats")), {
   design_of <- function(fit) {
     estimable <- !is.na(coef(fit))
     if (length(fit$residuals) * length(estimable) > 2e6) return(NULL)
-    x <- model.matrix(fit)[, estimable, drop = FALSE]
+    columns <- model.matrix(fit)
+    x <- columns[, estimable, drop = FALSE]
     general <- inherits(fit, "glm")
     prior <- if (general) fit$prior.weights else fit$weights
     name <- sub("^quasi(.)", "\\1", sub("^Negative Binomial.*", "negative.binomial", family(fit)$family))
@@ -59,6 +60,7 @@ local(envir = new.env(parent = asNamespace("stats")), {
       offset = as.double(if (is.null(fit$offset)) rep(0, nrow(x)) else fit$offset),
       rows = (if (anyNA(rows)) seq_len(nrow(x)) else rows) - 1L,
       coefficients = unname(coef(fit)[estimable]),
+      terms = attr(columns, "assign")[estimable],
       family = name,
       link = family(fit)$link,
       dispersion = if (inherits(fit, "negbin") || family(fit)$family %in% c("binomial", "poisson")) 1,

@@ -9,6 +9,7 @@ import numbers
 import warnings
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,8 +19,26 @@ import pandas as pd
 from rparity.scripts.outcome import Fit, Opaque
 
 _MOST_DEPTH = 20
-_OF_MODELS = ("coefficients", "zeta", "theta", "std_errors", "vcov", "fitted_values", "deviance", "log_lik")
-_OF_MODELS_TOO = ("aic", "nobs", "df_residual")
+_SCALARS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
+    (bool, bool),
+    (str, str),
+    (numbers.Integral, int),
+    (numbers.Real | Decimal, float),
+    (complex, complex),
+)
+_OF_MODELS = (
+    "coefficients",
+    "zeta",
+    "theta",
+    "std_errors",
+    "vcov",
+    "fitted_values",
+    "deviance",
+    "log_lik",
+    "aic",
+    "nobs",
+    "df_residual",
+)
 _OF_SMOOTHERS = ("fitted_values", "enp", "s", "x", "y", "bw")
 
 
@@ -28,13 +47,7 @@ def unfold(value: Any, depth: int = 0) -> Any:
     package = type(value).__module__.partition(".")[0]
     if value is None or value is pd.NA or isinstance(value, np.generic | datetime.date):
         return value
-    for kind, plain in (
-        (bool, bool),
-        (str, str),
-        (numbers.Integral, int),
-        (numbers.Real | Decimal, float),
-        (complex, complex),
-    ):
+    for kind, plain in _SCALARS:
         if isinstance(value, kind):
             return plain(value)
     if depth > _MOST_DEPTH:
@@ -42,8 +55,8 @@ def unfold(value: Any, depth: int = 0) -> Any:
     if package == "statsmodels" and hasattr(value, "params") and hasattr(value, "model"):
         return _statsmodels_fit(value)
     if package == "pycal":
-        names = _OF_MODELS + _OF_MODELS_TOO if hasattr(value, "coefficients") else _OF_SMOOTHERS
-        if quantities := _available({name: lambda name=name: getattr(value, name) for name in names}):  # type: ignore[misc]
+        names = _OF_MODELS if hasattr(value, "coefficients") else _OF_SMOOTHERS
+        if quantities := _available({name: partial(getattr, value, name) for name in names}):
             return Fit(quantities)
     if (array := _array(value, package)) is not None:
         return array
@@ -65,11 +78,9 @@ def _array(value: Any, package: str) -> Any:
         return pd.DataFrame(value.loc[:, [_is_plain(column) for _, column in value.items()]])
     if isinstance(value, pd.Series):
         return pd.Series(value) if _is_plain(value) else None
-    if isinstance(value, np.ndarray) and _is_plain(value):
-        return (
-            value.astype(float).filled(np.nan) if isinstance(value, np.ma.MaskedArray) else np.asarray(value)
-        )
-    return None
+    if isinstance(value, np.ma.MaskedArray):
+        return np.where(value.mask, np.nan, value.data)
+    return np.asarray(value) if isinstance(value, np.ndarray) and _is_plain(value) else None
 
 
 def _is_plain(values: Any) -> bool:

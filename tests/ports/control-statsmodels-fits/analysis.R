@@ -1,0 +1,6 @@
+d <- read.csv("../study.csv")
+ordinal <- MASS::polr(ordered(grade) ~ x1 + x2, data = d)
+nominal <- VGAM::vglm(factor(grade) ~ x1 + x2, VGAM::multinomial(refLevel = 1), data = d)
+binary <- rms::lrm(event ~ x1 + g, data = d)
+counted <- glm(event ~ x1, binomial, d, weights = w)
+weighted <- lm(y ~ x1, d, weights = w)

@@ -1,0 +1,2 @@
+d <- read.csv("../study.csv")
+a <- table(d$g, d$site)

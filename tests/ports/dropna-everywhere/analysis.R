@@ -1,0 +1,3 @@
+d <- read.csv("../study.csv")
+fit <- glm(event ~ x1 + x2, binomial, d)
+a <- coef(fit)

@@ -1,0 +1,5 @@
+import pandas as pd
+import statsmodels.formula.api as smf
+
+d = pd.read_csv("../study.csv")
+a = smf.logit("event ~ x1 + x2", d.dropna()).fit(disp=False).params

@@ -1,0 +1,4 @@
+d <- read.csv("../study.csv")
+fit <- glm(event ~ x1 + x2, binomial, d)
+a <- unname(coef(fit))
+b <- fitted(fit)

@@ -1,0 +1,2 @@
+d <- read.csv("../study.csv")
+fit <- lm(y ~ x1 + x2 + g, d)

@@ -1,0 +1,2 @@
+d <- read.csv("../study.csv")
+a <- tapply(d$y, d$g, sd)

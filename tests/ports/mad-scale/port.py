@@ -1,0 +1,5 @@
+import pandas as pd
+from scipy import stats
+
+d = pd.read_csv("../study.csv")
+a = stats.median_abs_deviation(d["y"])

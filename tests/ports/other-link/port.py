@@ -1,0 +1,7 @@
+import pandas as pd
+import statsmodels.formula.api as smf
+
+d = pd.read_csv("../study.csv")
+m = smf.logit("event ~ x1 + x2", d).fit(disp=False)
+a = m.params
+b = m.predict()

@@ -1,0 +1,7 @@
+import pandas as pd
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+d = pd.read_csv("../study.csv")
+fit = smf.glm("count ~ x1", d, family=sm.families.Poisson()).fit()
+a = fit.predict(pd.DataFrame({"x1": [0, 1, 2]}))

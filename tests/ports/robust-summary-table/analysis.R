@@ -1,0 +1,3 @@
+d <- read.csv("../study.csv")
+fit <- lm(y ~ x1 + x2, d)
+a <- unname(coef(summary(fit))[, 1:3])

@@ -1,0 +1,2 @@
+d <- read.csv("../study.csv")
+a <- coef(lm(y ~ g * site, d))
