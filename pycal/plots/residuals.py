@@ -68,7 +68,8 @@ def plot_residuals(
         along = scaled_ranks(along) if rank else along
         ax = style.axes(ax, xlabel=f"{name} (rank transformed)" if rank else name)
         outside = (result.values == 0) | (result.values == 1)
-        style.scatter(ax, along[~outside], result.values[~outside])
+        shade = style.INK if result.nobs <= _MOST_ROWS_FOR_QUANTILES else "darkgrey"
+        style.scatter(ax, along[~outside], result.values[~outside], color=shade)
         style.scatter(
             ax, along[outside], result.values[outside], color=style.VERMILION, marker="*", s=45, alpha=1
         )

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pycal.errors import DataError
-from pycal.random import binomial, sampling, twister, variates
+from pycal.numerics.memory import require_memory
+from pycal.random import binomial, poisson, sampling, twister, variates
 from pycal.random.stream import feed
 
 Floats = NDArray[np.float64]
@@ -81,13 +82,13 @@ class Rng:
 
     def words(self, n: int, out: twister.Words | None = None) -> twister.Words:
         """The next ``n`` uniforms as raw 32-bit words, each 2^32 times its uniform, written into ``out``."""
-        words = np.empty(_whole("n", n), np.uint32) if out is None else out[:n]
+        words = np.empty(_length(n), np.uint32) if out is None else out[:n]
         twister.fill_words(self._state, words)
         return words
 
     def runif(self, n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> Floats:
         """R's ``runif``. Nothing is drawn where the limits are equal."""
-        n = _whole("n", n)
+        n = _length(n)
         low, high = _recycle(n, _parameter("min", min, "finite"), _parameter("max", max, "finite"))
         width = _parameter("max - min", high - low, "zero or more") if n else high
         if width.all():
@@ -124,13 +125,16 @@ class Rng:
     def rpois(self, n: int, lambda_: ArrayLike) -> Counts:
         """R's ``rpois``."""
         means = _parameter("lambda_", lambda_, "finite and zero or more")
-        return _as_counts(self._variates(n, variates.POISSON, means, np.ones(1)))
+        counts = poisson.draw_recycled(self._state, _length(n), means)
+        return (
+            _as_counts(self._variates(n, variates.POISSON, means, np.ones(1))) if counts is None else counts
+        )
 
     def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> Counts:
         """R's ``rbinom``."""
         sizes = _parameter("size", size, "a whole number, zero or more")
         probs = _parameter("prob", prob, "between 0 and 1")
-        out = feed(self._state, binomial.fill_binomial, np.empty(_whole("n", n)), sizes, probs)
+        out = feed(self._state, binomial.fill_binomial, np.empty(_length(n)), sizes, probs)
         if sizes.max() >= binomial.LARGEST_INTEGER:
             from scipy.stats import binom
 
@@ -142,7 +146,7 @@ class Rng:
         self, n: int, size: ArrayLike, prob: ArrayLike | None = None, *, mu: ArrayLike | None = None
     ) -> Counts:
         """R's ``rnbinom``, with ``prob`` or the mean ``mu``."""
-        n = _whole("n", n)
+        n = _length(n)
         sizes = _parameter("size", size, "above zero")
         sizes[np.isinf(sizes)] = sys.float_info.max / 2
         if prob is not None and mu is None:
@@ -168,7 +172,7 @@ class Rng:
     ) -> NDArray[np.int64]:
         """R's ``sample.int`` minus one: positions for indexing in Python."""
         n = _whole("n", n, 0, _LARGEST_POPULATION)
-        size = n if size is None else _whole("size", size)
+        size = _length(n if size is None else size, "size")
         weights = None if prob is None else _parameter("prob", prob, "finite and zero or more")
         if weights is not None and len(weights) != n:
             raise DataError(f"prob has {len(weights)} values, but the population has {n}.")
@@ -187,7 +191,7 @@ class Rng:
         return out
 
     def _variates(self, n: int, law: int, firsts: Floats, scales: Floats) -> Floats:
-        out = np.empty(_whole("n", n))
+        out = np.empty(_length(n))
         return feed(self._state, variates.fill_variates, out, law, firsts, scales, np.zeros(1, np.int64))
 
 
@@ -202,6 +206,12 @@ def _whole(name: str, value: Any, low: int = 0, high: int = sys.maxsize) -> int:
         limits = f"{low} or more" if high == sys.maxsize else f"from {low} to {high}"
         raise DataError(f"{name} must be a whole number, {limits}, not {value!r}.")
     return int(number)
+
+
+def _length(value: Any, name: str = "n") -> int:
+    length = _whole(name, value)
+    require_memory(16 * length, f"{length:,} draws")
+    return length
 
 
 def _parameter(name: str, value: ArrayLike, rule: str) -> Floats:

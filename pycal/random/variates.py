@@ -40,6 +40,8 @@ _GAMMA_OFFSET = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083
 _GAMMA_SERIES = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0.0)
 _POISSON_SERIES = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.2500068, 0.3333333, -0.5)
 # fmt: on
+TABLED_BELOW = 10
+"""The Poisson means under this are drawn by inversion."""
 _LOG_2 = math.log(2)
 _EXPONENTIAL_STEPS = np.array(list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17))))
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
@@ -224,7 +226,7 @@ def _poisson_from_normal(source: Source, mean: float) -> float:
 def _poisson(source: Source, mean: float) -> float:
     if mean == 0 or math.isinf(mean):
         return mean
-    if mean >= 10:
+    if mean >= TABLED_BELOW:
         return _poisson_from_normal(source, mean)
     count = -1
     while count < 0:
@@ -260,4 +262,25 @@ def fill_variates(
         done += 1
         first_at = first_at + 1 if first_at + 1 < len(firsts) else 0
         scale_at = scale_at + 1 if scale_at + 1 < len(scales) else 0
+    return done, spent
+
+
+@_drawing
+def fill_poisson_words(
+    uniforms: Floats, out: NDArray[np.uint32], done: int, means: Floats, counts: Counter, counter: Counter
+) -> tuple[int, int]:
+    """A sampler that leaves a small mean's generator word in ``out``, and any other's draw in ``counts``."""
+    spent, at = 0, done % len(means)
+    while done < len(out) and spent < len(uniforms):
+        if 0 < means[at] < TABLED_BELOW:
+            out[done] = np.uint32(uniforms[spent] * 2.0**32)
+            spent += 1
+        else:
+            counter[0] = spent
+            counts[done], out[done] = _poisson((uniforms, counter), means[at]), 0
+            if counter[0] > len(uniforms):
+                break
+            spent = counter[0]
+        done += 1
+        at = at + 1 if at + 1 < len(means) else 0
     return done, spent

@@ -27,6 +27,15 @@ sim <- simulateResiduals(fit, n = n, refit = refit, integerResponse = integer_re
                          method = method)
 pearson <- suppressMessages(testDispersion(sim, alternative, type = "PearsonChisq"))
 own <- if (df.residual(fit) > 0) list(pearson = unname(c(pearson$statistic, pearson$p.value)))
+# Without overdispersion theta runs off to infinity, and rounding error decides where it stops.
+if (family == "negative.binomial") {
+  if (fit$theta > 300) own <- NULL
+  means <- sim$refittedPredictedResponse
+  excess <- ((sim$refittedResiduals / sim$refittedPearsonResiduals)^2 - means) / means^2
+  if (refit && (fit$theta > 300 || any(excess < 1 / 300, na.rm = TRUE))) {
+    return(list(set_aside = "a refit's theta is unbounded"))
+  }
+}
 """
 
 _FROM_SIMULATIONS = """
@@ -44,13 +53,13 @@ if (!is.null(group) || !is.null(sel)) {
 sim$nObs <- length(sim$scaledResiduals)
 if (is.null(sim$method)) sim$method <- method
 pair <- function(test) unname(c(test$statistic, test$p.value))
+result <- c(own, list(residuals = sim$scaledResiduals,
+                      uniformity = pair(testUniformity(sim, alternative, plot = FALSE))))
+# After a failed refit, R's other tests give NA or stop.
+if (anyNA(sim$refittedResiduals)) return(result)
 set.seed(seed)
 outliers <- suppressMessages(testOutliers(sim, alternative, margin, outlier_type, n_boot, plot = FALSE))
-result <- c(own, list(
-  residuals = sim$scaledResiduals,
-  uniformity = pair(testUniformity(sim, alternative, plot = FALSE)),
-  outliers = c(pair(outliers), unname(outliers$conf.int))
-))
+result$outliers <- c(pair(outliers), unname(outliers$conf.int))
 dispersion <- testDispersion(sim, alternative, plot = FALSE)
 result$dispersion <- unname(dispersion$statistic)
 result$dispersion_p <- dispersion$p.value
@@ -64,11 +73,13 @@ if (sim$refit) {
 # Where simulations tie with the data, R's rounding decides which side they count on.
 tied <- abs(gaps) < 1e-13
 if (any(tied, na.rm = TRUE)) result$dispersion_p <- DHARMa:::getP(ifelse(tied, 0, gaps), 0, alternative)
+# R divides every spread by the variance of all the simulations, which may have none.
+if (!sim$refit && sd(sim$simulatedResponse) == 0) result[c("dispersion", "dispersion_p")] <- NULL
 result
 """
 
 _UNLESS_CONSTANT = """
-tryCatch({%s}, error = function(e) {
+tryCatch(local({%s}), error = function(e) {
   if (!grepl("two non-NA values to interpolate", conditionMessage(e))) stop(e)
   list(set_aside = "R cannot interpolate a row whose simulations are all equal")
 })
@@ -181,6 +192,8 @@ def _simulation_cases() -> Iterator[Case]:
         "observed": np.array([1, 3, 9, 20, 30, 50.0]),
     }
     yield Case("ties that grouping removes", {**sparse, "group": np.arange(6) % 3, "method": "traditional"})
+    tenths = {"simulated": rng.integers(-3, 4, (40, 60)) / 10, "observed": rng.integers(-3, 4, 40) / 10}
+    yield Case("sums of decimals", {**tenths, "group": np.arange(40) % 8})
     yield Case("amounts", amounts)
     yield Case("tied amounts, traditional", {**amounts, "method": "traditional", "outlier_type": "bootstrap"})
     yield Case("group maxima", {**counts, "group": np.arange(40) % 9, "aggregate_by": "max"})

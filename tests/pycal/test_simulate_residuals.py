@@ -129,9 +129,21 @@ def test_the_simulations_are_rs_and_the_stream_ends_where_rs_does(r):
 
 @pytest.mark.parametrize("largest", [9.99, 40])
 def test_tabled_poisson_draws_are_the_generators_own(largest):
-    means = np.geomspace(1e-9, largest, 3001)
-    drawn = np.vstack(list(laws._poisson(means, pycal.Rng(3), [100, 37])))
-    assert np.array_equal(drawn.ravel(), pycal.Rng(3).rpois(137 * means.size, means))
+    means = np.append(0 if largest > 10 else 1, np.geomspace(1e-9, largest, 3000))
+    tabled, one_by_one = pycal.Rng(3), pycal.Rng(3)
+    expected = one_by_one.rpois(137 * means.size, np.tile(means, 137))
+    assert np.array_equal(tabled.rpois(expected.size, means), expected)
+    assert np.array_equal(tabled.state, one_by_one.state)
+
+
+def test_a_uniform_beyond_the_poisson_table_is_drawn_again():
+    # The generator's tempering turns this state word into the largest output.
+    state = pycal.Rng(1).state
+    tabled, one_by_one = pycal.Rng(), pycal.Rng()
+    state[1], state[3] = 1, 0x12DD9BB3
+    tabled.state = one_by_one.state = state
+    assert tabled.copy().words(1)[0] == 2**32 - 1
+    assert np.array_equal(tabled.rpois(80, np.full(20, 9.99)), one_by_one.rpois(80, np.full(80, 9.99)))
 
 
 def test_certain_predictions_draw_nothing():

@@ -34,8 +34,11 @@ class Grouping:
             groups = np.split(values, self.starts[1:], axis=-1)
             combined = [np.apply_along_axis(self.combine, -1, group) for group in groups]
             return np.stack(combined, axis=-1, dtype=float)
-        sums = np.add.reduceat(values, self.starts, axis=-1)
-        return sums if self.combine == "sum" else sums / np.diff(self.starts, append=self.rows.size)
+        # R adds in extended precision, which decides whether sums of decimals tie.
+        sums = np.add.reduceat(values, self.starts, axis=-1, dtype=np.longdouble)
+        if self.combine == "mean":
+            sums /= np.diff(self.starts, append=self.rows.size)
+        return sums.astype(float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ Block = NDArray[Any]
 
 # Observations are taken a tile at a time, so that their running totals stay in the fastest cache.
 _TILE = 1024
-LARGEST_TABLED_COUNT = 35
 
 
 @njit(cache=True, nogil=True, fastmath=False)
@@ -27,7 +26,7 @@ def tally_block(
 ) -> Floats:
     """Add to each observation's counts of smaller and equal simulations.
 
-    Returns three rows: each simulation's zeros, and the sum and sum of squares of its residuals less ``shift``.
+    Returns three rows: each simulation's zeros, and the sum and sum of squares of its shifted residuals.
     """
     totals = np.zeros((3, len(block)))
     for start in range(0, len(observed), _TILE):
@@ -67,45 +66,3 @@ def enclose(block: Floats, observed: Floats, state: Floats) -> None:
             closer = (value > target) & (value < nearest)
             repeats[i] = 1.0 if closer else repeats[i] + (1.0 if value == nearest else 0.0)
             upper[i] = value if closer else nearest
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def invert_poisson(words: NDArray[np.uint32], means: Floats, zero_masses: Floats) -> NDArray[np.uint8]:
-    """Counts from one generator word each, by comparing whole tiles with the distribution function.
-
-    A count above ``LARGEST_TABLED_COUNT`` marks a word that R would reject.
-    """
-    counts = np.empty(words.shape, np.uint8)
-    width = _TILE // 4
-    limits = np.empty((LARGEST_TABLED_COUNT + 1, width), np.uint32)
-    lowest = np.empty(LARGEST_TABLED_COUNT + 1, np.uint32)
-    mass, total, passed = np.empty(width), np.empty(width), np.empty(width, np.uint32)
-    for start in range(0, len(means), width):
-        tile = slice(start, start + width)
-        rates, first = means[tile], zero_masses[tile]
-        size, levels = len(rates), 0
-        for i in range(size):
-            mass[i] = total[i] = first[i]
-        for simulation in range(len(words)):
-            drawn, out = words[simulation][tile], counts[simulation][tile]
-            highest = np.uint32(0)
-            for i in range(size):
-                highest = max(highest, drawn[i])
-                passed[i] = 0
-            for level in range(LARGEST_TABLED_COUNT + 1):
-                limit = limits[level]
-                if level == levels:
-                    least = np.uint32(2**32 - 1)
-                    for i in range(size):
-                        limit[i] = np.uint32(min(2.0**32 * total[i], 2.0**32 - 1))
-                        least = min(least, limit[i])
-                        mass[i] *= rates[i] / (level + 1)
-                        total[i] += mass[i]
-                    lowest[level], levels = least, levels + 1
-                if highest <= lowest[level]:
-                    break
-                for i in range(size):
-                    passed[i] += drawn[i] > limit[i]
-            for i in range(size):
-                out[i] = passed[i]
-    return counts

@@ -11,14 +11,13 @@ from pycal.numerics.arguments import warn
 from pycal.random.bernoulli import bernoulli_thresholds
 from pycal.random.rng import Rng
 
-from .kernels import LARGEST_TABLED_COUNT, Block, Floats, invert_poisson
+from .kernels import Block, Floats
 
 Law = Callable[[Rng, Sequence[int]], Iterator[Block]]
 """``law(rng, sizes)`` yields a block of that many data sets for each size."""
 
 COUNT_FAMILIES = ("binomial", "poisson", "negative.binomial")
-HELD_VALUES = 2**25
-_SMALLEST_NORMAL_POISSON = 10
+HELD_VALUES = 2**23
 
 
 def law_of(source: Source) -> Law:
@@ -104,18 +103,7 @@ def _gamma(mean: Floats, shape: Floats, rng: Rng, sizes: Sequence[int]) -> Itera
 
 
 def _poisson(mean: Floats, rng: Rng, sizes: Sequence[int]) -> Iterator[Block]:
-    mean = np.array(mean)
-    by_inversion = mean.min() > 0 and mean.max() < _SMALLEST_NORMAL_POISSON
-    zero_mass = np.exp(-mean)
-    for size in sizes:
-        if by_inversion:
-            start = rng.state
-            counts = invert_poisson(rng.words(size * mean.size).reshape(size, -1), mean, zero_mass)
-            if counts.max() <= LARGEST_TABLED_COUNT:
-                yield counts
-                continue
-            rng.state = start
-        yield rng.rpois(size * mean.size, mean).reshape(size, -1)
+    return (rng.rpois(size * mean.size, mean).reshape(size, -1) for size in sizes)
 
 
 def _negative_binomial(mean: Floats, theta: float, rng: Rng, sizes: Sequence[int]) -> Iterator[Block]:
@@ -125,7 +113,7 @@ def _negative_binomial(mean: Floats, theta: float, rng: Rng, sizes: Sequence[int
     for size in sizes:
         start, gammas = rng.copy(), rng.rgamma(size * mean.size, theta)
         drawn += gammas.size
-        held.append(gammas if drawn <= HELD_VALUES // 2 else start)
+        held.append(gammas if drawn <= HELD_VALUES else start)
     for size in sizes:
         kept = held.pop(0)
         rates = (kept.rgamma(size * mean.size, theta) if isinstance(kept, Rng) else kept).reshape(size, -1)

@@ -15,9 +15,10 @@ from pycal.errors import FitError, PycalError
 from pycal.models.glm import GlmFit
 from pycal.models.glm_nb import NegativeBinomialFit
 from pycal.numerics.arguments import warn
-from pycal.numerics.chunks import map_chunks
+from pycal.numerics.chunks import map_chunks, progress
 from pycal.numerics.irls import glm_fit
 from pycal.numerics.theta import negative_binomial_fit
+from pycal.numerics.threads import BLOCK_ROWS
 from pycal.random.rng import Rng
 
 from .kernels import Block, Floats
@@ -27,6 +28,8 @@ from .simulations import Simulations, Stored
 
 _CHUNK_VALUES = 2**17
 _MOST_IN_CHUNK = 32
+# Smaller fits spend their time in Python, and larger ones spread over the threads themselves.
+_THREADED_ROWS = range(4000, BLOCK_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +55,11 @@ class _Refitted(Simulations):
         chunks = (batch.copy() for batch in self.responses.batches(size))
         work, total = partial(_refit_each, self.source), math.ceil(self.count / size)
         self.pearson.clear()
-        for residuals, sums in map_chunks(
-            work, chunks, total=total, label="Refitting", executor=self.executor
-        ):
+        if self.executor is None and self.nobs not in _THREADED_ROWS:
+            results = progress(map(work, chunks), total=total, label="Refitting")
+        else:
+            results = map_chunks(work, chunks, total=total, label="Refitting", executor=self.executor)
+        for residuals, sums in results:
             self.pearson.extend(sums)
             yield residuals
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from pycal.random.rng import Rng
+from pycal.random.twister import SMALLEST_UNIFORM, WORD_SCALE, Words
 
 from .kernels import Block, Counts, Floats, enclose, tally_block
 from .simulations import Simulations
 
 METHODS = ("PIT", "traditional")
 _JITTERED_VALUES = 2**24
-_JITTER_DRAWS = 2**17
+_JITTER_DRAWS = 2**18
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,14 @@ def _jitter(batch: Floats, first: int, count: int, rng: Rng) -> Floats:
     step = max(_JITTER_DRAWS // (count + 1), 1)
     for start in range(0, nobs, step):
         rows = min(step, nobs - start)
-        uniforms = rng.runif(rows * (count + 1)).reshape(rows, count + 1)
-        batch[:, start : start + rows] += uniforms[:, first : first + size].T - 0.5
-        own[start : start + rows] = uniforms[:, count] - 0.5
+        words = rng.words(rows * (count + 1)).reshape(rows, count + 1)
+        batch[:, start : start + rows] += _centred_uniforms(words[:, first : first + size]).T
+        own[start : start + rows] = _centred_uniforms(words[:, count])
     return own
+
+
+def _centred_uniforms(words: Words) -> Floats:
+    return np.maximum(words * WORD_SCALE, SMALLEST_UNIFORM) - 0.5
 
 
 def _ties_are_counts(simulations: Simulations) -> bool:
