@@ -17,6 +17,13 @@ Learned = TypeVar("Learned")
 Argument = Value | None
 
 
+def without_labels(value: Argument) -> Argument:
+    """A factor as its level numbers, which is what many R functions see. Other values pass through."""
+    if isinstance(value, Factor) and not (value.text or value.logical):
+        return value.lookup(np.arange(len(value.levels)) + 1, np.nan)
+    return value
+
+
 @dataclass(slots=True)
 class Site:
     """One place in a formula. ``memory`` holds what the fit learned from its data, such as knots."""

@@ -83,6 +83,7 @@ EXPRESSIONS = (
     "~ C(grade,treatment) + C(g,poly,1) + C(g,c(1,0,-1)) + C(g,cbind(first=c(2,-1,-1)))",
     "~ scale(x) + scale(gappy) + scale(z,scale=FALSE) + scale(z,center=1,scale=2) + scale(cbind(x,z))",
     "~ poly(x,3) + poly(z,degree=1) + poly(gappy,2,raw=TRUE)",
+    "~ poly(grade,2) + C(g,contr.treatment(3,2)) + addNA(ifelse(gappy>0,'up','down')) + ifelse(flag,g,0)",
     "~ poly(x,z,degree=2) + poly(x,2):text",
     "~ ns(x,3) + splines::ns(gappy,df=4) + ns(z,knots=c(1,2),Boundary.knots=c(0.5,3)) + ns(z)",
     "~ ns(count,4) + ns(x,3,intercept=TRUE)",

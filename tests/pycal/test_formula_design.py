@@ -224,6 +224,12 @@ def test_a_subtracted_column_needs_no_levels_and_is_absent_from_new_data():
     assert spec.build({"x": [5]}).matrix.tolist() == [[1, 5]]
 
 
+def test_relevel_takes_text(r, data):
+    """A declared deviation: R asks for factor() first."""
+    expected = r("unname(model.matrix(~ relevel(factor(s), 'b'), d))", d=data[["s"]])
+    assert_parity(pycal.model_matrix("~ relevel(s, 'b')", data).to_numpy(), expected)
+
+
 def test_new_numbers_stand_for_the_categories_that_they_spell():
     frame = pd.DataFrame({"y": [1, 2, 3], "dose": pd.Categorical([10, 20, 40])})
     spec = build_design("y ~ 0 + as.numeric(dose) + dose", frame).spec

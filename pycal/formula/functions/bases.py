@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pycal.formula.arguments import Argument, Site
+from pycal.formula.arguments import Argument, Site, without_labels
 from pycal.formula.contrasts import numbered
 from pycal.formula.polynomials import Recurrence, orthonormal_polynomials
 from pycal.formula.quantiles import quantile
@@ -74,7 +74,7 @@ def poly(site: Site, x: Argument, *more: Argument, degree: Argument = None, raw:
     if len(more) == 1 and degree is None and not any(names_in(_unnamed(site.node)[-1])):
         degree, more = more[0], ()
     highest = site.whole(degree, "degree", 1, MAX_DEGREE, default=1)
-    arrays = [site.array(value) for value in (x, *more)]
+    arrays = [site.array(without_labels(value)) for value in (x, *more)]
     columns = [column for array in arrays for column in (array.T if array.ndim == 2 else [array])]
     if len({len(column) for column in columns}) > 1:
         raise site.error("the variables differ in length; name the degree, as in degree = 2")

@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from pycal.formula.arguments import MAX_SEQUENCE, Argument, Site
-from pycal.formula.operators import elementwise, is_categorical, sequence
+from pycal.formula.arguments import MAX_SEQUENCE, Argument, Site, without_labels
+from pycal.formula.operators import elementwise, sequence
 from pycal.formula.syntax import Call, Name
 from pycal.formula.values import Factor, Matrix, Value, is_missing, logical, text_vector
 
@@ -64,11 +64,9 @@ def offset(site: Site, object_: Argument) -> Value:
 
 
 def as_numeric(site: Site, x: Argument) -> Value:
-    vector = site.vector(x)
+    vector = site.vector(without_labels(x))
     if not isinstance(vector, Factor) or vector.logical:
         return site.numbers(vector)
-    if not vector.text:
-        return vector.lookup(np.arange(len(vector.levels)) + 1, np.nan)
     numbers = pd.Series(vector.levels, dtype=object)
     numbers = numbers.where(pd.to_numeric(numbers, errors="coerce").notna()).astype(float)
     return _warn_of_new_missing(site, vector, vector.lookup(numbers.to_numpy(), np.nan))
@@ -116,11 +114,7 @@ def ifelse(site: Site, test: Argument, yes: Argument, no: Argument) -> Value:
     branches = [site.vector(yes, "yes"), site.vector(no, "no")]
     if site.common_length(condition, *branches) != len(condition):
         raise site.error("test must have a value for each row")
-    # R takes the codes of a factor, not its labels.
-    first, second = (
-        as_numeric(site, part) if is_categorical(part) and not getattr(part, "text", False) else part
-        for part in branches
-    )
+    first, second = (site.vector(without_labels(part)) for part in branches)
     rows = np.arange(len(condition))
     chosen = np.where(condition != 0, rows % max(len(first), 1), len(first) + rows % max(len(second), 1))
     chosen[np.isnan(condition)] = len(first) + len(second)
@@ -158,8 +152,7 @@ def cbind(site: Site, *values: Argument) -> Value:
             blocks.append(value.values)
             names += value.names or [""] * value.values.shape[1]
         else:
-            is_factor = isinstance(value, Factor) and not value.text
-            blocks.append(site.numbers(as_numeric(site, value) if is_factor else value, node.text)[:, None])
+            blocks.append(site.numbers(without_labels(value), node.text)[:, None])
             names.append(keyword or (node.name if isinstance(node, Name) else ""))
     rows = site.common_length(*blocks)
     columns = np.concatenate([np.broadcast_to(block, (rows, block.shape[1])).T for block in blocks])

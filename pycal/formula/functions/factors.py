@@ -59,6 +59,13 @@ def droplevels(site: Site, x: Argument) -> Factor:
     return factor(site, x)
 
 
+def add_na(site: Site, x: Argument) -> Factor:
+    """R's ``addNA``: missing values become a last level."""
+    result = _with_fitted_levels(site, site.factor(x))
+    codes = np.where(result.codes < 0, len(result.levels), result.codes)
+    return merged(codes, [*result.levels, "NA"], result.ordered)
+
+
 def relevel(site: Site, x: Argument, ref: Argument) -> Factor:
     if not isinstance(x, Factor) or x.logical or x.ordered:
         raise site.error("only an unordered factor has a reference level; wrap the column in factor()")
@@ -166,7 +173,7 @@ def with_contrasts(
 
 
 def _contrast_matrix(scheme: str) -> Callable[..., Matrix]:
-    def build(site: Site, n: Argument, *, base: Argument = None) -> Matrix:
+    def build(site: Site, n: Argument, base: Argument = None) -> Matrix:
         if isinstance(n, Factor) or len(site.vector(n)) > 1:
             levels = tuple(site.strings(n, "n"))
         else:
@@ -197,6 +204,7 @@ FUNCTIONS: dict[str, Callable[..., Argument]] = {
     "ordered": ordered,
     "as.ordered": as_ordered,
     "droplevels": droplevels,
+    "addNA": add_na,
     "relevel": relevel,
     "cut": cut,
     "interaction": interaction,
