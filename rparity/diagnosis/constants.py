@@ -47,7 +47,7 @@ def _is_multiple(one: float, other: float, multiples: tuple[float, ...] = (1, 2,
 
 
 def _is_shared(pair: Pair, constants: dict[Pair, float], evidence: Evidence) -> bool:
-    """Whether nothing differs but by a constant, and another quantity has this one, its double or its half."""
+    """Whether only constants differ, and another quantity has this one, its double or its half."""
     first = pair.differing[0][0]
     return len(constants) == len(evidence.differing) and any(
         _is_multiple(constant, constants[pair]) and not _is_multiple(other.differing[0][0], first)
@@ -161,5 +161,6 @@ def constant_offset(evidence: Evidence) -> Iterator[Cause]:
             yield cause("constant-offset", text, [pair])
         elif throughout and _is_known_offset(offset, evidence):
             # Two round numbers are always a round number apart.
-            if not _is_round(pair.differing[0][0]) or is_whole(np.round(offset, 9)):
-                yield cause("constant-offset", text, [pair], guess=_is_round(pair.differing[0][0]))
+            trivial = _is_round(pair.differing[0][0])
+            if not trivial or is_whole(np.round(offset, 9)):
+                yield cause("constant-offset", text, [pair], guess=trivial)

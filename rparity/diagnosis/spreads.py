@@ -33,7 +33,7 @@ def weights_meaning(evidence: Evidence) -> Iterator[Cause]:
     for ratios, counts in _divisor_ratios(evidence):
         known = np.abs(np.log(np.concatenate([ratios, np.sqrt(ratios)])))
         if pairs := [pair for pair, size in logs.items() if (np.abs(known - size) < 1e-8).any()]:
-            text = "The values of {} change by the factor that counting each row as often as its weight would give."
+            text = "The values of {} change by just the factor that reading weights as counts of rows gives."
             yield cause("weights-meaning", text, pairs + counts)
             return
     if any(model.weighted for model in evidence.context.models) and not all(

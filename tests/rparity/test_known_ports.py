@@ -7,7 +7,6 @@ import pytest
 from support.scripts import compare_folder
 
 from rparity.diagnosis.cause import FIXES
-from rparity.scripts.outcome import ScriptError
 
 pytestmark = pytest.mark.live_r
 
@@ -30,7 +29,7 @@ def audit_of(folder, r):
 def test_a_known_port_gets_its_verdict_and_cause(folder, r):
     expected = cause_of(folder)
     if expected == "error-instead-of-missing":
-        with pytest.raises((ScriptError, ValueError), match="[Ee]xtrapolat"):
+        with pytest.raises(ValueError, match="Extrapolation"):
             audit_of(folder, r)
         return
     audit = audit_of(folder, r)

@@ -56,7 +56,8 @@ def test_each_script_runs_unchanged_in_its_own_folder(folder):
     (folder / "helper.py").write_text("SCALE = 1\n")
     write(
         folder,
-        'rm(list = ls())\nd <- read.csv("data.csv")\nplot(d)\nmean.x <- mean(d$x)\nif (!interactive()) quit()\nmean.x <- 0',
+        'rm(list = ls())\nd <- read.csv("data.csv")\nplot(d)\nmean.x <- mean(d$x)\n'
+        "if (!interactive()) quit()\nmean.x <- 0",
         "import sys, pandas, helper\nif __name__ == '__main__':\n"
         "    mean_x = helper.SCALE * pandas.read_csv('data.csv').x.mean()\n    sys.exit(0)\nmean_x = 1",
     )
@@ -143,7 +144,8 @@ def test_a_missing_or_misshapen_value_differs(compared, port):
 def test_a_fit_unfolds_into_its_quantities(compared):
     audit = compared(
         'fit <- lm(y ~ x, read.csv("data.csv"))',
-        "import pandas, statsmodels.formula.api as smf\nfit = smf.ols('y ~ x', pandas.read_csv('data.csv')).fit()",
+        "import pandas, statsmodels.formula.api as smf\n"
+        "fit = smf.ols('y ~ x', pandas.read_csv('data.csv')).fit()",
     )
     assert audit.verdict == "agree"
     assert {"fit.coefficients", "fit.std_errors", "fit.fitted_values", "fit.deviance"} <= set(findings(audit))
