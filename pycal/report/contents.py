@@ -1,7 +1,7 @@
 """What a report says: each diagnostic's numbers and plots, and the R call that gives them."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.diagnostics.val_prob import val_prob
 from pycal.diagnostics.validate import validate
 from pycal.errors import DataError
+from pycal.numerics.ranks import count_pairs
 from pycal.numerics.tails import two_sided_p
 
 from . import r_code
@@ -22,7 +23,6 @@ from .headings import HEADINGS
 from .section import Section, Value, attempt
 
 _SIMULATIONS = 250
-_VAL_PROB = "rms::val.prob(p, y, pl = FALSE)"
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,6 @@ class Request:
     devel: str
     rounds: int
     seed: int
-
-    @cached_property
-    def indexes(self) -> pd.Series:
-        """rms's ``val.prob``, which three sections share."""
-        self.source.require_binary("This measure")
-        return val_prob(self.source)
 
 
 def sections_of(request: Request) -> dict[str, Section]:
@@ -78,18 +72,23 @@ def _model(request: Request) -> Section:
 
 
 def _discrimination(request: Request) -> Section:
-    indexes = request.indexes
+    # val.prob would leave out the predictions of exactly 0 or 1, which are a classifier's most telling.
+    source = request.source
+    source.require_binary("The C statistic")
+    if not np.ptp(source.outcomes):
+        raise DataError("It needs rows with the event and rows without.")
+    order = np.argsort(source.fitted)[None]
+    dxy = count_pairs(source.fitted[order], source.outcomes[order] == 1, np.ones(order.shape), 2).somers_d[0]
     return Section(
-        r_call=f'{_VAL_PROB}[c("C (ROC)", "Dxy")]',
-        values=(Value("c", "C", indexes["C (ROC)"]), Value("dxy", "Dxy", indexes["Dxy"])),
-        result=indexes,
+        r_call='Hmisc::somers2(p, y)[c("C", "Dxy")]',
+        values=(Value("c", "C", (1 + dxy) / 2), Value("dxy", "Dxy", dxy)),
     )
 
 
 def _line(request: Request) -> Section:
-    indexes = request.indexes
+    indexes = val_prob(request.source)
     return Section(
-        r_call=f'{_VAL_PROB}[c("Intercept", "Slope")]',
+        r_call='rms::val.prob(p, y, pl = FALSE)[c("Intercept", "Slope")]',
         values=(
             Value("intercept", "intercept", indexes["Intercept"], decimals=4),
             Value("slope", "slope", indexes["Slope"], decimals=4),

@@ -64,16 +64,18 @@ def _with_binary_outcome(data: pd.DataFrame, formula: str, event: str | None) ->
             f"{', '.join(map(repr, levels[:5]))}{', ...' * (len(levels) > 5)}. "
             "For counts or measurements, choose a --family."
         )
-    name = response.name.strip("`")
-    if event is None or name not in data:
+    name = r_code.outcome_column(formula)
+    if event is None or name is None:
         if response.kind == "numeric" and levels != ("0", "1"):
             raise DataError(
-                f"The outcome {name!r} has the values {levels[0]} and {levels[1]}. Name one with --event."
+                f"The outcome {response.name!r} has the values {levels[0]} and {levels[1]}. Name one with --event."
             )
         return data
     coded = binary_outcomes(data[name], event)
     other = next(
-        level for level in as_factor(data[name], name, missing=True).drop_unused().levels if level != event
+        level
+        for level in as_factor(data[name], name, missing=True).drop_unused().levels
+        if level != coded.event
     )
     codes = pd.Series(coded.values).fillna(-1).astype(int)
     return data.assign(**{name: pd.Categorical.from_codes(codes, [other, coded.event])})

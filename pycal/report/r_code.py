@@ -3,6 +3,9 @@
 import re
 
 from pycal.diagnostics.sources import Source
+from pycal.formula.parser import parse_formula
+from pycal.formula.syntax import Name
+from pycal.models.glm_nb import NegativeBinomialFit
 
 _LIBRARIES = {"splines": r"\b(ns|bs)\(", "rms": r"\b(rcs|pol)\("}
 _OUTCOMES_AND_PREDICTIONS = ["y <- fit$y", "p <- fitted(fit)"]
@@ -15,6 +18,12 @@ def r_string(text: str) -> str:
         for letter in text
     )
     return f'"{"".join(escaped)}"'
+
+
+def outcome_column(formula: str) -> str | None:
+    """The column on a formula's left, unless that side is an expression."""
+    left, _ = parse_formula(formula)
+    return left.name if isinstance(left, Name) else None
 
 
 def columns_setup(observed: str, predicted: str, event: str) -> str:
@@ -33,7 +42,7 @@ def columns_setup(observed: str, predicted: str, event: str) -> str:
 def setup(source: Source) -> str:
     """Defines the outcomes ``y`` and predictions ``p`` and, for a regression, ``fit``."""
     if source.origin is not None:
-        outcome = f"with(new, {source.origin.fit.formula.partition(' ~ ')[0]})"
+        outcome = f"with(new, {source.origin.fit.design.spec.response_name})"
         is_text = source.origin.fit.design.response.kind == "factor"
         lines = [
             "# new is the data frame of other rows, without the incomplete ones",
@@ -109,9 +118,11 @@ def _formula_setup(source: Source) -> list[str]:
         lines.append("# o is the offset that was given apart from the formula")
     if _is_penalised(source):
         lines.append("# The model was fitted by rms::lrm with a penalty, which this call leaves out")
-    if response.kind == "factor" and "(" not in response.name:
-        column = f"d[[{r_string(response.name.strip('`'))}]]"
+    if response.kind == "factor" and (name := outcome_column(fit.formula)) is not None:
+        column = f"d[[{r_string(name)}]]"
         lines.append(f"{column} <- factor({column}, c({', '.join(map(r_string, response.levels))}))")
+    if isinstance(fit, NegativeBinomialFit):
+        return [*lines, f"fit <- MASS::glm.nb({fit.formula}, d, link = {source.link}{_extras(source)})"]
     return [*lines, f"fit <- glm({fit.formula}, {_family(source)}, d{_extras(source)})"]
 
 

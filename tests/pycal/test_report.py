@@ -78,6 +78,12 @@ def test_the_r_calls_reproduce_a_report_on_a_count_model(r, pima):
     assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=pima)
 
 
+def test_the_r_calls_reproduce_a_negative_binomial_with_odd_names(r, pima):
+    data = pima[["npreg", "age"]].set_axis(['births ~ "all"', "a`); stop(); (`"], axis=1)
+    report = pycal.calibration_report(pycal.glm_nb('`births ~ "all"` ~ .', data))
+    assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=data)
+
+
 def test_text_stays_one_r_string(r):
     text = 'a"); stop("run\\\n\x1b`é\u2028'
     assert r(r_string(text)) == text
@@ -116,13 +122,15 @@ def test_other_libraries_models_get_the_same_report(pima):
             assert numbers[0] == pytest.approx(numbers[1], rel=1e-5), name
 
 
-def test_a_diagnostic_that_fails_says_why_and_the_rest_appear(pima):
+def test_a_diagnostic_that_fails_says_why_and_the_rest_appear(r, pima):
     features = pima[["glu", "age"]]
     tree = DecisionTreeClassifier(max_depth=4, random_state=0).fit(features, pima["type"])
     report = pycal.calibration_report(tree, features, pima["type"], B=5)
     assert "exactly 0 or 1" in missing(report)["belt"]
     assert not {"discrimination", "brier", "residuals"} & set(missing(report))
     assert "exactly 0 or 1" in report.to_html()
+    pairs = {"y": (pima["type"] == "Yes").to_numpy(float), "p": tree.predict_proba(features)[:, 1]}
+    assert_r_calls_give_the_numbers(r, report, ["discrimination", "brier"], **pairs)
 
 
 def test_warnings_become_notes(fit, recwarn):

@@ -76,7 +76,7 @@ def from_new_data(fit: Fit, data: Any) -> Source:
     source.require_binary("External validation", weighted=True)
     model = source.fit
     spec = model.design.spec
-    outcome = build_design(f"{spec.formula.partition(' ~ ')[0]} ~ 1", data)
+    outcome = build_design(f"{spec.response_name} ~ 1", data)
     response = outcome.response
     assert response is not None
     if response.kind == "matrix":
