@@ -159,7 +159,8 @@ class Fit(Printable, ABC):
         """R's ``exp(cbind(OR = coef(fit), confint(fit)))``."""
         limits = self.confint(level=level)
         limits.insert(0, "OR", self.coefficients)
-        return np.exp(limits)
+        with np.errstate(over="ignore"):
+            return np.exp(limits)
 
     def anova(self, *others: Any, **options: Any) -> pd.DataFrame:
         """What ``pycal.anova`` returns for this kind of model."""

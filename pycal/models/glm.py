@@ -108,14 +108,19 @@ class GlmFit(LinearModel):
     ) -> pd.Series | pd.DataFrame:
         """R's ``predict.glm``: a Series, or a table of ``fit`` with ``se_fit``, or ``lwr`` and ``upr``.
 
-        R has no ``interval="confidence"`` here. It is the Wald interval of the linear predictor, mapped to the
-        response, so that probabilities stay within 0 and 1.
+        R has no ``interval="confidence"`` here. It is the Wald interval of the linear predictor, mapped to
+        the response, so that probabilities stay within 0 and 1.
         """
         kind = choice(type, "type", ("link", "response", "terms"))
         banded = choice(interval, "interval", ("none", "confidence")) != "none"
         fit = self._with_dispersion(dispersion)
         by_term = kind == "terms"
-        prediction.refuse_unused(kind, interval=by_term and banded, terms=not by_term and terms is not None)
+        prediction.refuse_unused(
+            kind,
+            interval=by_term and banded,
+            terms=not by_term and terms is not None,
+            offset=by_term and offset is not None,
+        )
         if by_term:
             return prediction.predict_terms(fit, newdata, terms, se_fit=se_fit)
         band = prediction.Band(level, fit.wald_df) if banded else None
@@ -138,7 +143,7 @@ class GlmFit(LinearModel):
     def anova(
         self, *others: "GlmFit", test: str | bool | None = None, dispersion: float | None = None
     ) -> pd.DataFrame:  # type: ignore[override]
-        """R's ``anova.glm``. ``test`` is "Chisq", "LRT", "Rao", "F", "Cp" or False; by default it suits the family."""
+        """R's ``anova.glm``. ``test`` is "Chisq", "LRT", "Rao", "F", "Cp", False, or the family's own."""
         if dispersion is not None:
             dispersion = number(dispersion, "dispersion", above=0)
         if others:
@@ -263,9 +268,10 @@ def glm(
     """R's ``glm``, step for step: its start values, stopping rule and standard errors.
 
     ``family`` is gaussian, binomial, poisson, Gamma, inverse.gaussian, quasibinomial, quasipoisson, quasi
-    (with ``variance``) or negative.binomial (with ``theta``). A binomial response may be 0/1, logical, a factor
-    or text (first level against the rest), proportions with ``weights``, or ``cbind(successes, failures)``.
-    ``epsilon`` (1e-8) and ``maxit`` (25) may also come in ``control``. Unlike R, it warns of quasi-separation.
+    (with ``variance``) or negative.binomial (with ``theta``). A binomial response may be 0/1, logical,
+    a factor or text (first level against the rest), proportions with ``weights``, or
+    ``cbind(successes, failures)``. ``epsilon`` (1e-8) and ``maxit`` (25) may also come in ``control``.
+    Unlike R, it warns of quasi-separation.
 
     >>> import pycal
     >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")

@@ -120,7 +120,8 @@ class NegativeBinomialFit(GlmFit):
         return {"family": negative_binomial(self.theta, self.family.link)}
 
     def _call(self) -> str:
-        return f"glm.nb(formula = {self.formula}, init.theta = {self.theta:.10g}, link = {self.family.link.name})"
+        options = f"init.theta = {self.theta:.10g}, link = {self.family.link.name}"
+        return f"glm.nb(formula = {self.formula}, {options})"
 
     def _footer(self) -> str:
         places = max(2 - math.floor(math.log10(self.se_theta)), 0) if 0 < self.se_theta < math.inf else 0

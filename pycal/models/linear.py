@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pycal.errors import FitError
+from pycal.errors import DataError, FitError
 from pycal.formula.design import Design
 from pycal.models.fit import Fit
 from pycal.models.regression import prediction
@@ -141,6 +141,15 @@ class LinearModel(Fit):
                 variances = (deviance @ deviance - deviance**2 / (1 - hat)) / (self.df_residual - 1)
                 values /= np.sqrt(variances) if self.rank else self.sigma
         return self._by_weighted_row(values)
+
+    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """R's ``exp(cbind(OR = coef(fit), confint(fit)))``, which holds odds ratios under the logit link."""
+        if self.family.link.name != "logit":
+            raise DataError(
+                f"Odds ratios need the logit link, but this model has the {self.family.link.name} link. "
+                "tidy(conf_int=True, exponentiate=True) exponentiates any model's coefficients."
+            )
+        return super().odds_ratios(level)
 
     def plot(
         self,

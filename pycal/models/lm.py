@@ -103,6 +103,7 @@ class LmFit(LinearModel):
             kind,
             interval=by_term and interval != "none",
             terms=not by_term and terms is not None,
+            offset=by_term and offset is not None,
             weights=interval != "prediction" and weights is not None,
         )
         if by_term:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pycal.errors import DataError
 from pycal.numerics import likelihoods
-from pycal.numerics.links import LINKS, Link, all_positive, make_link
+from pycal.numerics.links import LINKS, ONE, Link, all_positive, make_link
 
 UnitDeviance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -62,7 +62,7 @@ class Family:
         return likelihoods.bernoulli_deviance if binary else self.unit_deviance
 
     def accepts(self, eta: np.ndarray, mu: np.ndarray) -> bool:
-        """Whether the linear predictor and the mean lie in their domains: R's ``valideta`` and ``validmu``."""
+        """Whether the predictor and the mean lie in their domains: R's ``valideta`` and ``validmu``."""
         if self.link.accepts is not None and not self.link.accepts(eta):
             return False
         if self.variance_name == "mu(1-mu)":
@@ -99,7 +99,7 @@ def is_binary(y: np.ndarray) -> bool:
 
 
 def _binomial_variance(mu: np.ndarray) -> np.ndarray:
-    return mu * (1.0 - mu)
+    return mu * (ONE - mu)
 
 
 def _cube(mu: np.ndarray) -> np.ndarray:

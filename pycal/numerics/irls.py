@@ -14,7 +14,7 @@ import numpy as np
 from pycal.errors import FitError
 from pycal.numerics.families import Family
 from pycal.numerics.least_squares import Decomposition, LeastSquares
-from pycal.numerics.links import EPSILON
+from pycal.numerics.links import EPSILON, ONE
 from pycal.numerics.threads import map_blocks
 
 _PROVIDE_START = "Pass start=, one value per coefficient, or choose another link."
@@ -95,7 +95,7 @@ class _Point(NamedTuple):
     eta: np.ndarray
     deviance: float
     valid: bool
-    squares: tuple[np.ndarray, ...] | None  # the blocks condensed for the step from here
+    squares: list[np.ndarray]  # the blocks condensed for the step from here, if that was asked for
 
 
 class _Sweeper:
@@ -133,30 +133,32 @@ class _Sweeper:
                     eta += offset[rows]
             mu, slope = family.link.mean_and_slope(eta)
             units = self.unit_deviance(y, mu)
-            deviance = np.add.reduce(units) if weights is None else units.dot(weights[rows])
+            deviance = float(np.add.reduce(units) if weights is None else units.dot(weights[rows]))
             valid = family.accepts(eta, mu)
             if not (condense and valid):
                 return deviance, valid, None
-            precision = np.sqrt((1.0 if weights is None else weights[rows]) / family.variance(mu))
+            precision = np.sqrt((ONE if weights is None else weights[rows]) / family.variance(mu))
             scale, target = slope * precision, (y - mu) * precision
             if coefficients is None:
                 target += scale * (eta if offset is None else eta - offset[rows])
             return deviance, valid, solver.condense(start, scale, target)
 
-        deviances, valid, squares = zip(*map_blocks(sweep, len(whole_eta)), strict=True)
-        return _Point(
-            coefficients, whole_eta, float(sum(deviances)), all(valid), squares if condense else None
-        )
+        deviance, valid, squares = 0.0, True, []
+        for block_deviance, block_valid, square in map_blocks(sweep, len(whole_eta), solver.block_rows):
+            deviance, valid = deviance + block_deviance, valid and block_valid
+            if square is not None:
+                squares.append(square)
+        return _Point(coefficients, whole_eta, deviance, valid, squares)
 
     def decompose(self, point: _Point) -> Decomposition:
         """The least squares problem at ``point``, whose target is the working residual where it can be."""
         squares = point.squares
-        while squares is None or (decomposition := self.solver.decompose(squares)) is None:
+        while not squares or (decomposition := self.solver.decompose(squares)) is None:
             squares = self.at(point.coefficients, given=point.eta.__getitem__).squares
         return decomposition
 
     def retreat(self, point: _Point, previous: np.ndarray | None, limit: int, notes: list[str]) -> _Point:
-        """Halve the step from ``previous`` until the deviance is finite, and then until the means are valid."""
+        """Halve the step from ``previous`` until the deviance is finite, then until the means are valid."""
         for reason, is_sound in (
             (" due to divergence", lambda at: math.isfinite(at.deviance)),
             (": out of bounds", lambda at: at.valid),
@@ -193,13 +195,13 @@ def glm_fit(
     """
     sweeper = _Sweeper(LeastSquares(x, min(1e-7, epsilon / 1000)), y, family, weights, offset)
     notes: list[str] = []
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), sweeper.solver.quiet_blas():
         point = _first_point(sweeper, start, etastart, mustart)
         for iteration in range(1, maxit + 1):  # noqa: B007 (the count is reported)
             previous, decomposition = point, sweeper.decompose(point)
             # The effects foretell the fall in deviance, and a last sweep needs to prepare no further step.
             negligible = epsilon * (0.1 + abs(previous.deviance))
-            expect_more = decomposition.effects.dot(decomposition.effects) >= negligible
+            expect_more = float(decomposition.effects.dot(decomposition.effects)) >= negligible
             point = sweeper.at(decomposition.solve(previous.coefficients), condense=expect_more)
             if boundary := not (point.valid and math.isfinite(point.deviance)):
                 point = sweeper.retreat(point, previous.coefficients, maxit, notes)
@@ -271,6 +273,6 @@ def _signs_of_separation(solution: GlmSolution) -> list[str]:
     if not running.any():
         return []
     return [
-        f"separation: the model fits {np.count_nonzero(running):,} of {len(y):,} rows perfectly in the limit, "
-        "so some coefficients are infinite and their estimates and standard errors mean nothing"
+        f"separation: the model fits {np.count_nonzero(running):,} of {len(y):,} rows perfectly in "
+        "the limit, so some coefficients are infinite and their estimates and standard errors mean nothing"
     ]

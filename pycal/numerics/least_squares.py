@@ -5,17 +5,26 @@ used while no variance inflation factor passes 1,000; beyond that, Householder r
 """
 
 import math
+import operator
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
+# The checks around these in np.linalg take a fifth of a small fit's time. They give NaN where those raise.
+from numpy.linalg._umath_linalg import cholesky_lo, inv
+
 from pycal.errors import FitError
 from pycal.numerics.memory import require_memory
-from pycal.numerics.threads import BLOCK_ROWS, map_blocks
+from pycal.numerics.threads import BLOCK_ROWS, map_blocks, serial_blas
 
 _INFLATION_LIMIT = 1e3
 _KERNEL_COLUMNS = 64  # BLAS is faster on wider matrices
+_WIDE_BLOCK_CELLS = 2**19
+_THREADED_BLAS_CELLS = 8000
+_TILE_ROWS = 2048
 
 
 class Decomposition(NamedTuple):
@@ -83,8 +92,11 @@ class LeastSquares:
 
     def __init__(self, x: np.ndarray, tolerance: float) -> None:
         rows, width = x.shape
+        self.block_rows = (
+            BLOCK_ROWS if width <= _KERNEL_COLUMNS else max(_WIDE_BLOCK_CELLS // width, 8 * width)
+        )
         require_memory(
-            8 * width * (rows + 3 * min(rows, 2 * BLOCK_ROWS) + 6 * width),
+            8 * width * (1.3 * rows + 3 * min(rows, 2 * self.block_rows) + 6 * width),
             f"Fitting {width:,} coefficients to {rows:,} rows",
             "Look for a factor with very many levels.",
         )
@@ -97,8 +109,12 @@ class LeastSquares:
             self.columns.flags.writeable = False
             self._centres = _rough_centres(self.columns)
 
+    def quiet_blas(self) -> AbstractContextManager[None]:
+        """Keeps BLAS on one thread: its own threads change the last digits, and stall on a busy machine."""
+        return serial_blas() if self.columns.size > _THREADED_BLAS_CELLS else nullcontext()
+
     def condense(self, start: int, scale: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """Condense the rows from ``start``, each multiplied by its ``scale``; ``target`` is scaled already."""
+        """Condense the rows from ``start``, each multiplied by its ``scale``. ``target`` comes scaled."""
         if self._centres is not None and not self._householder:
             from pycal.numerics.cross_products import cross_products
 
@@ -107,7 +123,7 @@ class LeastSquares:
         np.multiply(self.columns[:, start : start + len(scale)], scale, block[:-1])
         block[-1] = target
         if self._householder:
-            return _triangle((block if scale.all() else block[:, scale != 0]).T)
+            return _triangle((block if scale.all() else block.compress(scale != 0, axis=1)).T)
         return block.dot(block.T)
 
     def decompose(self, squares: Sequence[np.ndarray]) -> Decomposition | None:
@@ -126,8 +142,10 @@ class LeastSquares:
             block_scale = np.ones(stop - start) if scale is None else scale[start:stop].copy()
             return self.condense(start, block_scale, target[start:stop] * block_scale)
 
-        with np.errstate(all="ignore"):
-            while (decomposition := self.decompose(map_blocks(condense, len(target)))) is None:
+        with np.errstate(all="ignore"), self.quiet_blas():
+            while (
+                decomposition := self.decompose(map_blocks(condense, len(target), self.block_rows))
+            ) is None:
                 pass
         return decomposition
 
@@ -158,11 +176,8 @@ def _rough_centres(columns: np.ndarray) -> np.ndarray:
 def _cholesky(products: np.ndarray, centres: np.ndarray | None) -> Decomposition | None:
     """Decompose from the lower triangle of the cross products, or None where that would lose digits."""
     square = products[:-1, :-1]
-    try:
-        root = np.linalg.cholesky(square).T
-        inverse = np.linalg.inv(root)
-    except np.linalg.LinAlgError:
-        return None
+    root = cholesky_lo(square).T
+    inverse = inv(root)
     inflation = np.vecdot(inverse, inverse) * square.diagonal()
     if not inflation[inflation.argmax()] <= _INFLATION_LIMIT:
         return None
@@ -176,6 +191,12 @@ def _cholesky(products: np.ndarray, centres: np.ndarray | None) -> Decomposition
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:
+    """The R of a QR decomposition. Tall matrices go in tiles that fit the cache."""
+    size, width = rows.shape
+    if size >= 2 * _TILE_ROWS and 16 * width <= _TILE_ROWS:
+        whole = size - size % _TILE_ROWS
+        tiles = rows.T[:, :whole].reshape(width, -1, _TILE_ROWS).transpose(1, 2, 0)
+        rows = np.vstack([*np.linalg.qr(tiles, mode="r"), rows[whole:]])
     return np.linalg.qr(rows, mode="r")
 
 
@@ -185,9 +206,10 @@ def _without_aliases(triangle: np.ndarray, tolerance: float) -> Decomposition:
         raise FitError(
             "The weighted data overflowed or became undefined. Rescale the columns or the response."
         )
-    limits = tolerance * np.hypot.reduce(triangle[:, :-1], axis=0, initial=0.0)
-    kept: list[int] = []
-    for column, limit in enumerate(limits.tolist()):
+    limits = (tolerance * np.hypot.reduce(triangle[:, :-1], axis=0, initial=0.0)).tolist()
+    clear = takewhile(bool, map(operator.gt, np.abs(triangle.diagonal()).tolist(), limits))
+    kept = [column for column, _ in enumerate(clear)]
+    for column, limit in enumerate(limits[len(kept) :], len(kept)):
         # Each dropped column leaves one more entry below the diagonal of those after it.
         panel = triangle[len(kept) : column + 1, column:]
         length = math.hypot(*panel[:, 0].tolist())
@@ -199,7 +221,7 @@ def _without_aliases(triangle: np.ndarray, tolerance: float) -> Decomposition:
             panel[:, 0] = 0.0
     positions = np.array(kept, dtype=np.intp)
     root = triangle[: len(kept), :-1]
-    return Decomposition(positions, root, np.linalg.inv(root[:, positions]), triangle[: len(kept), -1])
+    return Decomposition(positions, root, inv(root[:, positions]), triangle[: len(kept), -1])
 
 
 def _reflect(panel: np.ndarray, length: float) -> None:

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-_STIRLING_SERIES = (1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+from pycal.numerics.links import ONE
 
 
 def _y_log_ratio(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def binomial_deviance(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
 
 def bernoulli_deviance(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
     """``binomial_deviance`` with one logarithm, for a response of zeros and ones."""
-    failed = y - 1.0
+    failed = y - ONE
     surprise = np.log((y + failed) / (mu + failed))
     return surprise + surprise
 
@@ -65,7 +65,9 @@ def _log_factorial_excess(n: np.ndarray) -> np.ndarray:
     excess = np.empty(len(n))
     low, high = n[small], n[~small]
     excess[small] = gammaln(low + 1) - xlogy(low, low) + low
-    excess[~small] = 0.5 * np.log(2 * np.pi * high) + np.polyval(_STIRLING_SERIES, 1 / (high * high)) / high
+    u = 1 / (high * high)
+    series = 1 / 12 - u * (1 / 360 - u * (1 / 1260 - u * (1 / 1680 - u / 1188)))
+    excess[~small] = 0.5 * np.log(2 * np.pi * high) + series / high
     return excess
 
 
@@ -118,6 +120,7 @@ def inverse_gaussian_log_lik(y: np.ndarray, weights: np.ndarray, deviance: float
 def negative_binomial_log_lik(theta: float, y: np.ndarray, mu: np.ndarray, weights: np.ndarray) -> float:
     """The negative binomial log-likelihood with shape ``theta``."""
     size = theta + y
-    excess = _log_factorial_excess(size) - _log_factorial_excess(np.array([theta])) - _log_factorial_excess(y)
+    excesses = _log_factorial_excess(np.concatenate([size, y, [theta]]))
+    excess = excesses[: len(y)] - excesses[len(y) : -1] - excesses[-1]
     divergence = _y_log_ratio(y, mu) - size * np.log1p((y - mu) / (mu + theta))
     return float(weights @ (excess - np.log1p(y / theta) - divergence))

@@ -27,6 +27,13 @@ def linear_fit(
 ) -> LinearSolution:
     """Regress ``y - offset`` on ``x``."""
     solver = LeastSquares(x, tolerance)
+    with solver.quiet_blas():
+        return _solve(solver, y, weights, offset)
+
+
+def _solve(
+    solver: LeastSquares, y: np.ndarray, weights: np.ndarray | None, offset: np.ndarray | None
+) -> LinearSolution:
     columns = solver.columns
     target = y if offset is None else y - offset
     # Taking out the mean first keeps a large one from drowning the slopes in rounding error.

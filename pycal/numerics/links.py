@@ -13,6 +13,7 @@ from pycal.errors import DataError
 Function = Callable[[np.ndarray], np.ndarray]
 
 EPSILON = float(np.finfo(float).eps)
+ONE = np.array(1.0)  # numpy converts a Python float anew in each operation, which shows in small fits
 _LOGIT_LIMIT = 30.0
 _PROBIT_LIMIT = 8.125890664701906  # -qnorm(EPSILON)
 _CAUCHIT_LIMIT = 1 / (math.pi * EPSILON)  # -qcauchy(EPSILON)
@@ -68,7 +69,7 @@ def _elementwise(function: Function, values: ArrayLike) -> np.ndarray:
 
 
 def _logit(mu: np.ndarray) -> np.ndarray:
-    return np.log(mu / (1.0 - mu))
+    return np.log(mu / (ONE - mu))
 
 
 def _logit_inverse(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +80,7 @@ def _logit_inverse(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # R jumps from exp(-30) to machine epsilon, and separated fits depend on the jump.
         odds[eta < -_LOGIT_LIMIT] = EPSILON
         odds[eta > _LOGIT_LIMIT] = 1 / EPSILON
-    total = 1.0 + odds
+    total = ONE + odds
     slope = odds / (total * total)
     if clamped:
         slope[size > _LOGIT_LIMIT] = EPSILON

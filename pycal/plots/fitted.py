@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from pycal.errors import DataError
+from pycal.formula.labels import number_label
 from pycal.formula.syntax import names_in
 from pycal.models.linear import LinearModel
 from pycal.models.regression import prediction
@@ -47,7 +48,7 @@ def plot_fitted(
         grid = pd.DataFrame({x: values, **held, **({} if by is None else {by: group})})
         middle, lower, upper = _band(fit, grid, level)
         look = style.line_style(position) | {
-            "label": None if by is None else style.as_text(f"{by} = {group}")
+            "label": None if by is None else style.as_text(f"{by} = {_name(group)}")
         }
         shown = (
             fit.prior_weights > 0 if by is None else (data[by] == group).to_numpy() & (fit.prior_weights > 0)
@@ -62,11 +63,12 @@ def plot_fitted(
             ax.errorbar(
                 np.arange(len(values)) + shift, middle, reach, marker="o", **look | {"linestyle": "none"}
             )
-            ax.set_xticks(range(len(values)), [style.as_text(value) for value in values])
+            ax.set_xticks(range(len(values)), [style.as_text(_name(value)) for value in values])
             across = pd.Index(values).get_indexer(data[x]) + shift
         style.scatter(ax, across[shown], fit.y[shown], color=style.INK if by is None else look["color"])
     if by is not None:
-        style.legend(ax, "center left" if fit.family.is_binomial else "upper left")
+        emptier_side = "left" if middle[0] < middle[-1] else "right"
+        style.legend(ax, f"{'center' if fit.family.is_binomial else 'upper'} {emptier_side}")
     return ax
 
 
@@ -86,6 +88,10 @@ def _is_continuous(fit: LinearModel, data: pd.DataFrame, name: str) -> bool:
         return False
     parsed, factors = fit.design.spec.parsed, fit.design.spec.levels
     return not any(name in names_in(node) for node in parsed.variables if node.text in factors)
+
+
+def _name(value: Any) -> str:
+    return number_label(value) if isinstance(value, float) else str(value)
 
 
 def _distinct(column: pd.Series) -> np.ndarray:

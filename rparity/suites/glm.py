@@ -41,7 +41,7 @@ limits <- suppressMessages(confint(profile(fit, alpha = (1 - level) / 4, test = 
 if (!is.matrix(limits)) limits <- matrix(limits, 1, dimnames = list(names(coef(fit)), names(limits)))
 list(
   confint = limits, wald = confint.default(fit, level = level),
-  odds_ratios = if (test == "LRT") exp(cbind(OR = coef(fit), limits))
+  odds_ratios = if (test == "LRT" && distribution$link == "logit") exp(cbind(OR = coef(fit), limits))
 )
 """
 

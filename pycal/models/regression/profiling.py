@@ -21,7 +21,7 @@ _DEVIANCE_SLACK = 1e-3
 
 
 def profile_limits(fit: "GlmFit", positions: Sequence[int], level: float, test: str) -> np.ndarray:
-    """The lower and upper limit of each chosen coefficient; NaN where it is aliased or the profile is flat."""
+    """The two limits of each chosen coefficient; NaN where it is aliased or the profile is flat."""
     df = math.inf if fit.family.has_unit_dispersion else len(fit.y) - len(fit.estimates)
     reach = critical_value(1 - (1 - level) / 4, df)
     limits = np.full((len(positions), 2), np.nan)
@@ -34,7 +34,7 @@ def profile_limits(fit: "GlmFit", positions: Sequence[int], level: float, test: 
 
 
 def _walk(fit: "GlmFit", position: int, reach: float, test: str) -> Iterator[tuple[float, float]]:
-    """Hold one coefficient at steps to either side and refit the rest, until the signed root passes ``reach``."""
+    """Hold one coefficient at steps to either side and refit, until the signed root passes ``reach``."""
     name = fit.parameter_names[position]
     stride = reach / _STEPS_TO_REACH * math.sqrt(fit.covariance[position, position])
     if not 0 < stride < math.inf:

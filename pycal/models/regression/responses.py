@@ -16,7 +16,7 @@ _WHOLE_NUMBER_SLACK = 1e-3
 
 
 class Outcome(NamedTuple):
-    """A response as the fit sees it: R's ``y``, prior weights (None where all are one) and binomial totals."""
+    """R's ``y``, with its prior weights (None where all are one) and binomial totals."""
 
     y: np.ndarray
     weights: np.ndarray | None
@@ -29,15 +29,15 @@ class Outcome(NamedTuple):
 
 
 def read_outcome(design: Design, family: Family) -> Outcome:
-    """The formula's response. For a binomial family, a factor's first level is failure and the rest success."""
+    """The formula's response. For a binomial family, a factor's first level is failure."""
     response = design.response
     assert response is not None
     if response.kind != "factor":
         return _checked(design, family, response.values, design.weights)
     if not family.is_binomial:
         raise DataError(
-            f"The response {response.name!r} is text or a factor, but the {family.name} family needs numbers. "
-            "For two classes use glm with family='binomial'; for more, polr or vglm."
+            f"The response {response.name!r} is text or a factor, but the {family.name} family needs "
+            "numbers. For two classes use glm with family='binomial'; for more, polr or vglm."
         )
     return _checked(design, family, (response.values != 0).astype(float), design.weights)
 
@@ -46,7 +46,7 @@ def replace_outcome(design: Design, family: Family, old: Outcome, y: ArrayLike) 
     """The outcome for a new response: a vector like ``old.y``, or columns of successes and failures."""
     is_matrix = np.ndim(y) == 2
     values = (
-        np.array([as_numbers(part, "y") for part in np.transpose(y)]).T if is_matrix else as_numbers(y, "y")
+        np.array([as_numbers(part, "y") for part in np.asarray(y).T]).T if is_matrix else as_numbers(y, "y")
     )
     if len(values) != len(old.y):
         raise DataError(f"The model was fitted to {len(old.y)} rows, but the new response has {len(values)}.")
@@ -61,7 +61,8 @@ def _checked(design: Design, family: Family, values: np.ndarray, weights: np.nda
         if values.shape[1] > 2 or not family.is_binomial:
             wanted = "one column, or two for successes and failures" if family.is_binomial else "one column"
             raise DataError(
-                f"The response {name!r} has {values.shape[1]} columns, but the {family.name} family takes {wanted}."
+                f"The response {name!r} has {values.shape[1]} columns, "
+                f"but the {family.name} family takes {wanted}."
             )
         outcome = _counts(design, family, values, weights)
     elif family.is_binomial:
@@ -110,6 +111,6 @@ def _refuse(design: Design, family: Family, values: np.ndarray, wrong: np.ndarra
     first = wrong.argmax()
     if wrong[first]:
         raise DataError(
-            f"The response {design.spec.response_name!r} is {values[first]:g} in row {row_label(design.index, wrong)}, "
-            f"but the {family.name} family needs {wanted}."
+            f"The response {design.spec.response_name!r} is {values[first]:g} "
+            f"in row {row_label(design.index, wrong)}, but the {family.name} family needs {wanted}."
         )

@@ -50,7 +50,8 @@ def summarise_lm(fit: "LmFit") -> Summary:
     if (test := fit.fstatistic) is not None:
         value, top, bottom = test.to_numpy()
         lines += [
-            f"Multiple R-squared:  {_format_c(fit.r_squared)},\tAdjusted R-squared:  {_format_c(fit.adj_r_squared)} ",
+            f"Multiple R-squared:  {_format_c(fit.r_squared)},\t"
+            f"Adjusted R-squared:  {_format_c(fit.adj_r_squared)} ",
             f"F-statistic: {_format_c(value)} on {top:.0f} and {bottom:.0f} DF,  "
             f"p-value: {format_p_value(float(f_p(value, top, bottom)), 4)}",
         ]

@@ -33,7 +33,7 @@ def glm_anova(
 def glm_confint(level: float, test: str, **model: Any) -> dict[str, Any]:
     fit = pycal.glm(**model)
     results = {"confint": fit.confint(level=level, test=test), "wald": fit.confint_default(level=level)}
-    return results | {"odds_ratios": fit.odds_ratios(level)} if test == "LRT" else results
+    return results | {"odds_ratios": fit.odds_ratios(level)} if fit.family.link.name == "logit" else results
 
 
 def glm_nb(newdata: pd.DataFrame | None, stride: int, **model: Any) -> dict[str, Any]:
