@@ -9,7 +9,7 @@ import pandas as pd
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
-from pycal.formula.vectors import as_numbers, index_of
+from pycal.formula.vectors import as_numbers, as_vector, index_of
 from pycal.models.fit import labels
 from pycal.models.lrm.statistics import nagelkerke, ratio_p_value
 from pycal.numerics.arguments import warn
@@ -37,7 +37,7 @@ class ProbabilityValidation(pd.Series):
 
     _metadata = [*pd.Series._metadata, "curve"]  # noqa: RUF012
 
-    def plot(self, ax: "Axes | None" = None, *, g: int | None = None) -> "Axes":  # type: ignore[override]
+    def plot(self, ax: "Axes | None" = None, *, g: int | None = None) -> "Axes":
         """The logistic and lowess calibration curves, and the outcomes in ``g`` groups of equal size."""
         from pycal.plots.val_prob import plot_val_prob
 
@@ -97,11 +97,13 @@ def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: objec
     if logit is not None:
         given = as_numbers(logit, "logit", missing=True, infinite=True)
         p = pd.Series(expit(given), index=index_of(logit)) if isinstance(logit, pd.Series) else expit(given)
-    source = (
-        as_source(p, *(() if y is None else (y,)), *data, event=event)
-        if is_model
-        else as_source(y, p, event=event)
-    )
+    if is_model:
+        source = as_source(p, *(() if y is None else (y,)), *data, event=event)
+    else:
+        outcomes = as_vector(y, "y")
+        if isinstance(outcomes, np.ndarray) and ((outcomes > 0) & (outcomes < 1)).any():
+            raise DataError("y has values between 0 and 1. As in R, val_prob takes the predictions first.")
+        source = as_source(y, p, event=event)
     source.require_binary("val_prob")
     if logit is None:
         with np.errstate(divide="ignore"):

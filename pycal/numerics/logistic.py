@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pycal.numerics.cumulative_link import CumulativeLikelihood
 from pycal.numerics.newton import Slope, Solutions, maximise
-from pycal.numerics.threads import map_blocks
+from pycal.numerics.threads import BLOCK_ROWS, map_blocks
 
-_BLOCK_ROWS = 8192
+Part = TypeVar("Part")
+
+_KERNEL_SIZES = range(4, 64)
 # Under separation every Newton step adds about 1 to some row's log odds; at an optimum the steps vanish.
 _DIVERGING_STEP = 0.5
 
@@ -122,12 +125,12 @@ class LogisticProblems:
 
         return np.max(self._by_block(largest_move), axis=0) > _DIVERGING_STEP
 
-    def _by_block(self, work: Callable[[slice], np.ndarray]) -> list[np.ndarray]:
+    def _by_block(self, work: Callable[[slice], Part]) -> list[Part]:
         n = self.codes.shape[1]
         if self.counted:
             # Resamples are already spread over the threads.
-            return [work(slice(start, start + _BLOCK_ROWS)) for start in range(0, n, _BLOCK_ROWS)]
-        return map_blocks(lambda start, stop: work(slice(start, stop)), n, _BLOCK_ROWS)
+            return [work(slice(start, start + BLOCK_ROWS)) for start in range(0, n, BLOCK_ROWS)]
+        return map_blocks(lambda start, stop: work(slice(start, stop)), n)
 
     @cached_property
     def _signs(self) -> np.ndarray:
@@ -138,31 +141,26 @@ class LogisticProblems:
     def _binary_slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
         columns, signs = _some(self.columns, fits), _some(self._signs, fits)
         weights = None if self.weights is None else _some(self.weights, fits)
-        size = parameters.shape[1]
+        count, size, n = columns.shape
+        is_tall = n > BLOCK_ROWS and count == 1 and size in _KERNEL_SIZES
+        multiply = _compiled_products if is_tall else _products
 
-        @np.errstate(all="ignore")
-        def sums(rows: slice) -> np.ndarray:
-            """The information, then a row for the score and one whose first entry is the log-likelihood."""
+        def sums(rows: slice) -> Slope:
             x, sign = columns[:, :, rows], signs[:, rows]
-            eta = -parameters @ x[0] if len(x) == 1 else (-parameters[:, None] @ x)[:, 0]
+            eta = -parameters @ x[0] if count == 1 else (-parameters[:, None] @ x)[:, 0]
             if self.offset is not None:
                 eta -= self.offset[rows]
             eta *= sign
             observed = np.exp(eta, out=eta)
             observed += 1
             np.reciprocal(observed, out=observed)
-            terms = np.empty((len(parameters), size + 2, x.shape[2]))
-            residual, log_lik = 1 - observed, np.log(observed, out=terms[:, -1])
+            residual, log_lik = 1 - observed, np.log(observed)
             if weights is not None:
                 residual *= weights[:, rows]
                 log_lik *= weights[:, rows]
-            np.multiply(residual, sign, out=terms[:, -2])
-            residual *= observed
-            np.multiply(x, residual[:, None], out=terms[:, :size])
-            return terms @ x.transpose(0, 2, 1)
+            return Slope(-2 * log_lik.sum(axis=1), *multiply(columns, rows, residual, observed, sign))
 
-        total = np.sum(self._by_block(sums), axis=0)
-        return Slope(-2 * total[:, -1, 0], total[:, -2], total[:, :size])
+        return Slope(*(reduce(np.add, parts) for parts in zip(*self._by_block(sums), strict=True)))
 
     @cached_property
     def _cumulative(self) -> list[CumulativeLikelihood]:
@@ -187,8 +185,35 @@ class LogisticProblems:
         )
 
 
-def _of(values: np.ndarray | None, fit: int) -> np.ndarray:
-    return None if values is None else values[min(fit, len(values) - 1)]  # type: ignore[return-value]
+def _products(
+    columns: np.ndarray, rows: slice, residual: np.ndarray, observed: np.ndarray, sign: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score and information, from each row's unsigned residual and the probability of its outcome."""
+    x = columns[:, :, rows]
+    terms = np.empty((len(residual), x.shape[1] + 1, x.shape[2]))
+    np.multiply(residual, sign, out=terms[:, -1])
+    np.multiply(x, (residual * observed)[:, None], out=terms[:, :-1])
+    sums = terms @ x.transpose(0, 2, 1)
+    return sums[:, -1], sums[:, :-1]
+
+
+def _compiled_products(
+    columns: np.ndarray, rows: slice, residual: np.ndarray, observed: np.ndarray, sign: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same as :func:`_products`, three times as fast for tall columns that the fits share."""
+    from pycal.numerics.cross_products import cross_products
+
+    x, centres = np.ascontiguousarray(columns[0]), np.zeros(columns.shape[1])
+    x.flags.writeable = False
+    root = np.sqrt(residual / observed)
+    fits = zip(root * observed, root * sign, strict=True)
+    sums = np.array([cross_products(x, rows.start, centres, scale, target) for scale, target in fits])
+    lower = sums[:, :-1, :-1]
+    return sums[:, -1, :-1], np.where(np.tri(len(x), dtype=bool), lower, lower.transpose(0, 2, 1))
+
+
+def _of(values: np.ndarray | None, fit: int) -> Any:
+    return None if values is None else values[min(fit, len(values) - 1)]
 
 
 def _some(values: np.ndarray, fits: np.ndarray) -> np.ndarray:

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from pycal.diagnostics.validate import Validation
 
 
+def legend_above(ax: Axes, height: float) -> None:
+    """A legend at the lower right, clear of what fills the axes up to the share ``height``."""
+    style.legend(ax, "lower right")
+    if legend := ax.get_legend():
+        legend.set_bbox_to_anchor((1, height))
+
+
 def plot_calibration(result: "Calibration", ax: Axes | None) -> Axes:
     """rms's ``plot.calibrate``."""
     table = result.table.sort_values("predy")
@@ -30,11 +37,9 @@ def plot_calibration(result: "Calibration", ax: Axes | None) -> Axes:
     low, high = np.nanmin(shown), np.nanmax(shown)
     margin = 0.05 * (high - low) or 0.05
     ax.set(xlim=(low - margin, high + margin), ylim=(low - margin, high + margin))
-    ax.set_title(
-        f"B = {result.B}, {result.method}; mean absolute error {result.mean_absolute_error:.3f}, n = {result.nobs}",
-        fontsize="medium",
-    )
-    style.legend(ax)
+    error = f"mean absolute error {result.mean_absolute_error:.3f}"
+    ax.set_title(f"B = {result.B}, {result.method}; {error}, n = {result.nobs}", fontsize="medium")
+    legend_above(ax, 0.03)
     return ax
 
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from pycal.numerics.arguments import whole_number
 from pycal.numerics.logistic import expit
 from pycal.plots import style
+from pycal.plots.resampling import legend_above
 
 if TYPE_CHECKING:
     from pycal.diagnostics.val_prob import ProbabilityValidation, SmoothedOutcomes
@@ -54,7 +55,7 @@ def plot_val_prob(result: "ProbabilityValidation", ax: Axes | None, groups: int 
     listing = "\n".join(f"{name:<9}{result[name]:7.3f}" for name in _LISTED)
     ax.text(0.02, 0.99, listing, transform=ax.transAxes, va="top", family="monospace", fontsize="x-small")
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    style.legend(ax, "lower right")
+    legend_above(ax, _TALLEST_SPIKE)
     return ax
 
 

@@ -12,10 +12,12 @@ arguments <- c(list(quote(fit), method = method, B = B), options)
 if (!is.null(group)) arguments$group <- data[[group]]
 if (!is.null(cluster)) arguments$cluster <- data[[cluster]]
 set.seed(seed)
-table <- unclass(suppressMessages(do.call(resampler, arguments)))
+# rms reports a failed resample by passing its error to message(), which any outer handler would catch.
+table <- unclass(withCallingHandlers(do.call(resampler, arguments),
+                                     condition = function(caught) tryInvokeRestart("muffleMessage")))
 limits <- colnames(table) %in% c("Lower", "Upper")
-result <- list(table = table[, !limits, drop = FALSE], limits = if (any(limits)) table[, limits, drop = FALSE],
-               next_uniform = runif(1))
+result <- list(table = table[, !limits, drop = FALSE], next_uniform = runif(1),
+               limits = if (any(limits)) table[, limits, drop = FALSE])
 """
 _VALIDATE = (
     FIT
@@ -68,6 +70,10 @@ def _shared_cases() -> Iterator[Case]:
     yield Case("challenger, with separated resamples", model("challenger", "y ~ x", B=200))
     yield Case("missing values", model("pima_tr2", "type ~ rcs(age, 4) + glu * bmi", group="type", seed=2))
     yield Case("a rare value, with failed resamples", model("birthwt", "low ~ lwt + pmax(ptl - 2, 0)"))
+    yield Case(
+        "resamples with one outcome",
+        {"data": study(8, 14).assign(y=np.arange(14) % 9 == 4), "formula": "y ~ age"},
+    )
     data = study(2, 150)
     varied: dict[str, Inputs] = {
         "boot": {},

@@ -128,8 +128,8 @@ def correct(
     )
     if unscored.any():
         warn(
-            f"{unscored.sum()} of the {plan.count} resamples could not be scored, because their predictions or "
-            "outcomes do not vary enough. They were left out, where rms would have stopped."
+            f"{unscored.sum()} of the {plan.count} resamples could not be scored, because their predictions "
+            "or outcomes do not vary enough. They were left out, where rms would have stopped."
         )
     if not len(training):
         warn(f"The model could be fitted to none of the {plan.count} resamples.")

@@ -17,7 +17,7 @@ from pycal.numerics.newton import Outcome
 
 from .plans import Rounds
 
-_CELLS_PER_BATCH = 2**15
+_CELLS_PER_BATCH = 2**16
 _MOST_ROUNDS_PER_BATCH = 1024
 
 

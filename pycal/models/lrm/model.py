@@ -50,6 +50,11 @@ def lrm(
     if not (x and y):
         raise DataError("An lrm fit always keeps its predictors and response, so x and y cannot be False.")
     factors = penalty_factors(penalty)
+    penalised = any(factors.values())
+    if penalty_matrix is not None and not penalised:
+        raise DataError(
+            "penalty_matrix is multiplied by penalty, which is 0. Set penalty=1 to use it as it is."
+        )
     design, effects = build_rms_design(
         formula, data, subset=subset, weights=weights, offset=offset, na_action=na_action
     )
@@ -64,7 +69,6 @@ def lrm(
     row_weights = design.weights
     if normwt and row_weights is not None and row_weights.any():
         row_weights = row_weights * n / row_weights.sum()
-    penalised = any(factors.values())
     problems = LogisticProblems(
         design.matrix.T[None],
         codes[None],
@@ -166,8 +170,8 @@ def _why_failed(problems: LogisticProblems, outcome: Outcome, names: tuple[str, 
     aliased = [repr(names[problems.levels - 2 + j]) for j in range(x.shape[1]) if j not in kept]
     if aliased:
         return (
-            f"lrm cannot estimate {', '.join(aliased)}: such a column is constant or follows from the earlier "
-            "ones. Drop the predictor, or a factor's unused levels."
+            f"lrm cannot estimate {', '.join(aliased)}: such a column is constant or follows from the "
+            "earlier ones. Drop the predictor, or a factor's unused levels."
         )
     return f"lrm's information matrix is singular. {advice}"
 

@@ -49,7 +49,11 @@ def _samples(draw: st.DrawFn) -> Inputs:
     weighted = draw(st.booleans())
     near_powers = st.builds(lambda power, gap: 2**power + gap, st.integers(1, 51), st.integers(-1, 1))
     n = draw(st.integers(1, 600) if weighted else st.integers(1, 70_000) | near_powers)
-    arguments = {"x": float(n), "size": draw(st.integers(1, 700)), "replace": draw(st.booleans())}
+    arguments: dict[str, Any] = {
+        "x": float(n),
+        "size": draw(st.integers(1, 700)),
+        "replace": draw(st.booleans()),
+    }
     if weighted:
         arguments["prob"] = draw(generators()).exponential(size=n).round(draw(st.sampled_from([0, 1, 6])))
     return {"sampler": "sample", "arguments": arguments, "seed": draw(SEEDS)}

@@ -1,0 +1,58 @@
+FAULTS = [
+    (
+        "n for n - 1 in the penalty's variances",
+        "lrm",
+        "pycal/models/lrm/effects.py",
+        "column.var(ddof=1)",
+        "column.var()",
+    ),
+    (
+        "a dropped weight in the Brier score",
+        "lrm",
+        "pycal/models/lrm/statistics.py",
+        "weights @ (probabilities",
+        "np.ones(len(eta)) @ (probabilities",
+    ),
+    (
+        "a looser stopping rule",
+        "calibrate",
+        "pycal/numerics/newton.py",
+        "_SMALL_SCORE_PER_ROW = 5e-7",
+        "_SMALL_SCORE_PER_ROW = 5e-6",
+    ),
+    (
+        "a shifted index at the grid's end",
+        "calibrate",
+        "pycal/diagnostics/calibrate.py",
+        "ascending[-1 - _TRIMMED]",
+        "ascending[-_TRIMMED]",
+    ),
+    (
+        "one extra draw for a group of one",
+        "validate",
+        "pycal/diagnostics/resampling/plans.py",
+        "if len(members) > 1:",
+        "if len(members):",
+    ),
+    (
+        "the two sides of the limits swapped",
+        "validate",
+        "pycal/diagnostics/resampling/optimism.py",
+        "below, above = ",
+        "above, below = ",
+    ),
+    (
+        "one degree of freedom for unreliability",
+        "val_prob",
+        "pycal/diagnostics/val_prob.py",
+        "(null - as_given, 2)",
+        "(null - as_given, 1)",
+    ),
+    (
+        "one skipped draw after each batch",
+        "rng",
+        "pycal/random/stream.py",
+        "twister.skip(state, spent)",
+        "twister.skip(state, spent + 1)",
+    ),
+]
