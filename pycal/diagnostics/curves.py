@@ -16,6 +16,7 @@ from pycal.numerics.links import make_link
 from pycal.numerics.tails import critical_value
 from pycal.smoothers.bandwidths import bandwidth, bw_nrd0
 from pycal.smoothers.cdplot import ConditionalDensity, cdplot
+from pycal.smoothers.sums import sum_of_squares
 from pycal.text import Printable
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class _Points:
             raise DataError(f"{method} needs predictions that differ, but all are {self.predicted[0]:.4g}.")
 
     def distance(self, smoothed: np.ndarray) -> float:
-        return float(self.weights @ (smoothed - self.predicted) ** 2)
+        return float(sum_of_squares(smoothed - self.predicted, self.weights))
 
     def describe(self, smoothed: np.ndarray, smooth_at: Callable[[np.ndarray], np.ndarray]) -> dict[str, Any]:
         """The fields that both kinds of curve share, from the smooth at these points and as a function."""

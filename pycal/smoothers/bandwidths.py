@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from pycal.formula.vectors import as_numbers
 from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.brent import optimize, uniroot
 from pycal.numerics.threads import BLOCK_ROWS
+from pycal.smoothers.sums import sum_of_squares
 
 # Pairs whose squared distance passes this many squared bandwidths are left out of the sums.
 _FARTHEST = 1000
@@ -33,7 +34,7 @@ def _sd(x: np.ndarray) -> float:
     """The standard deviation, exactly 0 for constant data."""
     deviations = x - x[0]
     deviations -= deviations.mean()
-    return math.sqrt(deviations @ deviations / (len(x) - 1))
+    return math.sqrt(sum_of_squares(deviations) / (len(x) - 1))
 
 
 def _iqr(x: np.ndarray) -> float:
@@ -174,6 +175,9 @@ def bw_sj(
     if scale == 0:
         raise DataError("The SJ rule needs quartiles that differ. Give a number, or use 'nrd0'.")
 
+    # Bandwidths enter to the seventh power, so they are measured in units of the scale.
+    pairs = replace(pairs, distances=pairs.distances / scale)
+
     def roughness(h: float, derivative: int) -> float:
         value = pairs.roughness(h, derivative)
         if not 0 < value < math.inf:
@@ -181,15 +185,15 @@ def bw_sj(
         return value
 
     def plug_in(pilot: float) -> float:
-        return (2 * _ROOT_PI * n * roughness(pilot, 2)) ** -0.2
+        return scale * (2 * _ROOT_PI * n * roughness(pilot, 2)) ** -0.2
 
-    third = roughness(1.23 * scale * n ** (-1 / 9), 3)
+    third = roughness(1.23 * n ** (-1 / 9), 3)
     if method == "dpi":
         return plug_in((2.394 / (n * third)) ** (1 / 7))
-    factor = 1.357 * (roughness(1.24 * scale * n ** (-1 / 7), 2) / third) ** (1 / 7)
+    factor = 1.357 * (roughness(1.24 * n ** (-1 / 7), 2) / third) ** (1 / 7)
 
     def gap(h: float) -> float:
-        return plug_in(factor * h ** (5 / 7)) - h
+        return plug_in(factor * (h / scale) ** (5 / 7)) - h
 
     low, high, _ = _search_limits(scale, n, lower, upper, tol)
     widenings = 0

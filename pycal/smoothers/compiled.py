@@ -12,4 +12,5 @@ inlined = numba.njit(inline="always")
 
 def plain(values: np.ndarray) -> np.ndarray:
     """The values in the one layout that kernels are compiled for: writable doubles in C order."""
-    return np.require(values, np.float64, "CW")
+    result = np.ascontiguousarray(values, np.float64)
+    return result if result.flags.writeable else result.copy()

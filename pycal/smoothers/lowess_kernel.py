@@ -10,7 +10,7 @@ _OUTER, _INNER = 0.999, 0.001
 _LEAST_SPREAD = 0.001
 # Narrow windows can fit their points exactly, and robustness weights then hang on the last bit of each
 # residual. Up to this many neighbours the sums are therefore rounded in R's order.
-_NARROW = 96
+_NARROW = 12
 
 
 @compiled

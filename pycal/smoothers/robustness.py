@@ -5,8 +5,9 @@ import numpy as np
 
 def six_medians(misses: np.ndarray) -> float:
     """Six times the median absolute residual. Missing residuals rank last, as they do in R's lowess."""
-    middle = [(len(misses) - 1) // 2, len(misses) // 2]
-    return 3 * np.partition(misses, middle)[middle].sum()
+    half = len(misses) // 2
+    ranked = np.partition(misses, half)
+    return 3 * (ranked[half] + (ranked[half] if len(misses) % 2 else ranked[:half].max()))
 
 
 def bisquare(misses: np.ndarray, limit: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The LOESS and kernel calibration curves. The reference is the script below, over R's own smoothers."""
 
 from collections.abc import Iterator
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from pycal_fixtures import load
 from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
 from rparity.suites._samples import SHAPES, scatter
+from rparity.suites._spans import BEST_SPAN
 
 _MODEL = """
 w <- if (is.null(weights)) rep(1, nrow(data)) else data[[weights]]
@@ -44,6 +46,8 @@ if (identical(span, "closest")) {
   spans <- pmin(1, pmax(0.1, (n:max(1, floor(0.1 * n + 1e-5)) + 0.5) / n))
   distances <- vapply(spans, function(span) distance(smooth(span)), 0)
   span <- c(spans[which(distances <= min(distances, na.rm = TRUE) * (1 + 1e-10))], 1)[1]
+} else if (is.character(span)) {
+  span <- best_span(x, y, span, w)
 }
 smoothed <- smooth(span)
 stopifnot(!anyNA(smoothed))
@@ -75,12 +79,13 @@ def _models() -> dict[str, dict[str, Any]]:
 
 
 def _cases(argument: str, settings: tuple[Any, ...]) -> Iterator[Case]:
-    """Every setting on both scales for Challenger, and each setting once for the other models."""
+    """Every setting on both scales for Challenger, and on alternating scales for the other models."""
+    scales = cycle(("link", "probability"))
     for name, model in _models().items():
-        for position, setting in enumerate(settings):
-            scales = ("link", "probability")
-            for scale in scales if name == "challenger" else [scales[(position + len(name)) % 2]]:
+        for setting in settings:
+            for scale in islice(scales, 2 if name == "challenger" else 1):
                 yield Case(f"{name}, {setting}, {scale}", {**model, argument: setting, "scale": scale})
+        next(scales)
 
 
 def _for_model(model: Model) -> Inputs | None:
@@ -94,9 +99,9 @@ SUITES = (
     Suite(
         name="loess_calibration",
         title="LOESS calibration curve",
-        r_code=_MODEL + _LOESS,
+        r_code=_MODEL + BEST_SPAN + _LOESS,
         quantities=(Quantity("span"), *_SHARED),
-        cases=lambda: _cases("span", (0.75, "closest")),
+        cases=lambda: _cases("span", (0.75, "closest", "aicc", "gcv")),
         defaults={**_DEFAULTS, "span": 0.75},
         for_model=_for_model,
     ),

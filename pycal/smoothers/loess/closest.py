@@ -14,6 +14,7 @@ from pycal.smoothers.compiled import compiled, plain
 from pycal.smoothers.loess.curve import line_surface, smooth_sorted
 from pycal.smoothers.loess.interpolation import basis_at
 from pycal.smoothers.loess.tree import LEAF, Tree
+from pycal.smoothers.sums import sum_of_squares
 
 _NARROWEST = 0.1
 # With R's cell = 0.2, a leaf holds one point for every five neighbours.
@@ -142,6 +143,6 @@ def closest_span(x: np.ndarray, y: np.ndarray, target: np.ndarray, weights: np.n
 
     def distance(span: float) -> float:
         fit = smooth_sorted(x, y, span, weights, statistics="none")
-        return np.inf if fit.first.empty.any() else weights @ (fit.fitted - target) ** 2
+        return np.inf if fit.first.empty.any() else float(sum_of_squares(fit.fitted - target, weights))
 
     return min(reversed(spans), key=distance, default=1.0)

@@ -11,6 +11,7 @@ from pycal.smoothers.loess.local import LocalFits, LocalModel, fit_locally
 from pycal.smoothers.loess.statistics import approximate_deltas, approximate_trace, exact_traces, term_count
 from pycal.smoothers.loess.surfaces import Direct, Interpolated
 from pycal.smoothers.robustness import bisquare, six_medians
+from pycal.smoothers.sums import sum_of_squares
 
 Surface = Interpolated | Direct
 _NOISE = 1e-12
@@ -69,7 +70,7 @@ def smooth(
         pseudovalues = _finite(fitted + _damped(residuals, weights, robust))
         residuals = pseudovalues - surface.fitted(fit_locally(surface.places, weights, pseudovalues))
     with np.errstate(divide="ignore", invalid="ignore"):
-        s = float(np.sqrt(weights @ residuals**2 / one_delta))
+        s = float(np.sqrt(sum_of_squares(residuals, weights) / one_delta))
     return Smooth(
         surface, y, first, last, robust, fitted, trace, one_delta, two_delta, s, tuple(problems.values())
     )

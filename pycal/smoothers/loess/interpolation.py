@@ -76,6 +76,29 @@ def _fill_tensor(
 
 
 @compiled
+def _fill_line(
+    x: np.ndarray,
+    axes: np.ndarray,
+    cuts: np.ndarray,
+    children: np.ndarray,
+    corners: np.ndarray,
+    vertices: np.ndarray,
+    basis: Basis,
+) -> None:
+    """The tensor for one predictor, where a point is usually in the same leaf as the one before."""
+    leaves, slots, shares = basis
+    leaf, low, high = 0, np.inf, np.inf
+    for i in range(x.shape[1]):
+        if not low < x[0, i] <= high:
+            leaf = _descend(x[:, i], LEAF, axes, cuts, children)
+            low, high = vertices[corners[leaf, 0], 0], vertices[corners[leaf, 1], 0]
+        leaves[i] = leaf
+        for side in range(2):
+            slots[i, side] = corners[leaf, side]
+            shares[i, side, 0], shares[i, side, 1] = _hermite(x[0, i], low, high, side)
+
+
+@compiled
 def _blend_edges(
     x: np.ndarray,
     axes: np.ndarray,
@@ -135,7 +158,7 @@ def basis_at(tree: Tree, x: np.ndarray) -> Basis:
         np.empty(count, np.intp), np.empty((count, slots), np.intp), np.empty((count, slots, dimensions + 1))
     )
     arguments = (plain(x), tree.axes, tree.cuts, tree.children, tree.corners, tree.vertices, basis)
-    _fill_tensor(*arguments)
+    (_fill_line if dimensions == 1 else _fill_tensor)(*arguments)
     if dimensions == 2:
         _blend_edges(*arguments)
     return basis

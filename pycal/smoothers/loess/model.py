@@ -15,6 +15,7 @@ from pycal.smoothers.loess.local import LocalModel
 from pycal.smoothers.loess.result import LoessFit, Settings
 from pycal.smoothers.loess.statistics import term_count
 from pycal.smoothers.loess.surfaces import Direct, Interpolated
+from pycal.smoothers.sums import sum_of_squares
 
 Selection = bool | str | Sequence[bool] | Sequence[str]
 _MOST_PREDICTORS = 4
@@ -81,7 +82,7 @@ def loess(
     columns = design.matrix.T[1:]
     scaled = settings.normalize and len(names) > 1
     divisor = np.array([_trimmed_sd(*pair) if scaled else 1.0 for pair in zip(columns, names, strict=True)])
-    order: Any = np.argsort(columns[0]) if len(names) == 1 else slice(None)
+    order = np.argsort(columns[0]) if len(names) == 1 else np.arange(design.nobs)
     model = LocalModel(
         plain(settings.coordinates(columns, divisor)[:, order]),
         settings.span,
@@ -157,4 +158,4 @@ def _trimmed_sd(values: np.ndarray, name: str) -> float:
         )
     deviations = kept.astype(np.longdouble)
     deviations -= float(deviations.mean())
-    return math.sqrt(float(deviations @ deviations / (len(kept) - 1)))
+    return math.sqrt(float(sum_of_squares(deviations) / (len(kept) - 1)))

@@ -57,7 +57,7 @@ class LoessFit(Printable):
     design: Design
     pars: Settings
     divisor: np.ndarray
-    _order: Any
+    _order: np.ndarray
     _smooth: Smooth
 
     @property

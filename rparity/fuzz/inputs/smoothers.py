@@ -173,6 +173,8 @@ STRATEGIES = {
     "density": _density(),
     "bandwidth": _bandwidth(),
     "cdplot": _cdplot(),
-    "loess_calibration": _calibration("span", _hundredths(0.2, 1.5) | st.just("closest")),
+    "loess_calibration": _calibration(
+        "span", _hundredths(0.2, 1.5) | st.sampled_from(["closest", "aicc", "gcv"])
+    ),
     "kernel_calibration": _calibration("bw", st.sampled_from(["SJ", "nrd0", "closest"])),
 }
