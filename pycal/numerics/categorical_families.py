@@ -113,7 +113,8 @@ class Multinomial(Family):
         mu[:-1] = eta
         mu -= mu.max(axis=0)
         np.exp(mu, out=mu)
-        mu /= mu.sum(axis=0)
+        # R sums in extended precision, which decides where a probability first rounds to 1 and steps halve.
+        mu /= mu.sum(axis=0, dtype=np.longdouble if mu.min() < _TINY else float).astype(float, copy=False)
         return mu
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,7 +136,7 @@ class AdjacentCategories(Family):
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
         odds = _running(np.multiply, np.vstack([np.ones(eta.shape[1]), self._inverse_link(eta)]))
-        return odds / odds.sum(axis=0)
+        return odds / (1.0 + odds[1:].sum(axis=0))
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ratio = self._inverse_link(eta)

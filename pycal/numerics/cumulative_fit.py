@@ -1,14 +1,16 @@
 """The maximum of a cumulative-link likelihood, by Newton's method on well-conditioned columns."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pycal.errors import FitError
 from pycal.numerics.cumulative_link import CumulativeLikelihood, Derivatives
-from pycal.numerics.latent import Distribution
+from pycal.numerics.latent import DISTRIBUTIONS, Distribution
 from pycal.numerics.least_squares import independent_columns
 
 Outcome = Literal["converged", "unbounded", "step limit"]
@@ -19,6 +21,8 @@ _WELL_CONDITIONED = 1e-4  # The smallest eigenvalue of the columns' correlations
 _CONVERGED = 1e-20
 _FLAT = 1e-12
 _ROUNDING = 1e-14
+_ROUGH, _ROUGH_STEPS = 1e-2, 10  # for fits that only supply start values
+_LOGISTIC = DISTRIBUTIONS["logistic"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,13 @@ class CumulativeFit:
     parameters: np.ndarray
     covariance: np.ndarray
     log_lik: float
+    iterations: int
+    outcome: Outcome
+
+
+class _Climb(NamedTuple):
+    parameters: np.ndarray
+    point: Derivatives
     iterations: int
     outcome: Outcome
 
@@ -48,19 +59,19 @@ def fit_cumulative(
     ``start`` holds a slope for each column of ``x`` and the cut points; one without likelihood is not used.
     """
     likelihood, kept, restore = _conditioned(CumulativeLikelihood.of(x, codes, weights, offset, distribution))
-    totals = np.bincount(likelihood.codes, likelihood.weights)
-    point = None
+    climb = None
     if start is not None:
-        parameters = np.linalg.solve(restore, np.concatenate([start[kept], start[x.shape[1] :]]))
-        point = likelihood.derivatives(parameters)
-    if point is None or point.log_lik == -math.inf:
-        parameters = _marginal_start(likelihood, totals)
-        point = likelihood.derivatives(parameters)
-    if point.log_lik == -math.inf:
+        given = np.linalg.solve(restore, np.concatenate([start[kept], start[x.shape[1] :]]))
+        climb = _climb(likelihood, given, maxit)
+    if climb is None:
+        climbs = [_climb(likelihood, each, maxit) for each in _starts(likelihood)]
+        climb = max(filter(None, climbs), key=lambda each: each.point.log_lik, default=None)
+    if climb is None:
         raise FitError("The offset leaves some rows no probability. Check its scale, or give start values.")
-    parameters, point, iterations, outcome = _climb(likelihood, parameters, point, totals.sum(), maxit)
-    root = restore @ _inverse_root(point.information)
-    return CumulativeFit(kept, restore @ parameters, root @ root.T, point.log_lik, iterations, outcome)
+    root = restore @ _inverse_root(climb.point.information)
+    return CumulativeFit(
+        kept, restore @ climb.parameters, root @ root.T, climb.point.log_lik, climb.iterations, climb.outcome
+    )
 
 
 def _conditioned(likelihood: CumulativeLikelihood) -> tuple[CumulativeLikelihood, np.ndarray, np.ndarray]:
@@ -93,8 +104,22 @@ def _well_conditioned(centred: np.ndarray, centre: np.ndarray) -> bool:
     return bool(np.linalg.eigvalsh(products / spread / spread[:, None])[0] > _WELL_CONDITIONED)
 
 
-def _marginal_start(likelihood: CumulativeLikelihood, totals: np.ndarray) -> np.ndarray:
+def _starts(likelihood: CumulativeLikelihood) -> Iterator[np.ndarray]:
+    """Where to climb from. Cauchit can have several maxima, so the slopes of simpler fits are tried too."""
+    marginal, p = _marginal_start(likelihood), len(likelihood.columns)
+    yield marginal
+    if likelihood.distribution.log_concave or not p:
+        return
+    middle_split = (likelihood.codes >= (likelihood.codes[-1] + 1) // 2).astype(np.intp)
+    for simpler in (replace(likelihood, codes=middle_split), replace(likelihood, distribution=_LOGISTIC)):
+        climb = _climb(simpler, _marginal_start(simpler), _ROUGH_STEPS, _ROUGH)
+        if climb is not None and climb.outcome == "converged":
+            yield np.concatenate([climb.parameters[:p], marginal[p:]])
+
+
+def _marginal_start(likelihood: CumulativeLikelihood) -> np.ndarray:
     """Cut points at the marginal shares, and slopes that cancel as much of the offset as they can."""
+    totals = np.bincount(likelihood.codes, likelihood.weights)
     cuts = likelihood.distribution.quantile(np.cumsum(totals)[:-1] / totals.sum())
     if likelihood.offset is None:
         return np.concatenate([np.zeros(len(likelihood.columns)), cuts])
@@ -104,31 +129,37 @@ def _marginal_start(likelihood: CumulativeLikelihood, totals: np.ndarray) -> np.
 
 
 def _climb(
-    likelihood: CumulativeLikelihood, parameters: np.ndarray, point: Derivatives, weight: float, maxit: int
-) -> tuple[np.ndarray, Derivatives, int, Outcome]:
-    """Newton steps, halved until the likelihood does not fall."""
+    likelihood: CumulativeLikelihood, parameters: np.ndarray, maxit: int, tolerance: float = _CONVERGED
+) -> _Climb | None:
+    """Newton steps, halved until the likelihood does not fall. None if the start has no likelihood."""
+    point = likelihood.derivatives(parameters)
+    if point.log_lik == -math.inf:
+        return None
+    weight = len(likelihood.codes) if likelihood.weights is None else likelihood.weights.sum()
     previous = math.inf
     for iteration in range(1, maxit + 1):
         root = _inverse_root(point.information)
         step = root @ (point.gradient @ root)
         decrement = step @ point.gradient / weight
-        if decrement <= _CONVERGED:
-            return parameters + step, point, iteration, "converged"
+        if decrement <= tolerance:
+            return _Climb(parameters + step, point, iteration, "converged")
         # Near a maximum the decrement squares at each step. Towards an infinite one it only shrinks.
         if previous < _FLAT and decrement > previous / 100:
-            return parameters, point, iteration, "unbounded"
+            return _Climb(parameters, point, iteration, "unbounded")
         previous = decrement
         lowest = point.log_lik - _ROUNDING * (weight - point.log_lik)
         while (trial := likelihood.derivatives(parameters + step)).log_lik < lowest:
             step /= 2
         parameters, point = parameters + step, trial
-    return parameters, point, maxit, "step limit"
+    return _Climb(parameters, point, maxit, "step limit")
 
 
 def _inverse_root(information: np.ndarray) -> np.ndarray:
     """A square root of the inverse, with any negative curvature (cauchit has some) turned positive."""
     if not np.isfinite(information).all():
         raise FitError("The information matrix overflows. Rescale the predictors, weights and offset.")
+    with suppress(np.linalg.LinAlgError):
+        return np.linalg.inv(np.linalg.cholesky(information).T)
     scale = 1 / np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-300))
     values, vectors = np.linalg.eigh(information * scale * scale[:, None])
     return scale[:, None] * vectors / np.sqrt(np.maximum(np.abs(values), 1e-15))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Distribution, mass_between
-from pycal.numerics.threads import map_blocks
+from pycal.numerics.tiles import map_tiles
 
 _BLOCK_ROWS = 8192
 
@@ -54,7 +54,7 @@ class CumulativeLikelihood:
         """One pass over the rows."""
         p = len(self.columns)
         slopes, edges = parameters[:p], np.concatenate([[-FAR], parameters[p:], [FAR]])
-        blocks = map_blocks(
+        blocks = map_tiles(
             lambda start, stop: self._block(slopes, edges, slice(start, stop)), len(self.codes), _BLOCK_ROWS
         )
         log_lik, gradient = 0.0, np.zeros(len(parameters))

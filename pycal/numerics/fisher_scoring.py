@@ -100,7 +100,10 @@ def _rank_error() -> RankError:
 
 
 def _warnings(point: Point, previous: Point, halved: bool, stuck: bool, exhausted: bool) -> tuple[str, ...]:
-    moving = previous.coefficients is not None and np.abs(point.eta - previous.eta).max() > _STILL_MOVING
+    moving = previous.coefficients is not None and any(
+        np.abs(now - before).max() > _STILL_MOVING
+        for now, before in zip(point.eta, previous.eta, strict=True)
+    )
     lowest = point.mu.min()
     conditions = {
         "The fit did not converge within maxit iterations.": exhausted,

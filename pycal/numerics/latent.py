@@ -28,6 +28,7 @@ class Distribution:
 
     curve: Callable[[np.ndarray], Curve]
     quantile: Callable[[np.ndarray], np.ndarray]
+    log_concave: bool = True  # If so, an ordinal likelihood has a single maximum.
 
 
 def _logistic(z: np.ndarray) -> Curve:
@@ -56,7 +57,7 @@ def _symmetric(z: np.ndarray, tail: np.ndarray, density: np.ndarray, bend: np.nd
 def _smallest_extreme(z: np.ndarray) -> Curve:
     hazard = np.exp(np.minimum(z, 700.0))
     above = np.exp(-hazard)
-    return Curve(-np.expm1(-hazard), above, hazard * above, 1.0 - hazard)
+    return Curve(np.where(hazard > 1, 1.0 - above, -np.expm1(-hazard)), above, hazard * above, 1.0 - hazard)
 
 
 def _largest_extreme(z: np.ndarray) -> Curve:
@@ -73,7 +74,7 @@ DISTRIBUTIONS = {
     "probit": Distribution(_normal, LINKS["probit"].forward),
     "loglog": Distribution(_largest_extreme, _largest_extreme_quantile),
     "cloglog": Distribution(_smallest_extreme, LINKS["cloglog"].forward),
-    "cauchit": Distribution(_cauchy, LINKS["cauchit"].forward),
+    "cauchit": Distribution(_cauchy, LINKS["cauchit"].forward, log_concave=False),
 }
 
 

@@ -26,6 +26,8 @@ def pearson_residuals(model: VectorModel, scoring: Scoring) -> np.ndarray:
 
     def residuals(rows: slice) -> np.ndarray:
         entries = model.weighted(model.family.information(scoring.final.eta[:, rows]), rows)
+        if model.family.bands == 1:
+            return (np.sqrt(entries) * working[:, rows]).T
         values, vectors = np.linalg.eigh(model.matrices(np.nan_to_num(entries)))
         turned = np.sqrt(values)[:, :, None] * (vectors.mT @ working[:, rows].T[:, :, None])
         return (vectors @ turned)[:, :, 0]

@@ -1,5 +1,6 @@
 """A model with several linear predictors per row, and the weighted least-squares step that fits it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from pycal.errors import FitError
 from pycal.numerics.categorical_families import EPSILON, Family
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.threads import map_blocks
+from pycal.numerics.tiles import map_tiles
 
 SMALLEST_WEIGHT = EPSILON**0.75
 _SMALLEST_PROBABILITY = float(np.finfo(float).tiny) ** 0.5
-_CONDITION_LIMIT = 1e5  # Cross products lose this factor of accuracy. Beyond it the step uses QR.
+_INFLATION_LIMIT = 1e4  # Cross products lose about the largest variance inflation; beyond this, QR.
 _BLOCK_ROWS = 4096
 _BLOCK_CELLS = 2**21
 
@@ -100,7 +102,7 @@ class VectorModel:
                 terms *= self.shares[:, rows]
                 return self.weighted(terms, rows).sum(), self.family.accepts(eta[:, rows], fitted)
 
-        log_liks, valid = zip(*map_blocks(evaluate, mu.shape[1], 4 * _BLOCK_ROWS), strict=True)
+        log_liks, valid = zip(*map_tiles(evaluate, mu.shape[1], 2 * _BLOCK_ROWS), strict=True)
         return Point(coefficients, eta, mu, float(2 * (self.entropy - sum(log_liks))), all(valid))
 
     def weighted(self, values: np.ndarray, rows: slice) -> np.ndarray:
@@ -140,11 +142,9 @@ class VectorModel:
                 "The working weights are not finite: some fitted probabilities reached 0 or 1. "
                 "Try a simpler model, another link or parallel=True."
             )
-        if information.diagonal().min() > 0:
-            scale = 1 / np.sqrt(information.diagonal())
-            values, vectors = np.linalg.eigh(information * scale * scale[:, None])
-            if values[0] * _CONDITION_LIMIT > values[-1]:
-                root = scale[:, None] * vectors / np.sqrt(values)
+        with suppress(np.linalg.LinAlgError):
+            root = np.linalg.inv(np.linalg.cholesky(information).T)
+            if (np.vecdot(root, root) * information.diagonal()).max(initial=0) < _INFLATION_LIMIT:
                 change = root @ (gradient @ root)
                 return Step(change if point.coefficients is None else point.coefficients + change, root)
         return self._orthogonal_step(point)
@@ -171,7 +171,7 @@ class VectorModel:
 
         # A block has at least as many cells as its products, so that keeping them all takes bounded memory.
         block = max(_BLOCK_ROWS, len(first) * len(self.columns))
-        blocks = map_blocks(accumulate, self.columns.shape[1], block)
+        blocks = map_tiles(accumulate, self.columns.shape[1], block)
         products, scores = (np.add.reduce(parts) for parts in zip(*blocks, strict=True))
         products[:size] /= 2  # The diagonal is added twice below.
         places = self.slots.T[first, :, None] * (self.size + 1) + self.slots.T[second, None, :]

@@ -31,9 +31,14 @@ mass$glm.fit <- function(...) {  # start from zero where the middle split is sep
   replace(fit, "converged", TRUE)
 }
 mass$optim <- function(par, fn, gr, ...) {  # BFGS, then Newton steps on R's gradient
-  par <- optim(par, fn, gr, method = "BFGS", control = list(reltol = 1e-14, maxit = 1000))$par
+  climb <- function(start) optim(start, fn, gr, method = "BFGS", control = list(reltol = 1e-14, maxit = 1000))
+  q <- parent.frame()$q; plain <- c(rep(0, length(par) - q), -1, rep(log(2 / q), q - 1))
+  climbs <- lapply(c(if (is.finite(fn(par))) list(par), if (method == "cauchit" || !is.finite(fn(par)))
+    list(plain)), climb)
+  par <- climbs[[which.min(sapply(climbs, `[[`, "value"))]]$par
+  differenced <- function(step) optimHess(par, fn, gr, control = list(ndeps = rep(step, length(par))))
   for (round in 1:3) {
-    hessian <- optimHess(par, fn, gr, control = list(ndeps = rep(1e-5, length(par))))
+    hessian <- (4 * differenced(1e-4) - differenced(2e-4)) / 3
     step <- tryCatch(solve(hessian, gr(par)), error = function(e) NA)
     if (!isTRUE(max(abs(step)) < 0.01)) stop(errorCondition("no finite maximum", class = "unbounded"))
     par <- par - step
@@ -162,8 +167,8 @@ SUITES = (
             Quantity("labels"),
             Quantity("coefficients", floor=1e-3, atol=1e-14),
             Quantity("zeta", floor=1e-3),
-            Quantity("std_errors", 6, reason="R differences its gradient"),
-            Quantity("correlations", 6, floor=1, reason="R differences its gradient"),
+            Quantity("std_errors", 7, reason="R differences its gradient"),
+            Quantity("correlations", 7, floor=1, reason="R differences its gradient"),
             *map(Quantity, ("deviance", "log_lik", "aic", "bic", "nobs", "df_residual")),
             Quantity("fitted_values", floor=1e-5),
             Quantity("predictions", floor=1e-5),

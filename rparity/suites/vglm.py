@@ -26,16 +26,19 @@ FIT_CODE = """
 complete <- data[rownames(fit@x), ]
 link_scale <- predict(fit, complete, se.fit = TRUE)
 report <- summary(fit, HDEtest = TRUE)
+sound <- min(fit@fitted.values) != 0  # R's likelihood is 0 * log(0) once a probability underflows
 list(labels = c(names(coef(fit)), fit@misc$predictors.names), coefficients = coef(fit),
   std_errors = sqrt(diag(vcov(fit))), correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit),
-  log_lik = logLik(fit), aic = AIC(fit), bic = BIC(fit), nobs = nobs(fit), df_residual = df.residual(fit),
+  log_lik = if (sound) logLik(fit), aic = if (sound) AIC(fit), bic = if (sound) BIC(fit),
+  nobs = nobs(fit), df_residual = df.residual(fit),
   iterations = fit@iter, fitted_values = first_rows(fitted(fit)),
   predictions = first_rows(predict(fit, complete, type = "response")),
   link_predictions = first_rows(link_scale$fitted.values), link_errors = first_rows(link_scale$se.fit),
   working_residuals = first_rows(residuals(fit)), pearson_residuals = first_rows(residuals(fit, "pearson")),
   response_residuals = if (na_action == "omit") first_rows(residuals(fit, "response")),
   hatvalues = if (na_action == "omit") first_rows(hatvalues(fit)),
-  hauck_donner = report@post$hdeff[, "deriv1"] * sqrt(diag(vcov(fit))), summary = printed(report, "^Coef"))
+  hauck_donner = report@post$hdeff[, "deriv1"] * sqrt(diag(vcov(fit))),
+  summary = if (sound) printed(report, "^Coef"))
 """
 
 INFERENCE_CODE = """

@@ -148,4 +148,4 @@ def _warnings(
     if solution.outcome == "unbounded":
         yield "The data are quasi-separated: some estimates grow without bound, and mean nothing."
     if solution.outcome == "step limit":
-        yield f"The fit did not converge within {solution.iterations} steps."
+        yield f"The fit did not converge within {solution.iterations} steps. The data may be separated."

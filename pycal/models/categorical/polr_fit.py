@@ -17,7 +17,7 @@ from pycal.numerics.cumulative_fit import CumulativeFit, fit_cumulative
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Curve, mass_between
 from pycal.numerics.least_squares import take_columns
 from pycal.numerics.tails import chi_squared_p
-from pycal.numerics.threads import map_blocks
+from pycal.numerics.tiles import map_tiles
 from pycal.text import format_matrix, format_number, format_numbers, layout_matrix, round_to
 
 _SUMMARY_COLUMNS = ("Value", "Std. Error", "t value")
@@ -128,7 +128,7 @@ class PolrFit(CategoricalFit):
         def fill(start: int, stop: int) -> None:
             result[:, start:stop] = mass_between(self._edges(eta[start:stop]))
 
-        map_blocks(fill, len(eta), 8192)
+        map_tiles(fill, len(eta), 8192)
         return result
 
     def probability_errors(self, design: Design) -> np.ndarray:

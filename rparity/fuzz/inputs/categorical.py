@@ -1,5 +1,6 @@
 """Inputs for the suites of polr and vglm."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,14 @@ from rparity.fuzz.strategies import Regression, regressions
 from rparity.suites.polr import METHODS
 from rparity.suites.vglm import LINKS, ORDINAL_FAMILIES
 
-_PROBLEMS = st.one_of(*[regressions("ordinal", min_rows=30) for _ in range(7)], perturbed("cheese"))
+
+@st.composite
+def _problems(draw: st.DrawFn) -> Regression:
+    if draw(st.integers(0, 7)) < 7:
+        return draw(regressions("ordinal", min_rows=30))
+    cheese = draw(perturbed("cheese"))
+    # R's noise can be measured only on inputs that are not whole numbers.
+    return replace(cheese, data=cheese.data.assign(N=cheese.data["N"] * 1.01))
 
 
 def _inputs(problem: Regression) -> dict[str, Any]:
@@ -28,12 +36,12 @@ def _with_smaller_model(inputs: Inputs) -> Inputs:
 
 @st.composite
 def polr_inputs(draw: st.DrawFn) -> Inputs:
-    return {**_inputs(draw(_PROBLEMS)), "method": draw(st.sampled_from(METHODS))}
+    return {**_inputs(draw(_problems())), "method": draw(st.sampled_from(METHODS))}
 
 
 @st.composite
 def vglm_inputs(draw: st.DrawFn) -> Inputs:
-    problem = draw(_PROBLEMS)
+    problem = draw(_problems())
     inputs, family = _inputs(problem), draw(st.sampled_from(("multinomial", *ORDINAL_FAMILIES)))
     if problem.weights and draw(st.integers(0, 9)) < 9:
         inputs["subset"] = (problem.data[problem.weights] > 0).to_numpy()

@@ -1,0 +1,46 @@
+"""Faults in polr, vglm and their printouts that the suites must catch."""
+
+FAULTS = [
+    (
+        "the observed information off by a thousandth",
+        "polr",
+        "pycal/numerics/cumulative_link.py",
+        "own = score * (unweighted - curve.bend)",
+        "own = score * (unweighted - 0.999 * curve.bend)",
+    ),
+    (
+        "the weights dropped from the likelihood",
+        "polr",
+        "pycal/numerics/cumulative_link.py",
+        "None if weights is None else weights[order]",
+        "None",
+    ),
+    (
+        "rows counted in place of weights",
+        "polr",
+        "pycal/models/categorical/polr.py",
+        "df_residual=ordered.total - len(estimates)",
+        "df_residual=design.nobs - len(estimates)",
+    ),
+    (
+        "the covariance at the final coefficients",
+        "vglm",
+        "pycal/numerics/fisher_scoring.py",
+        "previous, step.inverse_root,",
+        "previous, model.step(point).inverse_root,",
+    ),
+    (
+        "the reference level shifted by one",
+        "vglm",
+        "pycal/models/categorical/vglm_setup.py",
+        "return int(ref_level) - 1",
+        "return int(ref_level)",
+    ),
+    (
+        "type II tests that keep the interactions",
+        "vglm_inference",
+        "pycal/models/categorical/vglm_anova.py",
+        "members[other - 1] > own",
+        "members[other - 1] < own",
+    ),
+]
