@@ -75,11 +75,10 @@ for link in (links.logit, links.probit):
     intercept, slope = fit.coefficients
     predictor = intercept + slope * balance
     by_hand = link.inverse(predictor)
-    print(
-        f"Largest gap from the probabilities by hand: {(fit.fitted_values[balance.index] - by_hand).abs().max():.1e}"
-    )
+    fitted = fit.fitted_values[balance.index]
+    print(f"Largest gap from the probabilities by hand: {(fitted - by_hand).abs().max():.1e}")
     ax = new_axes(xlabel="balance", ylabel="probability of default", title=f"The {link.name} fit by hand")
-    ax.plot(balance, fit.fitted_values[balance.index], linewidth=5, alpha=0.4, label="glm")
+    ax.plot(balance, fitted, linewidth=5, alpha=0.4, label="glm")
     ax.plot(balance, by_hand, "k--", label="inverse link of the predictor")
     if link is links.probit:
         standardised = (predictor - predictor.mean()) / predictor.std()

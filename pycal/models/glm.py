@@ -142,7 +142,7 @@ class GlmFit(LinearModel):
 
     def anova(
         self, *others: "GlmFit", test: str | bool | None = None, dispersion: float | None = None
-    ) -> pd.DataFrame:  # type: ignore[override]
+    ) -> pd.DataFrame:
         """R's ``anova.glm``. ``test`` is "Chisq", "LRT", "Rao", "F", "Cp", False, or the family's own."""
         if dispersion is not None:
             dispersion = number(dispersion, "dispersion", above=0)
@@ -150,7 +150,7 @@ class GlmFit(LinearModel):
             return glm_tables.compare([self, *others], test, dispersion)
         return glm_tables.sequential(self, test, dispersion)
 
-    def drop1(self, scope: Any = None, *, test: str = "none", scale: float = 0, k: float = 2) -> pd.DataFrame:  # type: ignore[override]
+    def drop1(self, scope: Any = None, *, test: str = "none", scale: float = 0, k: float = 2) -> pd.DataFrame:
         """R's ``drop1.glm``, with ``test`` "none", "LRT", "Chisq", "Rao" or "F"."""
         return glm_tables.deletions(self, scope, test, number(scale, "scale", least=0), number(k, "k"))
 
@@ -281,9 +281,16 @@ def glm(
     chosen = make_family(family, link, variance, theta)
     settings = read_control(control, epsilon, maxit)
     design = build_design(
-        formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
+        formula,
+        data,
+        weights=weights,
+        offset=offset,
+        subset=subset,
+        na_action=na_action,
+        contrasts=contrasts,
+        extras={"etastart": etastart, "mustart": mustart},
     )
-    starts = read_starts(design, data, start, etastart, mustart)
+    starts = read_starts(design, start)
     fit = GlmFit.from_design(design, read_outcome(design, chosen), chosen, settings, starts)
     if not singular_ok:
         fit.refuse_aliases()

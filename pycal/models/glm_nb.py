@@ -48,7 +48,7 @@ class NegativeBinomialFit(GlmFit):
         """The criterion of R's ``extractAIC``, which does not count theta."""
         return k * (len(self.y) - self.df_residual) - self.twologlik
 
-    def anova(self, *others: Self, test: str | bool = "Chisq") -> pd.DataFrame:  # type: ignore[override]
+    def anova(self, *others: Self, test: str | bool = "Chisq") -> pd.DataFrame:
         """MASS's ``anova.negbin``: the terms at a fixed theta, or likelihood ratio tests of several fits."""
         if not others:
             warn("tests made without re-estimating 'theta'")
@@ -164,8 +164,15 @@ def glm_nb(
     if init_theta is not None:
         init_theta = number(init_theta, "init_theta", above=0)
     design = build_design(
-        formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
+        formula,
+        data,
+        weights=weights,
+        offset=offset,
+        subset=subset,
+        na_action=na_action,
+        contrasts=contrasts,
+        extras={"etastart": etastart, "mustart": mustart},
     )
     outcome = read_outcome(design, negative_binomial(1.0, chosen))
-    starts = read_starts(design, data, start, etastart, mustart)
+    starts = read_starts(design, start)
     return NegativeBinomialFit.alternate(design, outcome, chosen, init_theta, settings, starts)

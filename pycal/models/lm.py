@@ -11,12 +11,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pycal.errors import DataError
+from pycal.formula.data import Table
 from pycal.formula.design import Design, build_design
+from pycal.formula.frame import row_argument
 from pycal.formula.vectors import as_numbers
 from pycal.models.fit import Summary, labels
 from pycal.models.linear import LinearModel
 from pycal.models.regression import lm_tables, prediction, summaries
-from pycal.models.regression.controls import row_values
 from pycal.models.regression.responses import Outcome, read_outcome, replace_outcome
 from pycal.numerics.arguments import choice, number, warn
 from pycal.numerics.families import make_family
@@ -116,7 +117,7 @@ class LmFit(LinearModel):
         """R's ``summary.lm``."""
         return summaries.summarise_lm(self)
 
-    def anova(self, *others: "LmFit", test: str | None = "F", scale: float = 0) -> pd.DataFrame:  # type: ignore[override]
+    def anova(self, *others: "LmFit", test: str | None = "F", scale: float = 0) -> pd.DataFrame:
         """R's ``anova.lm``. ``test`` ("F", "Chisq", "Cp" or None) and ``scale`` apply to several fits."""
         if others:
             return lm_tables.compare([self, *others], test, number(scale, "scale", least=0))
@@ -124,7 +125,7 @@ class LmFit(LinearModel):
             raise DataError("The anova of one linear model has F tests only: leave out test and scale.")
         return lm_tables.sequential(self)
 
-    def drop1(self, scope: Any = None, *, test: str = "none", scale: float = 0, k: float = 2) -> pd.DataFrame:  # type: ignore[override]
+    def drop1(self, scope: Any = None, *, test: str = "none", scale: float = 0, k: float = 2) -> pd.DataFrame:
         """R's ``drop1.lm``, with ``test`` "none", "Chisq" or "F", and ``k`` as the AIC's penalty."""
         return lm_tables.deletions(self, scope, test, number(scale, "scale", least=0), number(k, "k"))
 
@@ -174,9 +175,8 @@ class LmFit(LinearModel):
             weights = self.given_weights
         if weights is None or isinstance(weights, Real):
             return self.dispersion / number(1 if weights is None else weights, "weights", above=0)
-        values = (
-            as_numbers(weights, "weights") if newdata is None else row_values(newdata, weights, "weights")
-        )
+        given = weights if newdata is None else row_argument(weights, "weights", Table(newdata), {})
+        values = as_numbers(given, "weights")
         if (values < 0).any():
             raise DataError(f"weights must not be negative; found {values.min():g}.")
         with np.errstate(divide="ignore"):

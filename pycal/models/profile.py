@@ -47,7 +47,7 @@ def _cubic_spline(x: np.ndarray, y: np.ndarray, at: np.ndarray) -> np.ndarray:
             second = changes[inner] / (x[2:] - x[:-2])
             third = (second[1:] - second[:-1]) / (x[3:] - x[:-3])
             changes[0], changes[-1] = third[0] * widths[0] ** 2, third[-1] * widths[-1] ** 2
-        bends = np.linalg.solve(system, changes)
+        bends[:] = np.linalg.solve(system, changes)
     piece = np.minimum(np.searchsorted(x, at, side="right") - 1, n - 2)
     after, before, width = at - x[piece], x[piece + 1] - at, widths[piece]
     curve = bends[piece] * (width + before) + bends[piece + 1] * (width + after)

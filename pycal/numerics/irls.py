@@ -127,7 +127,7 @@ class _Sweeper:
             y, eta = self.y[rows], whole_eta[rows]
             if given is not None:
                 eta[:] = given(rows)
-            else:
+            elif coefficients is not None:
                 np.matmul(coefficients, solver.columns[:, rows], eta)
                 if offset is not None:
                     eta += offset[rows]

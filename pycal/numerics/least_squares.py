@@ -62,9 +62,9 @@ class Decomposition(NamedTuple):
     def unscaled_covariance(self) -> np.ndarray:
         """The inverse of the weighted cross product, with NaN in aliased rows and columns."""
         inverse = self.inverse_root.dot(self.inverse_root.T)
-        size = self.root.shape[1]
-        if self.rank == size:
+        if isinstance(self.kept, slice):
             return inverse
+        size = self.root.shape[1]
         padded = np.full((size, size), np.nan)
         padded[np.ix_(self.kept, self.kept)] = inverse
         return padded
@@ -197,7 +197,7 @@ def _triangle(rows: np.ndarray) -> np.ndarray:
         whole = size - size % _TILE_ROWS
         tiles = rows.T[:, :whole].reshape(width, -1, _TILE_ROWS).transpose(1, 2, 0)
         rows = np.vstack([*np.linalg.qr(tiles, mode="r"), rows[whole:]])
-    return np.linalg.qr(rows, mode="r")
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def _without_aliases(triangle: np.ndarray, tolerance: float) -> Decomposition:

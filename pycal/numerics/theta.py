@@ -91,7 +91,7 @@ def negative_binomial_fit(
         model = glm_fit(x, y, first, **starts, **shared)
         shape = likelihood.maximise(model.mean, maxit)
         log_lik = negative_binomial_log_lik(shape.theta, y, model.mean, likelihood.weights)
-        spread = math.sqrt(2 * max(1, np.count_nonzero(likelihood.weights) - model.rank))
+        spread = math.sqrt(2 * max(1, int(np.count_nonzero(likelihood.weights)) - model.rank))
         for alternation in range(1, maxit + 1):
             mu, earlier_theta, earlier_log_lik = model.mean, shape.theta, log_lik
             model = glm_fit(x, y, negative_binomial(shape.theta, link), etastart=link.forward(mu), **shared)

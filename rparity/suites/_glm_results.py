@@ -58,7 +58,8 @@ FIT_QUANTITIES = (
 TABLE_RESULTS = """
 fits <- c(lapply(others, model), list(fit))
 sequential <- anova(fit, test = test, dispersion = dispersion)
-settings <- list(test = if (is.null(test) || test == "Cp") "none" else test, scale = max(dispersion, 0), k = k)
+deletion_test <- if (is.null(test) || test == "Cp") "none" else test
+settings <- list(test = deletion_test, scale = max(dispersion, 0), k = k)
 deletions <- do.call(drop1, c(list(fit), if (!is.null(scope)) as.formula(scope), settings))
 comparison <- if (length(others)) do.call(anova, c(fits, list(test = test, dispersion = dispersion)))
 c(

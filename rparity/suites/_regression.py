@@ -28,7 +28,7 @@ fit_with <- function(method, formula, ...) {
   formula <- as.formula(formula, env = parent.frame())
   response <- deparse(formula[[2]])
   if (is.character(data[[response]])) data[[response]] <- factor(data[[response]])
-  columns <- lapply(Filter(Negate(is.null), list(weights = weights, offset = offset, subset = subset)), as.name)
+  columns <- lapply(c(weights = weights, offset = offset, subset = subset), as.name)
   options <- list(data = quote(data), na.action = paste0("na.", na_action), contrasts = contrasts, ...)
   eval(as.call(c(method, formula, columns, Filter(Negate(is.null), options))))
 }
@@ -47,7 +47,8 @@ read_table <- function(name, table, from) {
   cells <- as.matrix(as.data.frame(table), rownames.force = TRUE)
   is_p <- startsWith(colnames(cells), "Pr(")
   legible <- any(cells[, "Df"] != 0, na.rm = TRUE) && !any(is.nan(cells)) && fit$df.residual > 0
-  parts <- list(cells[, !is_p, drop = FALSE], if (any(is_p)) cells[, is_p, drop = FALSE], if (legible) printed(table, from))
+  text <- if (legible) printed(table, from)
+  parts <- list(cells[, !is_p, drop = FALSE], if (any(is_p)) cells[, is_p, drop = FALSE], text)
   setNames(parts, paste0(name, c("", "_p", "_text")))
 }
 """
@@ -91,6 +92,13 @@ def numeric_inputs(model: Model) -> Inputs | None:
     """A user's model, where its response is a measurement or a count."""
     suits = model.response in ("continuous", "count")
     return {"data": model.data, "formula": model.formula} if suits else None
+
+
+def tall() -> pd.DataFrame:
+    """More rows than pycal takes in one block. Whole numbers keep its recordings small."""
+    made = generated(34_000)
+    thousandths = (1000 * made[["y", "x", "z"]]).round().astype(int)
+    return pd.concat([thousandths, made[["event", "count", "g", "w"]]], axis=1)
 
 
 def generated(n: int = 80, seed: int = 1) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from rparity.suites._regression import (
     case,
     generated,
     glm_inputs,
+    tall,
     thinned,
 )
 
@@ -47,7 +48,7 @@ list(
 
 _LINKS = """
 chosen <- if (is.character(link)) make.link(link) else power(link)
-list(name = chosen$name, link = chosen$linkfun(mu), inverse = chosen$linkinv(eta), density = chosen$mu.eta(eta))
+with(chosen, list(name = name, link = linkfun(mu), inverse = linkinv(eta), density = mu.eta(eta)))
 """
 
 _TEN_DIGITS = tuple(Quantity(name, 10) for name in ("coefficients", "std_errors", "deviance", "se_fit"))
@@ -84,7 +85,8 @@ def _binomial_cases() -> Iterator[Case]:
     yield case("nearly collinear", made, "event ~ x + near")
     yield case("no intercept", made, "event ~ 0 + x + offset(shift)")
     yield case("no columns", made, "event ~ 0 + offset(x)")
-    yield case("two row blocks", generated(40_000), "event ~ huge + year + g", weights="w")
+    yield case("two row blocks", tall(), "event ~ I(x * 1e6) + I(z + 2e6) + g", weights="w")
+    yield case("two aliased row blocks", tall(), "count ~ x + z + I(x + z)", family="quasipoisson")
     yield case("stopped early", "challenger", "y ~ x", maxit=2)
     yield case("tight", "challenger", "y ~ x", link="cloglog", epsilon=1e-12, maxit=100)
     yield case("from means", made.assign(half=0.5), "event ~ gappy", mustart="half")

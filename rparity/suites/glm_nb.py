@@ -12,6 +12,7 @@ from rparity.suites._regression import (
     case,
     generated,
     numeric_inputs,
+    tall,
     thinned,
 )
 
@@ -31,7 +32,8 @@ if (deviance(fit_with(quote(glm), formula, family = "quasipoisson")) < 1e-6) {{
 }} else {{
   {_MODEL}
   compared <- {{{FIT_RESULTS}}}
-  if (fit$theta < 300 || is_separated(fit)) compared else list(near_poisson = compared[c("coefficients", "std_errors")])
+  if (fit$theta < 300 || is_separated(fit)) compared else
+    list(near_poisson = compared[c("coefficients", "std_errors")])
 }}
 """
 
@@ -61,7 +63,7 @@ def _fit_cases() -> Iterator[Case]:
     yield case("given theta", made, "count ~ x + z", init_theta=5.0, newdata=made.head(3))
     yield case("fractional counts", made.assign(count=made["count"] * 1.5), "count ~ x")
     yield case("stopped early", "quine", "Days ~ Eth + Age", maxit=3)
-    yield case("two row blocks", generated(34_000), "count ~ x")
+    yield case("two row blocks", tall(), "count ~ x")
     yield case("no overdispersion", made, "w ~ x")
     yield case("negative counts", made, "y ~ x", refused=True)
 

@@ -16,6 +16,7 @@ from rparity.suites._regression import (
     case,
     generated,
     numeric_inputs,
+    tall,
     thinned,
 )
 
@@ -26,7 +27,8 @@ some <- length(coef(fit)) > 0
 list(
   labels = if (some) names(coef(fit)), coefficients = if (some) coef(fit),
   std_errors = if (some) sqrt(diag(vcov(fit))), vcov = if (some) vcov(fit),
-  p_values = if (some) setNames(coef(s)[, 4], rownames(coef(s))), confint = if (some) confint(fit, level = level),
+  p_values = if (some) setNames(coef(s)[, 4], rownames(coef(s))),
+  confint = if (some) confint(fit, level = level),
   deviance = deviance(fit), sigma = s$sigma, r_squared = s$r.squared, adj_r_squared = s$adj.r.squared,
   fstatistic = s$fstatistic, log_lik = c(logLik(fit)), aic = AIC(fit), bic = BIC(fit),
   nobs = nobs(fit), df_residual = fit$df.residual,
@@ -79,8 +81,8 @@ def _fit_cases() -> Iterator[Case]:
     yield case("aliased", made, "y ~ x + constant + z + sum + g", newdata=made.head(4))
     yield case("scaled and shifted", made, "y ~ huge + year")
     yield case("nearly collinear", made, "y ~ x + near + z")
-    yield case("two row blocks", generated(40_000), "y ~ huge + year + g", weights="w")
-    yield case("two aliased row blocks", generated(40_000), "y ~ x + z + sum + g")
+    yield case("two row blocks", tall(), "y ~ I(x * 1e6) + I(z + 2e6) + g", weights="w")
+    yield case("two aliased row blocks", tall(), "y ~ x + z + I(x + z) + g")
     yield case("lone level", made.assign(g=["lone", *made["g"][1:]]), "y ~ x + g")
     yield case("few rows", made.head(6), "y ~ x + z")
     yield case("saturated", made.head(3), "y ~ x + z")

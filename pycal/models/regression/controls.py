@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from pycal.errors import DataError
-from pycal.formula.data import Table
 from pycal.formula.design import Design
-from pycal.formula.frame import check_rows, numeric_argument, row_argument
 from pycal.formula.vectors import as_numbers
 from pycal.numerics.arguments import number, whole_number
 
@@ -34,9 +32,9 @@ def read_control(
     }
 
 
-def read_starts(design: Design, data: Any, start: Any, etastart: Any, mustart: Any) -> dict[str, Any]:
-    """The start values that were given, checked, and cut to the rows in use."""
-    starts = {}
+def read_starts(design: Design, start: Any) -> dict[str, Any]:
+    """The start values that were given: coefficients, or a predictor or mean for each row."""
+    starts = dict(design.extras)
     if start is not None:
         starts["start"] = np.array(as_numbers(start, "start"))
         names = design.column_names
@@ -45,16 +43,4 @@ def read_starts(design: Design, data: Any, start: Any, etastart: Any, mustart: A
                 f"start has {len(starts['start'])} values, but the model has {len(names)} coefficients: "
                 f"{', '.join(names)}."
             )
-    for name, values in (("etastart", etastart), ("mustart", mustart)):
-        if values is not None:
-            starts[name] = row_values(data, values, name, design.rows)
     return starts
-
-
-def row_values(data: Any, given: Any, name: str, rows: np.ndarray | None = None) -> np.ndarray:
-    """The finite numbers of a column of ``data``, or of an array as long, in the chosen ``rows``."""
-    table = Table(data)
-    values = row_argument(given, name, table, {})
-    check_rows({name: values}, len(table.index()))
-    numbers = numeric_argument(values, name)
-    return as_numbers(numbers if rows is None else numbers[rows], name)

@@ -47,7 +47,8 @@ def _glms(draw: st.DrawFn) -> dict[str, Any]:
     problems = regressions(outcome, max_rows=60)
     if outcome == "binary":
         problems = st.one_of(problems, problems, perturbed("challenger"))
-    inputs = _model(draw(problems)) | {"family": family, "link": draw(st.sampled_from(links))}
+    inputs: dict[str, Any] = _model(draw(problems))
+    inputs |= {"family": family, "link": draw(st.sampled_from(links))}
     if family == "quasi":
         inputs["variance"] = draw(st.sampled_from(["constant", "mu", "mu^2", "mu^3"]))
     if outcome == "binary" and draw(st.sampled_from([False, False, True])):
