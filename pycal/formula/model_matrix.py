@@ -1,11 +1,18 @@
 """R's ``model.matrix``."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from pycal.formula.design import build_design
+
+
+@lru_cache(maxsize=64)
+def _labels(names: tuple[str, ...]) -> pd.Index:
+    """Building an index of text takes longer than building a small matrix."""
+    return pd.Index(list(names))
 
 
 def model_matrix(
@@ -34,6 +41,8 @@ def model_matrix(
         response="optional",
         keep_levels=not drop_unused_levels,
     )
-    frame = pd.DataFrame(design.matrix, index=design.index, columns=list(design.column_names), copy=False)
+    frame = pd.DataFrame(
+        design.matrix, index=design.index, columns=_labels(design.column_names).copy(), copy=False
+    )
     frame.attrs = {"assign": list(design.assign), "term_labels": list(design.term_labels)}
     return frame

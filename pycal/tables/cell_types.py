@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pycal.errors import DataError
-from pycal.tables.sheet import Sheet
+from pycal.tables.sheet import Sheet, characters_in
 
 _MISSING = pa.array(["", "NA"])
 _TRUE, _FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
@@ -23,13 +23,8 @@ _GROUPED = rf"^{_SIGN}[1-9]\d{{0,2}}([.,' \x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+
 _AMOUNT = rf"^{_SIGN}([$€£¥]\s?{_SIGN}\d[\d., ]*|\d[\d., ]*[\s\x{{a0}}]?[%$€£¥])$"
 _THOUSANDS = rf"^{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_PROBE = 50
+_PROBE = 10
 _FEW_LEVELS = 8
-
-
-def _first(flags: Any) -> int:
-    """The position of the first true flag, or -1."""
-    return pc.index(flags, True).as_py()
 
 
 def _cast(cells: Any) -> Any:
@@ -53,18 +48,17 @@ class _Column:
     sheet: Sheet
 
     def __post_init__(self) -> None:
-        self.mark, self.numbers = ".", _cast(self.cells)
-        if (
-            self.numbers is None
-            and pc.all(pc.match_substring_regex(self.cells[:_PROBE], _NUMBER)).as_py() is not False
-        ):
-            signed = pc.replace_substring(self.cells, "\u2212", "-")
-            if self.first_with(".") < 0:
-                self.mark, signed = ",", pc.replace_substring(signed, ",", ".")
-            self.numbers = _cast(signed)
+        self.mark, self.numbers, cells = ".", None, self.cells
+        if all(re.match(_NUMBER, cell) for cell in cells[:_PROBE].to_pylist() if cell):
+            marks = characters_in(cells, "\u2212.,")
+            if "\u2212" in marks:
+                cells = pc.replace_substring(cells, "\u2212", "-")
+            if "," in marks and "." not in marks:
+                self.mark, cells = ",", pc.replace_substring(cells, ",", ".")
+            self.numbers = _cast(cells)
 
     def first_with(self, mark: str) -> int:
-        return _first(pc.match_substring(self.cells, mark))
+        return pc.index(pc.match_substring(self.cells, mark), True).as_py()
 
     def error(self, row: int, problem: str) -> DataError:
         return DataError(
@@ -76,11 +70,11 @@ class _Column:
         """Whether some number uses the column's decimal mark as no thousands separator is used."""
         if self.numbers is None or self.numbers.type != pa.float64():
             return False
-        for cells in (self.cells[:_PROBE], self.cells):
-            marked = cells.filter(pc.match_substring(cells, self.mark))
-            if pc.all(pc.match_substring_regex(marked, _THOUSANDS)).as_py() is False:
-                return True
-        return False
+        first = filter(None, self.cells[:_PROBE].to_pylist())
+        if any(self.mark in cell and not re.match(_THOUSANDS, cell) for cell in first):
+            return True
+        marked = self.cells.filter(pc.match_substring(self.cells, self.mark))
+        return pc.all(pc.match_substring_regex(marked, _THOUSANDS)).as_py() is False
 
     def as_numbers(self, decimal: str | None, *, is_stated: bool) -> np.ndarray:
         doubtful = self.numbers.type == pa.float64() and self.mark != decimal

@@ -14,6 +14,7 @@ from pycal.errors import DataError
 from pycal.tables.sheet import (
     HEAD_ROWS,
     Sheet,
+    characters_in,
     extent,
     find_header,
     is_blank,
@@ -73,11 +74,6 @@ def _split_slowly(text: str, separator: str) -> Sheet:
     return sheet_of_rows([row for row, _ in records], [line for _, line in records], spaced=separator == " ")
 
 
-def _is_plain(column: pa.ChunkedArray) -> bool:
-    contents = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
-    return not any(mark in content for content in contents for mark in (b'"', b"\n", b"\r"))
-
-
 def _split_quickly(text: str, separator: str) -> Sheet | None:
     """Arrow's reader, for long files whose rows are all alike and plainly quoted; otherwise None."""
     if len(text) <= _SHORT_FILE or '\\"' in text or (separator == " " and ("  " in text or "\n " in text)):
@@ -99,7 +95,7 @@ def _split_quickly(text: str, separator: str) -> Sheet | None:
         ).columns
     except (DataError, pa.ArrowInvalid):
         return None
-    if '"' in text and (text.count('"') % 2 or not all(map(_is_plain, cells))):
+    if '"' in text and (text.count('"') % 2 or any(characters_in(column, '"\r\n') for column in cells)):
         return None
 
     def lines() -> list[int]:

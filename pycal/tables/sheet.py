@@ -90,9 +90,10 @@ def columns_of(header: Row, rows: Sequence[Row], lines: Sequence[int]) -> list[p
     """Rows as columns. A row may lack or add cells only beyond the end of the table."""
     named = extent(header)
     width = named
-    if rows and usual_width(rows) == len(header) + 1 and any(extent(row) > named for row in rows):
+    usual = usual_width(rows) if rows else None
+    if usual == len(header) + 1 and any(extent(row) > named for row in rows):
         width = len(header) + 1
-    elif rows and usual_width(rows) == len(header):
+    elif usual == len(header):
         width = max(named, *(extent(row[: len(header)]) for row in rows[:HEAD_ROWS]))
     for row, line in zip(rows, lines, strict=True):
         if len(row) != width and (len(row) < width or extent(row) > width):
@@ -101,6 +102,12 @@ def columns_of(header: Row, rows: Sequence[Row], lines: Sequence[int]) -> list[p
                 f"{width} columns. Look there for a missing or extra separator, or a note below the table."
             )
     return [pa.chunked_array([[row[number] for row in rows]], pa.string()) for number in range(width)]
+
+
+def characters_in(column: pa.ChunkedArray, wanted: str) -> set[str]:
+    """Which of some characters occur in a column. Searching its raw bytes is far quicker."""
+    contents = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    return {character for content in contents for character in wanted if character.encode() in content}
 
 
 def _has_text(column: pa.ChunkedArray) -> bool:
