@@ -20,7 +20,7 @@ _OUTCOMES: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = 
 _R_FIT = """
 library(DHARMa)
 set.seed(1)
-fit <- if (family == "negative.binomial") MASS::glm.nb(y ~ x, d) else glm(y ~ x, family, d)
+fit <- if (family == "negative.binomial") MASS::glm.nb(y ~ x, d) else eval(bquote(glm(y ~ x, .(family), d)))
 """
 
 
@@ -88,10 +88,10 @@ ROWS = (
     _test("test_dispersion", "testDispersion"),
     _test("test_outliers", "testOutliers"),
     _test("test_zero_inflation", "testZeroInflation"),
-    _test("test_quantiles", "testQuantiles", digits=2),
+    _test("test_quantiles", "testQuantiles", (100, 2000), digits=2),
     Row(
         name="heatmap_fit",
-        sizes=(100, 10_000),
+        sizes=(100, 2000),
         make=_predictions,
         pycal=lambda y, p, **_: pycal.heatmap_fit(y, p, seed=1).points["p_value"].to_numpy(),
         r=f"local({{{HEATMAP_SUITES[0].r_code}}})$p_values",

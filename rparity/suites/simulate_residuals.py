@@ -171,6 +171,12 @@ def _model_cases() -> Iterator[Case]:
         "separated and aliased, refit",
         _model(separated.assign(z=2 * separated["x"]), "y ~ z + x", "binomial", n=3, refit=True),
     )
+    few = pd.DataFrame(
+        {"y": [13, 0, 0, 7, 1, 2, 0], "x": [0.126, 0.64, 0.947, -0.704, -1.265, -0.623, 0.041]}
+    )
+    yield Case(
+        "theta still moving, refit", _model(few, "y ~ x", "negative.binomial", n=5, refit=True, seed=0)
+    )
     yield Case("quasi family", {**breaks, "family": "quasipoisson"}, refused=True)
     yield Case("zero weights", {**models["weighted lm"], "weights": "am"}, refused=True)
     yield Case("fractional trials", _model("mtcars", "am ~ hp", "binomial", weights="wt"), refused=True)

@@ -37,11 +37,9 @@ def law_of(source: Source) -> Law:
     if source.family in COUNT_FAMILIES:
         if np.any(weights != 1):
             warn("The simulated counts ignore the model's weights.")
-        return (
-            partial(_poisson, mean)
-            if source.theta is None
-            else partial(_negative_binomial, mean, source.theta)
-        )
+        # glm_nb's own theta is one step further on than its family's.
+        theta = getattr(source.fit, "theta", source.theta)
+        return partial(_poisson, mean) if theta is None else partial(_negative_binomial, mean, theta)
     if source.family not in ("gaussian", "Gamma"):
         raise DataError(
             f"Cannot simulate from the {source.family} family. Use a gaussian, binomial, poisson, Gamma or "

@@ -16,6 +16,7 @@ from pycal.models.glm import GlmFit
 from pycal.models.glm_nb import NegativeBinomialFit
 from pycal.numerics.arguments import warn
 from pycal.numerics.chunks import map_chunks, progress
+from pycal.numerics.families import Family
 from pycal.numerics.irls import glm_fit
 from pycal.numerics.theta import negative_binomial_fit
 from pycal.numerics.threads import BLOCK_ROWS
@@ -91,15 +92,16 @@ def refitted_ranks(
     return ranks, Refits(kept, pearson, own)
 
 
-def pearson_sum(source: Source, outcomes: Floats, fitted: Floats, theta: float | None) -> float:
-    """The sum of squared Pearson residuals."""
-    if theta is not None:
-        variance = fitted + fitted**2 / theta
-    elif isinstance(source, RegressionSource):
-        variance = source.glm_family.variance(fitted)
-    else:
-        variance = np.maximum(fitted * (1 - fitted), np.finfo(float).eps)
-    return float(source.weights @ ((outcomes - fitted) ** 2 / variance))
+def pearson_sum(source: Source) -> float:
+    """The model's own sum of squared Pearson residuals."""
+    family = source.glm_family if isinstance(source, RegressionSource) else None
+    return _pearson_sum(source.outcomes, source.fitted, source.weights, family)
+
+
+def _pearson_sum(outcomes: Floats, fitted: Floats, weights: Floats, family: Family | None) -> float:
+    """A classifier has no family, and may be certain of an outcome."""
+    variance = family.variance(fitted) if family else np.maximum(fitted * (1 - fitted), np.finfo(float).eps)
+    return float(weights @ ((outcomes - fitted) ** 2 / variance))
 
 
 def _refit_each(source: Source, responses: Floats) -> tuple[Floats, Floats]:
@@ -107,15 +109,15 @@ def _refit_each(source: Source, responses: Floats) -> tuple[Floats, Floats]:
     for i, response in enumerate(responses):
         outcomes = response / source.weights if source.family == "binomial" else response
         try:
-            fitted, theta = _refit(source, outcomes)
+            fitted, family = _refit(source, outcomes)
         except PycalError:
             continue
-        residuals[i], sums[i] = outcomes - fitted, pearson_sum(source, outcomes, fitted, theta)
+        residuals[i], sums[i] = outcomes - fitted, _pearson_sum(outcomes, fitted, source.weights, family)
     return residuals, sums
 
 
-def _refit(source: Source, outcomes: Floats) -> tuple[Floats, float | None]:
-    """The fitted values and theta. As in DHARMa, a fit that stops at its limit of steps still counts."""
+def _refit(source: Source, outcomes: Floats) -> tuple[Floats, Family | None]:
+    """The fitted values and family. As in DHARMa, a fit that stops at its limit of steps still counts."""
     if not isinstance(source, RegressionSource):
         return source.refit(outcomes=outcomes), None
     fit = source.fit
@@ -125,6 +127,7 @@ def _refit(source: Source, outcomes: Floats) -> tuple[Floats, float | None]:
     if isinstance(fit, NegativeBinomialFit):
         # R's update starts from the theta written in the fit's call, which has ten digits.
         start = float(f"{fit.theta:.10g}")
-        solution, shape, _ = negative_binomial_fit(x, outcomes, fit.family.link, start, {}, **settings)
-        return solution.mean, shape.theta
-    return glm_fit(x, outcomes, source.glm_family, **settings).mean, source.theta
+        solution = negative_binomial_fit(x, outcomes, fit.family.link, start, {}, **settings)[0]
+    else:
+        solution = glm_fit(x, outcomes, source.glm_family, **settings)
+    return solution.mean, solution.family

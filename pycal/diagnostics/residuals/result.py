@@ -104,7 +104,7 @@ class SimulatedResiduals(Printable):
             observed, simulated = float(np.var(self.observed - self.fitted, ddof=1)), self.spread
         else:
             basis = "mean deviance residual fitted vs. simulated-refitted"
-            observed, simulated = self._pearson_sum(), self.refits.pearson
+            observed, simulated = pearson_sum(self._model()), self.refits.pearson
         method = f"DHARMa nonparametric dispersion test via {basis}"
         return compare_with_simulations(method, "dispersion", observed, simulated, alternative)
 
@@ -267,14 +267,10 @@ class SimulatedResiduals(Printable):
             raise DataError("Given simulations have no Pearson residuals. Use type='DHARMa'.")
         return self.source
 
-    def _pearson_sum(self) -> float:
-        source = self._model()
-        return pearson_sum(source, source.outcomes, source.fitted, source.theta)
-
     def _pearson_test(self, alternative: str) -> HypothesisTest:
         from scipy.special import chdtr
 
-        total, df = self._pearson_sum(), residual_df(self._model())
+        total, df = pearson_sum(self._model()), residual_df(self._model())
         greater, less = float(chi_squared_p(total, df)), float(chdtr(df, total))
         return HypothesisTest(
             method="Parametric dispersion test via mean Pearson-chisq statistic",
