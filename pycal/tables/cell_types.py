@@ -48,7 +48,8 @@ class _Column:
     sheet: Sheet
 
     def __post_init__(self) -> None:
-        self.mark, self.numbers, cells = ".", None, self.cells
+        self.numbers: Any = None
+        self.mark, cells = ".", self.cells
         if all(re.match(_NUMBER, cell) for cell in cells[:_PROBE].to_pylist() if cell):
             marks = characters_in(cells, "\u2212.,")
             if "\u2212" in marks:
