@@ -7,6 +7,7 @@ import numpy as np
 
 from rparity.oracle import Answer, R
 from rparity.values import Node, from_python, to_python
+from rparity.values.node import is_fractional
 
 
 def nudged_answers(r: R, code: str, inputs: Mapping[str, Any], rounds: int = 3) -> Iterator[Answer]:
@@ -28,6 +29,5 @@ def nudge(node: Node, seed: int) -> Node:
         return node
     distinct, positions = np.unique(node.values, return_inverse=True)
     steps = np.random.default_rng(seed).integers(-1, 2, len(distinct))[positions]
-    with np.errstate(invalid="ignore"):
-        steps[~np.isfinite(node.values) | (node.values == np.rint(node.values))] = 0
+    steps[~is_fractional(node.values)] = 0
     return Node("double", (node.values.view("i8") + steps).view(float), node.attributes)

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from rparity.values import wire
-from rparity.values.node import Node
+from rparity.values.node import Node, is_fractional
 
 
 def _is_measured(node: Node) -> bool:
@@ -71,8 +71,7 @@ class Key:
         steps = (recorded - doubles.view("u1")[::8]).view("i1")
         moved = (doubles.view("<i8") + steps).view("<f8")
         # Two whole numbers, such as long identifiers, differ on purpose, and so do NA and NaN.
-        with np.errstate(invalid="ignore"):
-            exact = ~np.isfinite(doubles) | ((doubles == np.rint(doubles)) & (moved == np.rint(moved)))
+        exact = ~(is_fractional(doubles) | is_fractional(moved))
         return not steps[exact].any() and self._checksum_with(moved) == checksum
 
     @cached_property

@@ -18,7 +18,7 @@ from rparity.errors import RecordingError
 from rparity.files import sha256_of, write_atomically
 from rparity.recordings.key import Key
 from rparity.recordings.tree import from_json, layout, to_json
-from rparity.values.node import Node
+from rparity.values.node import Node, is_fractional, is_na
 from rparity.values.reply import Reply
 
 FORMAT = 1
@@ -129,18 +129,17 @@ def _still_agrees(path: Path, document: dict[str, Any], value: Node) -> bool:
 
 
 def _same_value(old: Node, new: Node) -> bool:
-    if (old.type, len(old.values), old.attributes.keys()) != (
-        new.type,
-        len(new.values),
-        new.attributes.keys(),
-    ):
+    if old.type != new.type or len(old.values) != len(new.values):
+        return False
+    if old.attributes.keys() != new.attributes.keys():
         return False
     if not all(_same_value(attribute, new.attributes[name]) for name, attribute in old.attributes.items()):
         return False
     if old.type == "list":
         return all(map(_same_value, old.values, new.values))
-    if old.type == "double" and not old.classes and not np.array_equal(new.values, np.rint(new.values)):
-        return bool(np.all(digits_of_agreement(old.values, new.values, _UNCHANGED)[1]))
+    if old.type == "double" and not old.classes and is_fractional(new.values).any():
+        within = digits_of_agreement(old.values, new.values, _UNCHANGED)[1]
+        return bool(within.all()) and np.array_equal(is_na(old.values), is_na(new.values))
     return to_json(Node(old.type, old.values)) == to_json(Node(new.type, new.values))
 
 

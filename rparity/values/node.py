@@ -67,3 +67,9 @@ def is_na(values: ArrayLike) -> NDArray[np.bool_]:
     """Which doubles are R's NA, as opposed to NaN or a number."""
     doubles = np.asarray(values, dtype="<f8")
     return np.isnan(doubles) & (doubles.view("<u8") & 0xFFFF_FFFF == _NA_PAYLOAD)
+
+
+def is_fractional(doubles: np.ndarray) -> NDArray[np.bool_]:
+    """Which doubles can carry rounding error. Whole numbers are exact, and may be counts, codes or names."""
+    with np.errstate(invalid="ignore"):
+        return np.isfinite(doubles) & (doubles != np.rint(doubles))
