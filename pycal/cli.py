@@ -1,6 +1,7 @@
 """The ``pycal`` command. Heavy imports wait until a command runs, so that ``--help`` is quick."""
 
 import re
+import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +79,8 @@ def report(file: Path, output: Path | None, json_file: Path | None, **choices: A
         raise _CouldNotRun(str(error)) from None
     except MemoryError:
         raise _CouldNotRun(f"There is not enough memory for a report on {file.name}.") from None
+    # Redirected output may have an encoding that lacks the letters of a level's name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     heading, _, body = str(result).partition("\n")
     console.print(heading, style="bold")
@@ -122,8 +125,10 @@ def _read(file: Path, needed: Collection[str] | None, choices: dict[str, Any]) -
     from pycal.tables.read import read_table
 
     try:
-        return read_table(file, needed=needed, **{name: choices[name] for name in _READING})
+        data = read_table(file, needed=needed, **{name: choices[name] for name in _READING})
     except PycalError as error:
         # The reader suggests its keywords, as in text=['site'], which here are options.
         suggestion = rf"\b({'|'.join(_READING)})=\[?('[^']*')\]?"
         raise _CouldNotRun(re.sub(suggestion, r"--\1 \2", str(error))) from None
+    # Later messages name a row by its label, and people count a file's rows from 1.
+    return data.set_axis(range(1, len(data) + 1))

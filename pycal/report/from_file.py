@@ -68,7 +68,7 @@ def _with_binary_outcome(data: pd.DataFrame, formula: str, event: str | None) ->
     if event is None or name is None:
         if response.kind == "numeric" and levels != ("0", "1"):
             raise DataError(
-                f"The outcome {response.name!r} has the values {levels[0]} and {levels[1]}. Name one with --event."
+                f"The outcome {response.name!r} is {levels[0]} or {levels[1]}. Name one with --event."
             )
         return data
     coded = binary_outcomes(data[name], event)

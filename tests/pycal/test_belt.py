@@ -213,7 +213,7 @@ MIXED = np.array([0, 1, 0, 0, 1, 0, 1, 1])
     [
         (MIXED, np.append(RISING[1:], 1), {}, "1 of the 8 predictions are exactly 0 or 1"),
         (MIXED, RISING * 100, {}, "Divide percentages by 100"),
-        (MIXED + 1, RISING, {}, "Outcomes must be 0 or 1, but row 2 has 2"),
+        (MIXED + 1, RISING, {}, "Outcomes must be 0 or 1, but row 1 has 2"),
         (RISING, MIXED, {}, "The outcomes come before the predictions"),
         (RISING > 0.5, RISING, {}, "complete separation"),
         (RISING < 0.5, RISING, {}, "complete separation"),

@@ -104,7 +104,7 @@ def test_names_and_levels_stay_text_in_the_terminal(pima):
             ["pima.csv", "--observed", "type", "--predicted", "glu"],
             "predictions in 'glu': Predictions must be",
         ),
-        (["pima.csv", "--observed", "risk", "--predicted", "type"], "Outcomes must be 0 or 1"),
+        (["pima.csv", "--observed", "risk", "--predicted", "type"], "0 or 1, but row 1 has"),
         (["pima.csv", *FORMULA, "--json", "nowhere/out.json"], "there is no folder nowhere"),
         (["pima.csv", *FORMULA, "--json", "./pima.csv"], "would overwrite the data"),
         (["pima.csv", *FORMULA, "--json", "out.html"], "name the same file"),
@@ -140,6 +140,12 @@ def test_the_reader_s_advice_names_an_option_that_works(pima):
     pima.rename(columns={"skin": "épaisseur"}).to_csv("pima.csv", encoding="cp1252", index=False)
     assert "--encoding 'cp1252'" in run("pima.csv", *FORMULA).stderr
     assert numbers(*FORMULA, "--encoding", "cp1252")["nobs"] == 297
+
+
+def test_a_terminal_that_lacks_a_letter_gets_its_code(pima):
+    pima.assign(type=pima["type"].map({"No": "no", "Yes": "sí"})).to_csv("pima.csv", index=False)
+    result = CliRunner(charset="ascii").invoke(main, ["report", "pima.csv", *COLUMNS], catch_exceptions=False)
+    assert r'"s\xed"' in result.stdout
 
 
 def test_a_full_disk_leaves_neither_output(pima, monkeypatch):

@@ -63,6 +63,10 @@ def test_the_r_calls_reproduce_an_internal_report(r, report, pima):
     assert_r_calls_give_the_numbers(r, report, [name for name in SECTIONS if name != "belt"], d=as_text)
 
 
+def test_the_r_call_reproduces_the_belt(r, report, pima):
+    assert_r_calls_give_the_numbers(r, report, ["belt"], d=pima)
+
+
 def test_the_r_calls_reproduce_an_external_report(r, fit, pima):
     new = pycal.datasets.load("pima_te")
     report = pycal.calibration_report(fit, new)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
-from pycal.formula.vectors import Factor, as_factor, as_numbers, as_vector, check_lengths
+from pycal.formula.vectors import Factor, as_factor, as_numbers, as_vector, check_lengths, index_of
 
 from .base import Source, Vector
 
@@ -43,7 +43,7 @@ def paired(outcomes: Outcomes, fitted: Vector, index: pd.Index) -> Source:
     outside = np.flatnonzero((fitted < 0) | (fitted > 1))
     if outside.size:
         raise DataError(
-            f"Predictions must be probabilities between 0 and 1, but row {outside[0] + 1} has "
+            f"Predictions must be probabilities between 0 and 1, but row {index[outside[0]]} has "
             f"{fitted[outside[0]]:g}. Divide percentages by 100, and turn log odds into probabilities."
         )
     values = outcomes.values
@@ -68,8 +68,9 @@ def binary_outcomes(outcomes: Any, event: object = None) -> Outcomes:
     if not isinstance(vector, Factor) and event is None:
         others = np.flatnonzero((vector != 0) & (vector != 1) & ~np.isnan(vector))
         if others.size:
+            row = index_of(outcomes, vector.size)[others[0]]
             raise DataError(
-                f"Outcomes must be 0 or 1, but row {others[0] + 1} has {vector[others[0]]:g}. The outcomes "
+                f"Outcomes must be 0 or 1, but row {row} has {vector[others[0]]:g}. The outcomes "
                 "come before the predictions. If they have two other values, name the one that is the event."
             )
         return Outcomes(vector, "1")
