@@ -131,7 +131,7 @@ class GlmFit(LinearModel):
     def confint(self, parm: Parameters = None, level: float = 0.95, *, test: str = "LRT") -> pd.DataFrame:
         """R's ``confint``: limits from the profile of the likelihood ratio, or of the score with "Rao"."""
         columns, chosen = profile_labels(level), self.positions(parm)
-        limits = profiling.profile_limits(self, chosen, level, choice(test, "test", ("LRT", "Rao")))
+        limits = profiling.glm_limits(self, chosen, level, choice(test, "test", ("LRT", "Rao")))
         return table(limits, [self.parameter_names[position] for position in chosen], columns)
 
     def summary(self, *, dispersion: float | None = None, show_residuals: bool = False) -> Summary:

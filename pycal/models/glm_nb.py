@@ -48,7 +48,7 @@ class NegativeBinomialFit(GlmFit):
         """The criterion of R's ``extractAIC``, which does not count theta."""
         return k * (len(self.y) - self.df_residual) - self.twologlik
 
-    def anova(self, *others: Self, test: str | bool = "Chisq") -> pd.DataFrame:
+    def anova(self, *others: Self, test: str | bool = "Chisq") -> pd.DataFrame:  # type: ignore[override]
         """MASS's ``anova.negbin``: the terms at a fixed theta, or likelihood ratio tests of several fits."""
         if not others:
             warn("tests made without re-estimating 'theta'")

@@ -108,7 +108,7 @@ class LinearModel(Fit):
                 return gap / self.family.link.density(self.eta)
             weights = 1.0 if self.given_weights is None else self.given_weights
             if kind == "pearson":
-                return gap * np.sqrt(weights / self.family.variance(self.mu))
+                return gap * np.sqrt(weights) / np.sqrt(self.family.variance(self.mu))
             if not self.df_residual:
                 return np.zeros(len(gap))
             squares = weights * self.family.deviance_for(self.y)(self.y, self.mu)

@@ -11,7 +11,7 @@ from pycal.numerics.tails import critical_value
 
 _MOST_STEPS = 9
 _STEPS_TO_REACH = 5
-_DEVIANCE_SLACK = 1e-3
+DEVIANCE_SLACK = 1e-3
 
 
 def profile_limits(
@@ -37,7 +37,7 @@ def profile_limits(
         for step in range(1, _MOST_STEPS + 1):
             values.append(estimate + sign * step * stride)
             statistic = statistic_at(values[-1])
-            if statistic <= -_DEVIANCE_SLACK:
+            if statistic <= -DEVIANCE_SLACK:
                 raise FitError(f"Profiling {name} found a better solution, so the fit had not converged.")
             roots.append(sign * math.sqrt(max(statistic, 0.0)))
             if abs(roots[-1]) >= reach:

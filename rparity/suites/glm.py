@@ -127,6 +127,9 @@ def _other_cases() -> Iterator[Case]:
     yield case(
         "halved steps", made, "count ~ x + z", family="poisson", link="identity", start=[30.0, 0.0, 0.0]
     )
+    outlying = made.assign(x=[-50, *made["x"][1:]], w=[0, *made["w"][1:]])
+    formula, family = "amount ~ x", "inverse.gaussian"
+    yield case("negative mean without weight", outlying, formula, family=family, link="identity", weights="w")
     yield case("negative counts", made, "y ~ x", family="poisson", refused=True)
     yield case("Gamma with zeros", made, "count ~ x", family="Gamma", refused=True)
     yield case("log of negatives", made, "y ~ x", family="gaussian", link="log", refused=True)
