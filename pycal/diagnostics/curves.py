@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.diagnostics.sources import Source, as_source
+from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
 from pycal.numerics.arguments import choice, number, warn
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _CURVE_POINTS = 400
 _BAND_BINS = 30
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -115,6 +117,8 @@ class _Points:
         self.rows = counted[np.argsort(self.along[counted])]
         self.x, self.y = self.along[self.rows], source.outcomes[self.rows]
         self.predicted, self.weights = source.fitted[self.rows], source.weights[self.rows]
+        if isinstance(source, RegressionSource):
+            self.x = self.x[_first_of_ties(source.linear_predictor[self.rows])]
         if self.x[0] == self.x[-1]:
             raise DataError(f"{method} needs predictions that differ, but all are {self.predicted[0]:.4g}.")
 
@@ -129,7 +133,8 @@ class _Points:
         model = source.inverse_link(grid) if self.scale == "link" else grid
         table = {"x": self.along, "observed": source.outcomes, "predicted": source.fitted, "smoothed": by_row}
         curve = {"x": grid, "predicted": model, "smoothed": smooth_at(grid).clip(0, 1)}
-        if source.kind in ("pycal", "statsmodels") and (errors := source.link_std_errors) is not None:
+        if isinstance(source, RegressionSource):
+            errors = source.link_std_errors
             table |= self._band(source.linear_predictor, errors)
             eta = grid if self.scale == "link" else make_link(source.link)(grid)
             curve |= self._band(eta, _typical(source.linear_predictor, errors, eta))
@@ -147,6 +152,15 @@ class _Points:
         margin = critical_value(self.level) * errors
         lower, upper = (self.source.inverse_link(eta + side * margin).clip(0, 1) for side in (-1, 1))
         return {"lower": lower, "upper": upper}
+
+
+def _first_of_ties(eta: np.ndarray) -> np.ndarray:
+    """For each ordered linear predictor, the position of the first that equals it up to rounding.
+
+    A matrix product can round identical rows differently, and loess would then cut between them.
+    """
+    rises = np.abs(np.diff(eta, prepend=np.inf)) > _ROUNDING * np.abs(eta).max()
+    return np.maximum.accumulate(np.arange(len(eta)) * rises)
 
 
 def _typical(eta: np.ndarray, errors: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
 from rparity.suites._samples import SHAPES, scatter
 from rparity.suites._spans import BEST_SPAN
 
+# Predictions that differ by rounding alone are made equal, so that row order cannot decide on ties.
 _MODEL = """
 w <- if (is.null(weights)) rep(1, nrow(data)) else data[[weights]]
 fit <- suppressWarnings(do.call(glm, list(as.formula(formula), binomial(link), data, w)))
@@ -20,6 +21,9 @@ p <- unname(fitted(fit))
 y <- unname(fit$y)
 w <- unname(fit$prior.weights)
 x <- if (scale == "link") unname(eta$fit) else p
+ordered <- order(x)
+runs <- cumsum(abs(diff(c(Inf, eta$fit[ordered]))) > 1e-14 * max(abs(eta$fit)))
+x[ordered] <- x[ordered][match(runs, runs)]
 distance <- function(smoothed) sum(w * (smoothed - p)^2)
 answers <- function(smoothed, ...) {
   if (deviance(fit) < 1e-5) return(list(set_aside = "complete separation leaves only rounding noise"))
@@ -71,6 +75,9 @@ def _models() -> dict[str, dict[str, Any]]:
         "birth weight": {"data": load("birthwt"), "formula": "low ~ lwt + smoke + ht", "link": "probit"},
         "missing values": {"data": load("pima_tr2"), "formula": "type ~ glu + bmi + bp", "level": 0.8},
     }
+    levels = np.random.default_rng(4).integers(0, 4, (67, 2)) * 0.7 + 0.1
+    repeated = pd.DataFrame(levels, columns=["a", "b"]).assign(y=(scatter("smooth", 67)["y"] > 0) * 1.0)
+    models["repeated rows"] = {"data": repeated, "formula": "y ~ a * b"}
     for shape in SHAPES:
         data = scatter(shape, 120)
         data = pd.DataFrame({"x": data["x1"], "y": (data["y"] > 0.2) * 1.0, "w": np.ceil(data["w"])})

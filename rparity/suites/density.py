@@ -29,13 +29,17 @@ list(bw = unname(bw), warned = warned)
 # R's curves are a ratio of two Fourier transforms, each with noise of about 1e-16 of the peak, so they are
 # compared at the data points where the density on both neighbouring grid points is far above that.
 _CDPLOT = """
-curves <- tryCatch(suppressWarnings(call_with(cdplot, x, y, plot = FALSE)),
-                   error = function(e) if (!grepl("two non-NA values", conditionMessage(e))) stop(e))
+undefined <- function(e) {
+  message <- conditionMessage(e)
+  weightless <- !is.null(options$weights) && all(is.finite(options$weights)) && grepl("be finite", message)
+  if (!weightless && !grepl("two non-NA values", message)) stop(e)
+}
+curves <- tryCatch(suppressWarnings(call_with(cdplot, x, y, plot = FALSE)), error = undefined)
 options$ylevels <- NULL
 if (!is.null(options$weights)) options$weights <- options$weights / sum(options$weights)
 overall <- suppressWarnings(call_with(density, x))
 solid <- approx(overall$x, overall$y > 1e-6 * max(overall$y), at, rule = 2)$y == 1
-if (is.null(curves)) list(set_aside = "R's curve is 0 / 0 on the whole grid") else
+if (is.null(curves)) list(set_aside = "R divides 0 by 0 on the whole grid") else
   list(levels = as.list(names(curves)), bw = unname(overall$bw),
        cumulative = unlist(lapply(curves, function(curve) ifelse(solid, curve(at), NA)), use.names = FALSE))
 """

@@ -120,6 +120,8 @@ def _awkward_cases() -> Iterator[Case]:
     )
     yield _case("a cut that parts tied rows", flags, "y ~ x1 + x2 + x3", degree=1, normalize=False)
     yield _case("barely enough neighbours", scatter("smooth", 12, 3, seed=13), "y ~ x1 + x2 + x3", span=0.95)
+    lone = scatter("tied", 60, 3)
+    yield _case("one neighbour, exact statistics", lone, "y ~ x1 + x2 + x3", span=0.03, statistics="exact")
     yield _case("through every point", scatter("smooth", 4), "y ~ x1")
     yield _case("too few but for a dropped square", scatter("smooth", 8, 2), "y ~ x1 + x2", drop_square="x1")
 

@@ -91,6 +91,20 @@ def test_rows_of_weight_zero_are_left_out(method):
     pd.testing.assert_frame_equal(weighted.table, dropped.table, atol=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore::pycal.errors.PycalWarning")
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32 - 1), st.sampled_from(METHODS))
+def test_row_order_does_not_matter_even_among_identical_rows(seed, method):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(rng.integers(0, 3, (103, 3)) * 0.7 + 0.1, columns=list("abc"))
+    data["y"] = rng.random(103) < 0.2 + 0.3 * data["a"]
+    first, second = (
+        method(pycal.glm("y ~ a * b + c", rows, family="binomial")).smoothed.sort_index()
+        for rows in (data, data.sample(frac=1, random_state=1))
+    )
+    np.testing.assert_allclose(second, first, atol=1e-8)
+
+
 @pytest.mark.parametrize("scale", ["link", "probability"])
 def test_the_drawn_band_passes_through_the_rows_own(fit, scale):
     result = pycal.loess_calibration(fit, scale=scale)

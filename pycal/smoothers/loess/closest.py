@@ -22,6 +22,7 @@ _NEIGHBOURS_PER_LEAF_POINT = 5
 _STEPS_AT_ONCE = 8192
 # The running sums round differently from a real fit, so real fits decide among this many best steps.
 _FINALISTS = 5
+_LEVEL = 1e-10
 
 
 @compiled
@@ -115,7 +116,7 @@ def _quadratic_form(
 
 
 def _distances(x: np.ndarray, y: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The squared distance, less a constant, by number of neighbours; NaN where a window has no weight."""
+    """The squared distance by number of neighbours; NaN where a window has no weight."""
     result = np.full(len(x) + 1, np.nan)
     windows: dict[float, _Window] = {}
     for tree, counts in _trees(x):
@@ -128,21 +129,29 @@ def _distances(x: np.ndarray, y: np.ndarray, target: np.ndarray, weights: np.nda
                 window = windows[vertex]
                 _widen(x, y, weights, vertex, window.ends, window.sums, first, lines[2 * row : 2 * row + 2])
             result[first : first + lines.shape[1]] = ((gram @ lines - 2 * cross[:, None]) * lines).sum(axis=0)
-    return result
+    return result + sum_of_squares(target, weights)
 
 
 def closest_span(x: np.ndarray, y: np.ndarray, target: np.ndarray, weights: np.ndarray) -> float:
     """The span from 0.1 to 1 whose fitted values are nearest to ``target`` in weighted squares.
 
     ``x`` is ascending and the weights are positive. Spans that leave a window without weight are passed
-    over; if all do, the answer is 1.
+    over; if all do, the answer is 1. Of equally close spans, it is the widest.
     """
-    distances = _distances(plain(x), plain(y), target, plain(weights))
-    ranked = np.argsort(distances)[:_FINALISTS]
-    spans = [_span_of(count, len(x)) for count in sorted(ranked[np.isfinite(distances[ranked])].tolist())]
+    screened = _distances(plain(x), plain(y), target, plain(weights))
+    usable = np.flatnonzero(np.isfinite(screened))
+    if not usable.size:
+        return 1.0
+    finalists = {*usable[np.argsort(screened[usable])[:_FINALISTS]], _widest_of_least(screened)}
+    distances = np.full(len(screened), np.nan)
+    for count in finalists:
+        fit = smooth_sorted(x, y, _span_of(count, len(x)), weights, statistics="none")
+        if not fit.first.empty.any():
+            distances[count] = sum_of_squares(fit.fitted - target, weights)
+    return _span_of(_widest_of_least(distances), len(x))
 
-    def distance(span: float) -> float:
-        fit = smooth_sorted(x, y, span, weights, statistics="none")
-        return np.inf if fit.first.empty.any() else float(sum_of_squares(fit.fitted - target, weights))
 
-    return min(reversed(spans), key=distance, default=1.0)
+def _widest_of_least(distances: np.ndarray) -> int:
+    """The most neighbours at which the distance is least, up to rounding. With ties, many steps are level."""
+    least = np.fmin.reduce(distances)
+    return len(distances) - 1 - int(np.argmax(distances[::-1] <= least + _LEVEL * abs(least)))

@@ -192,6 +192,8 @@ def own_influence(
         for slot in range(slots.shape[1]):
             c = slots[point, slot]
             squared = _whiten(x, start + point, centres, c, n_axes, terms, whitening, offsets, white)
+            if squared > squared_radii[c]:
+                continue
             total = 0.0
             for part in range(shares.shape[2]):
                 for direction in range(len(terms)):

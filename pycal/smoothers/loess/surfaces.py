@@ -60,8 +60,13 @@ class Interpolated:
         n = self.model.x.shape[1]
         basis = basis_at(self.tree, self.model.x)
         used = np.unique(basis.vertices)
-        result = basis_matrix(basis, used).reshape(n, -1) @ fits.influence(used, 0, n).reshape(-1, n)
-        return result * np.nan if fits.zero_width[used].any() else result
+        influence = np.nan_to_num(fits.influence(used, 0, n), copy=False)
+        result = basis_matrix(basis, used).reshape(n, -1) @ influence.reshape(-1, n)
+        axes = slice(self.model.n_axes)
+        for vertex in np.flatnonzero(fits.zero_width):
+            neighbours = (self.model.x[axes].T == self.tree.vertices[vertex, axes]).all(axis=1)
+            result[np.ix_((basis.vertices == vertex).any(axis=1), neighbours)] = np.nan
+        return result
 
     def variances(self, fits: LocalFits, x: np.ndarray, spread: np.ndarray) -> np.ndarray:
         """The variance of the surface at ``x``, where the responses have the variances ``spread``.
