@@ -45,7 +45,7 @@ def missing(report):
     return {name: section.problem for name, section in report.sections.items() if section.problem}
 
 
-def assert_r_calls_give_the_numbers(r, report, names, **inputs):
+def assert_r_calls_give_the_numbers(r, report, names, atol=1e-9, **inputs):
     calls = ", ".join(f"{name} = unname(local({{\n{report.sections[name].r_call}\n}}))" for name in names)
     # The plots are left out: they take R seconds, and give no number.
     answers = r(f"plot <- function(...) NULL\n{report.r_setup}\nlist({calls})", **inputs)
@@ -55,7 +55,7 @@ def assert_r_calls_give_the_numbers(r, report, names, **inputs):
             assert_parity(section.table.to_numpy(), expected, rtol=1e-6)
         else:
             numbers = [value.number for value in section.values][: len(expected)]
-            assert_parity(np.array(numbers), expected, rtol=1e-7, atol=1e-9)
+            assert_parity(np.array(numbers), expected, rtol=1e-7, atol=atol)
 
 
 def test_the_r_calls_reproduce_an_internal_report(r, report, pima):
@@ -64,7 +64,8 @@ def test_the_r_calls_reproduce_an_internal_report(r, report, pima):
 
 
 def test_the_r_call_reproduces_the_belt(r, report, pima):
-    assert_r_calls_give_the_numbers(r, report, ["belt"], d=pima)
+    # givitiR's p-value is good to about 1e-6, which is a declared deviation.
+    assert_r_calls_give_the_numbers(r, report, ["belt"], atol=1e-5, d=pima)
 
 
 def test_the_r_calls_reproduce_an_external_report(r, fit, pima):
