@@ -6,7 +6,7 @@ from functools import lru_cache
 
 INTERCEPT = "(Intercept)"
 
-_INTERCEPTS = {INTERCEPT, "Intercept", "intercept", "const", "Const", "constant", "(intercept)"}
+_INTERCEPTS = {INTERCEPT, "Intercept", "intercept", "const", "(intercept)"}
 _AS_FACTOR = re.compile(r"(?:C|factor|as\.factor|ordered|as\.ordered|relevel)\(")
 _QUOTED_NAME = re.compile(r"""Q\((["'])(.*?)\1\)|`(.*?)`""")
 _MODULE = re.compile(r"\b(?:np|numpy|math)\.")

@@ -35,7 +35,8 @@ def diagnose(quantities: Iterable[Compared], context: Context | None = None) -> 
         causes = best_causes(Evidence(pairs, context or Context()))
         if not all(cause.guess for cause in causes):
             return causes
-        guesses = guesses or causes
+        # Single columns invite chance patterns, except that of estimates beside their errors.
+        guesses = guesses or [cause for cause in causes if not by_column or cause.tag == "covariance-type"]
         if all(pair.r.values.ndim != 2 for pair in pairs):
             break
     return guesses

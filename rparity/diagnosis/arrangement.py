@@ -97,10 +97,10 @@ def rows_dropped(evidence: Evidence) -> Iterator[Cause]:
         short, long = sorted((r, port), key=len)
         counts = f"R has {len(r)} rows of {{}} and the port {len(port)}"
         if pair.r.size != pair.port.size and len(short) > 1 and _is_subsequence(short, long):
-            # A few values less their first may as well be coefficients less their intercept.
-            guess = pair.is_short and gap(short, long[1:]) < SOLVER_NOISE
+            # Coefficients are not rows, and a few values less their first may have lost an intercept.
+            guess = pair.is_short and (pair.r.intercepts.any() or gap(short, long[1:]) < SOLVER_NOISE)
             text = f"{counts}; the shorter is the longer less some rows."
-            yield cause("rows-dropped", text, [pair], guess=guess)
+            yield cause("rows-dropped", text, [pair], guess=bool(guess))
         elif len(r) != len(port) and not pair.is_short and r.shape[1:] == port.shape[1:]:
             if len(long) in sizes and len(short) in sizes:
                 yield cause("rows-dropped", f"{counts}: the data with and without some rows.", [pair])

@@ -16,7 +16,8 @@ _FREE_OF_CODING = ("fitted_values", "linear_predictors", "residuals", "deviance"
 
 def _is_estimates(evidence: Evidence, pair: Pair) -> bool:
     """Whether the pair is a model's coefficients, by its labels or by R's own model."""
-    return evidence.role_of(pair) in _ESTIMATES or bool(pair.r.intercepts.any())
+    role = evidence.role_of(pair)
+    return role in _ESTIMATES if role else bool(pair.r.intercepts.any()) and not pair.r.is_symmetric
 
 
 def _same_fit(evidence: Evidence) -> list[Pair]:
@@ -194,7 +195,7 @@ def parameterisation(evidence: Evidence) -> Iterator[Cause]:
         estimates, alike = _is_estimates(evidence, pair), pair.r.size == pair.port.size > 1
         if text := _conversion(evidence, pair):
             yield cause("parameterisation", text, [pair])
-        elif alike and same_fit and not _only_spreads_differ(evidence, pair):
+        elif alike and same_fit and pair.gap > 0.03 and not _only_spreads_differ(evidence, pair):
             text = f"The values of {{}} differ although `{same_fit[0].name}` agrees: one fit in other terms."
             if estimates or not evidence.context.models:
                 yield cause("parameterisation", text, [pair], guess=not estimates)

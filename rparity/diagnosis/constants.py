@@ -66,7 +66,7 @@ def _is_round(number: float) -> bool:
 def _known_divisors(ratio: float, counts: set[int]) -> str | None:
     for n in sorted(counts):
         for kept in (0, 1):
-            for lost in range(kept + 1, min(_MOST_LOST_DEGREES, n // 2) + 1):
+            for lost in range(kept + 1, min(_MOST_LOST_DEGREES, n // 4) + 1):
                 for power, form in _POWERS.items():
                     error = abs(math.log(ratio) - power * math.log((n - kept) / (n - lost)))
                     if error < 1e-4 / n and (power <= 1 or lost == 1):
@@ -114,7 +114,9 @@ def constant_factor(evidence: Evidence) -> Iterator[Cause]:
     factors = {pair: factor for pair in evidence.differing if (factor := common_factor(pair))}
     logarithms = {pair: math.log(abs(factor)) for pair, factor in factors.items()}
     for pair, factor in factors.items():
-        if abs(factor - 1) < 1e-7 or abs(factor + 1) < 1e-3 or abs(logarithms[pair]) > 300:
+        # Weights that lag by an iteration scale a few errors alike too, but only just.
+        slight = abs(factor - 1) < (1e-4 if pair.is_short else 1e-7)
+        if slight or abs(factor + 1) < 1e-3 or abs(logarithms[pair]) > 300:
             continue
         if _is_varied(pair) or _is_known_factor(pair, abs(factor)) or _is_shared(pair, logarithms, evidence):
             part = "" if pair.differing[0].size >= np.count_nonzero(pair.r.flat) else " that differ"

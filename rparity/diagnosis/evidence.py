@@ -69,6 +69,9 @@ class Side:
         if axes and values.size <= _MOST_LABELS and all(axis.dtype.kind not in "iu" for axis in axes):
             cells = pd.MultiIndex.from_product([axis.to_flat_index() for axis in axes])
             labels = [canonical(":".join(map(str, cell))) for cell in cells]
+            # That spelling ignores which axis is which, so a covariance matrix needs one that does not.
+            if len(set(labels)) < len(labels):
+                labels = [":".join(canonical(str(label)) for label in cell) for cell in cells]
         return cls(values.squeeze(), tuple(labels) if len(set(labels)) == len(labels) else ())
 
     @property
@@ -83,6 +86,15 @@ class Side:
     def intercepts(self) -> np.ndarray:
         """Which elements are labelled as intercepts."""
         return np.array([INTERCEPT in label for label in self.labels or [""] * self.size], dtype=bool)
+
+    @property
+    def is_symmetric(self) -> bool:
+        values = self.values
+        return (
+            values.ndim == 2
+            and len(values) == len(values.T)
+            and np.allclose(values, values.T, equal_nan=True)
+        )
 
     def at(self, labels: Iterable[str]) -> np.ndarray:
         return self.flat[pd.Index(self.labels).get_indexer(list(labels))]

@@ -82,7 +82,9 @@ def _penalty(port: Regression) -> tuple[float, str] | None:
             misfit = np.linalg.norm(gradient - shape @ strength) / np.linalg.norm(gradient)
             if (strength > 0).all():
                 found.append((float(misfit), f"{name} of {strength[0]:.2g}"))
-    return min(found, default=None)
+    # With one slope every shape fits alike, and the first, the ridge, is the usual one.
+    least = min((misfit for misfit, _ in found), default=0.0)
+    return next((penalty for penalty in found if penalty[0] <= max(2 * least, _PENALTY_MISFIT / 10)), None)
 
 
 def _is_shrunk(evidence: Evidence, pair: Pair) -> bool:
@@ -184,8 +186,10 @@ def stopping_rule(evidence: Evidence) -> Iterator[Cause]:
     for model in evidence.context.models:
         if moved := moved_between(evidence.differing, model.quantities, model.converged):
             yield cause("convergence", "R stops early: run to convergence, it gives the port's {}.", moved)
-    worst = max(pair.gap for pair in evidence.differing)
     several = any(pair.r.size > 1 for pair in evidence.differing)
-    if 0 < worst < SOLVER_NOISE * (5 if several else 1) and any(pair.is_short for pair in evidence.differing):
+    slight = [pair for pair in evidence.differing if 0 < pair.gap < SOLVER_NOISE * (5 if several else 1)]
+    # A few of many may differ more: a tail probability magnifies the least change in its statistic.
+    if len(slight) >= 0.75 * len(evidence.differing) and any(pair.is_short for pair in slight):
+        worst = max(pair.gap for pair in slight)
         text = f"The values of {{}} differ by at most {worst:.1g} in no pattern, as two solvers' answers do."
-        yield cause("convergence", text, evidence.differing, guess=True)
+        yield cause("convergence", text, slight, guess=True)

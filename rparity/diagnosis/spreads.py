@@ -58,10 +58,10 @@ def _may_be_errors(evidence: Evidence, pair: Pair) -> bool:
             return False
         return spread and all(other.is_close for other in estimates)
     if values.ndim == 2:
-        alike = values.shape[0] == values.shape[1] and np.allclose(values, values.T)
+        alike = pair.r.is_symmetric
     else:
         ratios = pair.port.flat / pair.r.flat
-        alike = values.ndim == 1 and bool(((values > 0) & (ratios > 0.1) & (ratios < 10)).all())
+        alike = values.ndim == 1 and bool(((values > 1e-12) & (ratios > 0.1) & (ratios < 10)).all())
     return alike and any(other.is_short and other.r.size == len(values) for other in evidence.close)
 
 

@@ -22,6 +22,7 @@ se = pd.Series([0.31127, 0.20943, 0.44871, 0.39106], b.index)
 eta = generator.normal(size=60)
 p = expit(eta)
 matrix = generator.normal(size=(3, 3))
+covariance = pd.DataFrame(np.cov(eta.reshape(4, 15)), b.index, b.index)
 cuts = np.array([-1.2345, 0.3817, 2.0912])
 rebased = pd.Series(
     [b.iloc[0] + b["gb"], b["x"], -b["gb"], b["gc"] - b["gb"]], ["const", "x", "g[T.a]", "g[T.c]"]
@@ -33,6 +34,7 @@ CASES = [
     ("sign-flip", -0.4182, 0.4182),
     ("sign-flip", matrix * [1, -1, 1], matrix),
     ("event-level", {"a": -b, "b": 1 - p, "c": se}, {"a": b, "b": p, "c": se}),
+    ("event-level", {"a": -b, "b": 1 - p, "c": covariance}, {"a": b, "b": p, "c": covariance}),
     ("reference-level", rebased, b),
     ("reference-level", rebased.to_numpy(), b.to_numpy()),
     ("reference-level", np.exp(rebased), np.exp(b)),
