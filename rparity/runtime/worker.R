@@ -100,15 +100,22 @@ local(envir = new.env(parent = baseenv()), {
       if (level >= 0L && length(warnings) < 50L) warnings <<- union(warnings, conditionMessage(condition))
       tryInvokeRestart("muffleWarning")
     }
-    value <- tryCatch(
-      withCallingHandlers(warning = note_warning, {
+    # Not tryCatch: code may signal an error that it has caught, as rms does with message(e), and carry on.
+    # Only an error that nothing handles reaches the restart.
+    signalled <- NULL
+    note_error <- function(condition) {
+      signalled <<- condition
+      options(show.error.messages = FALSE)
+    }
+    value <- withRestarts(
+      withCallingHandlers(warning = note_warning, error = note_error, {
         setwd(request$folder)
         list2env(request$inputs, globalenv())
         expressions <- parse(text = request$code, keep.source = FALSE, encoding = "UTF-8")
         plain(eval(expressions, globalenv()))
       }),
-      error = function(condition) {
-        failure <<- condition
+      abort = function() {
+        failure <<- if (is.null(signalled)) simpleError(geterrmessage()) else signalled
         NULL
       }
     )

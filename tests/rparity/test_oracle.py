@@ -65,6 +65,10 @@ def test_failure_is_an_exception_and_the_next_call_works(r, code, error, message
     assert r("1 + 1") == 2
 
 
+def test_error_that_the_code_catches_and_reports_is_no_failure(r):
+    assert r("tryCatch(stop('handled'), error = message); 1") == 1
+
+
 def test_hang_is_stopped_and_the_next_call_works(r):
     with pytest.raises(rparity.RTimeout, match=r"(?s)within 0\.5 s.*working"):
         r.evaluate("cat('working'); repeat {}", timeout=0.5)
