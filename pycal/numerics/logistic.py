@@ -1,6 +1,5 @@
 """The model logit P(Y >= j) = intercept[j] + x'slopes, fitted as by rms's ``lrm.fit``, many times at once."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pycal.numerics.cumulative_link import CumulativeLikelihood
-from pycal.numerics.newton import Slope, Solutions, maximise
+from pycal.numerics.newton import Slope, Solutions, maximise, norm_condition
 from pycal.numerics.threads import BLOCK_ROWS, map_blocks
 
 Part = TypeVar("Part")
@@ -76,8 +75,14 @@ class LogisticProblems:
             intercepts -= 0 if self.offset is None else self.offset.mean()
         start = np.hstack([intercepts, np.zeros((len(intercepts), self.columns.shape[1] - 1))])
         rows = self.totals.sum(axis=1) if self.counted else np.full(len(start), self.codes.shape[1])
-        # R checks the condition of a binary model's dense matrix, but not of an ordinal model's sparse one.
-        return maximise(self.slope, start, rows, 1 / sys.float_info.epsilon if self.levels == 2 else np.inf)
+        return maximise(
+            self.slope, start, rows, norm_condition if self.levels == 2 else self._intercept_spread
+        )
+
+    def _intercept_spread(self, information: np.ndarray, inverses: np.ndarray) -> np.ndarray:
+        """R judges an ordinal model by its sparse pivots. This much of their spread no rescaling can mend."""
+        own = np.einsum("fii->fi", information)[:, : self.levels - 1]
+        return own.max(axis=1) / own.min(axis=1)
 
     def without_slopes(self) -> "LogisticProblems":
         """The intercepts and the offset alone."""

@@ -3,6 +3,7 @@
 Under separation there is no optimum, so the answer is wherever this rule stops.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -37,6 +38,9 @@ class Slope(NamedTuple):
 Likelihood = Callable[[np.ndarray, np.ndarray], Slope]
 """``likelihood(parameters, fits)`` has one row of parameters for each of the ascending fit numbers."""
 
+Conditioning = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""The condition numbers of a stack of matrices, given also their inverses."""
+
 
 class Outcome(IntEnum):
     """How a fit ended."""
@@ -61,11 +65,11 @@ class Solutions:
 
 
 def maximise(
-    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, largest_condition: float
+    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, condition: Conditioning
 ) -> Solutions:
     """Climb from each row of ``start``. ``rows`` holds each fit's number of observations.
 
-    A fit fails once its information has a condition number, in the 1-norm, above ``largest_condition``.
+    A fit fails once its information is singular to working precision, as judged by ``condition``.
     """
     count = len(start)
     fits = np.arange(count)
@@ -75,7 +79,7 @@ def maximise(
         here = likelihood(start, fits)
         final = here.take(fits)
         for number in range(1, MAX_STEPS + 1):
-            step, solved = _newton_steps(here, largest_condition, at_start=number == 1)
+            step, solved = _newton_steps(here, condition, at_start=number == 1)
             if not solved.all():
                 outcomes[fits[~solved]] = Outcome.SINGULAR
                 fits, here, step = fits[solved], here.take(solved), step[solved]
@@ -99,7 +103,7 @@ def maximise(
     return Solutions(estimates, final.deviance, final.information, last_score, last_step, steps, outcomes)
 
 
-def _newton_steps(here: Slope, largest_condition: float, *, at_start: bool) -> tuple[np.ndarray, np.ndarray]:
+def _newton_steps(here: Slope, condition: Conditioning, *, at_start: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each fit's full step, and whether its information could be inverted."""
     information = here.information
     count, size = here.score.shape
@@ -113,15 +117,17 @@ def _newton_steps(here: Slope, largest_condition: float, *, at_start: bool) -> t
         answers = np.full_like(targets, np.nan)
         answers[regular] = np.linalg.solve(information[regular], targets[regular])
     inverses = answers[:, :, :size]
-    solved = _norms(information) * _norms(inverses) <= largest_condition
+    solved = (condition(information, inverses) * sys.float_info.epsilon <= 1) & np.isfinite(inverses[:, 0, 0])
     if at_start:
         inflation = np.einsum("fii,fii->fi", information, inverses)
         solved &= _largest(inflation) < _LARGEST_INFLATION
     return answers[:, :, size], solved
 
 
-def _norms(matrices: np.ndarray) -> np.ndarray:
-    return _largest(np.einsum("fij->fj", np.abs(matrices)))
+def norm_condition(matrices: np.ndarray, inverses: np.ndarray) -> np.ndarray:
+    """In the 1-norm, as R's ``solve`` judges a dense matrix."""
+    norms, inverse_norms = (_largest(np.einsum("fij->fj", np.abs(stack))) for stack in (matrices, inverses))
+    return norms * inverse_norms
 
 
 def _largest(vectors: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import pandas as pd
 from pycal_fixtures import load
 from rparity.audit.suite import Inputs, Model
 
-FIT = """
+_FIT = """
 library(rms)
 options(contrasts = c("contr.treatment", "contr.treatment"), showprogress = FALSE)
 arguments <- list(as.formula(formula), data = data, x = TRUE, y = TRUE)
@@ -15,12 +15,28 @@ if (!is.null(subset)) arguments$subset <- data[[subset]]
 if (is.list(penalty)) names(penalty) <- chartr("_", ".", names(penalty))
 arguments$penalty <- penalty
 fit <- do.call(lrm, c(arguments, fit_options))
-stopifnot(!fit$fail)
+least_chance <- function(fit) {
+  chances <- predict(fit, type = "fitted.ind")
+  min(na.omit(chances)[cbind(seq_along(fit$y), as.integer(factor(fit$y)))])
+}
+if (fit$fail) {
+  centred <- do.call(lrm, c(arguments, fit_options, transx = TRUE))
+  stopifnot(!centred$fail, centred$non.slopes > 1, qr(cbind(1, centred$x))$rank > ncol(centred$x))
+  list(set_aside = "R's sparse solver fails on the columns' scales")
+} else if (fit$non.slopes > 1 && any(fit$weights == 0) && length(fit$penalty.matrix) &&
+           least_chance(fit) < 1e-7) {
+  list(set_aside = "R subtracts two probabilities near 1 for a row of weight zero")
+} else {
 """
 FIT_DEFAULTS: Inputs = {"weights": None, "subset": None, "penalty": None, "fit_options": None}
 
 # Probabilities, log odds and indexes are differences of terms of about this size or more.
 UNIT_ATOL = 1e-10
+
+
+def after_fitting(code: str) -> str:
+    """R code that fits the inputs' model as ``fit``, and then runs ``code``."""
+    return f"{_FIT}{code}}}\n"
 
 
 def model(name: str, formula: str, **inputs: object) -> Inputs:

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rparity.audit.suite import Case, Inputs, Quantity, Suite
-from rparity.suites._rms import FIT, FIT_DEFAULTS, UNIT_ATOL, model, study, user_model
+from rparity.suites._rms import FIT_DEFAULTS, UNIT_ATOL, after_fitting, model, study, user_model
 
-_CODE = (
-    FIT
-    + """
+_CODE = after_fitting(
+    """
 stats <- fit$stats
 ranks <- c("C", "Dxy", "Gamma", "Tau-a")
 tests <- do.call(anova, c(list(quote(fit)), anova_options))
@@ -124,6 +123,7 @@ def _cases() -> Iterator[Case]:
         "constant column": small.assign(dose=1.0),
         "huge column": small.assign(dose=small["dose"] * 1e9),
         "unused level": small.assign(site=small["site"].cat.add_categories("south")),
+        "unused outcome": small.assign(y=pd.Categorical(small["y"], [0, 1, 2])),
         "one outcome": small.assign(y=1),
     }
     for name, frame in refused.items():

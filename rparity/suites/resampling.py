@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
-from rparity.suites._rms import FIT, FIT_DEFAULTS, UNIT_ATOL, model, study, user_model
+from rparity.suites._rms import FIT_DEFAULTS, UNIT_ATOL, after_fitting, model, study, user_model
 
 _RESAMPLE = """
 arguments <- c(list(quote(fit), method = method, B = B), options)
@@ -19,9 +19,8 @@ limits <- colnames(table) %in% c("Lower", "Upper")
 result <- list(table = table[, !limits, drop = FALSE], next_uniform = runif(1),
                limits = if (any(limits)) table[, limits, drop = FALSE])
 """
-_VALIDATE = (
-    FIT
-    + """
+_VALIDATE = after_fitting(
+    """
 resampler <- validate
 modern <- packageVersion("rms") >= "8.1"
 if (modern) options$saveraw <- TRUE"""
@@ -33,9 +32,8 @@ if (modern && any(c(.predab_raw.$btrain[, 10], .predab_raw.$btest[, 10]) < 1e-10
 result
 """
 )
-_CALIBRATE = (
-    FIT
-    + "resampler <- calibrate"
+_CALIBRATE = after_fitting(
+    "resampler <- calibrate"
     + _RESAMPLE
     + """
 known <- !is.na(table[, "calibrated.corrected"])
@@ -46,6 +44,8 @@ if (length(unique(table[known, "predy"])) > 1) {
   result$errors <- c(mean(abs(errors), na.rm = TRUE), mean(errors^2, na.rm = TRUE),
                      quantile(abs(errors), 0.9, na.rm = TRUE, names = FALSE))
 }
+if (is.null(options$predy) && anyNA(table[, "calibrated.orig"]))
+  result <- list(set_aside = "R's grid ends a rounding error beyond its predictions")
 result
 """
 )

@@ -62,7 +62,8 @@ def test_other_predictions_and_residuals_are_rs(r, data):
     list(mean = unname(predict(ordinal, d[1:9, ], type = "mean")),
          levels = colnames(predict(ordinal, d[1:9, ], type = "fitted.ind")),
          pearson = unname(c(residuals(binary, "pearson")))[1:9],
-         deviance = unname(c(residuals(binary, "deviance")))[1:9], largest_score = binary$stats[["Max Deriv"]])
+         deviance = unname(c(residuals(binary, "deviance")))[1:9],
+         largest_score = binary$stats[["Max Deriv"]])
     """
     expected = r(code, d=data)
     ordinal, binary = pycal.lrm("grade ~ age + site", data), pycal.lrm("y ~ age + site", data)
@@ -165,6 +166,39 @@ def test_separation_is_reported(y):
     x = [1, 2, 3, 3, 4, 5] if y[2] == 1 else range(6)
     with pytest.warns(PycalWarning, match="separate the outcomes"):
         pycal.lrm("y ~ x", {"x": list(x), "y": y})
+
+
+def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
+    outlier = data.assign(
+        dose=data["dose"].mask(data.index == 0, 400),
+        grade=data["grade"].mask(data.index == 0, 3),
+        w=data.index > 0,
+    )
+    code = """
+    library(rms)
+    fit <- suppressWarnings(lrm(grade ~ dose, d, weights = as.double(w), penalty = 1))
+    edges <- c(Inf, coef(fit)[1:4], -Inf)
+    eta <- d$dose * coef(fit)[["dose"]]
+    chances <- plogis(-edges[d$grade + 1] - eta) - plogis(-edges[d$grade] - eta)
+    counts <- table(d$grade)
+    c(least = min(chances), ratio = 2 * sum(log(chances)) - 2 * sum(counts * log(counts / nrow(d))))
+    """
+    expected = r(code, d=outlier)
+    assert expected["least"] < 1e-12
+    fit = pycal.lrm("grade ~ dose", outlier, weights=outlier["w"].astype(float), penalty=1)
+    assert fit.stats["Model L.R."] == pytest.approx(expected["ratio"], rel=1e-9)
+
+
+def test_an_ordinal_fit_on_a_tiny_scale_is_rs_fit_rescaled(r, data):
+    code = """
+    library(rms)
+    x <- cbind(d$age, d$dose)
+    list(slopes = unname(tail(coef(lrm.fit(x, d$grade)), 2)), fails = lrm.fit(x * 1e-18, d$grade)$fail)
+    """
+    expected = r(code, d=data)
+    fit = pycal.lrm("grade ~ I(age * 1e-18) + I(dose * 1e-18)", data)
+    assert expected["fails"]
+    assert_parity(fit.estimates[-2:] * 1e-18, expected["slopes"], digits=9)
 
 
 def test_an_ordinal_model_with_dependent_columns_is_refused(data):

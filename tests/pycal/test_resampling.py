@@ -73,6 +73,22 @@ def test_failed_and_separated_resamples_are_counted(r):
     assert f"{result.n_failed} of the 300 resamples failed to fit" in str(result)
 
 
+def test_the_grid_ends_on_tied_predictions(r):
+    tied = study(3, 60)[["grade", "site"]]
+    code = """
+    library(rms)
+    options(showprogress = FALSE)
+    fit <- lrm(grade ~ site, d, x = TRUE, y = TRUE)
+    set.seed(1)
+    own <- calibrate(fit, B = 1)
+    list(own = own[[1, 2]], inside = calibrate(fit, B = 1, predy = own[1:2, 1] + 1e-13)[[1, 2]])
+    """
+    expected = r(code, d=tied)
+    assert np.isnan(expected["own"])
+    result = pycal.calibrate(pycal.lrm("grade ~ site", tied), B=1, seed=1)
+    assert result.table.loc[0, "calibrated.orig"] == pytest.approx(expected["inside"], rel=1e-9)
+
+
 def test_validate_prints_as_in_r(r, data):
     code = """
     library(rms)

@@ -38,7 +38,7 @@ class Effect:
 
 def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[Effect, ...]]:
     """The design and its terms. rms scores an ordered factor whose levels are numbers, and no other."""
-    options |= {"intercept": True, "keep_levels": True, "subset_first": True}
+    options |= {"intercept": True, "keep_levels": True, "keep_response_levels": True, "subset_first": True}
     design = build_design(formula, data, **options)
     parts = [part for column in design.spec.columns for part in column.parts]
     contrasts = {

@@ -143,6 +143,11 @@ def _response(design: Design) -> tuple[np.ndarray, tuple[str, ...]]:
         raise DataError(f"lrm needs at least 3 complete rows, but there are {len(codes)}.")
     if codes.min() == codes.max():
         raise DataError(f"The response {response.name} is always {levels[codes[0]]!r}; lrm needs two values.")
+    if not (counts := np.bincount(codes, minlength=len(levels))).all():
+        raise DataError(
+            f"No row has the level {levels[counts.argmin()]!r} of {response.name}. Drop the unused levels, "
+            "as with .cat.remove_unused_categories()."
+        )
     return codes, levels
 
 

@@ -77,5 +77,6 @@ def fit_statistics(
 
 def _maddala(ratio: float, df: int, n: float) -> list[tuple[str, float]]:
     """R2 for a sample size ``n``, plain and adjusted for ``df``."""
-    size = format_number(round_to(n, 1), 15)
+    # Balanced outcomes give a size such as 33.75, whose label must not depend on rounding in the sums.
+    size = format_number(round_to(round(n, 9), 1), 15)
     return [(f"R2({size})", -np.expm1(-ratio / n)), (f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n))]
