@@ -27,6 +27,10 @@ def interpolate_limits(z: np.ndarray, values: np.ndarray, level: float) -> np.nd
         raise FitError("The likelihood cannot be profiled: the standard error is zero or undefined.")
     grid = np.linspace(values[0], values[-1], 3 * len(values))
     heights, tied = np.unique(_cubic_spline(values, z, grid), return_inverse=True)
+    if len(heights) < 2:
+        raise FitError(
+            "The likelihood is flat around the estimate, as under separation, so it gives no limits."
+        )
     cutoff = critical_value(level)
     return np.interp([-cutoff, cutoff], heights, np.bincount(tied, grid) / np.bincount(tied), np.nan, np.nan)
 

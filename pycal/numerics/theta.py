@@ -33,7 +33,7 @@ class CountLikelihood:
 
     def newton_terms(self, theta: float, mu: np.ndarray) -> tuple[float, float]:
         """The score and the observed information."""
-        from scipy.special import psi, zeta
+        from scipy.special import zeta
 
         def of_rows(start: int, stop: int) -> tuple[float, float]:
             y, mean, weights = self.y[start:stop], mu[start:stop], self.weights[start:stop]
@@ -45,7 +45,7 @@ class CountLikelihood:
 
         score, information = map(sum, zip(*map_blocks(of_rows, len(mu)), strict=True))
         return (
-            score + self.totals.dot(psi(theta + self.counts) - psi(theta)),
+            score + self.totals.dot(_digamma_rise(theta, self.counts)),
             information + self.totals.dot(zeta(2, theta) - zeta(2, theta + self.counts)),
         )
 
@@ -66,6 +66,18 @@ class CountLikelihood:
             )
         trouble = "iteration limit reached" if steps + 1 == limit else ""
         return Shape(float(theta), float(np.sqrt(1 / information)), trouble)
+
+
+def _digamma_rise(theta: float, counts: np.ndarray) -> np.ndarray:
+    """``psi(theta + counts) - psi(theta)``. A series keeps a large theta from cancelling its digits."""
+    from scipy.special import psi
+
+    if theta < 30:
+        return psi(theta + counts) - psi(theta)
+    inverse = 1 / np.append(theta + counts, theta)
+    u = inverse * inverse
+    below_log = inverse / 2 + u * (1 / 12 - u * (1 / 120 - u * (1 / 252 - u * (1 / 240 - u / 132))))
+    return np.log1p(counts / theta) + (below_log[-1] - below_log[:-1])
 
 
 def negative_binomial_fit(

@@ -33,6 +33,7 @@ fit_with <- function(method, formula, ...) {
   eval(as.call(c(method, formula, columns, Filter(Negate(is.null), options))))
 }
 thin <- function(values) {
+  if (is.null(values)) return(NULL)
   rows <- seq(1, NROW(values), stride)
   if (!is.matrix(values)) return(as.vector(values)[rows])
   if (ncol(values)) lapply(asplit(values[rows, , drop = FALSE], 2), as.vector)

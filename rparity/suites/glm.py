@@ -169,6 +169,10 @@ def _profile_cases() -> Iterator[Case]:
     yield case("quasipoisson", "quine", "Days ~ Eth + Sex", family="quasipoisson")
     yield case("gaussian", "cars", "dist ~ speed", family="gaussian")
     yield case("intercept only", made, "event ~ 1")
+    split = pd.DataFrame(
+        {"x": [1.0, 2, 3, 11, 12, 13], "z": [0.3, -1, 2, 0.5, 1, -2], "y": [0, 0, 0, 1, 1, 1]}
+    )
+    yield case("flat likelihood", split, "y ~ x + z", refused=True)
     yield case("aliased and weighted", made, "event ~ x + z + sum", weights="w")
 
 

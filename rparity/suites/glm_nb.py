@@ -25,15 +25,16 @@ model <- function(formula) fit_with(
 fit <- model(formula)
 """
 
-# Without overdispersion theta runs off to infinity, and rounding error in its score decides where it stops.
+# R's score for theta has an error of 1e-15 a row, which moves theta by that times its variance. With little
+# or no overdispersion this nears the stopping rule's 1e-8, and rounding error decides where R stops.
 _FIT = f"""
 if (deviance(fit_with(quote(glm), formula, family = "quasipoisson")) < 1e-6) {{
   list(set_aside = "a perfect fit leaves theta to rounding error")
 }} else {{
   {_MODEL}
-  compared <- {{{FIT_RESULTS}}}
-  if (fit$theta < 300 || is_separated(fit)) compared else
-    list(near_poisson = compared[c("coefficients", "std_errors")])
+  if (isTRUE(sum(fit$prior.weights) * fit$SE.theta^2 < 1e5)) {{{FIT_RESULTS}}}
+  else if (is_separated(fit)) list(set_aside = "separated, with an unbounded theta")
+  else list(near_poisson = list(coefficients = coef(fit), std_errors = sqrt(diag(vcov(summary(fit))))))
 }}
 """
 
@@ -48,7 +49,7 @@ c(
 
 _SUBTRACTED_FROM_ONE = "R subtracts the distribution function from one, which leaves 1e-16 of noise"
 _NEAR_POISSON = Quantity(
-    "near_poisson", 4, floor=1e-3, reason="theta is unbounded, and rounding error in R decides where it stops"
+    "near_poisson", 4, floor=1e-3, reason="rounding error decides where R stops raising a large theta"
 )
 
 

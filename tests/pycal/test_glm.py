@@ -118,6 +118,15 @@ def test_power_link_and_known_dispersion(r):
     assert_parity(summary.coefficients, r(code, d=trees), digits=9)
 
 
+def test_row_without_weight_or_variance_leaves_influence_alone(r):
+    trees = load("trees")
+    extra = pd.DataFrame({"Girth": [-50.0], "Volume": [1.0]}, index=[-1])
+    model = {"family": "inverse.gaussian(identity)", "weights": "Girth > 0"}
+    fit = pycal.glm("Volume ~ Girth", pd.concat([extra, trees]), **model)
+    code = "unname(cooks.distance(glm(Volume ~ Girth, inverse.gaussian('identity'), d)))"
+    assert_parity(fit.cooks_distance().to_numpy(), r(code, d=trees), digits=9)
+
+
 def test_tidy_table_holds_the_summary_and_profile(launches):
     tidy = launches.tidy(conf_int=True, exponentiate=True).set_index("term")
     assert list(tidy) == ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]

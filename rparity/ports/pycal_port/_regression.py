@@ -55,8 +55,11 @@ def glm_results(fit: Any, newdata: pd.DataFrame | None, stride: int) -> dict[str
         **{name: thin(values, stride) for name, values in by_row.items()},
         "summary": printed(fit.summary(), "Coefficients"),
     }
-    loose = ("coefficients", "std_errors", "deviance", "aic", "link", "se_fit")
-    return results | {"separated": {name: results[name] for name in loose}}
+    loose = ("coefficients", "std_errors", "deviance", "aic", "link")
+    return results | {
+        "separated": {name: results[name] for name in loose},
+        "separated_se_fit": results["se_fit"],
+    }
 
 
 def table_results(
