@@ -195,7 +195,6 @@ def loess_calibration(
     # Imported here so that kernel_calibration does not wait for numba.
     from pycal.smoothers.loess.closest import closest_span
     from pycal.smoothers.loess.curve import smooth_sorted
-    from pycal.smoothers.loess.interpolation import interpolate
     from pycal.smoothers.loess.spans import CRITERIA, choose_span
 
     points = _Points("loess_calibration", as_source(model, *data, event=event), scale, level)
@@ -214,7 +213,7 @@ def loess_calibration(
         )
     for message in fit.warnings:
         warn(message)
-    fields = points.describe(fit.fitted, lambda at: interpolate(fit.surface.tree, fit.last.values, at[None]))
+    fields = points.describe(fit.fitted, lambda at: fit.predict(at[None]))
     return LoessCalibration(span=span, **fields)
 
 

@@ -1,5 +1,6 @@
 """The plot of a LOESS or kernel calibration curve."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from pycal.diagnostics.curves import CalibrationCurve
@@ -14,8 +15,8 @@ def plot_calibration_curve(result: CalibrationCurve, ax: Axes | None = None) -> 
     up = "Probability" if result.event is None else f"Probability of {result.event}"
     ax = style.axes(ax, xlabel=across, ylabel=up, title="" if ax is None else ax.get_title())
     curve = result.curve
-    model = curve[["x", "predicted"]].to_numpy().tolist()
-    if not any(line.get_gid() == _MODEL and line.get_xydata().tolist() == model for line in ax.lines):
+    model = curve[["x", "predicted"]].to_numpy()
+    if not any(line.get_gid() == _MODEL and np.array_equal(line.get_xydata(), model) for line in ax.lines):
         if "lower" in curve:
             band = f"{100 * result.level:g}% band of the model"
             colour = style.band_colour(0, 1)

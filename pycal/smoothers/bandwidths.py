@@ -46,7 +46,7 @@ def bw_nrd0(x: Any) -> float:
     """Silverman's rule of thumb: R's ``bw.nrd0``, the default of ``density``.
 
     >>> round(bw_nrd0([1, 2, 4, 8]), 6)
-    1.654067
+    1.65428
     """
     values = _sample(x)
     sd = _sd(values)

@@ -12,24 +12,32 @@ from rparity.audit.suite import Case, Inputs, Model, Quantity, Suite
 from rparity.suites._samples import SHAPES, scatter
 from rparity.suites._spans import BEST_SPAN
 
-# Predictions that differ by rounding alone are made equal, so that row order cannot decide on ties.
+# Without a formula, the data hold outcomes y and predictions p. A model's predictions that differ by rounding
+# alone are made equal, so that row order cannot decide on ties.
 _MODEL = """
 w <- if (is.null(weights)) rep(1, nrow(data)) else data[[weights]]
-fit <- suppressWarnings(do.call(glm, list(as.formula(formula), binomial(link), data, w)))
-eta <- predict(fit, se.fit = TRUE)
-p <- unname(fitted(fit))
-y <- unname(fit$y)
-w <- unname(fit$prior.weights)
-x <- if (scale == "link") unname(eta$fit) else p
-ordered <- order(x)
-runs <- cumsum(abs(diff(c(Inf, eta$fit[ordered]))) > 1e-14 * max(abs(eta$fit)))
-x[ordered] <- x[ordered][match(runs, runs)]
+if (is.null(formula)) {
+  y <- data$y
+  p <- data$p
+  x <- if (scale == "link") qlogis(p) else p
+} else {
+  fit <- suppressWarnings(do.call(glm, list(as.formula(formula), binomial(link), data, w)))
+  eta <- predict(fit, se.fit = TRUE)
+  y <- unname(fit$y)
+  p <- unname(fitted(fit))
+  w <- unname(fit$prior.weights)
+  x <- if (scale == "link") unname(eta$fit) else p
+  ordered <- order(x)
+  runs <- cumsum(abs(diff(c(Inf, eta$fit[ordered]))) > 1e-14 * max(abs(eta$fit)))
+  x[ordered] <- x[ordered][match(runs, runs)]
+}
 distance <- function(smoothed) sum(w * (smoothed - p)^2)
 answers <- function(smoothed, ...) {
+  curve <- list(..., smoothed = pmin(pmax(smoothed, 0), 1), objective = distance(smoothed))
+  if (is.null(formula)) return(curve)
   if (deviance(fit) < 1e-5) return(list(set_aside = "complete separation leaves only rounding noise"))
   band <- function(side) unname(family(fit)$linkinv(eta$fit + side * qnorm((1 + level) / 2) * eta$se.fit))
-  list(..., smoothed = pmin(pmax(smoothed, 0), 1), objective = distance(smoothed),
-       lower = band(-1), upper = band(1))
+  c(curve, list(lower = band(-1), upper = band(1)))
 }
 """
 
@@ -59,7 +67,9 @@ answers(smoothed, span = span)
 """
 
 _KERNEL = """
-smooth <- function(bw) cdplot(x, factor(y), bw = bw, weights = w, plot = FALSE)[["1"]](x)
+smooth <- function(bw) {
+  if (all(y == y[1])) y else cdplot(x, factor(y), bw = bw, weights = w, plot = FALSE)[["1"]](x)
+}
 bw <- if (identical(bw, "closest")) {
   optimize(function(bw) distance(smooth(bw)), c(bw.nrd0(x) / 10, diff(range(x)) / 2))$minimum
 } else {
@@ -78,6 +88,11 @@ def _models() -> dict[str, dict[str, Any]]:
     levels = np.random.default_rng(4).integers(0, 4, (67, 2)) * 0.7 + 0.1
     repeated = pd.DataFrame(levels, columns=["a", "b"]).assign(y=(scatter("smooth", 67)["y"] > 0) * 1.0)
     models["repeated rows"] = {"data": repeated, "formula": "y ~ a * b"}
+    rng = np.random.default_rng(5)
+    risks = rng.beta(1, 2, 150).round(2).clip(0.01, 0.99)
+    plain = pd.DataFrame({"y": (rng.random(150) < risks**0.7) * 1.0, "p": risks})
+    models["plain predictions"] = {"data": plain, "formula": None}
+    models["no events"] = {"data": plain[:20].assign(y=0.0), "formula": None}
     for shape in SHAPES:
         data = scatter(shape, 120)
         data = pd.DataFrame({"x": data["x1"], "y": (data["y"] > 0.2) * 1.0, "w": np.ceil(data["w"])})
@@ -99,7 +114,12 @@ def _for_model(model: Model) -> Inputs | None:
     return {"data": model.data, "formula": model.formula} if model.response == "binary" else None
 
 
-_SHARED = (Quantity("smoothed", floor=1), Quantity("objective"), Quantity("lower"), Quantity("upper"))
+_SHARED = (
+    Quantity("smoothed", floor=1),
+    Quantity("objective", atol=1e-24),
+    Quantity("lower"),
+    Quantity("upper"),
+)
 _DEFAULTS = {"link": "logit", "weights": None, "scale": "link", "level": 0.95}
 
 SUITES = (

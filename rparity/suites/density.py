@@ -101,9 +101,9 @@ def _bandwidth_cases() -> Iterator[Case]:
         yield case("few bins", samples["around zero"] + 9, rule, nb=20)
         yield case("own limits", eruptions, rule, lower=0.05, upper=0.9, tol=1e-5)
         yield case("constant", [2, 2, 2], rule, refused=True)
-    for name, x in (("equal quartiles", spike), ("constant", [0.1] * 7), ("zeros", [0, 0])):
-        yield case(name, x, "nrd0")
-        yield case(name, x, "nrd")
+    for name, flat in (("equal quartiles", spike), ("constant", [0.1] * 7), ("zeros", [0.0, 0.0])):
+        yield case(name, flat, "nrd0")
+        yield case(name, flat, "nrd")
     yield case("equal quartiles", spike, "sj", refused=True)
     yield case("no root within the limits", eruptions, "sj", lower=1.0, upper=2.0, refused=True)
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pycal.errors import FitError
+from pycal.numerics.arguments import warn
 from pycal.numerics.memory import require_memory
+from pycal.smoothers.loess.interpolation import interpolate
 from pycal.smoothers.loess.local import LocalFits, LocalModel, fit_locally
 from pycal.smoothers.loess.statistics import approximate_deltas, approximate_trace, exact_traces, term_count
 from pycal.smoothers.loess.surfaces import Direct, Interpolated
@@ -35,6 +37,19 @@ class Smooth:
     two_delta: float
     s: float
     warnings: tuple[str, ...]
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """The surface at points where it is defined, given with one row per predictor."""
+        if isinstance(self.surface, Direct):
+            return self.refit_at(x, self.last.weights).values[:, 0]
+        return interpolate(self.surface.tree, self.last.values, x)
+
+    def refit_at(self, x: np.ndarray, weights: np.ndarray) -> LocalFits:
+        """Local fits at new points, with a warning for each kind of trouble."""
+        fits = fit_locally(self.surface.model.around(x.T), weights, self.y)
+        for message in problems_of(self.surface, fits).values():
+            warn(message)
+        return fits
 
 
 def smooth(

@@ -45,17 +45,9 @@ def _descend(point: np.ndarray, upward: int, axes: np.ndarray, cuts: np.ndarray,
 
 
 @compiled
-def _fill_tensor(
-    x: np.ndarray,
-    axes: np.ndarray,
-    cuts: np.ndarray,
-    children: np.ndarray,
-    corners: np.ndarray,
-    vertices: np.ndarray,
-    basis: Basis,
-) -> None:
+def _fill_tensor(x: np.ndarray, tree: Tree, basis: Basis) -> None:
     """Each point's leaf, and the product of one cubic per axis on that leaf's corners."""
-    leaves, slots, shares = basis
+    (axes, cuts, children, corners, vertices), (leaves, slots, shares) = tree[:5], basis
     dimensions = len(x)
     point, cubics = np.empty(dimensions), np.empty((dimensions, 2, 2))
     for i in range(x.shape[1]):
@@ -76,17 +68,9 @@ def _fill_tensor(
 
 
 @compiled
-def _fill_line(
-    x: np.ndarray,
-    axes: np.ndarray,
-    cuts: np.ndarray,
-    children: np.ndarray,
-    corners: np.ndarray,
-    vertices: np.ndarray,
-    basis: Basis,
-) -> None:
+def _fill_line(x: np.ndarray, tree: Tree, basis: Basis) -> None:
     """The tensor for one predictor, where a point is usually in the same leaf as the one before."""
-    leaves, slots, shares = basis
+    (axes, cuts, children, corners, vertices), (leaves, slots, shares) = tree[:5], basis
     leaf, low, high = 0, np.inf, np.inf
     for i in range(x.shape[1]):
         if not low < x[0, i] <= high:
@@ -99,17 +83,9 @@ def _fill_line(
 
 
 @compiled
-def _blend_edges(
-    x: np.ndarray,
-    axes: np.ndarray,
-    cuts: np.ndarray,
-    children: np.ndarray,
-    corners: np.ndarray,
-    vertices: np.ndarray,
-    basis: Basis,
-) -> None:
+def _blend_edges(x: np.ndarray, tree: Tree, basis: Basis) -> None:
     """Turn a two-dimensional tensor into a Coons patch, whose edges follow any finer neighbouring cell."""
-    leaves, slots, shares = basis
+    (axes, cuts, children, corners, vertices), (leaves, slots, shares) = tree[:5], basis
     probe = np.empty(2)
     for i in range(x.shape[1]):
         leaf, slot = leaves[i], 4
@@ -157,10 +133,10 @@ def basis_at(tree: Tree, x: np.ndarray) -> Basis:
     basis = Basis(
         np.empty(count, np.intp), np.empty((count, slots), np.intp), np.empty((count, slots, dimensions + 1))
     )
-    arguments = (plain(x), tree.axes, tree.cuts, tree.children, tree.corners, tree.vertices, basis)
-    (_fill_line if dimensions == 1 else _fill_tensor)(*arguments)
+    x = plain(x)
+    (_fill_line if dimensions == 1 else _fill_tensor)(x, tree, basis)
     if dimensions == 2:
-        _blend_edges(*arguments)
+        _blend_edges(x, tree, basis)
     return basis
 
 

@@ -12,8 +12,7 @@ from pycal.formula.design import Design
 from pycal.formula.vectors import as_numbers, index_of
 from pycal.numerics.arguments import warn
 from pycal.numerics.tails import f_p
-from pycal.smoothers.loess.fitting import Smooth, problems_of
-from pycal.smoothers.loess.interpolation import interpolate
+from pycal.smoothers.loess.fitting import Smooth
 from pycal.smoothers.loess.surfaces import Direct
 from pycal.text import Printable, Text, format_number, round_to, signif
 
@@ -134,7 +133,7 @@ class LoessFit(Printable):
             usable = ((known.min(axis=1)[:, None] <= x) & (x <= known.max(axis=1)[:, None])).all(axis=0)
         result = np.full((2 if se_fit else 1, len(usable)), np.nan)
         if usable.any():
-            result[:, usable] = self._evaluate(x[:, usable], se_fit)
+            result[:, usable] = (self._with_errors if se_fit else self._smooth.predict)(x[:, usable])
         if not se_fit:
             return pd.Series(result[0], index=index, copy=False)
         table = pd.DataFrame(result.T, index=index, columns=["fit", "se_fit"], copy=False)
@@ -153,24 +152,17 @@ class LoessFit(Printable):
         values = [as_numbers(column, "newdata", missing=True, infinite=True) for column in columns]
         return np.array(values), index_of(newdata, len(values[0]))
 
-    def _evaluate(self, x: np.ndarray, se_fit: bool) -> list[np.ndarray]:
-        smooth, surface = self._smooth, self._smooth.surface
+    def _with_errors(self, x: np.ndarray) -> list[np.ndarray]:
+        smooth, surface, spread = self._smooth, self._smooth.surface, self._response_variances()
         if isinstance(surface, Direct):
-            fits = surface.fit_at(x, smooth.last.weights, smooth.y)
-            for message in problems_of(surface, fits).values():
-                warn(message)
-            if not se_fit:
-                return [fits.values[:, 0]]
-            variances = surface.variances(fits, self._response_variances())
+            fits = smooth.refit_at(x, smooth.last.weights)
+            variances = surface.variances(fits, spread)
             if self.pars.family == "symmetric":
                 # Only when asked for standard errors does R leave the prior weights out of a robust fit.
-                fits = surface.fit_at(x, smooth.robust, smooth.y)
+                fits = smooth.refit_at(x, smooth.robust)
             values = fits.values[:, 0]
         else:
-            values = interpolate(surface.tree, smooth.last.values, x)
-            if not se_fit:
-                return [values]
-            variances = surface.variances(smooth.first, x, self._response_variances())
+            values, variances = smooth.predict(x), surface.variances(smooth.first, x, spread)
         with np.errstate(invalid="ignore"):
             return [values, self.s * np.sqrt(variances)]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycal.smoothers.loess.interpolation import Basis, bases, basis_at, basis_matrix, interpolate
 from pycal.smoothers.loess.kernels import Neighbourhoods
-from pycal.smoothers.loess.local import LocalFits, LocalModel, fit_locally
+from pycal.smoothers.loess.local import LocalFits, LocalModel
 from pycal.smoothers.loess.tree import Tree, build_tree
 
 # The most entries of the smoother matrix that standard errors hold at once.
@@ -64,7 +64,7 @@ class Interpolated:
         result = basis_matrix(basis, used).reshape(n, -1) @ influence.reshape(-1, n)
         axes = slice(self.model.n_axes)
         for vertex in np.flatnonzero(fits.zero_width):
-            neighbours = (self.model.x[axes].T == self.tree.vertices[vertex, axes]).all(axis=1)
+            neighbours = (self.model.x[axes] == self.tree.vertices[vertex, axes, None]).all(axis=0)
             result[np.ix_((basis.vertices == vertex).any(axis=1), neighbours)] = np.nan
         return result
 
@@ -122,10 +122,6 @@ class Direct:
         n = self.model.x.shape[1]
         result = fits.influence(np.arange(n), 0, n, slopes=False)[:, 0]
         return result * np.nan if fits.zero_width.any() else result
-
-    def fit_at(self, x: np.ndarray, weights: np.ndarray, y: np.ndarray) -> LocalFits:
-        """Local fits at new points, given with one row per predictor."""
-        return fit_locally(self.model.around(x.T), weights, y)
 
     def variances(self, fits: LocalFits, spread: np.ndarray) -> np.ndarray:
         """The variance of each local fit's value, where the responses have the variances ``spread``."""

@@ -1,6 +1,6 @@
 """The k-d tree at whose vertices loess fits its local polynomials."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ LEAF = -1
 _MOST_ROWS_REPLAYED = 50_000
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(NamedTuple):
     """Cells in breadth-first order, the first being a box slightly larger than the data.
 
     Cell c is cut at ``cuts[c]`` across ``axes[c]`` (``LEAF`` if it is not) into the cells ``children[c]``

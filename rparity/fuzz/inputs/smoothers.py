@@ -166,6 +166,18 @@ def _calibration(draw: st.DrawFn, argument: str, settings: st.SearchStrategy[Any
     }
 
 
+@st.composite
+def _predictions(draw: st.DrawFn, argument: str, settings: st.SearchStrategy[Any]) -> Inputs:
+    x = draw(numbers(draw(st.integers(10, 150))))
+    p = (1 / (1 + np.exp(np.median(x) - x))).round(draw(st.sampled_from([6, 2, 1])))
+    data = pd.DataFrame({"y": (draw(generators()).random(len(p)) < p) * 1.0, "p": p})
+    return {"data": data, "formula": None, "scale": "probability", argument: draw(settings)}
+
+
+_SPANS = _hundredths(0.2, 1.5) | st.just("closest")
+_CRITERIA = st.sampled_from(["aicc", "gcv"])
+_BANDWIDTHS = st.sampled_from(["SJ", "nrd0", "closest"])
+
 STRATEGIES = {
     "loess": _loess(),
     "lowess": _lowess(),
@@ -173,8 +185,8 @@ STRATEGIES = {
     "density": _density(),
     "bandwidth": _bandwidth(),
     "cdplot": _cdplot(),
-    "loess_calibration": _calibration(
-        "span", _hundredths(0.2, 1.5) | st.sampled_from(["closest", "aicc", "gcv"])
-    ),
-    "kernel_calibration": _calibration("bw", st.sampled_from(["SJ", "nrd0", "closest"])),
+    # On evenly spaced data the last bit of a prediction can decide whether loess warns, which steers the
+    # search for a criterion's span. The criteria therefore get the very same predictions on both sides.
+    "loess_calibration": _calibration("span", _SPANS) | _predictions("span", _SPANS | _CRITERIA),
+    "kernel_calibration": _calibration("bw", _BANDWIDTHS) | _predictions("bw", _BANDWIDTHS),
 }

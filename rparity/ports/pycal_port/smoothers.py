@@ -85,12 +85,15 @@ def cdplot(x: np.ndarray, y: pd.Categorical, at: np.ndarray, options: Answers) -
 def _calibration(
     method: Callable[..., Any],
     data: pd.DataFrame,
-    formula: str,
+    formula: str | None,
     link: str,
     weights: str | None,
     **options: Any,
 ) -> Answers:
-    result = method(pycal.glm(formula, data, family="binomial", link=link, weights=weights), **options)
+    if formula is None:
+        result = method(data["y"], data["p"], **options)
+    else:
+        result = method(pycal.glm(formula, data, family="binomial", link=link, weights=weights), **options)
     return {**vars(result), **{name: values.to_numpy() for name, values in result.table.items()}}
 
 
