@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
 _STEPS = 36
-_TILE = 256
+TILE = 256
 _LAST_WORD = 2**32 - 1
 _FEWEST_ROUNDS = 4
 _LARGEST_MEAN = 1e15
@@ -42,10 +42,10 @@ def draw_recycled(state: twister.Words, n: int, means: Floats) -> Counts | None:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _invert(words: twister.Words, means: Floats, zero_masses: Floats, counts: Counts) -> bool:
     """Fill the columns of ``counts`` whose mean is not zero. False if a word lies beyond the table."""
-    limits, lowest = np.empty((_STEPS, _TILE), np.uint32), np.empty(_STEPS, np.uint32)
-    mass, total, passed = np.empty(_TILE), np.empty(_TILE), np.empty(_TILE, np.uint32)
-    for start in range(0, len(means), _TILE):
-        tile = slice(start, start + _TILE)
+    limits, lowest = np.empty((_STEPS, TILE), np.uint32), np.empty(_STEPS, np.uint32)
+    mass, total, passed = np.empty(TILE), np.empty(TILE), np.empty(TILE, np.uint32)
+    for start in range(0, len(means), TILE):
+        tile = slice(start, start + TILE)
         rates, first = means[tile], zero_masses[tile]
         size, known = len(rates), 0
         for i in range(size):

@@ -125,10 +125,12 @@ class Rng:
     def rpois(self, n: int, lambda_: ArrayLike) -> Counts:
         """R's ``rpois``."""
         means = _parameter("lambda_", lambda_, "finite and zero or more")
-        counts = poisson.draw_recycled(self._state, _length(n), means)
-        return (
-            _as_counts(self._variates(n, variates.POISSON, means, np.ones(1))) if counts is None else counts
-        )
+        # Few means are repeated to fill a tile of the table, and what is left over is drawn one by one.
+        n, period = _length(n), np.tile(means, max(1, poisson.TILE // len(means)))
+        tabled = poisson.draw_recycled(self._state, n - n % len(period), period)
+        left = n if tabled is None else n - len(tabled)
+        rest = _as_counts(self._variates(left, variates.POISSON, means, np.ones(1)))
+        return rest if tabled is None else np.concatenate([tabled, rest]) if left else tabled
 
     def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> Counts:
         """R's ``rbinom``."""

@@ -170,13 +170,13 @@ def test_separation_is_reported(y):
 
 def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
     outlier = data.assign(
-        dose=data["dose"].mask(data.index == 0, 400),
+        dose=data["dose"].mask(data.index == 0, 200),
         grade=data["grade"].mask(data.index == 0, 3),
         w=data.index > 0,
     )
     code = """
     library(rms)
-    fit <- suppressWarnings(lrm(grade ~ dose, d, weights = as.double(w), penalty = 1))
+    fit <- suppressWarnings(lrm(grade ~ dose, d, weights = as.double(w), penalty = 1e-4))
     edges <- c(Inf, coef(fit)[1:4], -Inf)
     eta <- d$dose * coef(fit)[["dose"]]
     chances <- plogis(-edges[d$grade + 1] - eta) - plogis(-edges[d$grade] - eta)
@@ -185,7 +185,7 @@ def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
     """
     expected = r(code, d=outlier)
     assert expected["least"] < 1e-12
-    fit = pycal.lrm("grade ~ dose", outlier, weights=outlier["w"].astype(float), penalty=1)
+    fit = pycal.lrm("grade ~ dose", outlier, weights=outlier["w"].astype(float), penalty=1e-4)
     assert fit.stats["Model L.R."] == pytest.approx(expected["ratio"], rel=1e-9)
 
 

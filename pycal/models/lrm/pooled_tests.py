@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError, FitError
-from pycal.models.fit import table
+from pycal.models.fit import labels
 from pycal.numerics.arguments import choice
 from pycal.numerics.newton import Outcome
 from pycal.numerics.tails import chi_squared_p
@@ -81,9 +81,8 @@ def pooled_anova(
     statistics = np.array([statistic(fit, hypothesis.slopes) for hypothesis in shown])
     df = [len(hypothesis.slopes) for hypothesis in shown]
     values = np.column_stack([statistics, df, chi_squared_p(np.maximum(statistics, 0), df)])
-    result = PooledAnova(
-        table(values, [hypothesis.label for hypothesis in shown], ["Chi-Square", "d.f.", "P"])
-    )
+    rows = labels(hypothesis.label for hypothesis in shown)
+    result = PooledAnova(values, index=rows, columns=labels(["Chi-Square", "d.f.", "P"]), copy=False)
     kind = "Wald" if is_wald else "Likelihood Ratio"
     result.heading = f"{kind} Statistics{' ' * 10}Response: {fit.design.spec.response_name}"
     return result
@@ -132,7 +131,7 @@ def _nonlinear_tests(effect: Effect, effects: tuple[Effect, ...]) -> Iterator[_H
 def _wald(fit: "LrmFit", slopes: np.ndarray) -> float:
     positions = slopes + fit.non_slopes
     estimates = fit.estimates[positions]
-    return float(estimates @ np.linalg.solve(fit.covariance[np.ix_(positions, positions)], estimates))
+    return float(estimates @ np.linalg.solve(fit.covariance[positions[:, None], positions], estimates))
 
 
 def _likelihood_ratio(fit: "LrmFit", slopes: np.ndarray) -> float:
