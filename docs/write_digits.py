@@ -13,14 +13,14 @@ from rparity.suites import find_suites, shipped_recordings
 INTRODUCTION = """\
 # Digits of agreement with R
 
-`python docs/write_digits.py` writes this page from the suites and R's recorded answers. A case's digits are those of
-its worst element in any quantity, up to 16. The table gives the median and the worst case, and how many of the cases
-that the port offers are within the suite's tolerances. A case can agree with few digits where a value is near zero
-and has an absolute allowance. `rparity check SUITE --port PORT` shows each quantity.
+`python docs/write_digits.py` writes this page from the suites and R's recorded answers. A case's digits are
+those of its worst element in any quantity, up to 16. The table gives the median and the worst case, and how
+many of the cases that the port offers are within the suite's tolerances. A case can agree with few digits
+where a value is near zero and has an absolute allowance. `rparity check SUITE --port PORT` has the details.
 
-The tolerances, mostly 9 digits, suit a port that follows R's steps. statsmodels sets out to solve the same problems,
-not to copy R, so it misses them wherever R stops short of the optimum or bins its data. Its worst cases are aliased
-columns, separation and the like, where the two differ by design. It is compared on the quantities that it has.
+The tolerances, mostly 9 digits, suit a port that follows R's steps. statsmodels sets out to solve the same
+problems, not to copy R, so it misses them wherever R stops short of the optimum or bins its data. Its worst
+cases are aliased columns, separation and the like. It is compared on the quantities that it has.
 
 | Method | Suite | pycal: median | worst | agree | statsmodels: median | worst | agree |
 |---|---|--:|--:|--:|--:|--:|--:|

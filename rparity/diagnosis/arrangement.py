@@ -28,7 +28,8 @@ def _filled_the_other_way(pair: Pair) -> bool:
     shapes = [(rows, size // rows) for rows in range(2, min(size, _MOST_COLUMNS)) if size % rows == 0]
     readings = [(pair.port.flat, pair.r.flat), (pair.r.flat, pair.port.flat)]
     return any(
-        gap(source.reshape(shape).T, target) < pair.allowance
+        gap(source.reshape(shape).T.flat[:100], target[:100]) < SOLVER_NOISE * 10
+        and gap(source.reshape(shape).T, target) < pair.allowance
         for shape in shapes
         for source, target in readings
     )

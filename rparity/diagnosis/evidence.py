@@ -28,7 +28,7 @@ def gap(values: Any, target: Any) -> float:
     difference, size = np.abs(values[finite] - target[finite]), np.abs(target[finite])
     if not difference.any():
         return 0.0
-    scale = size + 0.1 * (np.median(size) or size.max())
+    scale = size + 0.1 * (np.median(size[:: 1 + size.size // 1000]) or size.max())
     return float(np.nan_to_num(difference / scale, nan=np.inf, posinf=np.inf).max())
 
 

@@ -103,7 +103,7 @@ def _is_shrunk(evidence: Evidence, pair: Pair) -> bool:
     ratios = port[slopes] / r[slopes]
     shrunk = (ratios >= 0) & (ratios < 1 - SOLVER_NOISE / 10)
     smaller = np.linalg.norm(port[slopes]) < np.linalg.norm(r[slopes])
-    return bool(r.size > 1 and smaller and shrunk.mean() >= 0.75)
+    return bool(r.size > 1 and smaller and shrunk.mean() >= (0.75 if pair.r.intercepts.any() else 0.85))
 
 
 def _is_drawn_in(pair: Pair) -> bool:

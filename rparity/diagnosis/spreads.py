@@ -78,7 +78,7 @@ def _are_like_draws(pair: Pair) -> bool:
     if pair.aligned is None or pair.r.size < 10 or pair.gap == np.inf:
         return False
     r, port = pair.aligned
-    both = np.concatenate([r, port])
+    both = np.sort(np.concatenate([r, port]))
     below = [np.searchsorted(np.sort(values), both, side="right") for values in (r, port)]
     separation = np.abs(below[0] - below[1]).max() / np.sqrt(2 * r.size)
     return bool(separation < 1.8 and abs(np.corrcoef(r, port)[0, 1]) < min(0.8, 3.5 / np.sqrt(r.size)))

@@ -168,6 +168,8 @@ def _parts(port: Any, r: Any) -> tuple[Mapping[Any, Any], Mapping[Any, Any]] | N
     """Both values by part, if they are collections whose parts are compared one by one."""
     if (_is_nested(port) or _is_nested(r)) and type(port) is type(r) and len(port) == len(r):
         return dict(enumerate(port, 1)), dict(enumerate(r, 1))
+    if any(isinstance(value, pd.DataFrame) and not value.columns.is_unique for value in (port, r)):
+        return None
     if isinstance(r, dict) and isinstance(port, Fit):
         return port.quantities, r
     if (isinstance(r, dict) and isinstance(port, dict | pd.DataFrame | pd.Series)) or (
@@ -196,7 +198,7 @@ def _level(value: Any) -> str:
 
 def _kind(value: Any) -> str:
     if isinstance(value, Fit | Opaque):
-        return f"a {value.kind}" if isinstance(value, Opaque) else "a fitted model"
+        return f"an object of class {value.kind}" if isinstance(value, Opaque) else "a fitted model"
     if isinstance(value, dict | list):
         kinds = {_kind(part) for part in (value.values() if isinstance(value, dict) else value)} - {""}
         return kinds.pop() if len(kinds) == 1 and kinds <= {"numbers", "text"} else "a list" * bool(kinds)
@@ -222,7 +224,9 @@ def _incomparable(port: Any, r: Any) -> str | None:
 
 
 def _like(value: Any, other: Any) -> Any:
-    """A matrix of one row or column as a vector, if the other side has a vector: R's %*% gives those."""
+    """The value in the other's form: R's %*% gives a matrix for a vector, and its tables arrive flat."""
+    if isinstance(getattr(value, "index", None), pd.MultiIndex) and getattr(other, "ndim", 0) > 2:
+        return value.to_numpy().reshape(value.index.levshape, order="F")
     shape: tuple[int, ...] = getattr(value, "shape", ())
     is_vector = getattr(other, "ndim", None) == 1 or (
         isinstance(other, list) and all(map(np.isscalar, other))

@@ -88,7 +88,10 @@ local(envir = new.env(parent = asNamespace("stats")), {
     if (inherits(x, "Matrix")) return(as.matrix(x))
     if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
     if (is.null(x) || is.atomic(x)) return(x)
-    if (is.data.frame(x)) return(x[vapply(x, function(column) is.atomic(column) && is.null(dim(column)), NA)])
+    if (is.data.frame(x)) {
+      simple <- vapply(x, function(column) is.atomic(column) && is.null(dim(column)), NA)
+      return(if (all(simple)) x else as.data.frame(x)[simple])
+    }
     if (is.list(x) && !is.object(x) && depth < 20L) return(lapply(x, unfold, depth + 1L))
     opaque(x)
   }

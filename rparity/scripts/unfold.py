@@ -42,7 +42,7 @@ _OF_MODELS = (
 _OF_SMOOTHERS = ("fitted_values", "enp", "s", "x", "y", "bw")
 
 
-def unfold(value: Any, depth: int = 0) -> Any:
+def unfold(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Numbers, text, arrays, series, frames, lists and dictionaries of those, a ``Fit``, or ``Opaque``."""
     package = type(value).__module__.partition(".")[0]
     if value is None or value is pd.NA or isinstance(value, np.generic | datetime.date):
@@ -50,7 +50,7 @@ def unfold(value: Any, depth: int = 0) -> Any:
     for kind, plain in _SCALARS:
         if isinstance(value, kind):
             return plain(value)
-    if depth > _MOST_DEPTH:
+    if len(within) > _MOST_DEPTH or id(value) in within:
         return Opaque(type(value).__name__)
     if package == "statsmodels" and hasattr(value, "params") and hasattr(value, "model"):
         return _statsmodels_fit(value)
@@ -61,9 +61,9 @@ def unfold(value: Any, depth: int = 0) -> Any:
     if (array := _array(value, package)) is not None:
         return array
     if (fields := _fields(value)) is not None:
-        return {str(name): unfold(element, depth + 1) for name, element in fields.items()}
+        return {str(name): unfold(element, (*within, id(value))) for name, element in fields.items()}
     if isinstance(value, list | tuple | range):
-        return [unfold(element, depth + 1) for element in value]
+        return [unfold(element, (*within, id(value))) for element in value]
     return Opaque(type(value).__name__)
 
 
@@ -75,18 +75,34 @@ def _array(value: Any, package: str) -> Any:
     elif isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         value = pd.Series(value)
     if isinstance(value, pd.DataFrame):
-        return pd.DataFrame(value.loc[:, [_is_plain(column) for _, column in value.items()]])
+        return _plainly_labelled(
+            pd.DataFrame(value.loc[:, [_is_plain(column) for _, column in value.items()]])
+        )
     if isinstance(value, pd.Series):
-        return pd.Series(value) if _is_plain(value) else None
+        return _plainly_labelled(pd.Series(value)) if _is_plain(value) else None
     if isinstance(value, np.ma.MaskedArray):
         return np.where(value.mask, np.nan, value.data)
     return np.asarray(value) if isinstance(value, np.ndarray) and _is_plain(value) else None
 
 
+def _plainly_labelled(value: Any) -> Any:
+    for axis, labels in enumerate(value.axes):
+        if not _is_plain(labels):
+            value = value.set_axis([str(label) for label in labels], axis=axis)
+    value.attrs = {}
+    return value
+
+
 def _is_plain(values: Any) -> bool:
     """Objects of the script's own classes could not be read back."""
-    plain = str | int | float | datetime.date | np.generic | None
-    return values.dtype != object or all(v is pd.NA or isinstance(v, plain) for v in np.ravel(values))
+    if isinstance(values, pd.MultiIndex):
+        return all(map(_is_plain, values.levels))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.dtype.categories
+    packages = {type(element).__module__ for element in np.ravel(values)} if values.dtype == object else ()
+    return all(
+        package.partition(".")[0] in ("builtins", "numpy", "pandas", "datetime") for package in packages
+    )
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:

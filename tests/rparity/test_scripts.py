@@ -130,7 +130,7 @@ def test_what_cannot_be_compared_is_listed(compared):
     assert set(audit.notes) == {
         "Only in R: out.own",
         "Only in the port: out.extra",
-        "Not compared: f (a formula in R and text in the port)",
+        "Not compared: f (an object of class formula in R and text in the port)",
         "Not compared: g (text in R and numbers in the port)",
         "Not compared: i (a loop counter)",
     }
@@ -139,6 +139,19 @@ def test_what_cannot_be_compared_is_listed(compared):
 @pytest.mark.parametrize("port", ["a = None", "a = [1, 2]", "a = []", "a = float('nan')"])
 def test_a_missing_or_misshapen_value_differs(compared, port):
     assert compared("a <- 1", port).verdict == "differ"
+
+
+def test_unusual_variables_are_compared_or_set_aside(folder):
+    write(
+        folder,
+        'cube <- table(1:2, 1:2, 1:2); day <- as.Date("2020-01-02"); g <- factor(c(2, NA)); c <- list(1, list(b = 2))',
+        "import datetime, numpy, pandas\nclass Own: pass\n"
+        "cube = numpy.eye(2)[:, :, None] * numpy.eye(2)\nday = datetime.date(2020, 1, 2)\ng = [2, None]\n"
+        "c = [1, {'b': 2}]\nloop = []\nloop += [loop, loop]\nown = pandas.Series([1], [Own()])",
+    )
+    result, document = compare(folder)
+    assert result.exit_code == 0
+    assert [quantity["name"] for quantity in document["quantities"]] == ["c.1", "c.2.b", "cube", "day", "g"]
 
 
 def test_a_fit_unfolds_into_its_quantities(compared):
