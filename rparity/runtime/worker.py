@@ -30,7 +30,8 @@ def main() -> None:
         sys.exit(f"{sys.executable} has no rpy2. Install it there, or set RPARITY_R_PYTHON to one that has.")
 
     rinterface.embedded.set_initoptions(("rparity", "--quiet", "--no-save", "--no-restore", "--no-echo"))
-    rinterface.initr(interactive=False, _want_setcallbacks=False)
+    # R keeps its own console and its own stack check, so it prints and fails as under Rscript.
+    rinterface.initr(interactive=False, _want_setcallbacks=False, _c_stack_limit=0)
     answer = rinterface.evalr(Path(__file__).with_suffix(".R").read_text(encoding="utf-8"))
 
     reply = memoryview(b"")
