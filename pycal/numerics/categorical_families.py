@@ -10,28 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pycal.numerics.latent import DISTRIBUTIONS, Curve, Distribution
+from pycal.numerics.vgam_links import VGAM_LINKS, VgamLink
 
 EPSILON = float(np.finfo(float).eps)
 _TINY = EPSILON**0.5
 _DIFFERENCE_STEP = 0.005
 
 Pairs = tuple[np.ndarray, np.ndarray]
-
-
-def _exponential(z: np.ndarray) -> Curve:
-    value = np.exp(z)
-    return Curve(value, 1.0 - value, value, np.ones_like(z))
-
-
-# Each link as its inverse function and the link itself, with no clamps.
-VGAM_LINKS = {
-    "logitlink": DISTRIBUTIONS["logistic"],
-    "probitlink": DISTRIBUTIONS["probit"],
-    "clogloglink": DISTRIBUTIONS["cloglog"],
-    "cauchitlink": DISTRIBUTIONS["cauchit"],
-    "loglink": Distribution(_exponential, np.log),
-}
 
 
 @dataclass(frozen=True)
@@ -79,17 +64,9 @@ class Family(ABC):
         mu = self.probabilities(eta)
         return self.derivatives(eta, mu, mu)[1]
 
-    def _inverse_link(self, eta: np.ndarray) -> np.ndarray:
-        if self.link == "logitlink":
-            return 1.0 / (1.0 + np.exp(-eta))  # As R has it, so that it reaches 1 where R's does.
-        return VGAM_LINKS[self.link].curve(eta).below
-
-    def _link_slope(self, theta: np.ndarray) -> np.ndarray:
-        """The inverse link's derivative, from its rounded value as in VGAM: zero once that reaches 1."""
-        if self.link == "logitlink":
-            return theta * (1.0 - theta)
-        link = VGAM_LINKS[self.link]
-        return link.curve(link.quantile(theta)).density
+    @property
+    def _link(self) -> VgamLink:
+        return VGAM_LINKS[self.link]
 
     def products(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """``first[row] * second[column]`` for each of ``pairs``."""
@@ -102,8 +79,11 @@ class Family(ABC):
         return products
 
 
+@dataclass(frozen=True)
 class Multinomial(Family):
-    """log(P[Y = j] / P[Y = last])."""
+    """log(P[Y = j] / P[Y = last]). The last level stands at ``reference`` in the user's order."""
+
+    reference: int
 
     def predictors(self, mu: np.ndarray) -> np.ndarray:
         return np.log(mu[:-1] / mu[-1])
@@ -113,8 +93,12 @@ class Multinomial(Family):
         mu[:-1] = eta
         mu -= mu.max(axis=0)
         np.exp(mu, out=mu)
-        # R sums in extended precision, which decides where a probability first rounds to 1 and steps halve.
-        mu /= mu.sum(axis=0, dtype=np.longdouble if mu.min() < _TINY else float).astype(float, copy=False)
+        if mu.min() < _TINY:
+            # R sums in extended precision and in the user's order, which decides where a probability first
+            # rounds to 1, and so which steps are halved.
+            in_order = np.insert(mu[:-1], self.reference, mu[-1], axis=0)
+            return mu / in_order.sum(axis=0, dtype=np.longdouble).astype(float)
+        mu /= mu.sum(axis=0)
         return mu
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -132,15 +116,15 @@ class AdjacentCategories(Family):
     """The link of P[Y = j + 1] / P[Y = j]."""
 
     def predictors(self, mu: np.ndarray) -> np.ndarray:
-        return VGAM_LINKS[self.link].quantile(mu[1:] / mu[:-1])
+        return self._link.forward(mu[1:] / mu[:-1])
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
-        odds = _running(np.multiply, np.vstack([np.ones(eta.shape[1]), self._inverse_link(eta)]))
+        odds = _running(np.multiply, np.vstack([np.ones(eta.shape[1]), self._link.inverse(eta)]))
         return odds / (1.0 + odds[1:].sum(axis=0))
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ratio = self._inverse_link(eta)
-        rate = 1.0 if self.link == "loglink" else self._link_slope(ratio) / ratio
+        ratio = self._link.inverse(eta)
+        rate = 1.0 if self.link == "loglink" else self._link.slope(ratio) / ratio
         above = _beyond(mu)
         return rate * (_beyond(y) - above), self.products(rate * _running(np.add, mu[:-1]), rate * above)
 
@@ -153,24 +137,24 @@ class Cumulative(Family):
         return min(2, self.size)
 
     def predictors(self, mu: np.ndarray) -> np.ndarray:
-        return VGAM_LINKS[self.link].quantile(_running(np.add, mu[:-1]))
+        return self._link.forward(_running(np.add, mu[:-1]))
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
-        below = self._inverse_link(eta)
+        below = self._link.inverse(eta)
         return np.vstack([below[0], below[1:] - below[:-1], 1.0 - below[-1]])
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slope = self._link_slope(self._inverse_link(eta))
+        slope = self._link.slope(self._link.inverse(eta))
         reciprocal = 1.0 / np.minimum(np.maximum(mu, EPSILON), 1 - EPSILON)
         excess = y * reciprocal
         return slope * (excess[:-1] - excess[1:]), self._banded(slope, slope, reciprocal)
 
     def information_slope(self, eta: np.ndarray, predictor: int) -> np.ndarray:
         """For this family alone VGAM takes the exact derivative."""
-        slope = self._link_slope(self._inverse_link(eta))
+        slope = self._link.slope(self._link.inverse(eta))
         reciprocal = 1.0 / np.maximum(self.probabilities(eta), EPSILON)
         slope_change, reciprocal_change = np.zeros_like(slope), np.zeros_like(reciprocal)
-        slope_change[predictor] = slope[predictor] * VGAM_LINKS[self.link].curve(eta[predictor]).bend
+        slope_change[predictor] = slope[predictor] * self._link.bend(eta[predictor])
         reciprocal_change[predictor] = -slope[predictor] * reciprocal[predictor] ** 2
         reciprocal_change[predictor + 1] = slope[predictor] * reciprocal[predictor + 1] ** 2
         return (
@@ -199,21 +183,21 @@ class Sequential(Family):
 
     def predictors(self, mu: np.ndarray) -> np.ndarray:
         stop = mu[:-1] / (mu[:-1] + _beyond(mu))
-        return VGAM_LINKS[self.link].quantile(stop if self.stopping else 1.0 - stop)
+        return self._link.forward(stop if self.stopping else 1.0 - stop)
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
-        stop, proceed = self._chances(self._inverse_link(eta))
+        stop, proceed = self._chances(self._link.inverse(eta))
         reached = _running(np.multiply, np.vstack([np.ones(eta.shape[1]), proceed]))
         reached[:-1] *= stop
         return reached
 
     def accepts(self, eta: np.ndarray, mu: np.ndarray) -> bool:
-        return _inside(self._inverse_link(eta))
+        return _inside(self._link.inverse(eta))
 
     def derivatives(self, eta: np.ndarray, mu: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        theta = self._inverse_link(eta)
+        theta = self._link.inverse(eta)
         stop, proceed = self._chances(theta)
-        rate = 1.0 if self.link == "logitlink" else self._link_slope(theta) / (stop * proceed)
+        rate = 1.0 if self.link == "logitlink" else self._link.slope(theta) / (stop * proceed)
         score = rate * (y[:-1] * proceed - _beyond(y) * stop)
         return score if self.stopping else -score, rate**2 * (mu[:-1] * proceed**2 + _beyond(mu) * stop**2)
 

@@ -59,13 +59,13 @@ def fit_cumulative(
     ``start`` holds a slope for each column of ``x`` and the cut points; one without likelihood is not used.
     """
     likelihood, kept, restore = _conditioned(CumulativeLikelihood.of(x, codes, weights, offset, distribution))
-    climb = None
+    climbs = []
     if start is not None:
         given = np.linalg.solve(restore, np.concatenate([start[kept], start[x.shape[1] :]]))
-        climb = _climb(likelihood, given, maxit)
-    if climb is None:
-        climbs = [_climb(likelihood, each, maxit) for each in _starts(likelihood)]
-        climb = max(filter(None, climbs), key=lambda each: each.point.log_lik, default=None)
+        climbs.append(_climb(likelihood, given, maxit))
+    if not (any(climbs) and distribution.log_concave):
+        climbs += [_climb(likelihood, each, maxit) for each in _starts(likelihood)]
+    climb = max(filter(None, climbs), key=lambda each: each.point.log_lik, default=None)
     if climb is None:
         raise FitError("The offset leaves some rows no probability. Check its scale, or give start values.")
     root = restore @ _inverse_root(climb.point.information)

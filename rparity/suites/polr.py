@@ -25,16 +25,22 @@ for (name in c("polr", "polr.fit", "profile.polr", "summary.polr", "vcov.polr"))
 polr <- mass$polr; mass$summary <- mass$summary.polr; mass$ginv <- function(h) solve(h, tol = 0)
 mass$vcov <- function(fit) attr(fit$deviance, "vcov")
 if (method == "cauchit") mass$pmin <- mass$pmax <- function(limit, z) z  # no clamp at 100
-mass$glm.fit <- function(...) {  # start from zero where the middle split is separated
-  fit <- suppressWarnings(glm.fit(...))
-  if (!fit$converged || max(abs(fit$linear.predictors)) > 15) fit$coefficients <- 0 * fit$coefficients
-  replace(fit, "converged", TRUE)
+mass$glm.fit <- function(x, y, weights, ...) {  # start from zero where the middle split is separated
+  fit <- tryCatch(suppressWarnings(glm.fit(x, y, weights, ...)), error = function(e) NULL)
+  if (isTRUE(fit$converged && max(abs(fit$linear.predictors)) < 15)) return(fit)
+  list(converged = TRUE, coefficients = 0 * lm.wfit(x, y + 0, weights, tol = 1e-11)$coefficients)
 }
-mass$optim <- function(par, fn, gr, ...) {  # BFGS, then Newton steps on R's gradient
+mass$optim <- function(par, objective, gr, ...) {  # BFGS, then Newton steps on R's gradient
+  fn <- function(par) tryCatch(objective(par), error = function(e) Inf)
   climb <- function(start) optim(start, fn, gr, method = "BFGS", control = list(reltol = 1e-14, maxit = 1000))
-  q <- parent.frame()$q; plain <- c(rep(0, length(par) - q), -1, rep(log(2 / q), q - 1))
-  climbs <- lapply(c(if (is.finite(fn(par))) list(par), if (method == "cauchit" || !is.finite(fn(par)))
-    list(plain)), climb)
+  plain <- with(parent.frame(), {  # slopes that cancel the offset, and evenly spaced cut points
+    cancel <- lm.fit(cbind(1, x), offset)$coefficients
+    unname(c(-cancel[-1], cancel[1] - 1, rep(log(2 / q), q - 1)))
+  })
+  usable <- function(start) length(start) && is.finite(fn(start))
+  starts <- Filter(usable, list(par, plain, mass$latest[seq_along(par)]))
+  if (!length(starts)) stop(errorCondition("no start values", class = "unbounded"))
+  climbs <- lapply(if (method == "cauchit") starts else starts[1], climb)
   par <- climbs[[which.min(sapply(climbs, `[[`, "value"))]]$par
   differenced <- function(step) optimHess(par, fn, gr, control = list(ndeps = rep(step, length(par))))
   for (round in 1:3) {
@@ -43,6 +49,7 @@ mass$optim <- function(par, fn, gr, ...) {  # BFGS, then Newton steps on R's gra
     if (!isTRUE(max(abs(step)) < 0.01)) stop(errorCondition("no finite maximum", class = "unbounded"))
     par <- par - step
   }
+  mass$latest <- par
   list(par = par, value = fn(par), hessian = hessian, convergence = 0L, counts = c(0L, 0L))
 }
 unscaled_fit <- mass$polr.fit
@@ -86,13 +93,14 @@ or_set_aside({
 INFERENCE_CODE = """
 or_set_aside({
   fit <- fit_of(formula)
-  profiled <- mass$profile.polr(fit, alpha = (1 - level) / 4)
-  limits <- matrix(confint(profiled, level = level), ncol = 2)
-  deletions <- drop1(fit, test = "Chisq")
+  # R cannot profile after aliasing, and its drop1 brings rows with missing values back in.
+  limits <- if (ncol(model.matrix(fit)) == length(coef(fit)) + 1)
+    matrix(confint(mass$profile.polr(fit, alpha = (1 - level) / 4), level = level), ncol = 2)
+  deletions <- if (is.null(fit$na.action)) as.matrix(drop1(fit, test = "Chisq"))
   comparison <- anova(bare(fit), bare(fit_of(smaller)))
-  list(confint = limits, drop1 = as.matrix(deletions), anova = as.matrix(comparison[-c(1, 4, 7)]),
+  list(confint = limits, drop1 = deletions, anova = as.matrix(comparison[-c(1, 4, 7)]),
     anova_labels = c(names(comparison), comparison$Model, comparison$Test),
-    anova_p = pchisq(comparison[2, "LR stat."], comparison[2, "   Df"], lower.tail = FALSE))
+    anova_p = with(comparison[2, ], if (`   Df` > 0) pchisq(`LR stat.`, `   Df`, lower.tail = FALSE)))
 })
 """
 

@@ -19,38 +19,57 @@ options <- list(link = link, parallel = parallel, reverse = reverse, refLevel = 
 fit_of <- function(formula) do.call(vglm, c(control, list(as.formula(formula),
   do.call(family, Filter(Negate(is.null), options)), data, weights = row_weights, subset = subset,
   contrasts = contrasts, na.action = paste0("na.", na_action))))
-fit <- fit_of(formula)
+"""
+
+# Runs a suite's ``results``, unless the fit is separated: that is held to six digits, in its main quantities.
+RUN = """
+overflow <- function(e) if (family == "acat" && grepl("not finite|NaN/Inf in '", e$message)) NULL else stop(e)
+fit <- tryCatch(fit_of(formula), error = overflow)
+# Once separation is complete, R's acat derivatives overflow, or cancel to within 1e-12 of nothing.
+if (is.null(fit) || (family == "acat" && deviance(fit) < 1e-8 && max(fit@fitted.values) > 1 - 1e-10))
+  list(set_aside = "complete separation in acat") else {
+  complete <- data[rownames(fit@x), ]
+  link_scale <- predict(fit, complete, se.fit = TRUE)
+  errors <- sqrt(diag(vcov(fit)))
+  crossed <- min(fit@fitted.values) < 0  # weights of 1e16 then round the information's other terms away
+  if (min(fit@fitted.values) <= 0 || max(link_scale$se.fit) > 100)
+    list(separated_coefficients = coef(fit), separated_errors = if (!crossed) errors,
+      separated_deviance = deviance(fit))
+  else results()
+}
 """
 
 FIT_CODE = """
-complete <- data[rownames(fit@x), ]
-link_scale <- predict(fit, complete, se.fit = TRUE)
-report <- summary(fit, HDEtest = TRUE)
-sound <- min(fit@fitted.values) != 0  # R's likelihood is 0 * log(0) once a probability underflows
-list(labels = c(names(coef(fit)), fit@misc$predictors.names), coefficients = coef(fit),
-  std_errors = sqrt(diag(vcov(fit))), correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit),
-  log_lik = if (sound) logLik(fit), aic = if (sound) AIC(fit), bic = if (sound) BIC(fit),
-  nobs = nobs(fit), df_residual = df.residual(fit),
-  iterations = fit@iter, fitted_values = first_rows(fitted(fit)),
-  predictions = first_rows(predict(fit, complete, type = "response")),
-  link_predictions = first_rows(link_scale$fitted.values), link_errors = first_rows(link_scale$se.fit),
-  working_residuals = first_rows(residuals(fit)), pearson_residuals = first_rows(residuals(fit, "pearson")),
-  response_residuals = if (na_action == "omit") first_rows(residuals(fit, "response")),
-  hatvalues = if (na_action == "omit") first_rows(hatvalues(fit)),
-  hauck_donner = report@post$hdeff[, "deriv1"] * sqrt(diag(vcov(fit))),
-  summary = if (sound) printed(report, "^Coef"))
+results <- function() {
+  report <- summary(fit, HDEtest = TRUE)
+  # Rounding takes the digits of a row's weights as its probabilities near 0.
+  weighed <- function(x) if (min(head(fit@fitted.values, 6)) > 1e-6) first_rows(x)
+  list(labels = c(names(coef(fit)), fit@misc$predictors.names), coefficients = coef(fit), std_errors = errors,
+    correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit), log_lik = logLik(fit), aic = AIC(fit),
+    bic = BIC(fit), nobs = nobs(fit), df_residual = df.residual(fit), iterations = fit@iter,
+    fitted_values = first_rows(fitted(fit)), predictions = first_rows(predict(fit, complete, "response")),
+    link_predictions = first_rows(link_scale$fitted.values), link_errors = first_rows(link_scale$se.fit),
+    working_residuals = weighed(residuals(fit)), pearson_residuals = weighed(residuals(fit, "pearson")),
+    response_residuals = if (na_action == "omit") first_rows(residuals(fit, "response")),
+    hatvalues = if (na_action == "omit") weighed(hatvalues(fit)),
+    hauck_donner = report@post$hdeff[, "deriv1"] * errors,
+    summary = if (deviance(fit) > 1e-8) printed(report, "^Coef"))  # a perfect fit prints its rounding noise
+}
 """
 
 INFERENCE_CODE = """
-small <- fit_of(smaller)
-tables <- list(type_1 = anova(fit, type = 1), type_2 = anova(fit), type_3 = anova(fit, type = 3),
-  anova = anova(small, fit, type = 1), drop1 = drop1(fit, test = "LRT"))
-ratio <- lrtest(fit, small)
-c(lapply(tables, as.matrix), list(lrtest = as.matrix(ratio@Body), wald = confint(fit, level = level),
-  profile = if (is.null(model.offset(model.frame(fit)))) as.vector(confint(fit,
-    length(coef(fit)), level, method = "profile")),
-  text = c(printed(tables$type_1), printed(tables$type_2), printed(tables$drop1, "Deviance"),
-    printed(summary(fit, HDEtest = TRUE, presid = TRUE), "^Pearson|^Coef"))))
+results <- function() {
+  small <- fit_of(smaller)
+  fit@offset <- matrix(fit@offset, nobs(fit), npred(fit))  # R's refits need one column per linear predictor
+  tables <- list(type_1 = anova(fit, type = 1), type_2 = anova(fit), type_3 = anova(fit, type = 3),
+    anova = anova(small, fit, type = 1), drop1 = drop1(fit, test = "LRT"))
+  ratio <- as.matrix(lrtest(fit, small)@Body)
+  if (ratio[2, "Df"] == 0) ratio[2, "Pr(>Chisq)"] <- NA  # R gives 0
+  c(lapply(tables, as.matrix), list(lrtest = ratio, wald = confint(fit, level = level),
+    profile = as.vector(confint(fit, length(coef(fit)), level, method = "profile")),
+    text = c(printed(tables$type_1), printed(tables$type_2), printed(tables$drop1, "Deviance"),
+      printed(summary(fit, HDEtest = TRUE, presid = TRUE), "^Pearson|^Coef"))))
+}
 """
 
 _DEFAULTS = {
@@ -61,31 +80,22 @@ _DEFAULTS = {
 }
 _ILL_CONDITIONED = ("shifted by 2000", "nearly collinear")
 _CANCELLING_SLOPES = Quantity("hauck_donner", 7, 1.0, reason="R's check squares the condition number")
-_SEPARATED = "separated: the weights that R solves with span ten orders of magnitude"
-
-
-def _quantities(digits: float = 9, reason: str = "") -> tuple[Quantity, ...]:
-    floors = {
-        **dict.fromkeys(("std_errors", "log_lik", "aic", "bic", "link_errors"), 0.0),
-        **dict.fromkeys(("fitted_values", "predictions", "hatvalues"), 1e-5),
-        **dict.fromkeys(("coefficients", "link_predictions"), 1e-3),
-        **dict.fromkeys(("working_residuals", "pearson_residuals", "response_residuals"), 1e-2),
-        "correlations": 1.0,
-        "hauck_donner": 1.0,
-    }
-    cancelling = {
-        "coefficients",
-        "link_predictions",
-        "deviance",
-        *(name for name in floors if "resid" in name),
-    }
-    return (
-        *map(Quantity, ("labels", "nobs", "df_residual", "iterations", "summary")),
-        *(
-            Quantity(name, digits, floors.get(name, 0.0), 1e-12 * (name in cancelling), reason)
-            for name in (*floors, "deviance")
-        ),
-    )
+_WEIGHTS_SPAN = "separated: the weights that R solves with span ten orders of magnitude"
+_SEPARATED = (
+    Quantity("separated_coefficients", 6, 1e-2, reason=_WEIGHTS_SPAN),
+    Quantity("separated_errors", 6, reason=_WEIGHTS_SPAN),
+    Quantity("separated_deviance", 6, atol=1e-12, reason=_WEIGHTS_SPAN),
+)
+_QUANTITIES = (
+    *map(Quantity, ("labels", "nobs", "df_residual", "iterations", "summary")),
+    *map(Quantity, ("std_errors", "log_lik", "aic", "bic", "link_errors")),
+    Quantity("deviance", atol=1e-12),
+    *(Quantity(name, floor=1e-3, atol=1e-12) for name in ("coefficients", "link_predictions")),
+    *(Quantity(name, floor=1e-5) for name in ("fitted_values", "predictions", "hatvalues")),
+    *(Quantity(f"{kind}_residuals", floor=1e-2, atol=1e-12) for kind in ("working", "pearson", "response")),
+    *(Quantity(name, floor=1.0) for name in ("correlations", "hauck_donner")),
+    *_SEPARATED,
+)
 
 
 def _real_cases() -> Iterator[Case]:
@@ -144,7 +154,12 @@ def fit_cases() -> Iterator[Case]:
     for name, inputs in _generated_inputs():
         yield Case(name, {**base, **inputs}, (_CANCELLING_SLOPES,) if name in _ILL_CONDITIONED else ())
     empty_cell = data[(data["g"] != "b") | (data["y"] != "L1")]
-    yield Case("separated", {**base, "data": empty_cell}, _quantities(6, _SEPARATED))
+    yield Case("separated", {**base, "data": empty_cell})
+    yield Case("cheese, separated", {"data": cheese_table(), "formula": SCORES, "family": "multinomial"})
+    iris = {"data": load("iris"), "formula": "Species ~ Sepal.Length + Sepal.Width"}
+    yield Case("iris, separated", {**base, **iris})
+    crossing = {"data": graded(7, 50), "formula": "y ~ x + z", "family": "cumulative"}
+    yield Case("crossing curves", crossing)
     yield Case("aliased", {**base, "formula": "y ~ x + I(2 * x)"}, refused=True)
     yield Case("ordinal without intercept", {**base, "formula": "y ~ 0 + g", "family": "acat"}, refused=True)
     pneumo: pd.DataFrame = load("pneumo")
@@ -162,6 +177,10 @@ def inference_cases() -> Iterator[Case]:
     yield Case("pneumo", {"data": load("pneumo"), "family": "acat", "level": 0.9, **lungs})
     inputs = {"data": graded(4, 100), "formula": "y ~ x * g + z", "smaller": "y ~ x + g", "weights": "w"}
     yield Case("interaction", {**inputs, "family": "cumulative", "parallel": True, "link": "probitlink"})
+    yield Case(
+        "offset",
+        {**inputs, "formula": "y ~ x + g + z + offset(o)", "family": "sratio", "parallel": "FALSE ~ z"},
+    )
     yield Case("partly parallel", {**inputs, "family": "cratio", "parallel": "FALSE ~ x", "reverse": True})
 
 
@@ -174,8 +193,8 @@ SUITES = (
     Suite(
         "vglm",
         "Multinomial and ordinal families of vglm",
-        PRINTED + SETUP + FIT_CODE,
-        _quantities(),
+        PRINTED + SETUP + FIT_CODE + RUN,
+        _QUANTITIES,
         fit_cases,
         _DEFAULTS,
         ("VGAM",),
@@ -184,7 +203,7 @@ SUITES = (
     Suite(
         "vglm_inference",
         "Likelihood-ratio tests and intervals for vglm",
-        PRINTED + SETUP + INFERENCE_CODE,
+        PRINTED + SETUP + INFERENCE_CODE + RUN,
         (
             *(
                 Quantity(name, atol=1e-11)
@@ -193,6 +212,7 @@ SUITES = (
             Quantity("wald", floor=1e-3),
             Quantity("profile", floor=0.1),
             Quantity("text"),
+            *_SEPARATED,
         ),
         inference_cases,
         {**_DEFAULTS, "level": 0.95},

@@ -21,10 +21,10 @@ from pycal.models.categorical.vglm_setup import (
     start_values,
 )
 from pycal.numerics.arguments import choice, number, warn, whole_number
-from pycal.numerics.categorical_families import VGAM_LINKS
 from pycal.numerics.fisher_scoring import Control, RankError, fisher_scoring
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.links import Link
+from pycal.numerics.vgam_links import VGAM_LINKS
 
 
 def vglm(

@@ -11,6 +11,7 @@ from pycal.formula.design import Design, Response
 from pycal.formula.parser import parse_formula
 from pycal.formula.terms import formula_terms
 from pycal.formula.vectors import as_factor
+from pycal.numerics.arguments import warn
 from pycal.numerics.categorical_families import (
     AdjacentCategories,
     Cumulative,
@@ -49,7 +50,7 @@ class Layout:
         if self.name in ("cratio", "sratio"):
             return Sequential(self.size, self.link, stopping=self.name == "sratio")
         if self.name == "multinomial":
-            return Multinomial(self.size, self.link)
+            return Multinomial(self.size, self.link, self.reference)
         return (AdjacentCategories if self.name == "acat" else Cumulative)(self.size, self.link)
 
     @property
@@ -153,8 +154,9 @@ def parallel_columns(parallel: Parallel, design: Design, family: str) -> np.ndar
     known = ["(Intercept)", *design.term_labels]
     for label in listed:
         if label not in known:
-            raise DataError(f"parallel names {label!r}, which is no term of the model ({', '.join(known)}).")
-    return np.isin(assign, [known.index(label) for label in listed]) == listed_are_parallel
+            # R lets nested models share one rule, so this is no error.
+            warn(f"parallel names {label!r}, which is no term of the model ({', '.join(known)}).")
+    return np.isin(known, listed)[assign] == listed_are_parallel
 
 
 def coefficient_names(design: Design, parallel: np.ndarray, size: int) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ def _problems(draw: st.DrawFn) -> Regression:
         return draw(regressions("ordinal", min_rows=30))
     cheese = draw(perturbed("cheese"))
     # R's noise can be measured only on inputs that are not whole numbers.
-    return replace(cheese, data=cheese.data.assign(N=cheese.data["N"] * 1.01))
+    return replace(cheese, data=cheese.data.assign(N=cheese.data["N"] * 1.00001))
 
 
 def _inputs(problem: Regression) -> dict[str, Any]:

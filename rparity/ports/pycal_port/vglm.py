@@ -8,12 +8,21 @@ import pycal
 from rparity.ports.pycal_port._categorical import first_rows, printed, shared_quantities
 
 
+def _separated(fit: pycal.VglmFit) -> dict[str, Any]:
+    return {
+        "separated_coefficients": fit.coefficients,
+        "separated_errors": fit.std_errors,
+        "separated_deviance": fit.deviance,
+    }
+
+
 def vglm(data: pd.DataFrame, formula: str, control: dict[str, Any] | None, **options: Any) -> dict[str, Any]:
     fit = pycal.vglm(formula, data, **options, **(control or {}))
     complete = data.loc[fit.design.index]
     link_scale = fit.predict(complete, se_fit=True)
     return {
         **shared_quantities(fit),
+        **_separated(fit),
         **{
             f"{kind}_residuals": first_rows(fit.residuals(kind))
             for kind in ("working", "pearson", "response")
@@ -32,7 +41,11 @@ def vglm(data: pd.DataFrame, formula: str, control: dict[str, Any] | None, **opt
 def vglm_inference(
     formula: str, smaller: str, level: float, control: dict[str, Any] | None, **options: Any
 ) -> dict[str, Any]:
-    fit, small = (pycal.vglm(each, **options, **(control or {})) for each in (formula, smaller))
+    fit = pycal.vglm(formula, **options, **(control or {}))
+    errors = fit.predict(se_fit=True)["se_fit"]
+    if fit.fitted_values.min(axis=None) <= 0 or errors.max(axis=None) > 100:
+        return _separated(fit)
+    small = pycal.vglm(smaller, **options, **(control or {}))
     tables = {f"type_{kind}": pycal.anova(fit, type=kind) for kind in (1, 2, 3)}
     tables |= {"anova": pycal.anova(small, fit), "drop1": pycal.drop1(fit, test="LRT")}
     return {
