@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _CURVE_POINTS = 400
-_BAND_BINS = 30
+_BAND_SAMPLE = 2000
+_BAND_DEGREE = 4
 _ROUNDING = 1e-14
 
 
@@ -137,7 +138,7 @@ class _Points:
             errors = source.link_std_errors
             table |= self._band(source.linear_predictor, errors)
             eta = grid if self.scale == "link" else make_link(source.link)(grid)
-            curve |= self._band(eta, _typical(source.linear_predictor, errors, eta))
+            curve |= self._band(eta, _typical(source.linear_predictor[self.rows], errors[self.rows], eta))
         rows = pd.DataFrame(table, index=source.index)
         return {
             "scale": self.scale,
@@ -164,11 +165,18 @@ def _first_of_ties(eta: np.ndarray) -> np.ndarray:
 
 
 def _typical(eta: np.ndarray, errors: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Local means of the standard errors, which with several predictors differ at equal predictions."""
-    bins = ((eta - eta.min()) / np.ptp(eta) * _BAND_BINS).astype(np.intp)
-    counts = np.bincount(bins)
-    centres, means = (np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (eta, errors))
-    return np.interp(at, centres, means)
+    """The trend of the standard errors along ordered linear predictors.
+
+    With one predictor the variance is a quadratic. With several it scatters, at times over many magnitudes.
+    """
+    sample = np.linspace(0, len(eta) - 1, min(len(eta), _BAND_SAMPLE)).astype(np.intp)
+    eta, errors = eta[sample], np.maximum(errors[sample], _ROUNDING)
+    highest = len(np.unique(_first_of_ties(eta))) - 1
+    variance, _ = np.polynomial.Polynomial.fit(eta, errors**2, min(2, highest), full=True)
+    if np.allclose(variance(eta), errors**2, atol=0):
+        return np.sqrt(variance(at).clip(0))
+    trend, _ = np.polynomial.Polynomial.fit(eta, np.log(errors), min(_BAND_DEGREE, highest), full=True)
+    return np.exp(trend(at).clip(np.log(errors.min()), np.log(errors.max())))
 
 
 def loess_calibration(
@@ -242,7 +250,7 @@ def kernel_calibration(
     def estimate(width: float) -> ConditionalDensity:
         return cdplot(x, outcomes, bw=width, weights=points.weights)
 
-    if bw == "closest":
+    if isinstance(bw, str) and bw.lower() == "closest":
         limits = (bw_nrd0(x) / 10, (x[-1] - x[0]) / 2)
         width = optimize(lambda trial: points.distance(estimate(trial).probability(1, x)), limits).minimum
     else:

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 
 from pycal.errors import DataError, FitError
-from pycal.numerics.arguments import warn
+from pycal.numerics.arguments import number, warn
 
 _EPSILON = sys.float_info.epsilon
 _GOLDEN_SHARE = (3 - math.sqrt(5)) / 2
@@ -72,15 +72,14 @@ def optimize(
     >>> round(optimize(lambda x: (x - 1 / 3) ** 2, (0, 1)).minimum, 7)
     0.3333333
     """
-    if interval is not None and len(interval):
-        lower = np.min(interval) if lower is None else lower
-        upper = np.max(interval) if upper is None else upper
-    if lower is None or upper is None:
+    ends = [] if interval is None else [number(end, "interval") for end in np.ravel(interval).tolist()]
+    if not ends and None in (lower, upper):
         raise DataError("optimize needs an interval such as (0, 1), or both lower and upper.")
-    if not -math.inf < lower < upper < math.inf:
-        raise DataError(f"optimize needs finite limits with lower below upper; found {lower} and {upper}.")
-    if not 0 < tol < math.inf:
-        raise DataError(f"tol must be a positive number; found {tol}.")
+    low = number(min(ends) if lower is None else lower, "lower")
+    high = number(max(ends) if upper is None else upper, "upper", above=low)
+    if math.isinf(2 * max(-low, high)):
+        raise DataError(f"The interval from {low:g} to {high:g} is too wide to halve in doubles.")
+    tol = number(tol, "tol", least=sys.float_info.min)
 
     def value(x: float) -> float:
         result = np.asarray(f(x, **arguments))
@@ -89,7 +88,7 @@ def optimize(
         return float(result.item())
 
     sign = -1.0 if maximum else 1.0
-    best = _minimise(lambda x: _made_finite(sign * value(x)), float(lower), float(upper), float(tol))
+    best = _minimise(lambda x: _made_finite(sign * value(x)), low, high, tol)
     return Maximum(best, value(best)) if maximum else Minimum(best, value(best))
 
 

@@ -26,8 +26,9 @@ def plot_calibration_curve(result: CalibrationCurve, ax: Axes | None = None) -> 
     drawn = sum(line.get_gid() == _SMOOTH for line in ax.lines)
     ax.plot(curve["x"], curve["smoothed"], label=result.label, gid=_SMOOTH, **style.line_style(drawn + 1))
     ax.set_ylim(-0.04, 1.04)
-    # Kept clear of the outcomes along the top and bottom, in the corner that a rising curve leaves empty.
+    # Between the rows of outcomes, in the corner that the model's curve leaves emptier.
+    corner = "lower right" if curve["predicted"].mean() > 0.5 else "upper left"
     ax.legend(
-        loc="lower right", bbox_to_anchor=(1, 0.06), fontsize="small", framealpha=0.85, edgecolor="none"
+        loc=corner, bbox_to_anchor=(0, 0.06, 1, 0.88), fontsize="small", framealpha=0.85, edgecolor="none"
     )
     return ax

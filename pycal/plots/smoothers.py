@@ -20,8 +20,8 @@ _CONTOUR_POINTS = 60
 
 
 def _axes_for_line(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
-    """Given axes stay as they are, so that a curve can be added to any plot, as with R's ``lines``."""
-    return style.axes(None, xlabel=xlabel, ylabel=ylabel) if ax is None else ax
+    """Axes in use stay as they are, so that a curve can be added to any plot, as with R's ``lines``."""
+    return ax if ax is not None and ax.has_data() else style.axes(ax, xlabel=xlabel, ylabel=ylabel)
 
 
 def plot_lowess(curve: "Lowess", ax: Axes | None = None) -> Axes:

@@ -79,7 +79,7 @@ def _coordinates(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
             raise DataError(f"Without y, x must have two columns; found {np.shape(x)[1]}.")
         x, y = np.asarray(x).T
     elif y is None:
-        x, y = np.arange(1.0, len(x) + 1), x
+        x, y = np.arange(1.0, np.size(x) + 1), x
     x, y = as_numbers(x, "x"), as_numbers(y, "y", missing=True)
     check_lengths(x=x, y=y)
     if not len(x):

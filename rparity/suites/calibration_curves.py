@@ -116,7 +116,7 @@ def _for_model(model: Model) -> Inputs | None:
 
 _SHARED = (
     Quantity("smoothed", floor=1),
-    Quantity("objective", atol=1e-24),
+    Quantity("objective", atol=1e-16, reason="the differences cancel where the smooth meets the model"),
     Quantity("lower"),
     Quantity("upper"),
 )

@@ -38,6 +38,7 @@ def test_rows_are_smoothed_and_interpolated_separately(r):
 
 def test_plot_adds_a_line_and_leaves_the_labels():
     ax = Figure().subplots()
+    ax.scatter([10], [20])
     ax.set_xlabel("Speed")
     curve = pycal.lowess(pycal.datasets.load("cars"))
     np.testing.assert_array_equal(curve.plot(ax).lines[0].get_xydata(), curve.to_frame())

@@ -23,8 +23,10 @@ def test_missing_values_are_replaced_with_a_warning():
     ("f", "options", "message"),
     [
         (abs, {}, "needs an interval"),
-        (abs, {"interval": (0, math.inf)}, "finite limits"),
-        (abs, {"interval": (0, 1), "tol": 0}, "tol must be a positive number"),
+        (abs, {"interval": (0, math.inf)}, "interval must be a finite number"),
+        (abs, {"interval": 3}, "upper must be above 3"),
+        (abs, {"interval": (-1e308, 1e308)}, "too wide"),
+        (abs, {"interval": (0, 1), "tol": 0}, "tol must be at least"),
         (lambda x: [x, x], {"interval": (0, 1)}, "must return one number"),
         (lambda x: None, {"interval": (0, 1)}, "must return one number"),
     ],
