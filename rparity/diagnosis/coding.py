@@ -27,7 +27,8 @@ def _same_fit(evidence: Evidence) -> list[Pair]:
         return [pair for pair in known if same and pair.gap < (SOLVER_NOISE if pair.r.size > 1 else 1e-7)]
     if any(not pair.is_short and not pair.is_close for pair in evidence.differing):
         return []
-    return [pair for pair in evidence.close if not pair.is_short or (pair.r.size == 1 and pair.agrees)]
+    alike = (pair for pair in evidence.close if not pair.is_short or (pair.r.size == 1 and pair.agrees))
+    return sorted(alike, key=lambda pair: -pair.r.size)
 
 
 def event_level(evidence: Evidence) -> Iterator[Cause]:
@@ -198,7 +199,9 @@ def parameterisation(evidence: Evidence) -> Iterator[Cause]:
         elif alike and same_fit and pair.gap > 0.03 and not _only_spreads_differ(evidence, pair):
             text = f"The values of {{}} differ although `{same_fit[0].name}` agrees: one fit in other terms."
             if estimates or not evidence.context.models:
-                yield cause("parameterisation", text, [pair], guess=not estimates)
+                # A lone number of unknown meaning may agree whatever the fit.
+                shown = bool(evidence.role_of(same_fit[0])) or same_fit[0].r.size > 1
+                yield cause("parameterisation", text, [pair], guess=not (estimates and shown))
         elif alike and estimates and fit_may_be_same and pair.labels_differ and not _swaps_a_level(pair):
             text = "The two sides of {} have as many terms, under other names."
             yield cause("parameterisation", text, [pair], guess=True)

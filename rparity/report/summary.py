@@ -17,6 +17,8 @@ class Row:
     digits: float | None
     noise: float | None
     deviation: bool
+    differing: int
+    compared: int
 
 
 def rows_of(sections: Iterable[Section]) -> list[Row]:
@@ -25,6 +27,10 @@ def rows_of(sections: Iterable[Section]) -> list[Row]:
     for section in sections:
         for finding in section.findings:
             groups.setdefault(finding.name, {}).setdefault(str(finding.tolerance or ""), []).append(finding)
+    for by_tolerance in groups.values():
+        # That some cases lack a quantity needs no row beside those that have it.
+        if len(by_tolerance) > 1 and {f.verdict for f in by_tolerance.get("", ())} == {"not offered"}:
+            del by_tolerance[""]
     return [
         Row(
             name,
@@ -33,6 +39,8 @@ def rows_of(sections: Iterable[Section]) -> list[Row]:
             min((finding.digits for finding in findings if finding.digits is not None), default=None),
             min((finding.noise for finding in findings if finding.noise is not None), default=None),
             any(finding.deviation for finding in findings),
+            sum(finding.verdict == "differ" for finding in findings),
+            sum(finding.verdict != "not offered" for finding in findings),
         )
         for name, by_tolerance in groups.items()
         for findings in by_tolerance.values()

@@ -149,13 +149,13 @@ def _tolerance(name: str, role: str, fit: Fit) -> Quantity:
     return Quantity(name, digits, floor, reason=reason)
 
 
-def _is_table(value: Any) -> bool:
-    """R's matrices with labels arrive as data frames too. A long one, such as a design, is a table."""
-    origin = origin_of(value)
-    is_matrix = origin and "dim" in origin.attributes
-    return isinstance(value, pd.DataFrame) and (
-        not is_matrix or len(value) > max(MOST_PARAMETERS, value.shape[1])
-    )
+def _is_table(r: Any, port: Any) -> bool:
+    """Whether R has a data frame, or a long matrix, such as a design, whose width is not the port's."""
+    if not isinstance(r, pd.DataFrame):
+        return False
+    if not ((origin := origin_of(r)) and "dim" in origin.attributes):
+        return True
+    return len(r) > max(MOST_PARAMETERS, r.shape[1]) and len(port.keys()) != r.shape[1]
 
 
 def _is_nested(value: Any) -> bool:
@@ -173,7 +173,7 @@ def _parts(port: Any, r: Any) -> tuple[Mapping[Any, Any], Mapping[Any, Any]] | N
     if isinstance(r, dict) and isinstance(port, Fit):
         return port.quantities, r
     if (isinstance(r, dict) and isinstance(port, dict | pd.DataFrame | pd.Series)) or (
-        _is_table(r) and isinstance(port, dict | pd.DataFrame)
+        isinstance(port, dict | pd.DataFrame) and _is_table(r, port)
     ):
         ours, theirs = dict(port.items()), dict(r.items())
         if isinstance(r, dict) or pair_labels(list(map(str, ours)), list(map(str, theirs))):

@@ -144,7 +144,8 @@ def test_a_missing_or_misshapen_value_differs(compared, port):
 def test_unusual_variables_are_compared_or_set_aside(folder):
     write(
         folder,
-        'cube <- table(1:2, 1:2, 1:2); day <- as.Date("2020-01-02"); g <- factor(c(2, NA)); c <- list(1, list(b = 2))',
+        'cube <- table(1:2, 1:2, 1:2); day <- as.Date("2020-01-02"); g <- factor(c(2, NA))\n'
+        "c <- list(1, list(b = 2))",
         "import datetime, numpy, pandas\nclass Own: pass\n"
         "cube = numpy.eye(2)[:, :, None] * numpy.eye(2)\nday = datetime.date(2020, 1, 2)\ng = [2, None]\n"
         "c = [1, {'b': 2}]\nloop = []\nloop += [loop, loop]\nown = pandas.Series([1], [Own()])",

@@ -121,7 +121,12 @@ def lrm(*, penalty: Any, fit_options: Any, anova_options: Any, **model: Any) -> 
     if len(names) == 2:
         logit = sm.Logit(levels, design.x.iloc[rows].reset_index(drop=True), offset=design.offset[rows])
         fit = logit.fit(disp=False, maxiter=100)
-        return {"coefficients": fit.params, "std_errors": fit.bse, "aic": fit.aic}
+        return {
+            "coefficients": fit.params,
+            "std_errors": fit.bse,
+            "aic": fit.aic,
+            "linear_predictors": (design.x @ fit.params).to_numpy()[:50],
+        }
     fit, found = _ordinal(design, "logistic")
     labels = [*found["coefficients"].index, *(f"y>={_level(name)}" for name in names[1:])]
     return {

@@ -66,8 +66,14 @@ def lm(*, newdata: Any, stride: int, level: float, **model: Any) -> dict[str, An
     fit = _least_squares(_positive_weights(design))
     by_row = {"fitted_values": fit.predict(design.x) + design.offset}
     by_row["residuals"] = design.response - by_row["fitted_values"]
+    by_row["pearson_residuals"] = by_row["residuals"] * np.sqrt(design.weights)
+    intervals = {}
     if newdata is None:
-        by_row["se_fit"] = fit.get_prediction(design.x, weights=1.0).se_mean
+        predicted = fit.get_prediction(design.x, weights=design.weights if model["weights"] else 1.0)
+        by_row["se_fit"] = predicted.se_mean
+        for name, of_a_row in (("confidence", False), ("prediction", True)):
+            lower, upper = predicted.conf_int(of_a_row, 1 - level).T + design.offset
+            intervals[name] = _thinned({"fit": by_row["fitted_values"], "lwr": lower, "upr": upper}, stride)
     if (design.weights == 1).all() and fit.df_resid > 0:
         influence = sm.OLS(fit.model.endog, design.x).fit().get_influence()
         by_row["hatvalues"], by_row["cooks_distance"] = influence.hat_matrix_diag, influence.cooks_distance[0]
@@ -77,7 +83,14 @@ def lm(*, newdata: Any, stride: int, level: float, **model: Any) -> dict[str, An
     summaries = {"deviance": fit.ssr, "sigma": np.sqrt(fit.scale), "log_lik": fit.llf, **criteria}
     if "(Intercept)" in design.x and design.x.shape[1] > 1:
         summaries |= {"r_squared": fit.rsquared, "adj_r_squared": fit.rsquared_adj}
-    return _estimates(fit) | summaries | _thinned(by_row, stride) | {"confint": fit.conf_int(1 - level)}
+        summaries["fstatistic"] = [fit.fvalue, fit.df_model, fit.df_resid]
+    return (
+        _estimates(fit)
+        | summaries
+        | intervals
+        | _thinned(by_row, stride)
+        | {"confint": fit.conf_int(1 - level)}
+    )
 
 
 def lm_anova(*, others: Any, scope: Any, test: str, scale: float, k: float, **model: Any) -> dict[str, Any]:
@@ -140,9 +153,15 @@ def _glm_results(fit: Any, design: Design, newdata: Any, stride: int) -> dict[st
     if newdata is None:
         on_link = fit.get_prediction(design.x, offset=design.offset, which="linear")
         by_row |= {"link": on_link.predicted, "se_fit": on_link.se}
+        on_response = fit.get_prediction(design.x, offset=design.offset, which="mean")
+        by_row |= {"response": on_response.predicted, "response_se_fit": on_response.se}
     if fit.nobs == len(design.x):
         by_row |= {"deviance_residuals": fit.resid_deviance, "pearson_residuals": fit.resid_pearson}
-        by_row["hatvalues"] = fit.get_hat_matrix_diag(observed=False)
+        by_row |= {
+            "response_residuals": fit.model.endog - fit.mu,
+            "hatvalues": fit.get_hat_matrix_diag(observed=False),
+        }
+        by_row["cooks_distance"] = fit.get_influence(observed=False).cooks_distance[0]
     results = _estimates(fit) | {"deviance": fit.deviance, "dispersion": fit.scale}
     if "(Intercept)" in design.x:
         results["null_deviance"] = fit.null_deviance
