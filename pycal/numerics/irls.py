@@ -139,7 +139,7 @@ class _Sweeper:
                 return deviance, valid, None
             precision = np.sqrt((ONE if weights is None else weights[rows]) / family.variance(mu))
             scale, target = slope * precision, (y - mu) * precision
-            if coefficients is None:
+            if coefficients is None or solver.uses_householder:
                 target += scale * (eta if offset is None else eta - offset[rows])
             return deviance, valid, solver.condense(start, scale, target)
 
@@ -150,12 +150,22 @@ class _Sweeper:
                 squares.append(square)
         return _Point(coefficients, whole_eta, deviance, valid, squares)
 
-    def decompose(self, point: _Point) -> Decomposition:
-        """The least squares problem at ``point``, whose target is the working residual where it can be."""
+    def step(self, point: _Point) -> tuple[Decomposition, np.ndarray, float]:
+        """The least squares problem at ``point``, its coefficients, and the fall in deviance that it foretells.
+
+        Cross products solve for the change in the coefficients, so each step mends the rounding of the last.
+        """
         squares = point.squares
         while not squares or (decomposition := self.solver.decompose(squares)) is None:
             squares = self.at(point.coefficients, given=point.eta.__getitem__).squares
-        return decomposition
+        coefficients, change = decomposition.solve(), decomposition.effects
+        if point.coefficients is None:
+            return decomposition, coefficients, math.inf
+        if self.solver.uses_householder:
+            change = change - decomposition.root.dot(point.coefficients)
+        else:
+            coefficients += point.coefficients
+        return decomposition, coefficients, float(change.dot(change))
 
     def retreat(self, point: _Point, previous: np.ndarray | None, limit: int, notes: list[str]) -> _Point:
         """Halve the step from ``previous`` until the deviance is finite, then until the means are valid."""
@@ -198,11 +208,10 @@ def glm_fit(
     with np.errstate(all="ignore"), sweeper.solver.quiet_blas():
         point = _first_point(sweeper, start, etastart, mustart)
         for iteration in range(1, maxit + 1):  # noqa: B007 (the count is reported)
-            previous, decomposition = point, sweeper.decompose(point)
-            # The effects foretell the fall in deviance, and a last sweep needs to prepare no further step.
-            negligible = epsilon * (0.1 + abs(previous.deviance))
-            expect_more = float(decomposition.effects.dot(decomposition.effects)) >= negligible
-            point = sweeper.at(decomposition.solve(previous.coefficients), condense=expect_more)
+            previous = point
+            decomposition, coefficients, fall = sweeper.step(previous)
+            # A sweep that is likely to be the last prepares no further step.
+            point = sweeper.at(coefficients, condense=fall >= epsilon * (0.1 + abs(previous.deviance)))
             if boundary := not (point.valid and math.isfinite(point.deviance)):
                 point = sweeper.retreat(point, previous.coefficients, maxit, notes)
             if converged := abs(point.deviance - previous.deviance) < epsilon * (0.1 + abs(point.deviance)):

@@ -48,16 +48,11 @@ class Decomposition(NamedTuple):
         spread[self.kept] = values
         return spread
 
-    def solve(self, base: np.ndarray | None = None) -> np.ndarray:
-        """The coefficients, zero where aliased, for a target that is the residual of the fit ``base``."""
+    def solve(self) -> np.ndarray:
+        """The coefficients, zero where aliased."""
         if isinstance(self.kept, slice):
-            step = self.inverse_root.dot(self.effects)
-            return step if base is None else base + step
-        base = np.zeros(self.root.shape[1]) if base is None else base
-        # What an aliased column contributed to the base passes to the columns that stand in for it.
-        orphaned = self.root @ (base - self.spread(base[self.kept], 0.0))
-        step = np.linalg.solve(self.root[:, self.kept], self.effects + orphaned)
-        return self.spread(base[self.kept] + step, 0.0)
+            return self.inverse_root.dot(self.effects)
+        return self.spread(np.linalg.solve(self.root[:, self.kept], self.effects), 0.0)
 
     def unscaled_covariance(self) -> np.ndarray:
         """The inverse of the weighted cross product, with NaN in aliased rows and columns."""
@@ -102,7 +97,7 @@ class LeastSquares:
         )
         self.columns = np.ascontiguousarray(x.T, dtype=float)
         self._tolerance = tolerance
-        self._householder = width == 0
+        self.uses_householder = width == 0
         self._centres: np.ndarray | None = None
         if rows > BLOCK_ROWS and 0 < width <= _KERNEL_COLUMNS:
             self.columns = self.columns.view()
@@ -115,24 +110,24 @@ class LeastSquares:
 
     def condense(self, start: int, scale: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Condense the rows from ``start``, each multiplied by its ``scale``. ``target`` comes scaled."""
-        if self._centres is not None and not self._householder:
+        if self._centres is not None and not self.uses_householder:
             from pycal.numerics.cross_products import cross_products
 
             return cross_products(self.columns, start, self._centres, scale, target)
         block = np.empty((len(self.columns) + 1, len(scale)))
         np.multiply(self.columns[:, start : start + len(scale)], scale, block[:-1])
         block[-1] = target
-        if self._householder:
+        if self.uses_householder:
             return _triangle((block if scale.all() else block.compress(scale != 0, axis=1)).T)
         return block.dot(block.T)
 
     def decompose(self, squares: Sequence[np.ndarray]) -> Decomposition | None:
         """Join the condensed blocks."""
-        if self._householder:
+        if self.uses_householder:
             triangle = squares[0] if len(squares) == 1 else _triangle(np.vstack(squares))
             return _without_aliases(triangle, self._tolerance)
         decomposition = _cholesky(sum(squares[1:], squares[0]), self._centres)
-        self._householder = decomposition is None
+        self.uses_householder = decomposition is None
         return decomposition
 
     def fit(self, target: np.ndarray, scale: np.ndarray | None = None) -> Decomposition:

@@ -50,7 +50,7 @@ def _solve(
         gap = np.subtract(target[rows], coefficients @ columns[:, rows], residuals[rows])
         return gap if weights is None else gap * weights[rows]
 
-    if isinstance(decomposition.kept, slice):
+    if not solver.uses_householder:
         # One round of refinement recovers the digits that cross products cost.
         scores = map_blocks(lambda start, stop: columns[:, start:stop] @ subtract(start, stop), len(y))
         correction = sum(scores[1:], scores[0]).dot(decomposition.inverse_root)

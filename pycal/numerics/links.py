@@ -107,7 +107,8 @@ def _cauchit(mu: np.ndarray) -> np.ndarray:
 
 def _cauchit_inverse(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     tail = np.arctan2(1.0, np.minimum(np.abs(eta), _CAUCHIT_LIMIT)) / np.pi
-    return np.where(eta > 0, 1.0 - tail, tail), np.maximum(1.0 / (np.pi * (1.0 + eta * eta)), EPSILON)
+    # R rounds the upper tail twice, and fits with extreme predictors depend on its last bit.
+    return np.where(eta > 0, 0.5 - tail + 0.5, tail), np.maximum(1.0 / (np.pi * (1.0 + eta * eta)), EPSILON)
 
 
 def _cloglog(mu: np.ndarray) -> np.ndarray:

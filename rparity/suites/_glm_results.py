@@ -1,7 +1,7 @@
 """The results that the suites read off a ``fit`` of R's glm or glm.nb, made by the function ``model``."""
 
 from rparity.audit.suite import Quantity
-from rparity.suites._regression import by_row
+from rparity.suites._regression import COOKS_DISTANCE, by_row
 
 # A fit is separated where means near the edge of their range would move on with one more step.
 SEPARATED = """
@@ -39,8 +39,9 @@ results <- list(
   deviance_residuals = thin(residuals(fit)), pearson_residuals = thin(residuals(fit, "pearson")),
   working_residuals = thin(residuals(fit, "working")), response_residuals = thin(residuals(fit, "response")),
   partial_residuals = if (some) thin(residuals(fit, "partial")),
-  hatvalues = thin(hatvalues(fit)), cooks_distance = if (aligned) thin(cooks.distance(fit)),
-  rstandard = thin(rstandard(fit)), rstudent = if (aligned && fit$df.residual != 1) thin(rstudent(fit)),
+  hatvalues = thin(hatvalues(fit)), cooks_distance = if (aligned) influence_of(cooks.distance),
+  rstandard = influence_of(rstandard),
+  rstudent = if (aligned && fit$df.residual != 1) influence_of(rstudent),
   summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
 )
 if (!is_separated(fit)) results else c(
@@ -61,7 +62,8 @@ FIT_QUANTITIES = (
     Quantity("p_values", atol=1e-310, reason="subnormal numbers hold fewer digits"),
     Quantity("vcov", floor=1e-4),
     *(by_row(f"{kind}_residuals") for kind in ("pearson", "working", "response", "partial")),
-    *map(by_row, ("link", "hatvalues", "cooks_distance")),
+    *map(by_row, ("link", "hatvalues")),
+    COOKS_DISTANCE,
     *(
         Quantity(
             name,

@@ -38,6 +38,8 @@ thin <- function(values) {
   if (!is.matrix(values)) return(as.vector(values)[rows])
   if (ncol(values)) lapply(asplit(values[rows, , drop = FALSE], 2), as.vector)
 }
+# Where the leverage is one but for rounding, R's measures of influence are NaN or a ratio of rounding errors.
+influence_of <- function(measure) thin(replace(measure(fit), hatvalues(fit) > 1 - 1e-10, NaN))
 predicted <- function(fit, ...) if (is.null(newdata)) predict(fit, ...) else predict(fit, newdata, ...)
 printed <- function(object, from) {
   lines <- capture.output(print(object))
@@ -59,6 +61,10 @@ TABLE_QUANTITIES = tuple(
     Quantity(table + part, floor=floor)
     for table in ("anova", "drop1", "comparison")
     for part, floor in (("", 1e-4), ("_p", 0), ("_text", 0))
+)
+
+COOKS_DISTANCE = Quantity(
+    "cooks_distance", floor=1e-3, atol=1e-18, reason="below that it is squared rounding error"
 )
 
 _KEPT_ROWS = 12

@@ -94,6 +94,10 @@ def _binomial_cases() -> Iterator[Case]:
     steps = pd.DataFrame({"x": np.arange(1.0, 11), "y": np.repeat([0, 1], 5)})
     yield case("separated", steps, "y ~ x")
     yield case("quasi-separated", made.assign(event=made["event"] | (made["g"] == "mid")), "event ~ g")
+    swinging = pd.DataFrame(
+        {"y": [5, 4, 2], "misses": [0, 2, 7], "x": [0.126, -0.132, 0.64], "g": list("aba")}
+    )
+    yield case("far cauchit tail", swinging, "cbind(y, misses) ~ x + g", link="cauchit")
     yield case("log link without a start", "challenger", "y ~ x", link="log", refused=True)
     yield case("response above one", made, "count ~ x", refused=True)
     yield case("short start", made, "event ~ x", start=[0.0], refused=True)

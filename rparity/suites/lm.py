@@ -8,6 +8,7 @@ import pandas as pd
 from pycal_fixtures import load
 from rparity.audit.suite import Case, Quantity, Suite
 from rparity.suites._regression import (
+    COOKS_DISTANCE,
     DEFAULTS,
     PRELUDE,
     ROW_DEFAULTS,
@@ -35,8 +36,9 @@ list(
   fitted_values = thin(fitted(fit)), residuals = thin(residuals(fit)),
   pearson_residuals = thin(residuals(fit, "pearson")),
   partial_residuals = if (some) thin(residuals(fit, "partial")),
-  hatvalues = thin(hatvalues(fit)), cooks_distance = thin(cooks.distance(fit)),
-  rstandard = thin(rstandard(fit)), rstudent = if (fit$df.residual != 1) thin(rstudent(fit)),
+  hatvalues = thin(hatvalues(fit)), cooks_distance = influence_of(cooks.distance),
+  rstandard = influence_of(rstandard),
+  rstudent = if (fit$df.residual != 1) influence_of(rstudent),
   se_fit = thin(predicted(fit, se.fit = TRUE)$se.fit),
   confidence = thin(predicted(fit, interval = "confidence", level = level)),
   prediction = thin(predicted(fit, interval = "prediction", level = level)),
@@ -126,8 +128,9 @@ SUITES = (
             *map(
                 by_row, ("fitted_values", "residuals", "pearson_residuals", "partial_residuals", "hatvalues")
             ),
-            *map(by_row, ("cooks_distance", "rstandard", "rstudent", "se_fit", "confidence", "prediction")),
+            *map(by_row, ("rstandard", "rstudent", "se_fit", "confidence", "prediction")),
             by_row("terms_se"),
+            COOKS_DISTANCE,
             Quantity("summary"),
         ),
         lambda: thinned(_fit_cases()),
