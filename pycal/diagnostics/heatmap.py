@@ -104,7 +104,7 @@ def heatmap_fit(
     )
 
     sizes = block_sizes(reps, max(_CHUNK_VALUES // predicted.size, 1))
-    operator = _level_free(smoother.operator)
+    operator = _level_free(smoother)
     work = partial(_smooth_replicates, operator, predicted)
     chunks = _streams(rng, sizes, int(np.count_nonzero((predicted > 0) & (predicted < 1))))
     replicates = np.vstack(
@@ -121,9 +121,11 @@ def heatmap_fit(
     )
 
 
-def _level_free(operator: Floats) -> Floats:
-    """Make each slope ignore a constant, in place. Rounding spoils that where it rests on a tiny weight."""
-    for value, slope in zip(operator[::2], operator[1::2], strict=True):
+def _level_free(smoother: LoessSmoother) -> Floats:
+    """The operator, with slopes that ignore a constant even where they rest on a tiny weight."""
+    operator = smoother.operator
+    for vertex in np.flatnonzero(~smoother.fits.singular):
+        value, slope = operator[2 * vertex : 2 * vertex + 2]
         slope -= slope.sum() * value
     return operator
 

@@ -32,7 +32,8 @@ on_edge <- function(centre) {
   reach <- abs(p - centre) / sort(abs(p - centre))[min(n, floor(n * span + 1e-5))]
   isTRUE(span <= 1 && any(reach > 0 & reach < 1) && all(reach == 0 | reach > 1 - 1e-9))
 }
-if (any(vapply(unique(p[duplicated(p)]), on_edge, NA))) list(set_aside = "R's slope is rounding noise") else
+tree <- suppressWarnings(loess(y ~ p, degree = 1, span = span, statistics = "none"))$kd
+if (any(vapply(tree$xi[tree$a > 0], on_edge, NA))) list(set_aside = "R's slope is rounding noise") else
   list(span = span, statistic = mean(p_values[rows] <= 0.1), smoothed = smoothed[rows],
        p_values = p_values[rows], curve = smoothed[-rows], curve_p_values = p_values[-rows])
 """
@@ -57,6 +58,7 @@ def _cases() -> Iterator[Case]:
     yield Case("ties and certain predictions", _predictions(3, 400, decimals=1))
     yield Case("narrow span", {**_predictions(4, 150), "span": 0.15})
     yield Case("tiny", _predictions(5, 8))
+    yield Case("pseudoinverse", {"y": np.ones(5), "p": np.array([0.8, 0.8, 0.6, 0.7, 0.7]), "reps": 20})
     yield Case("one prediction", {"y": np.array([0.0, 1, 1, 0]), "p": np.full(4, 0.5)}, refused=True)
 
 

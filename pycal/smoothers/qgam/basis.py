@@ -84,13 +84,13 @@ def thin_plate_basis(x: Array, size: int) -> Basis:
     curves = _orthogonal_combinations(curves, means, drop=0)
     directions = _orthogonal_combinations(directions, means, drop=0)
     roughness, axes = np.linalg.eigh(directions @ _kernel_sums(directions, knots, knots).T)
-    if not np.all(roughness > 0):
-        raise FitError("The predictor's values are too unevenly spread for a spline. Rank them first.")
+    # Knots that nearly coincide leave some of these to rounding, which may have either sign.
+    roughness = np.maximum(np.abs(roughness) / np.abs(roughness).max(), np.finfo(float).eps)
     rotation = np.eye(size)
     rotation[1:-1, 1:-1] = axes
     return Basis(
         columns=np.vstack([np.ones(x.size), axes.T @ curves, line]),
-        penalty=np.concatenate([[0], roughness / roughness[-1], [0]]),
+        penalty=np.concatenate([[0], roughness, [0]]),
         rotation=rotation,
         line_is_centred=bool(_extended_sum(line) == 0),
     )

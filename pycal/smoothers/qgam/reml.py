@@ -20,6 +20,7 @@ from .basis import Array, Basis
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
 _CURVE_TOLERANCE = 1e-14
+_DAMPING = 1e-11
 _TOLERANCE = 1e-6
 _LONGEST_STEP = 5.0
 _WORST_SURPRISE = 0.8
@@ -196,10 +197,12 @@ def _fit_curve(curve: Curve, log_smoothing: float) -> Smooth:
     """Minimise the penalised loss, which is convex, by Newton's method with halving."""
     loss = curve.loss
     penalty = math.exp(log_smoothing) * loss.basis.penalty
+    # Far from the data the loss is straight, and without a little damping the step would be endless.
+    stiffness = np.diag(penalty) + loss.basis.gram * (_DAMPING / (loss.width * loss.scale))
     for _ in range(_MOST_STEPS):
         height = curve.penalised(penalty)
         downhill = loss.basis.columns @ curve.scores - penalty * curve.coefficients
-        step = np.linalg.solve(curve.information + np.diag(penalty), downhill)
+        step = np.linalg.solve(curve.information + stiffness, downhill)
         promised = step @ downhill
         if not math.isfinite(promised):
             break

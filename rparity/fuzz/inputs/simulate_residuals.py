@@ -69,6 +69,9 @@ def _simulations(draw: st.DrawFn) -> dict[str, Any]:
 @st.composite
 def _residuals(draw: st.DrawFn) -> dict[str, Any]:
     inputs = varied_residuals(draw(st.integers(0, 10**6)), draw(st.integers(12, 250)))
+    # Stretching the residuals past their limits gives the many outliers of a badly overdispersed model.
+    stretch = draw(st.sampled_from([1, 1, 1.5, 4]))
+    inputs = {**inputs, "residuals": np.clip(0.5 + stretch * (inputs["residuals"] - 0.5), 0, 1).round(6)}
     return {**inputs, "quantiles": [draw(st.sampled_from([0.25, 0.5, 0.75, 0.1, 0.9]))]}
 
 
