@@ -1,5 +1,7 @@
 """The plot of a LOESS or kernel calibration curve."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -27,7 +29,7 @@ def plot_calibration_curve(result: CalibrationCurve, ax: Axes | None = None) -> 
     ax.plot(curve["x"], curve["smoothed"], label=result.label, gid=_SMOOTH, **style.line_style(drawn + 1))
     ax.set_ylim(-0.04, 1.04)
     # Between the rows of outcomes, in the corner that the model's curve leaves emptier.
-    corner = "lower right" if curve["predicted"].mean() > 0.5 else "upper left"
+    corner: Any = "lower right" if curve["predicted"].mean() > 0.5 else "upper left"
     ax.legend(
         loc=corner, bbox_to_anchor=(0, 0.06, 1, 0.88), fontsize="small", framealpha=0.85, edgecolor="none"
     )

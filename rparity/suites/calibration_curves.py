@@ -34,8 +34,8 @@ if (is.null(formula)) {
 distance <- function(smoothed) sum(w * (smoothed - p)^2)
 answers <- function(smoothed, ...) {
   curve <- list(..., smoothed = pmin(pmax(smoothed, 0), 1), objective = distance(smoothed))
+  if (all(abs(y - p) < 1e-5)) return(list(set_aside = "complete separation leaves only rounding noise"))
   if (is.null(formula)) return(curve)
-  if (deviance(fit) < 1e-5) return(list(set_aside = "complete separation leaves only rounding noise"))
   band <- function(side) unname(family(fit)$linkinv(eta$fit + side * qnorm((1 + level) / 2) * eta$se.fit))
   c(curve, list(lower = band(-1), upper = band(1)))
 }
