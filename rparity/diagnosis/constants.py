@@ -96,8 +96,10 @@ def ddof(evidence: Evidence) -> Iterator[Cause]:
         ratio = float(np.median(ratios))
         known = _known_divisors(ratio, evidence.row_counts) if factor else None
         if divisors := known or (_implied_divisors(ratios) if factor or not pair.is_coarse else None):
-            # 1.1 is 11 / 10, but it is more often just 1.1.
-            guess = not known and (pair.is_coarse or math.isclose(ratio, round(ratio, 2), rel_tol=1e-9))
+            # 1.1 is 11 / 10, but unless there are 11 rows it is more often just 1.1.
+            is_round = math.isclose(ratio, round(ratio, 2), rel_tol=1e-9)
+            counted = round(ratio / (ratio - 1), 6) in evidence.row_counts
+            guess = (is_round and not counted) or (pair.is_coarse and not known)
             yield cause("ddof", f"The two sides of {{}} differ by exactly {divisors}.", [pair], guess=guess)
 
 

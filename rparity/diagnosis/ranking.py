@@ -88,6 +88,9 @@ def _is_redundant(cause: Cause, tested: Sequence[Cause]) -> bool:
         # Any wrong fit is short of the optimum, so that is the cause only for want of another.
         if cause.tag == "convergence" and any(other.quantities & cause.quantities for other in better):
             return True
+        # Another baseline also moves the cut points and whatever else stands in for an intercept.
+        if cause.tag == "parameterisation" and any(other.tag == "reference-level" for other in better):
+            return True
     elif any(other.tag in _FAR_REACHING for other in tested):
         return True
     else:

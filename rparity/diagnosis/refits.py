@@ -50,6 +50,9 @@ def _model_variants(regression: Regression) -> Iterator[Variant]:
     for link in _OTHER_LINKS.get(regression.family, ()):
         if link != regression.link:
             yield UNTAGGED, f"with the {link} link", partial(_refit, regression, link=link)
+    # Under a symmetric link the other outcome only changes the signs, which needs no refit to see.
+    if regression.link == "cloglog":
+        yield "event-level", "of the other outcome", partial(_refit, regression, y=1 - regression.y)
     if regression.family != "gaussian":
         changes = {"family": "gaussian", "link": "identity", "dispersion": None, "theta": np.inf}
         yield UNTAGGED, "as a Gaussian one", partial(_refit, regression, **changes)

@@ -182,10 +182,23 @@ def shrinkage(evidence: Evidence) -> Iterator[Cause]:
         yield cause("penalised", "The port's slopes in {} are nearer to zero than R's.", shrunk, guess=True)
 
 
+def _higher_deviance(evidence: Evidence, model: Model) -> Iterator[Cause]:
+    """For a model that cannot be rebuilt here, a slightly worse fit of as many coefficients."""
+    roles = {
+        model.role_of(pair): pair for pair in evidence.differing if pair.aligned and not pair.labels_differ
+    }
+    fit = roles.get("deviance") or roles.get("log_lik")
+    if fit and "coefficients" in roles and 1 < fit.port.flat[0] / fit.r.flat[0] < 1.1:
+        text = "The values of {} show a slightly worse fit than R's, as a solver that stops short gives."
+        yield cause("convergence", text, [roles["coefficients"], fit], guess=True)
+
+
 def stopping_rule(evidence: Evidence) -> Iterator[Cause]:
     for model in evidence.context.models:
         if moved := moved_between(evidence.differing, model.quantities, model.converged):
             yield cause("convergence", "R stops early: run to convergence, it gives the port's {}.", moved)
+        elif not model.regression:
+            yield from _higher_deviance(evidence, model)
     several = any(pair.r.size > 1 for pair in evidence.differing)
     slight = [pair for pair in evidence.differing if 0 < pair.gap < SOLVER_NOISE * (5 if several else 1)]
     # A few of many may differ more: a tail probability magnifies the least change in its statistic.

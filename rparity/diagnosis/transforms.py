@@ -59,6 +59,7 @@ def link_scale(evidence: Evidence) -> Iterator[Cause]:
         links = LINKS.keys() - (
             {"identity", "inverse", "sqrt", "1/mu^2"} if pair.r.size < 5 else {"identity"}
         )
+        links |= {regression.link for _, regression in evidence.regressions()} - {"identity"}
         inverses = {link: LINKS[link][1] for link in sorted(links)}
         if pair.r.values.ndim == 2:
             inverses["multinomial logit"] = partial(_softmax, shape=pair.r.values.shape)
@@ -106,7 +107,7 @@ def _rounding(short: np.ndarray, full: np.ndarray) -> str | None:
 
 def rounded(evidence: Evidence) -> Iterator[Cause]:
     for pair in evidence.differing:
-        if pair.aligned is None or pair.gap in (0, np.inf):
+        if pair.aligned is None or pair.gap in (0, np.inf) or (pair.is_counts and pair.r.size == 1):
             continue
         r, port = (values[np.isfinite(pair.aligned[0])] for values in pair.aligned)
         for side, short, full in (

@@ -1,0 +1,5 @@
+d <- read.csv("../study.csv")
+d$o <- ifelse(d$event==1,"yes","no")
+fit <- glm(factor(o) ~ x1, binomial("cloglog"), d)
+coef_ <- coef(fit)
+fitted_ <- fitted(fit)

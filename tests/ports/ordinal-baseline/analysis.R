@@ -1,0 +1,5 @@
+d <- read.csv("../study.csv")
+fit <- MASS::polr(ordered(grade) ~ site + x1, d)
+coef_ <- unname(coef(fit))
+cuts <- unname(fit$zeta)
+dev <- deviance(fit)
