@@ -151,7 +151,7 @@ class _Sweeper:
         return _Point(coefficients, whole_eta, deviance, valid, squares)
 
     def step(self, point: _Point) -> tuple[Decomposition, np.ndarray, float]:
-        """The least squares problem at ``point``, its coefficients, and the fall in deviance that it foretells.
+        """The least squares problem at ``point``, its solution, and the fall in deviance that it foretells.
 
         Cross products solve for the change in the coefficients, so each step mends the rounding of the last.
         """

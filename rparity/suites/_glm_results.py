@@ -44,7 +44,14 @@ results <- list(
   rstudent = if (aligned && fit$df.residual != 1) influence_of(rstudent),
   summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
 )
-if (!is_separated(fit)) results else c(
+depends_on_row_order <- function() {
+  data <<- data[rev(seq_len(nrow(data))), , drop = FALSE]
+  sizes <- pmax(abs(coef(fit)), 1e-3 * max(abs(coef(fit)), na.rm = TRUE))
+  any(abs(coef(model(formula)) - coef(fit)) > 1e-6 * sizes, na.rm = TRUE)
+}
+if (!is_separated(fit)) results else if (depends_on_row_order()) {
+  list(set_aside = "separated, and R differs from itself on reversed rows")
+} else c(
   results[c("labels", "null_deviance", "nobs", "df_residual", "iterations", "converged")],
   list(separated = results[c("coefficients", "std_errors", "deviance", "aic", "link")]),
   list(separated_se_fit = results$se_fit)
