@@ -123,9 +123,12 @@ def _marginal_start(likelihood: CumulativeLikelihood) -> np.ndarray:
     cuts = likelihood.distribution.quantile(np.cumsum(totals)[:-1] / totals.sum())
     if likelihood.offset is None:
         return np.concatenate([np.zeros(len(likelihood.columns)), cuts])
-    columns, level = likelihood.columns, likelihood.offset.mean()
-    slopes = np.linalg.solve(columns @ columns.T, columns @ (level - likelihood.offset))
-    return np.concatenate([slopes, cuts + level])
+    columns, offset = likelihood.columns, likelihood.offset
+    slopes = np.linalg.solve(columns @ columns.T, columns @ (offset.mean() - offset))
+    left = offset + slopes @ columns
+    # An extreme-value distribution has one tail so thin that every row must start clear of it.
+    starts = [np.concatenate([slopes, cuts + level]) for level in (left.mean(), left.min(), left.max())]
+    return max(starts, key=lambda start: likelihood.derivatives(start).log_lik)
 
 
 def _climb(

@@ -147,7 +147,13 @@ class VectorModel:
             if (np.vecdot(root, root) * information.diagonal()).max(initial=0) < _INFLATION_LIMIT:
                 change = root @ (gradient @ root)
                 return Step(change if point.coefficients is None else point.coefficients + change, root)
-        return self._orthogonal_step(point)
+        step = self._orthogonal_step(point)
+        if step.inverse_root is None or point.coefficients is None or not point.valid:
+            return step
+        # Reflections spread the rounding of large residuals into the tiny columns of a separated fit.
+        return step._replace(
+            coefficients=point.coefficients + step.inverse_root @ (gradient @ step.inverse_root)
+        )
 
     def _without_offset(self, point: Point, rows: slice) -> np.ndarray:
         return point.eta[:, rows] if self.offset is None else point.eta[:, rows] - self.offset[:, rows]

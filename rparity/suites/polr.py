@@ -46,7 +46,8 @@ mass$optim <- function(par, objective, gr, ...) {  # BFGS, then Newton steps on 
   for (round in 1:3) {
     hessian <- (4 * differenced(1e-4) - differenced(2e-4)) / 3
     step <- tryCatch(solve(hessian, gr(par)), error = function(e) NA)
-    if (!isTRUE(max(abs(step)) < 0.01)) stop(errorCondition("no finite maximum", class = "unbounded"))
+    if (!isTRUE(max(abs(step)) < 0.01 && min(eigen(hessian)$values) > 1e-8))
+      stop(errorCondition("no finite maximum", class = "unbounded"))
     par <- par - step
   }
   mass$latest <- par

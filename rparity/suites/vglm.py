@@ -45,8 +45,8 @@ results <- function() {
   # Rounding takes the digits of a row's weights as its probabilities near 0.
   weighed <- function(x) if (min(head(fit@fitted.values, 6)) > 1e-6) first_rows(x)
   list(labels = c(names(coef(fit)), fit@misc$predictors.names), coefficients = coef(fit), std_errors = errors,
-    correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit), log_lik = logLik(fit), aic = AIC(fit),
-    bic = BIC(fit), nobs = nobs(fit), df_residual = df.residual(fit), iterations = fit@iter,
+    correlations = unname(cov2cor(vcov(fit))), deviance = deviance(fit), log_lik = logLik(fit),
+    aic = AIC(fit), bic = BIC(fit), nobs = nobs(fit), df_residual = df.residual(fit), iterations = fit@iter,
     fitted_values = first_rows(fitted(fit)), predictions = first_rows(predict(fit, complete, "response")),
     link_predictions = first_rows(link_scale$fitted.values), link_errors = first_rows(link_scale$se.fit),
     working_residuals = weighed(residuals(fit)), pearson_residuals = weighed(residuals(fit, "pearson")),
@@ -158,6 +158,16 @@ def fit_cases() -> Iterator[Case]:
     yield Case("cheese, separated", {"data": cheese_table(), "formula": SCORES, "family": "multinomial"})
     iris = {"data": load("iris"), "formula": "Species ~ Sepal.Length + Sepal.Width"}
     yield Case("iris, separated", {**base, **iris})
+    few = pd.DataFrame(
+        {
+            "y": pd.Categorical.from_codes([2, 1, 1, 2, 2, 0, 0, 2, 2, 2, 1], list("LMH"), ordered=True),
+            "x": [1.102, 2.523, 1.431, 3.825, 1.731, 1.164, 0.62, 1.732, 0.657, 4.526, 1.689],
+            "g": list("abcccaabccb"),
+        }
+    )
+    one_separated = {"data": few, "formula": "y ~ x * g", "family": "cratio", "reverse": True}
+    noisy = Quantity("separated_coefficients", 5, 1e-2, reason="the order of the rows moves R by 1e-7")
+    yield Case("one linear predictor separated", one_separated, (noisy,))
     crossing = {"data": graded(7, 50), "formula": "y ~ x + z", "family": "cumulative"}
     yield Case("crossing curves", crossing)
     yield Case("aliased", {**base, "formula": "y ~ x + I(2 * x)"}, refused=True)

@@ -108,6 +108,15 @@ def test_a_separated_middle_split_still_has_a_maximum(r):
     assert_parity(pycal.polr("y ~ x", data).coefficients, expected["started"])
 
 
+@pytest.mark.parametrize("method", ["loglog", "cloglog"])
+def test_a_wide_offset_does_not_start_in_the_thin_tail(method):
+    data = graded(1)
+    fit = pycal.polr("y ~ x + offset(3 * z)", data, method=method)
+    for shift in (-1e-3, 1e-3):
+        held = (fit.coefficients["x"] + shift) * data["x"] + 3 * data["z"]
+        assert pycal.polr("y ~ 1", data, offset=held, method=method).deviance > fit.deviance
+
+
 def test_tied_classes_go_to_the_first():
     data = pd.DataFrame({"y": pd.Categorical(list("abc") * 2), "w": [1, 1, 1, 2, 0, 2]})
     assert set(pycal.polr("y ~ 1", data, weights="w").predict()) == {"a"}
