@@ -100,7 +100,7 @@ ROWS = (
     ),
     Row(
         "val_prob",
-        _SIZES,
+        (100, 10_000),
         _predictions,
         lambda p, y: pycal.val_prob(p, y)[["Dxy", "Intercept", "Slope", "E90"]].to_numpy(),
         "unname(val.prob(p, y, pl = FALSE)[c('Dxy', 'Intercept', 'Slope', 'E90')])",

@@ -105,10 +105,6 @@ def calibrate(
     subject = as_subject("calibrate", model, data, event, kint)
     plan = plan_for(subject, method, B, group, cluster)
     everything = whole_sample(subject)
-    if everything.eta[0, 0] == everything.eta[0, -1]:
-        raise DataError(
-            "The model predicts the same probability for every row, so there is no curve to draw."
-        )
     grid = _default_grid(expit(everything.eta[0])) if predy is None else np.array(as_numbers(predy, "predy"))
     if not len(grid):
         raise DataError("predy is empty. Give the predicted probabilities at which to evaluate the curve.")

@@ -20,8 +20,9 @@ least_chance <- function(fit) {
   min(na.omit(chances)[cbind(seq_along(fit$y), as.integer(factor(fit$y)))])
 }
 if (fit$fail) {
-  centred <- do.call(lrm, c(arguments, fit_options, transx = TRUE))
-  stopifnot(!centred$fail, centred$non.slopes > 1, qr(cbind(1, centred$x))$rank > ncol(centred$x))
+  part <- function(method) do.call(lrm, c(arguments, method = method))
+  spreads <- apply(part("model.matrix"), 2, sd)
+  stopifnot(length(unique(part("model.frame")[[1]])) > 2, any(abs(log10(spreads[spreads > 0])) > 9))
   list(set_aside = "R's sparse solver fails on the columns' scales")
 } else if (fit$non.slopes > 1 && any(fit$weights == 0) && length(fit$penalty.matrix) &&
            least_chance(fit) < 1e-7) {

@@ -1,7 +1,6 @@
 """rms's ``lrm``, with its statistics, predictions, residuals and pooled tests."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,13 @@ _CODE = after_fitting(
     """
 stats <- fit$stats
 ranks <- c("C", "Dxy", "Gamma", "Tau-a")
-tests <- do.call(anova, c(list(quote(fit)), anova_options))
+tests <- do.call(anova, c(list(quote(fit), tol = 0), anova_options))
 plain <- !grepl("offset(", formula, fixed = TRUE)
 some <- data[head(which(complete.cases(data)), 20), ]
 link <- predict(fit, some, se.fit = TRUE)
 residual <- function(type) if (plain) head(unname(na.omit(c(residuals(fit, type)))), 20)
-list(labels = names(coef(fit)), coefficients = coef(fit), std_errors = sqrt(diag(as.matrix(vcov(fit)))),
+errors <- sqrt(diag(as.matrix(vcov(fit))))
+result <- list(labels = names(coef(fit)), coefficients = coef(fit), std_errors = errors,
      correlations = unname(cov2cor(as.matrix(vcov(fit)))), deviances = fit$deviance, aic = AIC(fit),
      stats = stats[!names(stats) %in% c("Max Deriv", "P", ranks)], rank_stats = stats[ranks],
      p_value = stats[["P"]], linear_predictors = head(unname(c(fit$linear.predictors)), 50),
@@ -28,6 +28,12 @@ list(labels = names(coef(fit)), coefficients = coef(fit), std_errors = sqrt(diag
      li_shepherd_residuals = residual("li.shepherd"), ordinary_residuals = residual("ordinary"),
      anova_rows = rownames(tests), anova_statistics = unname(tests[, 1]), anova_df = unname(tests[, 2]),
      anova_p_values = unname(tests[, 3]))
+standardised <- errors * c(rep(1, fit$non.slopes), apply(fit$x, 2, sd))
+if (max(tail(standardised, ncol(fit$x))) > 1000) {
+  result[c("std_errors", "correlations", "link_std_errors", "anova_statistics", "anova_p_values")] <- NULL
+  result$separated_precisions <- 1 / standardised^2
+}
+result
 """
 )
 
@@ -36,6 +42,7 @@ _QUANTITIES = (
     Quantity("labels"),
     Quantity("coefficients", floor=1e-3),
     Quantity("std_errors"),
+    Quantity("separated_precisions", atol=1e-13, reason="Under separation R sums 1 - p for p near 1"),
     Quantity("correlations", floor=1),
     Quantity("deviances", floor=1e-3),
     Quantity("aic"),
@@ -53,11 +60,6 @@ _QUANTITIES = (
     Quantity("anova_statistics", atol=UNIT_ATOL),
     Quantity("anova_df"),
     Quantity("anova_p_values", atol=1e-14, reason=_ONE_MINUS, deviation=True),
-)
-_SEPARATED = tuple(
-    replace(quantity, digits=7, reason="Under separation R's own residuals, 1 - p, keep about 8 digits")
-    for quantity in _QUANTITIES
-    if not quantity.deviation
 )
 
 
@@ -116,8 +118,19 @@ def _cases() -> Iterator[Case]:
         yield Case(name, {"data": data, **inputs})
 
     split = pd.DataFrame({"x": np.arange(1.0, 11), "y": np.repeat([0, 1], 5)})
-    yield Case("separation", {"data": split, "formula": "y ~ x"}, _SEPARATED)
+    yield Case("separation", {"data": split, "formula": "y ~ x"})
+    halfway = data.head(45).assign(y=np.arange(45) % 2, w=np.r_[np.tile([3.0, 3.0], 21), 1, 2, 1])
+    yield Case(
+        "a sample size halfway between labels",
+        {"data": halfway, "formula": "y ~ age", "weights": "w", "fit_options": {"normwt": True}},
+    )
+    graded = pd.DataFrame({"x": [0.1, 0.2, 1.3, 3.2, 3.6, 4.1, 4.7], "y": [1, 1, 1, 2, 2, 3, 3]})
+    yield Case("ordinal separation", {"data": graded, "formula": "y ~ x"})
     small = data.head(60)
+    yield Case(
+        "ordinal, on a huge scale",
+        {"data": small.assign(dose=small["dose"] * 1e6), "formula": "grade ~ age + dose"},
+    )
     refused = {
         "aliased column": small.assign(dose=2 * small["age"]),
         "constant column": small.assign(dose=1.0),

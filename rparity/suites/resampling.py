@@ -12,9 +12,7 @@ arguments <- c(list(quote(fit), method = method, B = B), options)
 if (!is.null(group)) arguments$group <- data[[group]]
 if (!is.null(cluster)) arguments$cluster <- data[[cluster]]
 set.seed(seed)
-# rms reports a failed resample by passing its error to message(), which any outer handler would catch.
-table <- unclass(withCallingHandlers(do.call(resampler, arguments),
-                                     condition = function(caught) tryInvokeRestart("muffleMessage")))
+table <- unclass(do.call(resampler, arguments))
 limits <- colnames(table) %in% c("Lower", "Upper")
 result <- list(table = table[, !limits, drop = FALSE], next_uniform = runif(1),
                limits = if (any(limits)) table[, limits, drop = FALSE])

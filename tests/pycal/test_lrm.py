@@ -170,7 +170,7 @@ def test_separation_is_reported(y):
 
 def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
     outlier = data.assign(
-        dose=data["dose"].mask(data.index == 0, 200),
+        dose=data["dose"].mask(data.index == 0, 320),
         grade=data["grade"].mask(data.index == 0, 3),
         w=data.index > 0,
     )

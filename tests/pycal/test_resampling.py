@@ -49,8 +49,7 @@ def test_the_challenger_curve_from_ten_thousand_resamples_is_rs(r, challenger):
     options(showprogress = FALSE)
     fit <- lrm(y ~ x, d, x = TRUE, y = TRUE)
     set.seed(1)
-    muffle <- function(caught) tryInvokeRestart("muffleMessage")
-    unclass(withCallingHandlers(calibrate(fit, B = 10000), condition = muffle))[, TRUE]
+    unclass(calibrate(fit, B = 10000))[, TRUE]
     """
     expected = r(code, d=pycal.datasets.load("challenger"))
     assert_parity(pycal.calibrate(challenger, B=10_000, seed=1).table, expected, digits=8)
@@ -107,7 +106,7 @@ def test_a_resample_with_a_slope_of_zero_is_left_out_where_r_stops(r, resample):
     options(showprogress = FALSE)
     set.seed(1)
     fit <- lrm(y ~ x, d, x = TRUE, y = TRUE)
-    withCallingHandlers(get(name)(fit, B = 100), condition = function(e) tryInvokeRestart("muffleMessage"))
+    get(name)(fit, B = 100)
     """
     assert r.evaluate(code, {"d": d, "name": resample.__name__}).error
     with pytest.warns(PycalWarning, match="could not be scored"):
@@ -239,6 +238,7 @@ def test_the_validation_plot_shows_each_index(challenger):
         ({"group": [1, 2]}, "group has 2 values, but the model was fitted to 23 rows"),
         ({"cluster": [None, *range(22)]}, "cluster is missing in the row labelled 0"),
         ({"group": range(23), "method": ".632"}, "need method='boot'"),
+        ({"group": pd.Series(range(23))[::-1]}, "same row labels in different orders"),
         ({"kint": 2}, "kint picks one of the model's 1 intercepts"),
         ({"conf_int": 95}, "conf_int must be a level below 1"),
     ],
@@ -254,5 +254,7 @@ def test_unsuitable_models_are_explained(data, resample):
         resample(data["y"], np.full(120, 0.5))
     with pytest.raises(DataError, match="needs a model of a binary outcome"):
         resample(pycal.lm(FORMULA, data))
+    with pytest.raises(DataError, match="same probability for every row"):
+        resample(pycal.glm("y ~ 1", data, family="binomial"))
     with pytest.raises(DataError, match="takes no weights"):
         resample(pycal.glm(FORMULA, data, family="binomial", weights=np.full(120, 2)))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pycal.diagnostics.sources.plain import shared_index
 from pycal.errors import DataError
 from pycal.formula.vectors import as_factor
 from pycal.numerics.arguments import choice, number, warn, whole_number
@@ -87,6 +88,7 @@ def _members(subject: Subject, values: Any, name: str) -> list[np.ndarray] | Non
     """The rows at each level of ``values``, which may still hold the rows that the fit dropped."""
     if values is None:
         return None
+    shared_index(values, subject.index.to_series(), len(subject.index))
     codes, n = as_factor(values, name, missing=True).codes, len(subject.codes)
     if subject.rows is not None and len(codes) > subject.rows[-1]:
         codes = codes[subject.rows]
@@ -101,7 +103,12 @@ def _members(subject: Subject, values: Any, name: str) -> list[np.ndarray] | Non
 def whole_sample(subject: Subject) -> Sample:
     """Every row once, under the original fit."""
     order = np.argsort(subject.original.eta[0])[None]
-    return Sample(subject.original.eta[0][order], subject.codes[order], np.ones_like(order))
+    eta = subject.original.eta[0][order]
+    if eta[0, 0] == eta[0, -1]:
+        raise DataError(
+            "The model predicts the same probability for every row, so there is nothing to correct."
+        )
+    return Sample(eta, subject.codes[order], np.ones_like(order))
 
 
 def correct(

@@ -19,6 +19,7 @@ from .effects import Effect
 if TYPE_CHECKING:
     from .fit import LrmFit
 
+_COLUMNS = ["Chi-Square", "d.f.", "P"]
 _POOLED = "(Factor+Higher Order Factors)"
 
 
@@ -37,6 +38,8 @@ class PooledAnova(pd.DataFrame):
     _metadata = ["heading"]  # noqa: RUF012
 
     def __repr__(self) -> str:
+        if list(self.columns) != _COLUMNS:
+            return super().__repr__()
         statistics, df, p_values = self.to_numpy().T
         columns = [
             list(self.index),
@@ -82,7 +85,7 @@ def pooled_anova(
     df = [len(hypothesis.slopes) for hypothesis in shown]
     values = np.column_stack([statistics, df, chi_squared_p(np.maximum(statistics, 0), df)])
     rows = labels(hypothesis.label for hypothesis in shown)
-    result = PooledAnova(values, index=rows, columns=labels(["Chi-Square", "d.f.", "P"]), copy=False)
+    result = PooledAnova(values, index=rows, columns=labels(_COLUMNS), copy=False)
     kind = "Wald" if is_wald else "Likelihood Ratio"
     result.heading = f"{kind} Statistics{' ' * 10}Response: {fit.design.spec.response_name}"
     return result

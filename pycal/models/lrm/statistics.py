@@ -1,5 +1,7 @@
 """The statistics that rms reports for a logistic fit."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -63,8 +65,7 @@ def fit_statistics(
             ("Gamma", lead / (pairs.concordant + pairs.discordant)[0]),
             ("Tau-a", 2 * lead / (total * total - weights @ weights)),
             ("R2", nagelkerke(np.array(ratio), np.array(null), total)),
-            *_maddala(ratio, df, total),
-            *_maddala(ratio, df, total * (1 - ((totals / total) ** 3).sum())),
+            *_maddala(ratio, df, totals),
             ("Brier", weights @ (probabilities - (codes >= level)) ** 2 / total),
             ("g", spread),
             ("gr", np.exp(spread)),
@@ -75,8 +76,12 @@ def fit_statistics(
     return pd.Series(np.array(values, dtype=float), index=labels(names), copy=False)
 
 
-def _maddala(ratio: float, df: int, n: float) -> list[tuple[str, float]]:
-    """R2 for a sample size ``n``, plain and adjusted for ``df``."""
-    # Balanced outcomes give a size such as 33.75, whose label must not depend on rounding in the sums.
-    size = format_number(round_to(round(n, 9), 1), 15)
-    return [(f"R2({size})", -np.expm1(-ratio / n)), (f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n))]
+def _maddala(ratio: float, df: int, totals: np.ndarray) -> Iterator[tuple[str, float]]:
+    """R2, plain and adjusted for ``df``, for the sample size and then for the effective one."""
+    # A size such as 58.65 is named by its last bit, so the totals shed the rounding of their own sums.
+    exact = [float(f"{total:.13g}") for total in totals]
+    total = math.fsum(exact)
+    for n in (total, total * (1 - math.fsum((level / total) ** 3 for level in exact))):
+        size = format_number(round_to(n, 1), 15)
+        yield f"R2({size})", -np.expm1(-ratio / n)
+        yield f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n)

@@ -30,6 +30,8 @@ def lrm(data: pd.DataFrame, anova_options: Mapping[str, Any] | None, **model: An
         "labels": list(fit.coefficients.index),
         "coefficients": fit.coefficients,
         "std_errors": errors,
+        "separated_precisions": (errors * np.r_[np.ones(fit.non_slopes), fit.x[:, 1:].std(axis=0, ddof=1)])
+        ** -2,
         "correlations": fit.vcov.to_numpy() / np.outer(errors, errors),
         "deviances": np.array(fit.deviances),
         "aic": fit.aic,
