@@ -15,16 +15,22 @@ INTRODUCTION = """\
 
 `python docs/write_digits.py` writes this page from the suites and R's recorded answers. A case's digits are
 those of its worst element in any quantity, up to 16. The table gives the median and the worst case, and how
-many of the cases that the port offers are within the suite's tolerances. A case can agree with few digits
-where a value is near zero and has an absolute allowance. `rparity check SUITE --port PORT` has the details.
+many of the cases that the port offers are within the suite's tolerances. The last column names the declared
+deviations that are judged by an absolute allowance, because R is the inexact side: they count towards
+agreeing, but not towards the digits. A case can also agree with no digits, where a value is zero but for
+rounding. `rparity check SUITE --port PORT` has every quantity.
 
 The tolerances, mostly 9 digits, suit a port that follows R's steps. statsmodels sets out to solve the same
 problems, not to copy R, so it misses them wherever R stops short of the optimum or bins its data. Its worst
 cases are aliased columns, separation and the like. It is compared on the quantities that it has.
 
-| Method | Suite | pycal: median | worst | agree | statsmodels: median | worst | agree |
-|---|---|--:|--:|--:|--:|--:|--:|
+| Method | Suite | pycal: median | worst | agree | statsmodels: median | worst | agree | Apart |
+|---|---|--:|--:|--:|--:|--:|--:|---|
 """
+
+
+def apart(suite: Suite) -> list[str]:
+    return [quantity.name for quantity in suite.quantities if quantity.deviation and quantity.atol]
 
 
 def cells(suite: Suite, port: Any) -> list[str]:
@@ -32,7 +38,10 @@ def cells(suite: Suite, port: Any) -> list[str]:
         offered = [section for section in run_suite(suite, port, r) if section.verdict != "not offered"]
     if failed := [section for section in offered if section.verdict == "error"]:
         raise SystemExit(f"{suite.name}: {failed[0].findings[0].detail}")
-    measured = ([f.digits for f in section.findings if f.digits is not None] for section in offered)
+    measured = (
+        [f.digits for f in section.findings if f.digits is not None and f.name not in apart(suite)]
+        for section in offered
+    )
     if not (digits := [min(case) for case in measured if case]):
         return ["not offered", "", ""]
     agreeing = sum(section.verdict == "agree" for section in offered)
@@ -42,7 +51,12 @@ def cells(suite: Suite, port: Any) -> list[str]:
 if __name__ == "__main__":
     ports = [load_port("pycal"), load_port("statsmodels")]
     rows = [
-        [suite.title, f"`{suite.name}`", *(cell for port in ports for cell in cells(suite, port))]
+        [
+            suite.title,
+            f"`{suite.name}`",
+            *(cell for port in ports for cell in cells(suite, port)),
+            ", ".join(apart(suite)),
+        ]
         for suite in find_suites()
     ]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
