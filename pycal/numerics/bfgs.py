@@ -34,7 +34,7 @@ def minimise_bfgs(value: Callable[[Array], float], gradient: Callable[[Array], A
         if abs(height - before) > _TOLERANCE * (abs(before) + _TOLERANCE):
             previous, slope, gradients = slope, gradient(point), gradients + 1
             change = slope - previous
-            curvature = step @ change
+            curvature = float(step @ change)
         elif updates == 0:
             break
         # After a stall R starts afresh from steepest descent, without a new gradient.

@@ -144,7 +144,7 @@ def _boxes(ax: Axes | None, name: str, residuals: Floats, groups: Factor) -> Axe
         split_by(residuals, groups),
         tick_labels=[style.as_text(level) for level in groups.levels],
         patch_artist=True,
-        medianprops={"color": style.INK},
+        medianprops={"color": style.INK, "linewidth": 2.5},
     )["boxes"]
     adjusted = test.uniformity["adjusted"]
     for box, p_value in zip(boxes, adjusted, strict=True):

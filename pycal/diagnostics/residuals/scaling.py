@@ -34,7 +34,7 @@ def tally(blocks: Iterable[Block], observed: Floats, fitted: Floats) -> Tally:
     """Go through the simulations once."""
     observed, nobs = np.array(observed), observed.size
     # A variance is the same around any centre, and around this one its sums do not cancel.
-    fitted, shift = np.array(fitted), np.mean(observed - fitted)
+    fitted, shift = np.array(fitted), float(np.mean(observed - fitted))
     below, equal = np.zeros((2, nobs), np.int32)
     zeros, sums, squares = np.hstack(
         [tally_block(block, observed, fitted, shift, below, equal) for block in blocks]

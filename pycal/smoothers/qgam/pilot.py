@@ -60,7 +60,7 @@ def fit_pilot(basis: Basis, y: Array) -> Pilot:
     size, nobs = basis.columns.shape
     if np.ptp(y) == 0:
         raise FitError("All the values are equal, so their quantiles have no curve.")
-    triangle = np.linalg.qr(np.vstack([basis.columns, y]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([basis.columns, y]).T, mode="r"))
     root, projected = triangle[:size, :size], triangle[:size, size]
     whitened_penalty = np.linalg.solve(root.T, np.diag(np.sqrt(basis.penalty))[:, 1:-1])
     axes, singular, _ = np.linalg.svd(whitened_penalty, full_matrices=False)

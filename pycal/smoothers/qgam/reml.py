@@ -77,7 +77,7 @@ class Curve:
 
     def penalised(self, penalty: Array) -> float:
         """The loss plus the roughness."""
-        return self.value + penalty @ self.coefficients**2 / 2
+        return self.value + float(penalty @ self.coefficients**2) / 2
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Smooth:
     @cached_property
     def covariance(self) -> Array:
         """The coefficients' posterior covariance, mgcv's ``Vp``."""
-        return np.linalg.inv(self.hessian)
+        return np.asarray(np.linalg.inv(self.hessian), dtype=float)
 
     @cached_property
     def criterion(self) -> float:
