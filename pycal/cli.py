@@ -1,22 +1,18 @@
 """The ``pycal`` command. Heavy imports wait until a command runs, so that ``--help`` is quick."""
 
-import re
 import sys
-from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pycal.errors import PycalError
+from pycal.tables.options import read_with_options, reading_options
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from pycal.report.result import CalibrationReport
 
 _FAMILIES = ("binomial", "poisson", "gaussian", "Gamma")
-_READING = ("sep", "decimal", "encoding", "sheet", "text")
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -53,11 +49,7 @@ def main() -> None:
     "-o", "--output", type=_OUTPUT, metavar="FILE.html", help="Write the full report as one web page."
 )
 @click.option("--json", "json_file", type=_OUTPUT, metavar="FILE", help="Write the numbers as JSON.")
-@click.option("--sep", metavar="CHAR", help="FILE's separator, where it cannot be told from the file.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="FILE's decimal mark, likewise.")
-@click.option("--encoding", metavar="NAME", help="FILE's encoding, such as cp1252.  [default: UTF-8]")
-@click.option("--sheet", metavar="NAME", help="The sheet to read from a workbook.")
-@click.option("--text", metavar="COL", multiple=True, help="Keep this column as text. May be repeated.")
+@reading_options
 def report(file: Path, output: Path | None, json_file: Path | None, **choices: Any) -> None:
     """Check how well a model's predictions are calibrated.
 
@@ -113,22 +105,9 @@ def _make_report(file: Path, choices: dict[str, Any]) -> "CalibrationReport":
     from pycal.report.from_file import report_on_columns, report_on_formula
 
     formula, columns = choices["formula"], (choices["observed"], choices["predicted"])
-    data = _read(file, columns if formula is None else names_used(formula), choices)
+    data = read_with_options(file, columns if formula is None else names_used(formula), choices)
     options = {name: choices[name] for name in ("event", "seed")}
     options |= {"B": choices["rounds"], "title": f"Calibration report: {click.format_filename(file.name)}"}
     if formula is None:
         return report_on_columns(data, *columns, devel="internal" if choices["internal"] else None, **options)
     return report_on_formula(data, formula, choices["family"] or "binomial", choices["link"], **options)
-
-
-def _read(file: Path, needed: Collection[str] | None, choices: dict[str, Any]) -> "pd.DataFrame":
-    from pycal.tables.read import read_table
-
-    try:
-        data = read_table(file, needed=needed, **{name: choices[name] for name in _READING})
-    except PycalError as error:
-        # The reader suggests its keywords, as in text=['site'], which here are options.
-        suggestion = rf"\b({'|'.join(_READING)})=\[?('[^']*')\]?"
-        raise _CouldNotRun(re.sub(suggestion, r"--\1 \2", str(error))) from None
-    # Later messages name a row by its label, and people count a file's rows from 1.
-    return data.set_axis(range(1, len(data) + 1))
