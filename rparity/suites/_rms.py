@@ -19,7 +19,10 @@ least_chance <- function(fit) {
   chances <- predict(fit, type = "fitted.ind")
   min(na.omit(chances)[cbind(seq_along(fit$y), as.integer(factor(fit$y)))])
 }
-if (fit$fail) {
+weighed <- function() replace(arguments, "subset", list(arguments$weights > 0))
+if (fit$fail && any(arguments$weights == 0) && !do.call(lrm, weighed())$fail) {
+  list(set_aside = "R takes the log of zero for a row of weight zero")
+} else if (fit$fail) {
   part <- function(method) do.call(lrm, c(arguments, method = method))
   spreads <- apply(part("model.matrix"), 2, sd)
   stopifnot(length(unique(part("model.frame")[[1]])) > 2, any(abs(log10(spreads[spreads > 0])) > 9))

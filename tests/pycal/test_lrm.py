@@ -189,6 +189,18 @@ def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
     assert fit.stats["Model L.R."] == pytest.approx(expected["ratio"], rel=1e-9)
 
 
+def test_a_wild_row_of_weight_zero_changes_nothing(r, data):
+    wild = data.assign(dose=data["dose"].mask(data.index == 0, 1e5), y=data["y"].mask(data.index == 0, 0))
+    weights = np.minimum(np.arange(200.0), 1)
+    code = """
+    library(rms)
+    list(fails = lrm.fit(d$dose, d$y, weights = w)$fail, without = unname(coef(lrm.fit(d$dose[-1], d$y[-1]))))
+    """
+    expected = r(code, d=wild, w=weights)
+    assert expected["fails"]
+    assert_parity(pycal.lrm("y ~ dose", wild, weights=weights).estimates, expected["without"], digits=9)
+
+
 def test_an_ordinal_fit_on_a_tiny_scale_is_rs_fit_rescaled(r, data):
     code = """
     library(rms)
