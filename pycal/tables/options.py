@@ -1,4 +1,4 @@
-"""``read_table``'s options on a command line. This module loads nothing heavy, so that ``--help`` is quick."""
+"""``read_table``'s options on a command line. It loads nothing heavy, so that ``--help`` is quick."""
 
 import re
 from collections.abc import Callable, Collection, Mapping

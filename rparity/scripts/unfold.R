@@ -24,7 +24,11 @@ local(envir = new.env(parent = asNamespace("stats")), {
       nobs = unname(generic("nobs")),
       df_residual = generic("df.residual")
     )
-    if (inherits(fit, "lrm") && fit$non.slopes == 1L) found$fitted_values <- attempt(predict(fit, type = "fitted"))
+    if (inherits(fit, "lrm") && fit$non.slopes == 1L) {
+      # rms pads its predictions with NA for the rows that the fit dropped, which fitted() does not.
+      padded <- attempt(predict(fit, type = "fitted"))
+      found$fitted_values <- padded[!is.na(padded)]
+    }
     present(found)
   }
 
