@@ -29,4 +29,4 @@ def test_the_study_in_pycal_agrees_with_the_study_in_r(tmp_path):
     result = CliRunner().invoke(main, ["compare", *scripts, "--json", str(tmp_path / "audit.json")])
     assert result.exit_code == 0, result.output
     quantities = json.loads((tmp_path / "audit.json").read_text())["quantities"]
-    assert RESULTS <= {quantity["name"] for quantity in quantities if quantity["digits"] >= 8}
+    assert {quantity["name"] for quantity in quantities if quantity["digits"] >= 8} >= RESULTS
