@@ -115,6 +115,9 @@ def check_size(terms: Terms, shapes: tuple[Shape, ...], has_intercept: bool, row
         label = terms.terms[widths.index(widest)].label
         advice = f"The term {label!r} gives {widest:,} columns. Drop it, or merge its levels."
     require_memory(8 * rows * total, f"A model matrix of {rows:,} rows and {total:,} columns", advice)
+    if terms.has_response:
+        # A fit holds several square matrices besides, and finding that out later would waste a minute.
+        require_memory(8 * total * (rows + 8 * total), f"Fitting {total:,} columns to {rows:,} rows", advice)
     if total > MAX_COLUMNS:
         raise DataError(f"The model has {total:,} columns; the limit is {MAX_COLUMNS:,}. {advice}")
 

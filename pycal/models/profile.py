@@ -25,8 +25,8 @@ def interpolate_limits(z: np.ndarray, values: np.ndarray, level: float) -> np.nd
     values, z = values[order], z[order]
     if not (np.isfinite(values).all() and (values[1:] > values[:-1]).all()):
         raise FitError("The likelihood cannot be profiled: the standard error is zero or undefined.")
-    grid = np.linspace(values[0], values[-1], 3 * len(values))
-    heights, tied = np.unique(_cubic_spline(values, z, grid), return_inverse=True)
+    grid, span = np.linspace(values[0], values[-1], 3 * len(values)), values[-1] - values[0]
+    heights, tied = np.unique(_cubic_spline(values / span, z, grid / span), return_inverse=True)
     if len(heights) < 2:
         raise FitError(
             "The likelihood is flat around the estimate, as under separation, so it gives no limits."

@@ -71,7 +71,8 @@ class Decomposition(NamedTuple):
             rotated = self.inverse_root.T @ x[start:stop].T[self.kept]
             return np.einsum("ij,ij->j", rotated, rotated)
 
-        return np.concatenate(map_blocks(of_rows, len(x)))
+        with np.errstate(invalid="ignore"):
+            return np.concatenate(map_blocks(of_rows, len(x)))
 
     def null_space(self) -> np.ndarray:
         """Orthonormal columns that span the coefficient directions which the data cannot tell apart."""

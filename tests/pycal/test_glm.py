@@ -176,6 +176,12 @@ def test_model_too_wide_for_memory_is_refused_with_its_size(launches):
         glm_fit(x, np.zeros(10**6), launches.family)
 
 
+def test_level_per_row_is_refused_before_its_matrix_is_built(monkeypatch):
+    monkeypatch.setattr("pycal.numerics.memory.memory_limit", lambda: 1e9)
+    with pytest.raises(DataError, match=r"would need 1.8 GB.*'factor\(id\)' gives 4,999 columns"):
+        pycal.glm("y ~ factor(id)", {"y": np.arange(5000) % 2, "id": np.arange(5000)}, "binomial")
+
+
 def test_small_fit_and_summary_load_no_heavy_library():
     script = (
         "import sys, pycal; str(pycal.glm('y ~ x', pycal.datasets.load('challenger'), 'binomial')); "

@@ -19,6 +19,8 @@ def read_control(
     """R's ``glm.control``, from a mapping or from separate arguments."""
     if control is None and epsilon is None and maxit is None:
         return dict(_DEFAULTS)
+    if not isinstance(control, Mapping | None):
+        raise DataError(f"control must be a dict such as {{'maxit': 50}}, not {control!r}.")
     given = {name: value for name, value in (("epsilon", epsilon), ("maxit", maxit)) if value is not None}
     for name in control or ():
         if name not in _DEFAULTS:
