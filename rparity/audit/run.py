@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from rparity.audit.causes import context_of, with_causes
-from rparity.audit.findings import Finding, Section
+from rparity.audit.findings import Finding, Section, Verdict
 from rparity.audit.noise import measure_noise
 from rparity.audit.port import NOT_OFFERED, method_of
 from rparity.audit.suite import Case, Quantity, Suite
@@ -17,6 +17,8 @@ from rparity.errors import NotOffered, RparityError
 from rparity.oracle import Answer, R
 
 REFUSAL = "refusal"
+# Python raises these for a slip in the port's code. They are no considered refusal of an input.
+_SLIPS = (AttributeError, IndexError, KeyError, NameError, TypeError, UnboundLocalError, ZeroDivisionError)
 
 
 def judge(name: str, port_value: Any, r_value: Any, quantity: Quantity) -> Finding:
@@ -85,12 +87,11 @@ def _findings(suite: Suite, case: Case, method: Callable[..., Any] | None, answe
             values = method(**copy.deepcopy(suite.inputs_of(case)))
     except NotOffered as reason:
         return [Finding(suite.title, "not offered", detail=str(reason))]
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         failure = f"the port raised {type(error).__name__}: {error}"
         if not case.refused:
             return [Finding(REFUSAL, "differ", detail=f"R answered, but {failure}")]
-        # Any other exception is a fault in the port, not a considered refusal.
-        verdict: Any = "agree" if isinstance(error, ValueError) else "differ"
+        verdict: Verdict = "differ" if type(error) in _SLIPS else "agree"
         return [Finding(REFUSAL, verdict, detail=f"R stopped ({answer.error}), and {failure}")]
     if case.refused:
         return [Finding(REFUSAL, "differ", detail=f"R stopped ({answer.error}), but the port answered")]

@@ -1,5 +1,6 @@
 """The ``rparity`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import traceback
 from typing import Any
 
 import click
@@ -18,9 +19,14 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except (RparityError, OSError) as error:
             raise _CouldNotRun(str(error)) from error
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        # Left alone, these two would exit with 1, which here means that something differs.
         except KeyboardInterrupt:
-            # click would exit with 1, which here means that something differs.
             raise _CouldNotRun("Interrupted.") from None
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise _CouldNotRun(f"rparity failed at {place.filename}:{place.lineno}: {error!r}") from error
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})

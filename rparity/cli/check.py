@@ -1,11 +1,12 @@
 """``rparity check``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rparity.cli.outputs import noise_option, reports_audit
+from rparity.ports.reading import reading_options
 
 if TYPE_CHECKING:
     from rparity.audit.findings import Audit
@@ -21,14 +22,21 @@ if TYPE_CHECKING:
     help="Your own data file: the suites that suit --formula run on it, against live R.",
 )
 @click.option("--formula", help="The model for --data, as in R.")
+@reading_options
 @noise_option
 @reports_audit
 def command(
-    names: tuple[str, ...], port: str, live: bool, data: Path | None, formula: str | None, noise: bool
+    names: tuple[str, ...],
+    port: str,
+    live: bool,
+    data: Path | None,
+    formula: str | None,
+    noise: bool,
+    **reading: Any,
 ) -> "Audit":
     """Check a port against R on the built-in suites, with their cases or with your own data."""
-    if (data is None) != (formula is None):
-        raise click.UsageError("--data and --formula go together.")
+    if (data is None) != (formula is None) or (data is None and any(reading.values())):
+        raise click.UsageError("--data and --formula go together, and the options for reading need them.")
     from rparity.audit.findings import Audit, Section
     from rparity.audit.own_model import audit_model
     from rparity.audit.run import run_suite
@@ -41,7 +49,7 @@ def command(
     if data is not None and formula is not None:
         from rparity.ports.user_model import read_model
 
-        model = read_model(data, formula)
+        model = read_model(data, formula, reading)
         with R() as r:
             return audit_model(f"{port} against R on {data.name}", model, suites, methods, r, noise=noise)
     live = live or noise

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rparity.errors import RparityError
-
 if TYPE_CHECKING:
     from rparity.audit.findings import Audit
 
@@ -39,15 +37,29 @@ def reports_audit(run: Callable[..., "Audit"]) -> Callable[..., None]:
         from rparity.report.terminal import print_audit
 
         save = functools.partial(save_audit, html=html, json=json, junit=junit)
+        _refuse_overwriting([path for path in (html, json, junit) if path], options)
         try:
             audit = run(**options)
-        except (RparityError, OSError) as error:
+        except (Exception, KeyboardInterrupt) as error:
             # An earlier run's files must not stand for this one.
             name = click.get_current_context().command_path
-            save(Audit(name, (Section(name, "", (Finding("run", "error", detail=str(error)),)),)))
+            save(
+                Audit(
+                    name, (Section(name, "", (Finding("run", "error", detail=str(error) or repr(error)),)),)
+                )
+            )
             raise
         print_audit(audit)
         save(audit)
         raise SystemExit(audit.exit_status)
 
     return command
+
+
+def _refuse_overwriting(outputs: list[Path], options: dict[str, Any]) -> None:
+    given = [part for value in options.values() for part in (value if isinstance(value, tuple) else [value])]
+    taken = {Path(part).resolve() for part in given if isinstance(part, Path | str)}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise click.UsageError(f"Writing {path} would overwrite an input or another output.")
+        taken.add(path.resolve())

@@ -72,7 +72,7 @@ def _test(suite: Suite, failure: Failure) -> str:
     if findings[0].name == REFUSAL and findings[0].detail.startswith("R stopped"):
         lines += [
             "assert r.evaluate(R_CODE, INPUTS).error is not None",
-            "with pytest.raises(ValueError):",
+            "with pytest.raises(Exception):",
             "    port(**INPUTS)",
         ]
         return "\n    ".join(lines) + "\n"

@@ -16,7 +16,7 @@ def load_port(name: str) -> Any:
     """Something with a function for each suite that it offers."""
     try:
         return _built_in(name) if name in _BUILT_IN else _third_party(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise RparityError(
             f"The port {name!r} did not load: {type(error).__name__}: {error}\n"
             "Give pycal, statsmodels (once installed), or an importable module or module:object."

@@ -1,25 +1,31 @@
 """Reading a user's own file and formula, with pycal, into the model that suites apply to."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import pycal
 from pycal.formula.design import response_of
+from pycal.formula.terms import names_used
+from pycal.tables.options import read_with_options
 from rparity.audit.suite import Model
 from rparity.errors import RparityError
 from rparity.values import NA_REAL
 
 
-def read_model(path: Path, formula: str) -> Model:
+def read_model(path: Path, formula: str, reading: Mapping[str, Any]) -> Model:
     """pycal's parser accepts the formula first, so R is never handed anything but a formula."""
     try:
-        data = pycal.read_table(path)
+        needed = names_used(formula)
+        data = read_with_options(path, needed, reading)
         pycal.model_matrix(formula, data)
         response = response_of(formula, data)
     except pycal.PycalError as error:
         raise RparityError(str(error)) from error
+    data = data[[name for name in data if needed is None or name in needed]].reset_index(drop=True)
     # A gap in the file is R's NA. NaN would become a level of its own in factor().
     for name, column in data.select_dtypes("float64").items():
         data[name] = np.where(column.isna(), NA_REAL, column)

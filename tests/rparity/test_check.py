@@ -34,6 +34,7 @@ wrong_sign = altered(lambda values: -values)
 one_element = altered(one_wrong)
 swapped_labels = altered(lambda values: values.set_axis(values.index[::-1]))
 empty = {}
+quits = {"glm": lambda **inputs: __import__("sys").exit(0)}
 """
 
 
@@ -69,6 +70,24 @@ def test_faulty_port_differs(check, port):
     result, report = check("glm", "--port", f"trial_ports:{port}")
     assert (result.exit_code, report["verdict"]) == (1, "differ")
     assert {row["name"] for row in report["quantities"] if row["verdict"] == "differ"} == {"coefficients"}
+
+
+def test_port_that_exits_cannot_pass(check):
+    assert check("glm", "--port", "trial_ports:quits")[0].exit_code == 1
+
+
+def test_fault_in_rparity_is_not_taken_for_a_difference(check, monkeypatch):
+    monkeypatch.setattr("rparity.audit.run.run_suite", None)
+    result, report = check("glm")
+    assert (result.exit_code, report["verdict"]) == (2, "error")
+
+
+def test_output_never_replaces_the_data(tmp_path):
+    data = tmp_path / "own.csv"
+    data.write_text("y,x\n")
+    result = CliRunner().invoke(main, ["check", "--data", data, "--formula", "y ~ x", "--json", data])
+    assert "would overwrite" in result.output
+    assert data.read_text() == "y,x\n"
 
 
 def test_port_is_judged_on_what_it_offers(check):

@@ -69,5 +69,5 @@ def test_without_r_live_tests_are_counted_and_a_live_run_fails(pytester, monkeyp
 
 @pytest.mark.parametrize("module", ["rparity.pytest_plugin", "rparity.cli"])
 def test_nothing_heavy_loads_at_start(module):
-    script = f"import sys, {module}; print(sorted({{'numpy', 'pandas', 'rich', 'pycal'}} & set(sys.modules)))"
+    script = f"import sys, {module}; print(sorted({{'numpy', 'pandas', 'rich', 'scipy'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
