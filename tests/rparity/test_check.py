@@ -21,7 +21,7 @@ def altered(change):
     return {"glm": glm}
 
 def one_wrong(values):
-    values.iloc[-1] *= 1.00001
+    values.iloc[-1:] *= 1.00001
     return values
 
 class Partial:
