@@ -69,8 +69,8 @@ class Sweep:
             return 0.0
         shift = 0.7 * (position - (count - 1) / 2) / count
         places, reach = np.arange(len(self.values)), np.abs([middle - lower, upper - middle])
-        marker = "os^D"[position // len(style.PALETTE) % 4]
-        ax.errorbar(places + shift, middle, reach, marker=marker, **look | {"linestyle": "none"})
+        look.update(linestyle="none", marker="os^D"[position // len(style.PALETTE) % 4])
+        ax.errorbar(places + shift, middle, reach, **look)
         ax.set_xticks(places, [style.as_text(value) for value in self.values])
         return shift
 

@@ -27,7 +27,8 @@ mass$vcov <- function(fit) attr(fit$deviance, "vcov")
 if (method == "cauchit") mass$pmin <- mass$pmax <- function(limit, z) z  # no clamp at 100
 mass$glm.fit <- function(x, y, weights, ...) {  # start from zero where the middle split is separated
   fit <- tryCatch(suppressWarnings(glm.fit(x, y, weights, ...)), error = function(e) NULL)
-  if (isTRUE(fit$converged && max(abs(fit$linear.predictors)) < 15)) return(fit)
+  if (isTRUE(fit$converged && max(abs(fit$linear.predictors)) < if (method == "cauchit") 1e3 else 15))
+    return(fit)
   list(converged = TRUE, coefficients = 0 * lm.wfit(x, y + 0, weights, tol = 1e-11)$coefficients)
 }
 mass$optim <- function(par, objective, gr, ...) {  # BFGS, then Newton steps on R's gradient
@@ -39,15 +40,23 @@ mass$optim <- function(par, objective, gr, ...) {  # BFGS, then Newton steps on 
   })
   usable <- function(start) length(start) && is.finite(fn(start))
   starts <- Filter(usable, list(par, plain, mass$latest[seq_along(par)]))
-  if (!length(starts)) stop(errorCondition("no start values", class = "unbounded"))
+  if (!length(starts)) stop(errorCondition("no start values", class = "no_reference"))
   climbs <- lapply(if (method == "cauchit") starts else starts[1], climb)
   par <- climbs[[which.min(sapply(climbs, `[[`, "value"))]]$par
+  if (method == "cauchit") {  # no reference if far starts find a higher maximum than the ordinary ones
+    gaps <- seq_along(par) > ncol(parent.frame()$x) + 1
+    steeper <- lapply(c(3, 10, 30), function(k) ifelse(gaps, par + log(k), k * par))
+    scattered <- lapply(1:6, function(k) ifelse(gaps, 0, 2 * k * sin(k * seq_along(par)^2)))
+    far <- Filter(usable, c(steeper, scattered))
+    if (any(vapply(far, function(start) climb(start)$value, 0) < fn(par) - 1e-6))
+      stop(errorCondition("cauchit has several maxima", class = "no_reference"))
+  }
   differenced <- function(step) optimHess(par, fn, gr, control = list(ndeps = rep(step, length(par))))
   for (round in 1:3) {
     hessian <- (4 * differenced(1e-4) - differenced(2e-4)) / 3
-    step <- tryCatch(solve(hessian, gr(par)), error = function(e) NA)
-    if (!isTRUE(max(abs(step)) < 0.01 && min(eigen(hessian)$values) > 1e-8))
-      stop(errorCondition("no finite maximum", class = "unbounded"))
+    step <- tryCatch(if (min(eigen(hessian)$values) > 1e-8) solve(hessian, gr(par)) else NA,
+      error = function(e) NA)
+    if (!isTRUE(max(abs(step)) < 0.01)) stop(errorCondition("no finite maximum", class = "no_reference"))
     par <- par - step
   }
   mass$latest <- par
@@ -70,7 +79,7 @@ for (name in names(contrasts)) stats::contrasts(data[[name]]) <- contrasts[[name
 fit_of <- function(formula) do.call("polr", list(as.formula(formula), data, weights = row_weights,
   method = method, subset = subset, na.action = paste0("na.", na_action)))
 bare <- function(fit) replace(fit, "deviance", c(fit$deviance))
-or_set_aside <- function(answer) tryCatch(answer, unbounded = function(e) list(set_aside = e$message))
+or_set_aside <- function(answer) tryCatch(answer, no_reference = function(e) list(set_aside = e$message))
 """
 
 FIT_CODE = """
@@ -149,6 +158,13 @@ def fit_cases() -> Iterator[Case]:
         "shifted by 2000": {"data": data.assign(z=data["z"] + 2000)},
         "nearly collinear": {"data": data.assign(z=data["x"] + data["z"] / 200)},
     }
+    for seed in (283, 669):
+        outlying = graded(seed, 40, 3).assign(x=lambda frame: (frame["x"] ** 3).round(3))
+        options[f"two cauchit maxima, {seed}"] = {
+            "data": outlying,
+            "formula": "y ~ x + z",
+            "method": "cauchit",
+        }
     for name, inputs in options.items():
         yield Case(name, {"data": data, "formula": "y ~ x + z + g", **inputs})
     yield Case("numeric response", {"data": data, "formula": "z ~ x"}, refused=True)
