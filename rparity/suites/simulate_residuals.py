@@ -192,7 +192,9 @@ def _simulation_cases() -> Iterator[Case]:
         "observed": rng.gamma(means).round(2),
     }
     yield Case("counts", {**counts, "fitted": means, "integer_response": True})
-    yield Case("counts taken for continuous", {**counts, "method": "traditional"})
+    yield Case(
+        "counts taken for continuous", {**counts, "method": "traditional", "outlier_type": "bootstrap"}
+    )
     sparse = {
         "simulated": np.arange(18.0).reshape(6, 3) ** 2 // 5,
         "observed": np.array([1, 3, 9, 20, 30, 50.0]),
