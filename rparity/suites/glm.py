@@ -158,6 +158,7 @@ def _table_cases() -> Iterator[Case]:
     yield case("weighted counts", made, "cbind(hits, misses) ~ x + g", weights="w", k=3)
     yield case("aliased", made, "event ~ x + z + sum + g", test="Chisq", others=["event ~ x + z + g"])
     yield case("largest first", made, "event ~ 0 + x", test="Rao", others=["event ~ 0 + x + z"])
+    yield case("saturated", made.head(3), "amount ~ x + z", family="inverse.gaussian")
     yield case("different rows", made, "event ~ x + gappy", others=["event ~ x"], refused=True)
 
 

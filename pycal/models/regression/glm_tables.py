@@ -83,7 +83,7 @@ def deletions(fit: "GlmFit", scope: Any, test: str, scale: float, k: float) -> A
         misfits = (
             n * np.log(deviances / fit.deviance) if profiled else (deviances - fit.deviance) / dispersion
         )
-        aic = fit.extract_aic(k) + np.concatenate([[0.0], misfits[1:] - k * df[1:]])
+        aic = fit.extract_aic(k) + misfits - k * df
         if not np.isnan(aic).all():
             columns["AIC"] = aic
         df[0] = misfits[0] = np.nan
