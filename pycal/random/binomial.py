@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from pycal.numerics.jit import kernel
 
 Floats = NDArray[np.float64]
 
@@ -12,7 +13,7 @@ LARGEST_INTEGER = 2**31 - 1
 _REJECTED = -1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _power(base: float, exponent: int) -> float:
     """By repeated squaring, whose rounding R's probability of no success carries."""
     result = 1.0
@@ -24,7 +25,7 @@ def _power(base: float, exponent: int) -> float:
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _invert(u: float, n: int, p: float) -> int:
     odds = p / (1 - p)
     mass = _power(1 - p, n)
@@ -36,13 +37,13 @@ def _invert(u: float, n: int, p: float) -> int:
     return _REJECTED
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _stirling_remainder(x: float) -> float:
     square = x * x
     return (13860 - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _under_density(height: float, count: int, mode: int, n: int, p: float) -> bool:
     """Whether ``height`` is at most P(count) / P(mode)."""
     q = 1 - p
@@ -71,7 +72,7 @@ def _under_density(height: float, count: int, mode: int, n: int, p: float) -> bo
     return log_height <= log_ratio
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _propose(u: float, v: float, n: int, p: float) -> int:
     """One try under an envelope made of a triangle, two parallelograms and two exponential tails."""
     q = 1 - p
@@ -102,7 +103,7 @@ def _propose(u: float, v: float, n: int, p: float) -> int:
     return count if 0 <= count <= n and _under_density(height, count, mode, n, p) else _REJECTED
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fill_binomial(uniforms: Floats, out: Floats, done: int, sizes: Floats, probs: Floats) -> tuple[int, int]:
     """A :data:`~pycal.random.stream.Sampler`. For a size past R's integers it leaves minus the uniform."""
     spent = 0

@@ -5,9 +5,9 @@ tabled once, and a tile of draws passes each of its steps together. The results 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from pycal.numerics.jit import kernel
 from pycal.random import twister, variates
 from pycal.random.stream import feed
 
@@ -39,7 +39,7 @@ def draw_recycled(state: twister.Words, n: int, means: Floats) -> Counts | None:
     return counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _invert(words: twister.Words, means: Floats, zero_masses: Floats, counts: Counts) -> bool:
     """Fill the columns of ``counts`` whose mean is not zero. False if a word lies beyond the table."""
     limits, lowest = np.empty((_STEPS, TILE), np.uint32), np.empty(_STEPS, np.uint32)

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from pycal.numerics.jit import kernel
 from pycal.random.stream import feed
 from pycal.random.twister import Words, fill_uniforms
 
@@ -45,7 +46,7 @@ def draw_weighted(state: Words, weights: Floats, size: int, replace: bool) -> Po
     return order[_take_in_turn(prob[order], uniforms)]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _bits_for(n: int) -> int:
     return math.ceil(math.log2(n))
 
@@ -60,7 +61,7 @@ def _candidate(uniforms: Floats, spent: int, bits: int) -> tuple[int, int]:
     return value & ((1 << bits) - 1), spent
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill_with_replacement(uniforms: Floats, out: Positions, done: int, n: int) -> tuple[int, int]:
     spent, bits = 0, _bits_for(n)
     while done < len(out) and spent + _LONGEST_TRY <= len(uniforms):
@@ -70,7 +71,7 @@ def _fill_with_replacement(uniforms: Floats, out: Positions, done: int, n: int) 
     return done, spent
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill_from_pool(uniforms: Floats, out: Positions, done: int, pool: Positions) -> tuple[int, int]:
     spent, bits = 0, _bits_for(len(pool) - done)
     while done < len(out) and spent + _LONGEST_TRY <= len(uniforms):
@@ -84,7 +85,7 @@ def _fill_from_pool(uniforms: Floats, out: Positions, done: int, pool: Positions
     return done, spent
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _alias_table(prob: Floats) -> tuple[Floats, Positions]:
     """Walker's table in Ripley's (1987) order: slot i keeps a draw of i + u that is under its limit."""
     n = len(prob)
@@ -102,7 +103,7 @@ def _alias_table(prob: Floats) -> tuple[Floats, Positions]:
     return share + np.arange(n), alias
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill_by_alias(
     uniforms: Floats, out: Positions, done: int, limits: Floats, alias: Positions
 ) -> tuple[int, int]:
@@ -116,7 +117,7 @@ def _fill_by_alias(
     return done, spent
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sink(heap: Positions, keys: Floats, at: int, end: int) -> None:
     while 2 * at + 1 < end:
         child = 2 * at + 1
@@ -128,7 +129,7 @@ def _sink(heap: Positions, keys: Floats, at: int, end: int) -> None:
         at = child
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _descending_order(keys: Floats) -> Positions:
     """By heapsort, because the order in which it leaves ties decides which of them R draws."""
     heap = np.arange(len(keys))
@@ -140,7 +141,7 @@ def _descending_order(keys: Floats) -> Positions:
     return heap
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _take_in_turn(prob: Floats, uniforms: Floats) -> Positions:
     """One position for each uniform. Those already taken keep their places, without weight."""
     out = np.empty(len(uniforms), np.int64)

@@ -9,6 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from pycal.numerics.jit import kernel
+
 Words = NDArray[np.uint32]
 
 BLOCK = 624
@@ -18,7 +20,7 @@ WORD_SCALE = 2.0**-32
 SMALLEST_UNIFORM = 0.5 * 2.328306437080797e-10
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def seeded_state(seed: int) -> Words:
     """The state after ``set.seed``: the outputs of a congruential generator, from the 52nd on."""
     state = np.empty(BLOCK + 1, np.uint32)
@@ -35,7 +37,7 @@ def _twist(word: Any, following: Any, lagged: Any) -> np.uint32:
     return np.uint32(lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _renew(state: Words) -> None:
     for i in range(1, BLOCK - _LAG + 1):
         state[i] = _twist(state[i], state[i + 1], state[i + _LAG])
@@ -46,7 +48,7 @@ def _renew(state: Words) -> None:
     state[0] = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _take(state: Words, wanted: int) -> Words:
     """Up to ``wanted`` untempered words, as many as the current block still holds."""
     if state[0] >= BLOCK:
@@ -65,7 +67,7 @@ def _temper(word: Any) -> np.uint32:
     return np.uint32(word ^ (word >> 18))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def fill_words(state: Words, out: Words) -> None:
     """Write the next outputs into ``out``."""
     while len(out):
@@ -75,7 +77,7 @@ def fill_words(state: Words, out: Words) -> None:
         out = out[len(raw) :]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def fill_uniforms(state: Words, out: NDArray[np.float64]) -> None:
     """Write the next outputs into ``out`` as numbers strictly between 0 and 1."""
     while len(out):
@@ -86,7 +88,7 @@ def fill_uniforms(state: Words, out: NDArray[np.float64]) -> None:
         out = out[len(raw) :]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def skip(state: Words, count: int) -> None:
     """Move past ``count`` outputs."""
     while count > 0:

@@ -8,8 +8,9 @@ import math
 from itertools import accumulate
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from pycal.numerics.jit import kernel
 
 Floats = NDArray[np.float64]
 Counter = NDArray[np.int64]
@@ -46,9 +47,9 @@ _LOG_2 = math.log(2)
 _EXPONENTIAL_STEPS = np.array(list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17))))
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
+_compiled = kernel(error_model="numpy")
 # Counting references to the source would cost more than the draws, and these functions allocate nothing.
-_drawing = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+_drawing = kernel(error_model="numpy", _nrt=False)
 
 
 @_drawing

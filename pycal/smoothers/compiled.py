@@ -3,10 +3,12 @@
 import numba
 import numpy as np
 
+from pycal.numerics.jit import kernel
+
 # Rounds each operation as written, and divides by zero as numpy does.
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+compiled = kernel(error_model="numpy")
 # May reorder sums, which lets them use vector instructions.
-vectorised = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+vectorised = kernel(error_model="numpy", fastmath={"reassoc", "contract"})
 inlined = numba.njit(inline="always")
 
 

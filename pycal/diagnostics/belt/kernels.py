@@ -7,8 +7,9 @@ holds the coefficients of a polynomial in those points, the constant first.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from pycal.numerics.jit import kernel
 
 Array = NDArray[np.float64]
 
@@ -24,7 +25,7 @@ _MOST_HALVINGS = 200
 _PATIENCE = 30
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def merge(events: Array, others: Array) -> Array:
     """The table of the ascending log odds of the events and of the non-events."""
     table = np.zeros((3, events.size + others.size))
@@ -43,7 +44,7 @@ def merge(events: Array, others: Array) -> Array:
     return table[:, :size]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def chebyshev_moments(table: Array, starts: NDArray[np.intp], stops: NDArray[np.intp], order: int) -> Array:
     """For each run of points, its events' and non-events' sums of the first Chebyshev polynomials."""
     moments = np.zeros((2, starts.size, order))
@@ -59,7 +60,7 @@ def chebyshev_moments(table: Array, starts: NDArray[np.intp], stops: NDArray[np.
     return moments
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _deviance(table: Array, curve: Array, gradient: Array, hessian: Array) -> float:
     """The deviance of a curve. Fills in the gradient, and the Hessian's distinct antidiagonals."""
     size = curve.size
@@ -93,7 +94,7 @@ def _deviance(table: Array, curve: Array, gradient: Array, hessian: Array) -> fl
     return 2 * total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _solve(hessian: Array, right: Array) -> Array:
     """Solve by Cholesky's method. A pivot lost to rounding is kept positive, which only damps the step."""
     size = right.size
@@ -118,7 +119,7 @@ def _solve(hessian: Array, right: Array) -> Array:
     return solution
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _dot(left: Array, right: Array) -> float:
     total = 0.0
     for k in range(left.size):
@@ -126,7 +127,7 @@ def _dot(left: Array, right: Array) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _moves_little(step: Array, reach: float) -> bool:
     """Whether a step hardly changes the curve anywhere within ``reach`` of zero."""
     change = 0.0
@@ -135,7 +136,7 @@ def _moves_little(step: Array, reach: float) -> bool:
     return change < 0.1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _advance(
     table: Array, curve: Array, step: Array, ceiling: float, gradient: Array, hessian: Array
 ) -> float:
@@ -154,7 +155,7 @@ def _advance(
     return math.nan
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def minimise(table: Array, reach: float, curve: Array) -> float:
     """Move ``curve`` to the least deviance by Newton's method, and return that; NaN on failure."""
     gradient, hessian = np.empty(curve.size), np.empty(2 * curve.size - 1)
@@ -171,7 +172,7 @@ def minimise(table: Array, reach: float, curve: Array) -> float:
     return math.nan
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def trace(
     table: Array, reach: float, best: Array, limit: float, grid: Array, side: float, curves: Array
 ) -> Array:

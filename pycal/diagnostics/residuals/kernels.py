@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from pycal.numerics.jit import kernel
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int32]
@@ -14,13 +15,13 @@ Block = NDArray[Any]
 _TILE = 1024
 
 
-@njit(cache=True, nogil=True, fastmath=False)
+@kernel(fastmath=False)
 def _residual(value: float, fitted: float, shift: float) -> float:
     """Apart from its caller, whose sums may be reordered: added first, a tiny shift would be lost."""
     return (value - fitted) - shift
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def tally_block(
     block: Block, observed: Floats, fitted: Floats, shift: float, below: Counts, equal: Counts
 ) -> Floats:
@@ -49,7 +50,7 @@ def tally_block(
     return totals
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def enclose(block: Floats, observed: Floats, state: Floats) -> None:
     """Update the simulations on either side of each observation.
 
