@@ -13,6 +13,7 @@ import pyarrow.csv
 from pycal.errors import DataError
 from pycal.tables.sheet import (
     HEAD_ROWS,
+    NUMBER,
     Sheet,
     characters_in,
     extent,
@@ -43,7 +44,10 @@ def find_separator(text: str, *, allow_spaces: bool) -> str:
     best = max(candidates, key=lambda mark: max(counts[mark].values(), default=0))
     if counts[best] and (best in lines[-1] or 2 * counts[best].total() >= len(lines)):
         return best
-    is_spaced = any(" " in line.strip() for line in lines[-1:]) and (allow_spaces or '" ' in unquoted)
+    last = "".join(lines[-1:]).split()
+    # Whatever the file's name, spaces in every line and a number among the words are not one column of text.
+    is_plainly_spaced = all(" " in line.strip() for line in lines) and any(map(NUMBER.fullmatch, last))
+    is_spaced = len(last) > 1 and (allow_spaces or '" ' in unquoted or is_plainly_spaced)
     return " " if is_spaced else "\t"
 
 

@@ -15,7 +15,7 @@ HEAD_ROWS = 200
 
 Row = Sequence[str]
 
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _MOST_TITLE_ROWS = 30
 
 
@@ -53,7 +53,7 @@ def _stands_over_numbers(names: Row, below: Sequence[Row]) -> bool:
     for back, name in enumerate(names[::-1], start=1):
         cells = [row[-back].strip() for row in below if len(row) >= max(back, len(names))]
         known = [cell for cell in cells if cell not in ("", "NA")]
-        if name.strip() and known and all(map(_NUMBER.fullmatch, known)):
+        if name.strip() and known and all(map(NUMBER.fullmatch, known)):
             return True
     return False
 
@@ -70,7 +70,7 @@ def find_header(head: Sequence[Row], *, spaced: bool = False) -> int:
     width, header = usual_width(head), positions[0]
     for number, position in enumerate(positions[1:-1][:_MOST_TITLE_ROWS], start=1):
         names = _filled(head[position])
-        if len(names) < 2 or any(name == "NA" or _NUMBER.fullmatch(name) for name in names):
+        if len(names) < 2 or any(name == "NA" or NUMBER.fullmatch(name) for name in names):
             continue
         below = [head[later] for later in positions[number + 1 :]]
         plain = is_blank(head[position - 1]) or _stands_over_numbers(head[position], below)
@@ -131,7 +131,7 @@ def make_sheet(
     ``lines`` lists the line numbers of the rows that are not blank; it is called only for a message.
     """
     names = [name.strip() for name in header[: extent(header)]]
-    if all(map(_NUMBER.fullmatch, filter(None, names))):
+    if all(map(NUMBER.fullmatch, filter(None, names))):
         raise DataError(f"Row {header_line} holds numbers, not column names. Add a header above it.")
     _refuse_repeats(names, header_line)
     columns = [pc.utf8_trim_whitespace(column) for column in cells]

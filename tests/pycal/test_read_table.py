@@ -234,3 +234,15 @@ def test_any_text_gives_a_frame_or_our_error(tmp_path_factory, content, is_long)
     except pycal.DataError as error:
         outcome = str(error).startswith("any.txt")
     assert outcome
+
+
+@pytest.mark.parametrize("row_names", ["TRUE", "FALSE"])
+def test_unquoted_spaces_separate_cells_even_in_a_file_named_csv(r, read, row_names):
+    call = f"write.table(head(iris), f, quote = FALSE, row.names = {row_names})"
+    expected = r("d <- head(iris); d$Species <- as.character(d$Species); d")
+    frame = read(bytes(r(WRITTEN_BY_R % call).tolist()))
+    assert frame.to_dict("list") == expected.to_dict("list")
+
+
+def test_a_lone_column_of_words_stays_whole(read):
+    assert read("full name\nAnn Lee\nBo Ek\n").to_dict("list") == {"full name": ["Ann Lee", "Bo Ek"]}
