@@ -112,7 +112,8 @@ class _Points:
             raise DataError(f"level must be between 0 and 1; found {level}.")
         if scale is None:
             scale = "link" if source.fitted.min() > 0 and source.fitted.max() < 1 else "probability"
-        self.source, self.level, self.scale = source, level, choice(scale, "scale", ("link", "probability"))
+        scale = "probability" if scale == "response" else choice(scale, "scale", ("link", "probability"))
+        self.source, self.level, self.scale = source, level, scale
         self.along = source.linear_predictor if self.scale == "link" else source.fitted
         counted = np.flatnonzero(source.weights)
         self.rows = counted[np.argsort(self.along[counted])]
@@ -191,7 +192,7 @@ def loess_calibration(
 
     Takes a fit, a classifier with its data, or outcomes and predictions. ``span`` is a number, "aicc",
     "gcv", or "closest" for the span from 0.1 to 1 that comes nearest to the model. ``scale`` is "link" or
-    "probability"; by default the link, unless a prediction is exactly 0 or 1. ``level`` is that of the
+    "probability" ("response"); by default the link, unless a prediction is exactly 0 or 1. ``level`` is that of the
     model's confidence band.
 
     >>> import pycal

@@ -1,5 +1,6 @@
 """R's model frame: the variables' values, and which rows a fit keeps."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -156,8 +157,8 @@ def _complete(
 def select_rows(
     values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
 ) -> Selection:
-    """Apply the subset, and then the rule for missing values."""
-    if na_action not in NA_ACTIONS:
+    """Apply the subset, and then the rule for missing values, which may be spelt as in R: "na.omit"."""
+    if (action := re.sub(r"^na[._]", "", str(na_action))) not in NA_ACTIONS:
         raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
     check_rows(values, len(index))
     if not len(index):
@@ -166,7 +167,7 @@ def select_rows(
     if subset is None and not irregular:
         return Selection(None, index, {})
     chosen = np.ones(len(index), dtype=bool) if subset is None else _subset_mask(subset)
-    kept, gaps = _complete({label: values[label] for label in irregular}, chosen, index, na_action)
+    kept, gaps = _complete({label: values[label] for label in irregular}, chosen, index, action)
     rows = np.flatnonzero(kept)
-    padding = (index[chosen], kept[chosen]) if gaps and na_action == "exclude" else None
+    padding = (index[chosen], kept[chosen]) if gaps and action == "exclude" else None
     return Selection(rows, index[rows], gaps, int(np.count_nonzero(chosen)) - len(rows), padding)

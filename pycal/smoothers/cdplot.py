@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
+from pycal.formula.design import build_design
 from pycal.formula.vectors import as_factor, as_numbers, check_lengths, level_label
 from pycal.smoothers.bandwidths import bandwidth
 from pycal.smoothers.binning import make_grid
@@ -79,8 +80,9 @@ class ConditionalDensity(Printable):
 
 def cdplot(
     x: Any,
-    y: Any,
+    y: Any = None,
     *,
+    data: Any = None,
     bw: float | str = "nrd0",
     n: int = 512,
     from_: float | None = None,
@@ -93,6 +95,7 @@ def cdplot(
     """Estimate P(Y = level | x) as a ratio of kernel densities, as R's ``cdplot`` does. Nothing is drawn.
 
     ``y`` is anything that can be a factor. ``ylevels`` reorders its levels, by name or by position from 1.
+    ``cdplot("y ~ x", data)`` takes both from a table, and drops the incomplete rows.
     Far from all data, where R returns rounding noise, the probabilities still lie in [0, 1] and sum to 1.
 
     >>> import pycal
@@ -100,6 +103,10 @@ def cdplot(
     >>> round(pycal.cdplot(launches["x"], launches["y"], bw="SJ").probability(1, 70), 2)
     0.77
     """
+    if isinstance(x, str):
+        x, y, weights = _from_formula(x, y if data is None else data, weights)
+    elif data is not None:
+        raise DataError("data goes with a formula: call cdplot('y ~ x', data) or cdplot(x, y).")
     values, factor = as_numbers(x, "x"), as_factor(y, "y")
     check_lengths(x=values, y=factor.codes)
     if len(factor.levels) < 2 or not len(values):
@@ -116,6 +123,23 @@ def cdplot(
         str(getattr(x, "name", None) or "x"),
         str(getattr(y, "name", None) or "y"),
     )
+
+
+def _from_formula(formula: str, data: Any, weights: Any) -> tuple[pd.Series, pd.Series, np.ndarray | None]:
+    design = build_design(formula, data, weights=weights, intercept=True, keep_response_levels=True)
+    response, names = design.response, design.column_names[1:]
+    assert response is not None
+    if (
+        len(names) != 1
+        or not design.spec.all_numeric
+        or design.offset is not None
+        or response.kind == "matrix"
+    ):
+        raise DataError(f"cdplot needs one response and one numeric predictor, unlike {formula!r}.")
+    y: Any = response.values
+    if response.kind != "numeric":
+        y = pd.Categorical.from_codes(y.astype(np.intp), pd.Index(response.levels))
+    return pd.Series(design.matrix[:, 1], name=names[0]), pd.Series(y, name=response.name), design.weights
 
 
 def _shares(points: np.ndarray, densities: np.ndarray) -> np.ndarray:

@@ -141,3 +141,10 @@ def test_bad_input_names_the_cause(fit, method):
         method(fit, level=95)
     with pytest.raises(DataError, match="binary outcome"):
         method(pycal.lm("dist ~ speed", pycal.datasets.load("cars")))
+
+
+def test_the_probability_scale_also_has_rs_name(r):
+    launches = pycal.datasets.load("challenger")
+    expected = r("bw.SJ(predict(glm(y ~ x, binomial, d), type = 'response'))", d=launches[["x", "y"]])
+    curve = pycal.kernel_calibration(pycal.glm("y ~ x", launches, "binomial"), scale="response")
+    assert curve.bw == pytest.approx(expected, rel=1e-8)

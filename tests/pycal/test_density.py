@@ -142,3 +142,18 @@ def test_cdplot_keeps_labels_as_text():
     ax = pycal.cdplot(pd.Series(np.arange(10), name="age"), y).plot(Figure().subplots())
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_low", r"\$5 to \$9"]
     assert (ax.get_xlabel(), ax.get_legend().get_title().get_text()) == ("age", "price")
+
+
+@pytest.mark.parametrize("response", ["factor(Month)", "Month", "Month > 6"])
+def test_cdplot_takes_a_formula_and_drops_incomplete_rows(r, response):
+    air, at = pycal.datasets.load("airquality"), [2.5, 3.5, 4.5]
+    code = "cdplot(as.formula(formula), d, plot = FALSE)[[1]](at)"
+    expected = r(code, formula=f"factor({response}) ~ log(Ozone)", d=air, at=at)
+    curves = pycal.cdplot(f"{response} ~ log(Ozone)", data=air).cumulative
+    np.testing.assert_allclose(next(iter(curves.values()))(at), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("formula", ["Species ~ .", "Sepal.Length ~ I(Sepal.Width > 3)"])
+def test_cdplot_refuses_other_formulas(formula):
+    with pytest.raises(DataError, match="one numeric predictor"):
+        pycal.cdplot(formula, pycal.datasets.load("iris"))

@@ -292,3 +292,9 @@ def test_vectors_become_numbers_or_factors():
 def test_bad_vectors_are_refused_by_name(call, message):
     with pytest.raises(pycal.DataError, match=message):
         call()
+
+
+@pytest.mark.parametrize("na_action", ["na.omit", "na.exclude"])
+def test_na_action_takes_rs_spelling(r, data, na_action):
+    expected = r("unname(resid(lm(y ~ x, d, na.action = action)))", d=data[["x", "y"]], action=na_action)
+    assert_parity(pycal.lm("y ~ x", data, na_action=na_action).residuals().to_numpy(), expected)
