@@ -238,3 +238,14 @@ def test_an_ordinal_model_with_dependent_columns_is_refused(data):
 def test_bad_input_is_explained(data, call, message):
     with pytest.raises(DataError, match=message):
         call(data)
+
+
+def test_equal_rows_tie_in_the_rank_statistics(r):
+    cars = pycal.datasets.load("mtcars").iloc[:31]
+    code = """
+        fit <- rms::lrm(carb ~ cyl + gear + am + vs, d, penalty = 2)
+        tied <- survival::concordance(d$carb ~ round(fit$linear.predictors, 10))
+        2 * tied$concordance - 1
+    """
+    fit = pycal.lrm("carb ~ cyl + gear + am + vs", cars, penalty=2)
+    assert_parity(fit.stats["Dxy"], r(code, d=cars), digits=12)
