@@ -91,7 +91,7 @@ def deletions(fit: "GlmFit", scope: Any, test: str, scale: float, k: float) -> A
             if fit.family.has_unit_dispersion:
                 warn(f"F test assumes 'quasi{fit.family.name}' family")
             losses = np.maximum(deviances - fit.deviance, 0.0)
-            columns["F value"] = np.where(df > 0, losses / df / fit.sigma**2, np.nan)
+            columns["F value"] = np.where(df > 0, losses / df / (deviances[0] / fit.df_residual), np.nan)
             columns["Pr(>F)"] = f_p(columns["F value"], df, fit.df_residual)
         elif test != "none":
             names = ("Rao score", "scaled Rao sc.") if test == "Rao" else ("LRT", "scaled dev.")
