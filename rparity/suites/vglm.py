@@ -67,8 +67,9 @@ results <- function() {
   if (ratio[2, "Df"] == 0) ratio[2, "Pr(>Chisq)"] <- NA  # R gives 0
   c(lapply(tables, as.matrix), list(lrtest = ratio, wald = confint(fit, level = level),
     profile = as.vector(confint(fit, length(coef(fit)), level, method = "profile")),
-    text = c(printed(tables$type_1), printed(tables$type_2), printed(tables$drop1, "Deviance"),
-      printed(summary(fit, HDEtest = TRUE, presid = TRUE), "^Pearson|^Coef"))))
+    text = c(printed(tables$type_1), printed(tables$type_2), printed(tables$drop1, "Deviance")),
+    summary = if (min(abs(residuals(fit, "pearson"))) > 1e-6)  # smaller ones print their rounding noise
+      printed(summary(fit, HDEtest = TRUE, presid = TRUE), "^Pearson|^Coef")))
 }
 """
 
@@ -222,6 +223,7 @@ SUITES = (
             Quantity("wald", floor=1e-3),
             Quantity("profile", floor=0.1),
             Quantity("text"),
+            Quantity("summary"),
             *_SEPARATED,
         ),
         inference_cases,

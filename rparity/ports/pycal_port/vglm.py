@@ -57,6 +57,6 @@ def vglm_inference(
             printed(tables["type_1"]),
             printed(tables["type_2"]),
             printed(tables["drop1"], "Deviance"),
-            printed(fit.summary(presid=True), "^Pearson|^Coef"),
         ],
+        "summary": printed(fit.summary(presid=True), "^Pearson|^Coef"),
     }
