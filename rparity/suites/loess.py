@@ -43,8 +43,8 @@ if (neighbours > 1 && min(neighbours, fit$n) < terms - 1) {
 } else {
   defined <- !anyNA(fit$kd$vval)
   values <- if (defined) unname(suppressWarnings(predict(fit, newdata)))
-  # Where the surface passes through every point, R's deltas and scale are made of rounding errors.
-  scaled <- !isTRUE(abs(fit$trace.hat - fit$n) < 1e-9)
+  # Where the trace is that of an interpolation or of one polynomial, R's deltas are made of rounding errors.
+  scaled <- !isTRUE(min(abs(fit$trace.hat - c(fit$n, terms))) < 1e-9)
   errors <- if (defined && scaled && se) suppressWarnings(predict(fit, newdata, se = TRUE))
   c(list(fitted = unname(fitted(fit)), robust = if (fit$pars$family == "symmetric") fit$robust,
          trace_hat = fit$trace.hat, warnings = paste(kinds[raised], collapse = ", "), predicted = values,

@@ -55,6 +55,8 @@ if (is.null(sim$method)) sim$method <- method
 pair <- function(test) unname(c(test$statistic, test$p.value))
 result <- c(own, list(residuals = sim$scaledResiduals,
                       uniformity = pair(testUniformity(sim, alternative, plot = FALSE))))
+# At a distance of zero, R's one-sided formula multiplies 0 by infinity. Every sample is that far or further.
+if (is.nan(result$uniformity[2]) && result$uniformity[1] < 1e-15) result$uniformity[2] <- 1
 # After a failed refit, R's other tests give NA or stop.
 if (anyNA(sim$refittedResiduals)) return(result)
 set.seed(seed)

@@ -128,6 +128,15 @@ def test_a_surface_through_every_point_has_no_degrees_of_freedom():
     assert not np.isfinite(fit.s)
 
 
+def test_a_projection_has_its_exact_deltas(r):
+    data = pd.DataFrame({"x": np.repeat([0.1, 0.8, 2.9], 7), "y": np.arange(21.0) % 4})
+    code = (
+        "with(loess(y ~ x, d, span = 2, surface = 'direct', statistics = 'exact'), c(one.delta, two.delta))"
+    )
+    fit = pycal.loess("y ~ x", data, span=2, surface="direct")
+    assert_parity([fit.one_delta, fit.two_delta], r(code, d=data), digits=12)
+
+
 def test_zero_weights_explain_their_undefined_standard_errors(cars):
     fit = pycal.loess("dist ~ speed", cars, weights=np.arange(50.0))
     with pytest.warns(PycalWarning, match="Rows of weight 0"):

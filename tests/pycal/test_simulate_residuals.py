@@ -251,6 +251,12 @@ def test_the_exact_ks_tail_keeps_its_digits_where_rs_is_rounding_noise(power):
     assert test.p_value == pytest.approx(kstwo.sf(test.statistic, 60), rel=1e-9, abs=0)
 
 
+def test_a_one_sided_distance_of_zero_is_certain(r):
+    residuals = np.array([0.3, 0.5, 0.7, 0.9, 1.0])
+    limit = r("ks.test(x - 1e-12, 'punif', alternative = 'greater')$p.value", x=residuals)
+    assert_parity(uniformity_test(residuals, "greater").p_value, limit, digits=10)
+
+
 @pytest.mark.parametrize("alternative", ["two.sided", "less", "greater"])
 def test_the_binomial_outlier_test_is_rs_at_every_count(r, alternative):
     expected = r(
@@ -317,3 +323,19 @@ def test_a_factor_gets_boxes_and_many_rows_a_mean_curve(breaks):
 def test_bad_input_is_named(challenger, call, message):
     with pytest.raises(pycal.DataError, match=message):
         call(challenger)
+
+
+@pytest.mark.filterwarnings("ignore::pycal.PycalWarning")
+def test_a_statistic_that_is_undefined_is_not_significant(r):
+    data = pd.DataFrame({"y": [0] * 5, "x": [35, 34, 54, 37, 25]})
+    code = """
+        library(DHARMa)
+        simulated <- simulateResiduals(glm(y ~ x, binomial, d), n = 20)
+        variation <- function(y) sd(y) / mean(y)
+        c(testDispersion(simulated, plot = FALSE)$p.value,
+          testGeneric(simulated, variation, plot = FALSE)$p.value)
+    """
+    simulated = pycal.simulate_residuals(pycal.glm("y ~ x", data, "binomial"), n=20)
+    with np.errstate(invalid="ignore"):
+        generic = simulated.test_generic(lambda y: y.std(ddof=1) / y.mean())
+    assert_parity([simulated.test_dispersion().p_value, generic.p_value], r(code, d=data))
