@@ -4,6 +4,7 @@ Hypothesis draws a column's size, shape and seed, and numpy fills it. That gives
 and a shorter column is the start of a longer one, so a failure shrinks to fewer rows.
 """
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -23,8 +24,13 @@ PLAIN_LEVELS = ("a", "b", "c", "d", "e", "f", "g", "h")
 ODD_LEVELS = ("Banana", "apple", "10", "9", "a b", "<2.3", "None", "é", "x:y", "_z", "Apple", "it's")
 
 
-def generators() -> st.SearchStrategy[np.random.Generator]:
-    return st.integers(0, 2**32 - 1).map(np.random.default_rng)
+_STREAMS = st.shared(st.builds(lambda: itertools.count()), key="rparity streams")
+
+
+@st.composite
+def generators(draw: st.DrawFn) -> np.random.Generator:
+    """Hypothesis likes to repeat an integer, so each generator of an example also gets its own stream."""
+    return np.random.default_rng([draw(st.integers(0, 2**32 - 1)), next(draw(_STREAMS))])
 
 
 @st.composite

@@ -27,6 +27,7 @@ sim <- simulateResiduals(fit, n = n, refit = refit, integerResponse = integer_re
                          method = method)
 pearson <- suppressMessages(testDispersion(sim, alternative, type = "PearsonChisq"))
 own <- if (df.residual(fit) > 0) list(pearson = unname(c(pearson$statistic, pearson$p.value)))
+if (family == "binomial" && deviance(fit) < 1e-6) own <- list(pearson_separated = own$pearson[1])
 # Without overdispersion theta runs off to infinity, and rounding error decides where it stops.
 if (family == "negative.binomial") {
   if (fit$theta > 300) own <- NULL
@@ -222,7 +223,11 @@ SUITES = (
         name="simulate_residuals",
         title="DHARMa's residuals of a model",
         r_code=_UNLESS_CONSTANT % (_FROM_MODEL + _TESTS),
-        quantities=(*_QUANTITIES, Quantity("pearson")),
+        quantities=(
+            *_QUANTITIES,
+            Quantity("pearson"),
+            Quantity("pearson_separated", 6, reason="R subtracts probabilities near 1 from 1"),
+        ),
         cases=_model_cases,
         defaults={
             **_DEFAULTS,

@@ -38,6 +38,7 @@ def simulate_residuals(
     answers = _tests(sim, **options)
     if fit.df_residual:
         answers["pearson"] = _pair(sim.test_dispersion(options["alternative"], type="PearsonChisq"))
+        answers["pearson_separated"] = answers["pearson"][0]
     return answers
 
 
