@@ -192,8 +192,8 @@ def loess_calibration(
 
     Takes a fit, a classifier with its data, or outcomes and predictions. ``span`` is a number, "aicc",
     "gcv", or "closest" for the span from 0.1 to 1 that comes nearest to the model. ``scale`` is "link" or
-    "probability" ("response"); by default the link, unless a prediction is exactly 0 or 1. ``level`` is that of the
-    model's confidence band.
+    "probability" ("response"); by default the link, unless a prediction is exactly 0 or 1. ``level`` is
+    that of the model's confidence band.
 
     >>> import pycal
     >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")

@@ -56,6 +56,8 @@ def simulated_p_value(
     simulated: Floats, observed: float, alternative: str, rounding: float = _ROUNDING
 ) -> float:
     """The share of simulations at least as extreme as the observed value (DHARMa's ``getP``)."""
+    if np.isnan(observed) or np.isnan(simulated).any():
+        return np.nan
     allowance = rounding * abs(observed)
     greater, less = np.mean(simulated >= observed - allowance), np.mean(simulated <= observed + allowance)
     return sided_p_value(float(greater), float(less), alternative)

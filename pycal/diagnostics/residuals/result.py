@@ -101,7 +101,10 @@ class SimulatedResiduals(Printable):
             return self._pearson_test(alternative_of(alternative))
         if self.refits is None:
             basis = "sd of residuals fitted vs. simulated"
-            observed, simulated = float(np.var(self.observed - self.fitted, ddof=1)), self.spread
+            # Where nothing varies the spread is rounding noise, and R's statistic is 0 / 0.
+            varies = np.ptp(self.observed) > 0 or np.ptp(self.spread) > 0
+            observed = float(np.var(self.observed - self.fitted, ddof=1)) if varies else np.nan
+            simulated = self.spread
         else:
             basis = "mean deviance residual fitted vs. simulated-refitted"
             observed, simulated = pearson_sum(self._model()), self.refits.pearson
