@@ -1,13 +1,14 @@
 """The compiled kernel for weighted cross products of tall, narrow matrices, where BLAS is slow."""
 
-import numba
 import numpy as np
+
+from pycal.numerics.jit import kernel
 
 _TILE_ROWS = 512
 _ANY_ORDER = {"reassoc", "contract"}  # lets the compiler sum in vector registers
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_ANY_ORDER)
+@kernel(fastmath=_ANY_ORDER)
 def _add_products(tile: np.ndarray, i: int, j: int, total: np.ndarray) -> None:
     """Add the products of rows ``i`` to ``i + 3`` with rows ``j`` to ``j + 3``, summed in registers."""
     a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = 0.0
@@ -23,7 +24,7 @@ def _add_products(tile: np.ndarray, i: int, j: int, total: np.ndarray) -> None:
         total[i + k // 4, j + k % 4] += sums[k]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_ANY_ORDER)
+@kernel(fastmath=_ANY_ORDER)
 def _accumulate(
     columns: np.ndarray,
     start: int,
