@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ class Factor:
         """The levels that occur."""
         seen = np.zeros(len(self.levels) + 1, dtype=bool)
         seen[self.codes] = True
-        return tuple(level for level, used in zip(self.levels, seen.tolist(), strict=False) if used)
+        return self.levels if seen[:-1].all() else tuple(compress(self.levels, seen))
 
     def drop_unused(self) -> "Factor":
         """R's ``droplevels``."""
@@ -98,10 +99,10 @@ def merged(codes: np.ndarray, labels: Sequence[str], ordered: bool = False) -> F
 
 def text_vector(codes: np.ndarray, strings: Sequence[str]) -> Factor:
     """A text vector, from codes into distinct strings in any order."""
-    order = collation_order(strings)
+    order = np.array(collation_order(strings), dtype=np.intp)
     rank = np.full(len(order) + 1, -1)
     rank[order] = np.arange(len(order))
-    return Factor(rank[codes], tuple(strings[position] for position in order), text=True)
+    return Factor(rank[codes], tuple(np.array(strings, dtype=object)[order]), text=True)
 
 
 def to_factor(vector: np.ndarray | Factor) -> Factor:
