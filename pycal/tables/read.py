@@ -18,6 +18,11 @@ _FORMATS = {
     **dict.fromkeys((".parquet", ".pq"), "Parquet"),
     ".rds": "RDS",
 }
+_NOT_READ = {
+    **dict.fromkeys((".gz", ".zip", ".bz2", ".xz"), "Unpack it first."),
+    **dict.fromkeys((".rdata", ".rda"), "Save the data frame alone, with saveRDS()."),
+    **dict.fromkeys((".sav", ".dta", ".sas7bdat"), "Export the table as CSV."),
+}
 _OPTIONS = {"text": {"sep", "decimal", "encoding", "text"}, "a workbook": {"decimal", "sheet", "text"}}
 
 
@@ -41,6 +46,8 @@ def read_table(
     """
     file = Path(path).expanduser()
     kind = _FORMATS.get(file.suffix.lower(), "text")
+    if remedy := _NOT_READ.get(file.suffix.lower()):
+        raise DataError(f"{file.name}: {file.suffix} files are not read. {remedy}")
     text = [text] if isinstance(text, str) else list(text)
     given = {"sep": sep, "decimal": decimal, "encoding": encoding, "sheet": sheet, "text": text or None}
     for option, value in given.items():

@@ -1,7 +1,7 @@
 """Python objects that remember the R attributes that they cannot show, for the trip back."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,29 @@ from rparity.values.node import Node, Type
 CODE_CLASS = "rparity_code"
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """The R type and the remaining attributes of a value. They apply only while it keeps its ``shape``."""
+class Origin(str):
+    """The R type and the remaining attributes of a value. They apply only while it keeps its ``shape``.
+
+    It is also a short text, because pandas writes ``attrs`` as JSON when it saves a frame.
+    """
 
     type: Type
     shape: tuple[int, ...]
-    attributes: dict[str, Node] = field(default_factory=dict)
-    columns: dict[Any, "Origin"] = field(default_factory=dict)
+    attributes: dict[str, Node]
+    columns: Mapping[Any, "Origin"]
+
+    @classmethod
+    def of(
+        cls,
+        type: Type,
+        shape: tuple[int, ...],
+        attributes: dict[str, Node] | None = None,
+        columns: Mapping[Any, "Origin"] | None = None,
+    ) -> Self:
+        origin = cls(f"R {type} with attributes: {', '.join(attributes or ['none'])}")
+        origin.type, origin.shape = type, shape
+        origin.attributes, origin.columns = attributes or {}, columns or {}
+        return origin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Origin":
         # pandas deep-copies attrs in every operation.
@@ -56,7 +71,8 @@ def shape_of(value: Any) -> tuple[int, ...]:
 
 
 def origin_of(value: Any) -> Origin | None:
-    return getattr(value, "attrs", {}).get("r")
+    origin = getattr(value, "attrs", {}).get("r")
+    return origin if isinstance(origin, Origin) else None
 
 
 def carry(value: Any, origin: Origin) -> Any:

@@ -29,7 +29,7 @@ def to_python(node: Node) -> Any:
     else:
         value = vector if rest else _unwrapped(vector)
     if rest:
-        value = carry(value, Origin(node.type, shape_of(value), rest))
+        value = carry(value, Origin.of(node.type, shape_of(value), rest))
     return value
 
 
@@ -84,9 +84,9 @@ def _mark(node_vector: Any, value: Any, rest: Attributes) -> Any:
     if isinstance(node_vector, np.ndarray) and node_vector.dtype == "M8[D]":
         rest.setdefault("class", Node("character", ["Date"]))
     elif isinstance(node_vector, RList) and not rest:
-        return carry(value, Origin("list", value.shape))
+        return carry(value, Origin.of("list", value.shape))
     elif getattr(node_vector, "dtype", None) == np.uint8:
-        return carry(value, Origin("raw", value.shape))
+        return carry(value, Origin.of("raw", value.shape))
     return value
 
 
@@ -143,6 +143,6 @@ def _frame(node: Node) -> pd.DataFrame | None:
         vector = _vector(column, own)
         columns[position] = _mark(vector, _series(vector), own)
         if own or origin_of(columns[position]):
-            origins[names[position]] = Origin(column.type, (len(index),), own)
+            origins[names[position]] = Origin.of(column.type, (len(index),), own)
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(index))).set_axis(index).set_axis(names, axis=1)
-    return carry(frame, Origin("list", frame.shape, rest, origins)) if rest or origins else frame
+    return carry(frame, Origin.of("list", frame.shape, rest, origins)) if rest or origins else frame

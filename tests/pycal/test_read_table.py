@@ -246,3 +246,10 @@ def test_unquoted_spaces_separate_cells_even_in_a_file_named_csv(r, read, row_na
 
 def test_a_lone_column_of_words_stays_whole(read):
     assert read("full name\nAnn Lee\nBo Ek\n").to_dict("list") == {"full name": ["Ann Lee", "Bo Ek"]}
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("trial.csv.gz", "Unpack"), ("trial.RData", "saveRDS")])
+def test_formats_that_are_not_read_say_what_to_do(tmp_path, name, remedy):
+    (tmp_path / name).write_bytes(b"\x1f\x8b\x08")
+    with pytest.raises(pycal.DataError, match=remedy):
+        pycal.read_table(tmp_path / name)

@@ -1,4 +1,5 @@
 import datetime
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -187,6 +188,13 @@ SCALARS = st.none() | st.booleans() | st.integers(-(2**53), 2**53) | st.floats(a
 @settings(max_examples=200)
 def test_any_nested_value_survives_the_trip(r, value):
     assert r("x", x=value) == value
+
+
+def test_frame_with_r_attributes_can_be_saved(r, tmp_path):
+    frame = r("na.omit(airquality)")
+    frame.to_parquet(tmp_path / "air.parquet")
+    assert r("nrow(d)", d=pd.read_parquet(tmp_path / "air.parquet")) == 111
+    assert r("identical(d, na.omit(airquality))", d=pickle.loads(pickle.dumps(frame))) is True
 
 
 def test_objects_that_are_not_data_arrive_as_text(r):

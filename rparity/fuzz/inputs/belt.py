@@ -17,7 +17,6 @@ def _pairs(draw: st.DrawFn) -> dict[str, Any]:
     log_odds = np.clip(log_odds, -27, 27)
     distortion = draw(st.sampled_from([(0, 1), (0.5, 0.5), (-0.3, 1, 0.3), (0, 0, 0.1, 0.3)]))
     truth = np.polynomial.polynomial.polyval(log_odds, distortion)
-    # Hypothesis often repeats a seed, which would tie the noise to the predictions.
     noise = draw(generators())
     outcomes = (truth + noise.logistic(size=size) > 0).astype(float)
     predictions = 1 / (1 + np.exp(-log_odds))
