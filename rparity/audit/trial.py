@@ -4,11 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rparity.audit.findings import Finding, Section
-from rparity.audit.noise import with_noise
 from rparity.audit.nudge import nudged_answers
 from rparity.audit.run import judge_case
 from rparity.audit.suite import Case, Suite
+from rparity.compare.align import Mismatch, align
+from rparity.compare.digits import relative_errors
+from rparity.compare.tolerance import Tolerance
+from rparity.compare.walk import compare
 from rparity.errors import RInterrupted
 from rparity.oracle import Answer, R
 
@@ -16,7 +21,9 @@ AGREE, REFUSED, UNSTABLE, DIFFER = "agree", "both refuse", "unstable in R", "dif
 
 # A few nudges show the usual size of R's noise, not its largest, and the port has noise of its own.
 _NOISE_MARGIN_DIGITS = 2
+_GAP_MARGIN = 1000
 _NUDGES = 6
+_BARELY = Tolerance(digits=6, atol=1e-13)
 
 
 def try_case(
@@ -44,19 +51,41 @@ def _set_aside(answer: Answer) -> str | None:
 
 def _is_noise(section: Section, answer: Answer, suite: Suite, case: Case, r: R) -> bool:
     """Whether R disagrees with itself, after a nudge to the inputs, about as much as the port does."""
-    unexplained = tuple(finding for finding in section.findings if finding.verdict in ("differ", "error"))
-    for other in nudged_answers(r, suite.r_code, suite.inputs_of(case), _NUDGES):
+    unexplained = [finding for finding in section.findings if finding.verdict in ("differ", "error")]
+    inputs = suite.inputs_of(case)
+    for other in nudged_answers(r, suite.r_code, inputs, _NUDGES):
         if (other.error is None) != (answer.error is None) or _set_aside(other):
             return True
-        if other.error is None:
-            measured = with_noise(replace(section, findings=unexplained), [other.value])
-            unexplained = tuple(finding for finding in measured.findings if not _is_within_noise(finding))
+        unexplained = [finding for finding in unexplained if not _moves_as_much(finding, other, None)]
         if not unexplained:
             return True
-    return False
+    # Moving whole numbers may change what they mean, so that counts only where R's answer barely moves.
+    for other in nudged_answers(r, suite.r_code, inputs, 2, whole=True):
+        unexplained = [finding for finding in unexplained if not _moves_as_much(finding, other, _BARELY)]
+    return not unexplained
 
 
-def _is_within_noise(finding: Finding) -> bool:
-    if finding.noise is None or finding.digits is None:
+def _moves_as_much(finding: Finding, nudged: Answer, bound: Tolerance | None) -> bool:
+    if finding.tolerance is None or finding.digits is None or nudged.error is not None:
         return False
-    return finding.noise <= finding.digits + _NOISE_MARGIN_DIGITS
+    value = nudged.value.get(finding.name)
+    if bound and not all(leaf.agrees for leaf in compare(value, finding.r_value, bound)):
+        return False
+    held = min(leaf.digits for leaf in compare(value, finding.r_value, finding.tolerance))
+    # An element that is zero but for rounding holds no digits, and must not excuse a large error.
+    ours, theirs = (_largest_gap(side, finding.r_value) for side in (finding.port_value, value))
+    return held <= finding.digits + _NOISE_MARGIN_DIGITS and ours <= _GAP_MARGIN * theirs
+
+
+def _largest_gap(value: Any, r_value: Any) -> float:
+    """The largest absolute difference, infinite for text and for shapes or missing values that differ."""
+    try:
+        aligned = align(value, r_value)
+    except Mismatch:
+        return np.inf
+    if aligned.r.dtype == object:
+        return np.inf
+    differing = relative_errors(aligned.port, aligned.r) > 0
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(aligned.port[differing] - aligned.r[differing])
+    return float(np.where(np.isnan(gaps), np.inf, gaps).max(initial=0.0))

@@ -55,6 +55,17 @@ def test_noise_in_r_is_counted_apart_from_real_differences():
 
 
 @pytest.mark.live_r
+def test_jump_from_moving_whole_numbers_excuses_nothing():
+    counts = {"x": numbers(5, shapes=("uniform",)).map(np.ceil)}
+    with pytest.raises(rparity.ParityError):
+        fuzz(lambda x: x.sum() + 1, "sum(floor(x))", counts, cases=3)
+    with pytest.raises(rparity.NothingCompared, match="3 unstable in R"):
+        fuzz(lambda x: 1e-17, "sum(x - round(x))", counts, cases=3)
+    with pytest.raises(rparity.ParityError):
+        fuzz(lambda x: 5.0, "sum(x - round(x))", counts, cases=3)
+
+
+@pytest.mark.live_r
 def test_refusals_are_compared():
     def strict(x):
         if len(x) > 10:
