@@ -4,9 +4,34 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+import numpy as np
+
 INTERCEPT = "(Intercept)"
 
 _INTERCEPTS = {INTERCEPT, "Intercept", "intercept", "const", "(intercept)"}
+# The headings of statsmodels' tables, as R words them.
+_HEADINGS = {
+    "Coef.": "Estimate",
+    "Std.Err.": "Std. Error",
+    "t": "t value",
+    "z": "z value",
+    "P>|t|": "Pr(>|t|)",
+    "P>|z|": "Pr(>|z|)",
+    "[0.025": "2.5 %",
+    "0.975]": "97.5 %",
+    "df": "Df",
+    "sum_sq": "Sum Sq",
+    "mean_sq": "Mean Sq",
+    "F": "F value",
+    "PR(>F)": "Pr(>F)",
+    "Residual": "Residuals",
+    "mean": "fit",
+    "mean_ci_lower": "lwr",
+    "mean_ci_upper": "upr",
+    "obs_ci_lower": "lwr",
+    "obs_ci_upper": "upr",
+}
+_STANDARDISED = re.compile(r"(?:standardize|scale)\(([\w.]+)(?:,ddof=1)?\)")
 _AS_FACTOR = re.compile(r"(?:C|factor|as\.factor|ordered|as\.ordered|relevel)\(")
 _QUOTED_NAME = re.compile(r"""Q\((["'])(.*?)\1\)|`(.*?)`""")
 _MODULE = re.compile(r"\b(?:np|numpy|math)\.")
@@ -16,6 +41,13 @@ _POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
 _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?)%")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
 _SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
+
+
+def as_label(value: object) -> str:
+    """A value as R writes it in a name or a factor's level."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 @lru_cache(maxsize=4096)
@@ -62,8 +94,9 @@ def _factor(text: str) -> str:
     if text.strip() in _INTERCEPTS:
         return INTERCEPT
     text = _QUOTED_NAME.sub(lambda name: name[2] or name[3] or "", text)
-    text = _MODULE.sub("", "".join(text.split())).replace("**", "^")
+    text = _MODULE.sub("", "".join(_HEADINGS.get(text, text).split())).replace("**", "^")
     text = _POWER.sub(r"I(\1^\2)", _without_factor_call(text))
+    text = _STANDARDISED.sub(r"scale(\1)", text)
     # patsy numbers a spline's columns from 0, so they must not pair with R's of the same number.
     if (coded := _BRACKETED_LEVEL.fullmatch(text)) and not text.startswith("bs("):
         text = coded[1] + coded[2]

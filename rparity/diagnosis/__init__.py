@@ -65,7 +65,8 @@ def _pairs(
 
 def _has_columns(ours: Side, theirs: Side) -> bool:
     shapes = ours.values.shape, theirs.values.shape
-    return len(shapes[0]) == len(shapes[1]) == 2 and shapes[0][1] == shapes[1][1] <= MOST_PARAMETERS
+    alike = len(shapes[0]) == len(shapes[1]) == 2 and shapes[0][1] == shapes[1][1] <= MOST_PARAMETERS
+    return alike and not theirs.is_symmetric
 
 
 def _parts(value: Any) -> dict[Any, Any]:

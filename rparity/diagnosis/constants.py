@@ -18,7 +18,7 @@ _NAMED_FACTORS = (
     special.ndtri(0.75),
 )
 _POWERS = {1.0: "{}", 0.5: "sqrt({})", 1.5: "({})^1.5", 2.0: "({})^2"}
-_MOST_LOST_DEGREES = 20
+MOST_LOST_DEGREES = 20
 
 
 def common_factor(pair: Pair) -> float | None:
@@ -66,7 +66,7 @@ def _is_round(number: float) -> bool:
 def _known_divisors(ratio: float, counts: set[int]) -> str | None:
     for n in sorted(counts):
         for kept in (0, 1):
-            for lost in range(kept + 1, min(_MOST_LOST_DEGREES, n // 4) + 1):
+            for lost in range(kept + 1, min(MOST_LOST_DEGREES, n // 4) + 1):
                 for power, form in _POWERS.items():
                     error = abs(math.log(ratio) - power * math.log((n - kept) / (n - lost)))
                     if error < 1e-4 / n and (power <= 1 or lost == 1):

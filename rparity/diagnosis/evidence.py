@@ -157,6 +157,10 @@ class Pair:
         return bool(self.r.labels and self.port.labels) and set(self.r.labels) != set(self.port.labels)
 
     @property
+    def is_only_renamed(self) -> bool:
+        return self.labels_differ and gap(np.sort(self.port.flat), np.sort(self.r.flat)) < SOLVER_NOISE / 10
+
+    @property
     def allowance(self) -> float:
         """How near a changed value must come to count as reproducing the other side.
 
@@ -170,9 +174,9 @@ class Pair:
 
     def holds(self, values: np.ndarray, known: np.ndarray) -> bool:
         """Whether ``values`` are the ``known`` ones, or some of them if those are few."""
-        if known.size > MOST_PARAMETERS and known.ndim == 1:
-            return gap(values, known) < self.allowance
         values = values[np.isfinite(values)]
+        if known.size > MOST_PARAMETERS and known.ndim == 1:
+            return gap(values, known[np.isfinite(known)]) < self.allowance
         scale = np.abs(values) + 0.01 * np.median(np.abs(values)) if values.size else 0
         return bool(values.size and (distance(values, known.ravel()) <= self.allowance * scale).all())
 
@@ -227,7 +231,7 @@ class Evidence:
 
     @cached_property
     def differing(self) -> list[Pair]:
-        return [pair for pair in self.pairs if not pair.agrees]
+        return [pair for pair in self.pairs if not (pair.agrees or pair.is_only_renamed)]
 
     @cached_property
     def close(self) -> list[Pair]:

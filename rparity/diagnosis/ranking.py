@@ -47,7 +47,7 @@ _SYMPTOMS = {
     UNTAGGED: {"convergence", "penalised"},
     "ddof": {"constant-factor", "parameterisation", "convergence", "penalised"},
     "rounded": {"convergence", "constant-offset", "constant-factor"},
-    "random-stream": {"convergence"},
+    "random-stream": {"convergence", "ddof", "constant-factor", "constant-offset", "rounded"},
     "parameterisation": {"convergence", "penalised"},
     "sign-flip": {"parameterisation", "convergence"},
     "reordered": {"parameterisation", "convergence"},

@@ -25,6 +25,13 @@ def _refit(regression: Regression, **changes: Any) -> Catalogue:
     return regression.refitted(**changes).catalogue()
 
 
+def _refit_on(regression: Regression, rows: np.ndarray) -> Catalogue:
+    """A level that goes with the other rows takes its column along."""
+    x = regression.x[np.isin(regression.rows, rows)]
+    independent = np.abs(np.linalg.qr(x).R.diagonal()) > 1e-7 * np.linalg.norm(x, axis=0)
+    return _refit(regression, rows=rows, x=x[:, independent])
+
+
 def _intercept_variants(regression: Regression) -> Iterator[Variant]:
     if not regression.is_intercept.any():
         x = np.column_stack([np.ones(len(regression.y)), regression.x])
@@ -81,12 +88,8 @@ def _weight_variants(regression: Regression) -> Iterator[Variant]:
     for change, other in others.items():
         yield "weights-meaning", change, partial(_refit, regression, weights=other)
     if regression.dispersion is None:
-        dispersion = regression.pearson / (weights.sum() - regression.x.shape[1])
-        yield (
-            "weights-meaning",
-            "with its weights as counts of rows",
-            replace(regression, dispersion=dispersion).catalogue,
-        )
+        counted = replace(regression, dispersion=regression.pearson / (weights.sum() - regression.x.shape[1]))
+        yield "weights-meaning", "with its weights as counts of rows", counted.catalogue
 
 
 def _row_variants(regression: Regression, tables: Sequence[pd.DataFrame]) -> Iterator[Variant]:
@@ -94,10 +97,9 @@ def _row_variants(regression: Regression, tables: Sequence[pd.DataFrame]) -> Ite
     subsets = {"without its first row": rows[1:], "without its last row": rows[:-1]}
     for table in tables:
         if table.index.dtype.kind == "i":
+            complete = table.dropna().index.to_numpy()
             subsets[f"on the {len(table)} rows that a script kept"] = table.index.to_numpy()
-            subsets[f"on the {len(table.dropna())} rows with no missing value"] = (
-                table.dropna().index.to_numpy()
-            )
+            subsets[f"on the {len(complete)} rows with no missing value"] = complete
             for name, column in table.loc[:, table.isna().any()].items():
                 subsets[f"without the rows that miss {name!r}"] = column.dropna().index.to_numpy()
     kept = {change: rows[np.isin(rows, subset)] for change, subset in subsets.items()}
@@ -105,7 +107,7 @@ def _row_variants(regression: Regression, tables: Sequence[pd.DataFrame]) -> Ite
         (change, subset) for change, subset in kept.items() if regression.x.shape[1] < len(subset) < len(rows)
     ]
     for change, subset in fewer[:_MOST_ROW_SETS]:
-        yield "rows-dropped", change, partial(_refit, regression, rows=subset)
+        yield "rows-dropped", change, partial(_refit_on, regression, subset)
 
 
 def _covariances(regression: Regression, tables: Sequence[pd.DataFrame]) -> Iterator[tuple[str, np.ndarray]]:

@@ -135,12 +135,8 @@ def _stopped_short(
             f"The port's values of {{}} leave R's model {port.deviance - best.deviance:.3g} above its least "
             "deviance, and no penalty accounts for that."
         )
-        yield cause(
-            "convergence",
-            text,
-            pairs + same_objective,
-            guess=not (same_objective and any(p.is_short for p in pairs)),
-        )
+        shown = same_objective and any(pair.is_short for pair in pairs)
+        yield cause("convergence", text, pairs + same_objective, guess=not shown)
 
 
 def _decimals(port: Regression, best: Regression) -> int | None:
@@ -156,6 +152,8 @@ def penalty_or_early_stop(evidence: Evidence) -> Iterator[Cause]:
         if not (fitted := _port_fit(evidence, model, best)):
             continue
         port, pairs = fitted
+        if gap(port.coefficients, best.coefficients) < 1e-9:
+            continue
         misfit, name = _penalty(port) or (np.inf, "")
         if places := _decimals(port, best):
             yield cause(
@@ -170,11 +168,8 @@ def penalty_or_early_stop(evidence: Evidence) -> Iterator[Cause]:
 def shrinkage(evidence: Evidence) -> Iterator[Cause]:
     """The look of a penalty, for where there is no model or too few coefficients to try one on."""
     shrunk = [pair for pair in evidence.differing if _is_shrunk(evidence, pair)]
-    if any(evidence.regressions()):
-        partial = [
-            pair for pair in shrunk if pair.r.size < min(r.x.shape[1] for _, r in evidence.regressions()) - 1
-        ]
-        shrunk = [pair for pair in shrunk if pair in partial or (pair.port.flat == 0).any()]
+    if widths := [regression.x.shape[1] for _, regression in evidence.regressions()]:
+        shrunk = [pair for pair in shrunk if pair.r.size < min(widths) - 1 or (pair.port.flat == 0).any()]
     elif drawn_in := list(filter(_is_drawn_in, evidence.differing)):
         text = "The port's values of {} are R's, drawn towards their mean."
         yield cause("penalised", text, shrunk + drawn_in, guess=True)

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from rparity.diagnosis.cause import Cause
-from rparity.diagnosis.constants import common_factor
+from rparity.diagnosis.constants import MOST_LOST_DEGREES, common_factor
 from rparity.diagnosis.evidence import Evidence, Pair, cause
-
-_MOST_LOST_DEGREES = 20
 
 
 def _divisor_ratios(evidence: Evidence) -> Iterator[tuple[np.ndarray, list[Pair]]]:
@@ -21,7 +19,7 @@ def _divisor_ratios(evidence: Evidence) -> Iterator[tuple[np.ndarray, list[Pair]
     for column in evidence.columns:
         if (column >= 0).all() and np.ptp(column) > 0:
             n, total = len(column), column.sum()
-            lost = np.arange(_MOST_LOST_DEGREES)
+            lost = np.arange(MOST_LOST_DEGREES)
             divisors = np.array([total, total - 1, total - column @ column / total, total * (n - 1) / n])
             others = np.divide.outer(divisors[1:3], divisors).ravel()
             yield np.concatenate([(total - lost) / (n - lost), others]), []

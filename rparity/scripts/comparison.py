@@ -54,7 +54,7 @@ def compare_scripts(
     if section.verdict == "differ":
         randomness = _randomness(
             pairing,
-            (lambda other_seed: r_values(analysis.run(other_seed=other_seed))) if in_r.drew_random else None,
+            (lambda change: r_values(analysis.run(seed_change=change))) if in_r.drew_random else None,
             (lambda: Pairing.of(in_r, port.run(), settings).port_values) if in_port.drew_random else None,
         )
         context = Context(tables_of(in_r, in_port), models_of(in_r), randomness)
@@ -138,7 +138,7 @@ def _only_inputs(pairing: Pairing, files: Iterable[str]) -> bool:
 
 def _randomness(
     pairing: Pairing,
-    rerun_r: Callable[[bool], dict[str, Any]] | None,
+    rerun_r: Callable[[int], dict[str, Any]] | None,
     rerun_port: Callable[[], dict[str, Any]] | None,
 ) -> Randomness:
     """Run again each script that drew random numbers, and see what changes."""
@@ -147,7 +147,10 @@ def _randomness(
     if rerun_port:
         unseeded = dict.fromkeys(changed(pairing.port_values, rerun_port), "the port")
     if rerun_r:
-        for name in changed(pairing.r_values, lambda: rerun_r(False)):
+        for name in changed(pairing.r_values, lambda: rerun_r(0)):
             unseeded[name] = "either script" if name in unseeded else "the R script"
-        follow_seed = changed(pairing.r_values, lambda: rerun_r(True))
+        # A count, such as a permutation test's, can come out the same under one other seed.
+        follow_seed = changed(pairing.r_values, lambda: rerun_r(1)) or changed(
+            pairing.r_values, lambda: rerun_r(2)
+        )
     return Randomness(unseeded, follow_seed)

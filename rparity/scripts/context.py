@@ -54,7 +54,13 @@ def _regression(design: Mapping[str, Any] | None) -> Regression | None:
     if not vectors["coefficients"].size or not vectors["y"].size:
         return None
     x = np.reshape(design["x"], (-1, vectors["coefficients"].size), order="F")
-    return Regression(**{**design, **vectors, "x": x})
+    regression = Regression(**{**design, **vectors, "x": x})
+    try:
+        with np.errstate(all="ignore"):
+            regression.inverse_information()
+    except np.linalg.LinAlgError:
+        return None
+    return regression
 
 
 def changed(first: Mapping[str, Any], run_again: Callable[[], Mapping[str, Any]]) -> frozenset[str]:

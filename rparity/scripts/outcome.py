@@ -42,7 +42,10 @@ class Fit:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A script's variables at its end. ``counters`` are those that its loops ran over."""
+    """A script's variables at its end. ``counters`` are those that its loops ran over.
+
+    ``unnamed`` are the first few models that it fitted and kept in no variable.
+    """
 
     variables: Mapping[str, Any]
     counters: frozenset[str]
@@ -50,10 +53,11 @@ class Outcome:
     files: tuple[str, ...]
     environment: Mapping[str, Any]
     warnings: tuple[str, ...] = ()
+    unnamed: tuple[Fit | Opaque, ...] = ()
 
     def values(self) -> Iterator[Any]:
         """Every value, with those inside lists and dictionaries."""
-        pending = list(self.variables.values())
+        pending = [*self.variables.values(), *self.unnamed]
         for value in pending:
             yield value
             if isinstance(value, dict | list):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rparity.audit.suite import Quantity
 from rparity.compare.align import pair_labels
+from rparity.compare.labels import as_label
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
 from rparity.diagnosis.evidence import MOST_PARAMETERS
@@ -128,6 +129,8 @@ class Pairing:
             return port
         for axis, (ours, theirs) in enumerate(zip(port.axes, r.axes, strict=False)):
             port = port.rename(self.settings.renaming(theirs, ours), axis=axis)
+        if len(port) == len(r) and _are_other_row_names(port.index, r.index):
+            port = port.set_axis(r.index)
         return port
 
 
@@ -156,6 +159,15 @@ def _is_table(r: Any, port: Any) -> bool:
     if not ((origin := origin_of(r)) and "dim" in origin.attributes):
         return True
     return len(r) > max(MOST_PARAMETERS, r.shape[1]) and len(port.keys()) != r.shape[1]
+
+
+def _are_other_row_names(ours: pd.Index, theirs: pd.Index) -> bool:
+    """Whether R numbers many rows, and the port calls them something else, such as by an ID or a date."""
+    numbers = pd.to_numeric(theirs.to_flat_index(), errors="coerce")
+    if len(theirs) <= MOST_PARAMETERS or numbers.hasnans:
+        return False
+    own = pd.to_numeric(ours.to_flat_index().astype(str), errors="coerce")
+    return set(numbers) not in (set(own), set(own + 1))
 
 
 def _is_nested(value: Any) -> bool:
@@ -187,13 +199,7 @@ def _is_factor(value: Any) -> bool:
 
 def _as_text(value: Any) -> Any:
     series = value if isinstance(value, pd.Series) else pd.Series(np.ravel(np.asarray(value, dtype=object)))
-    return series.astype(object).map(_level, na_action="ignore")
-
-
-def _level(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    return series.astype(object).map(as_label, na_action="ignore")
 
 
 def _kind(value: Any) -> str:
@@ -212,6 +218,8 @@ def _incomparable(port: Any, r: Any) -> str | None:
     """Why two variables of one name are not the same sort of thing."""
     if port is None or r is None:
         return "empty on both sides" if port is r else None
+    if all(isinstance(value, str) and "~" in value for value in (port, r)):
+        return "a formula, which each language spells in its own way"
     ours, theirs = _kind(port), _kind(r)
     if _is_factor(r) and ours in ("numbers", "text"):
         shared = set(_as_text(port).dropna()) & set(_as_text(r).dropna())

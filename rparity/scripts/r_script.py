@@ -20,9 +20,9 @@ class RScript:
     path: Path
     r: R
 
-    def run(self, *, other_seed: bool = False) -> Outcome:
-        """The script's variables. With ``other_seed``, each ``set.seed`` gets another number."""
-        return self._run({"seed_change": int(other_seed)})[0]
+    def run(self, *, seed_change: int = 0) -> Outcome:
+        """The script's variables. Each ``seed_change`` but 0 gives every ``set.seed`` another number."""
+        return self._run({"seed_change": seed_change})[0]
 
     def run_nudged(self, number: int) -> Outcome | None:
         """The variables when the data that it reads moves by one rounding unit, or None if none moved."""
@@ -47,6 +47,7 @@ class RScript:
             answer.files,
             {**answer.environment, "packages": attached | dict(result["packages"])},
             answer.warnings,
+            tuple(map(_revived, result["unnamed"])),
         )
         return outcome, result["moved"]
 

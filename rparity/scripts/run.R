@@ -3,12 +3,29 @@ local(envir = new.env(parent = baseenv()), function(request, unfold, nudge) {
   force(list(request, unfold, nudge))
   rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
   seeded <- moved <- FALSE
+  fits <- list()
 
   finish <- function(save = "default", status = 0L, ...) {
     if (status != 0L) stop("the script quit with status ", status, call. = FALSE)
     invokeRestart("finish_script")
   }
+  # A script may keep only numbers from a model, and the diagnosis needs the model too.
+  remembered <- function(name) function(...) {
+    call <- sys.call()
+    call[[1L]] <- call("::", quote(stats), as.name(name))
+    fit <- eval(call, parent.frame())
+    if (inherits(fit, "lm")) {
+      fit$call[[1L]] <- as.name(name)
+      if (length(fits) < 4L && !among(fit, fits)) fits <<- c(fits, list(fit))
+    }
+    fit
+  }
+  among <- function(fit, values) {
+    any(vapply(values, function(value) inherits(value, "lm") && identical(value$coefficients, fit$coefficients), NA))
+  }
   stand_ins <- list(
+    lm = remembered("lm"),
+    glm = remembered("glm"),
     quit = finish,
     q = finish,
     interactive = function() FALSE,
@@ -42,6 +59,7 @@ local(envir = new.env(parent = baseenv()), function(request, unfold, nudge) {
     moved = moved,
     counters = as.list(following("for")),
     packages = lapply(structure(packages, names = packages), function(name) unname(getNamespaceVersion(name))),
+    unnamed = lapply(Filter(function(fit) !among(fit, variables), fits), unfold),
     variables = lapply(Filter(Negate(is.function), variables), unfold)
   )
 })

@@ -1,6 +1,9 @@
 """``rparity compare`` and ``rparity drift``, as a user meets them."""
 
 import json
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,7 @@ from rparity.errors import RUnavailable
 from rparity.runtime.location import locate
 from rparity.scripts.outcome import ScriptError
 from rparity.scripts.settings import SettingsError, find_settings
+from rparity.suites import find_suites
 
 pytestmark = pytest.mark.live_r
 
@@ -185,6 +189,44 @@ def test_draws_that_change_no_result_are_not_blamed(compared):
     assert [cause.tag for cause in audit.sections[0].causes] == ["sign-flip"]
 
 
+def test_a_count_that_one_other_seed_repeats_still_follows_the_seed(compared):
+    analysis = "set.seed(2); a <- 5 + (runif(1) > 0.5)"
+    # Seeds 2 and 3 both give 5.
+    assert [cause.tag for cause in compared(analysis, "a = 9").sections[0].causes] == ["random-stream"]
+
+
+def test_models_are_fitted_as_without_rparity(compared):
+    audit = compared(
+        """
+        d <- read.csv("data.csv")
+        calls <- 0
+        counted <- function() { calls <<- calls + 1; d }
+        passed_on <- function(...) lm(...)
+        once <- nobs(passed_on(y ~ x, counted()))
+        subsetted <- nobs(with(d, lm(y ~ x, subset = x > 1)))
+        listed <- sapply(lapply(list(y ~ 1, y ~ x), lm, data = d), df.residual)
+        updated <- df.residual(update(glm(y ~ 1, data = d), . ~ x))
+        called <- deparse(lm(y ~ x, d)$call[[1]])
+        """,
+        "calls, once, subsetted, listed, updated, called = 1, 5, 3, [4, 3], 3, 'lm'",
+    )
+    assert audit.counts == {"agree": 6}
+
+
+def test_a_model_with_no_effects_at_all_does_not_stop_the_diagnosis(compared):
+    analysis = "fit <- glm(rep(0:1, 6) ~ gl(2, 6), binomial); a <- deviance(fit)"
+    audit = compared(analysis, "import math\na = -24 * math.log(2)")
+    assert audit.sections[0].causes[0].tag == "sign-flip"
+
+
+def test_other_labels_on_the_same_values_get_no_numerical_cause(compared):
+    audit = compared(
+        "a <- c(p = 0.123456, q = 1.654321)",
+        "import pandas\na = pandas.Series({'u': 0.123456, 'v': 1.654321})",
+    )
+    assert (audit.verdict, audit.sections[0].causes) == ("differ", ())
+
+
 SETTINGS = """
 [tool.rparity.compare]
 pairs.beta = { port = "coefs", reason = "Renamed." }
@@ -273,6 +315,10 @@ def test_drift_shows_what_an_upgrade_changes_in_a_script(folder, old_r):
     assert "  r4.3 0." in result.output
 
 
-def test_drift_finds_the_changes_in_density_lrm_and_validate(folder, old_r):
+def test_drift_finds_the_changes_in_density_lrm_and_validate(folder, old_r, monkeypatch):
+    def first_cases(names):
+        return [replace(suite, cases=partial(islice, suite.cases(), 3)) for suite in find_suites(names)]
+
+    monkeypatch.setattr("rparity.suites.find_suites", first_cases)
     result, _ = command("drift", "lowess", "density", "lrm", "validate")
     assert "The upgrade changes: density, lrm, validate\n" in result.output

@@ -1,6 +1,7 @@
 """Linear and generalised linear models, with OLS, WLS, GLM and NegativeBinomial."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -145,7 +146,7 @@ def _generalised(
 
 def _counted_rows(design: Design) -> Design:
     trials = design.response.sum(axis=1).to_numpy() if design.response.ndim == 2 else 1
-    return _positive_weights(Design(**{**vars(design), "weights": design.weights * (trials > 0)}))
+    return _positive_weights(replace(design, weights=design.weights * (trials > 0)))
 
 
 def _glm_results(fit: Any, design: Design, newdata: Any, stride: int) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import pandas as pd
+
 import pycal
 
 d = pd.read_csv("../study.csv")
