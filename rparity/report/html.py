@@ -37,6 +37,7 @@ def render_html(audit: Audit) -> str:
         audit=audit,
         suites=suites,
         failed=failed,
+        causes=dict.fromkeys(cause.heading for section in failed for cause in section.causes or ()),
         rows_of=rows_of,
         sources_of=sources_of,
         plot_of=lambda finding: plots.get(id(finding)),

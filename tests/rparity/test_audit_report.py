@@ -56,6 +56,7 @@ def test_the_page_is_whole_safe_and_leads_with_the_verdict(audit, page, tmp_path
     assert page.inner_text("body").startswith("Verdict: differ")
     assert "replayed" in page.inner_text("header")
     expected = {
+        "header": ["Causes: sign-flip"],
         "#digits": [HOSTILE, "deviance", "not offered"],
         "#differences": ["sign-flip", "I(x<z)", HOSTILE],
         "#deviations": ["cuts", "R stops early."],
