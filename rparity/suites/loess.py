@@ -36,7 +36,16 @@ raised <- vapply(kinds, function(kind) any(startsWith(warned, kind)), NA)
 predictors <- ncol(fit$x)
 neighbours <- floor(fit$n * fit$pars$span + 1e-5)
 terms <- choose(predictors + fit$pars$degree, predictors) - sum(fit$pars$drop.square)
-if (neighbours > 1 && min(neighbours, fit$n) < terms - 1) {
+# Tied points at a vertex, and beside them only points a rounding error inside the radius.
+hangs_on_a_hair <- function(vertex) {
+  distances <- sort(abs(fit$x[, 1] - vertex))
+  inside <- distances[distances > 0 & distances < distances[min(neighbours, fit$n)]]
+  length(inside) > 0 && inside[1] > distances[min(neighbours, fit$n)] * (1 - 1e-9)
+}
+has_slopes <- predictors == 1 && fit$pars$degree > 0 && fit$pars$span <= 1 && fit$pars$surface != "direct"
+if (has_slopes && any(vapply(fit$kd$xi[fit$kd$a > 0], hangs_on_a_hair, NA))) {
+  list(set_aside = "R loses a slope to rounding")
+} else if (neighbours > 1 && min(neighbours, fit$n) < terms - 1) {
   list(set_aside = "R reads past the end of an array")
 } else if (fit$pars$iterations > 1 && any(vapply(seq_len(fit$pars$iterations), is_exact, NA))) {
   list(set_aside = "R's robustness weights come from rounding noise")

@@ -128,6 +128,18 @@ def test_a_surface_through_every_point_has_no_degrees_of_freedom():
     assert not np.isfinite(fit.s)
 
 
+@pytest.mark.filterwarnings("ignore::pycal.errors.PycalWarning")
+def test_a_slope_that_hangs_on_one_faint_point_is_solved_exactly(r):
+    # From 1.5, the radius reaches 2.2, and 0.8 lies a rounding error nearer. So the local line passes
+    # through the mean at 1.5 and the point at 0.8, however small that point's weight.
+    x, y = np.array([2.9, 3.6, 1.5, 1.5, 1.5, 1.5, 2.2, 0.8]), np.array([9, -13, -7, 0, -8, -8, 2, -1.0])
+    exact = (y[2:6].mean() - y[7]) / 0.7
+    ends = pycal.loess("y ~ x", {"x": x, "y": y}, degree=1).predict([1.5, 1.5 + 1e-7]).to_numpy()
+    assert np.diff(ends)[0] / 1e-7 == pytest.approx(exact, rel=1e-5)
+    in_r = r.evaluate("diff(predict(loess(y ~ x, degree = 1), 1.5 + c(0, 1e-7))) / 1e-7", {"x": x, "y": y})
+    assert in_r.value != pytest.approx(exact, rel=0.1)
+
+
 def test_a_projection_has_its_exact_deltas(r):
     data = pd.DataFrame({"x": np.repeat([0.1, 0.8, 2.9], 7), "y": np.arange(21.0) % 4})
     code = (
