@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.compare.labels import canonical
+from rparity.compare.labels import as_label, canonical
 
 Axes = tuple[pd.Index | None, ...]
 
@@ -88,7 +88,7 @@ def _order(ours: pd.Index | None, theirs: pd.Index | None) -> np.ndarray | None:
     """Where each of R's labels is in the port's value, or None to go by position."""
     if ours is None or theirs is None or ours.equals(theirs):
         return None
-    our_labels, their_labels = [_text(label) for label in ours], [_text(label) for label in theirs]
+    our_labels, their_labels = [as_label(label) for label in ours], [as_label(label) for label in theirs]
     if ours.dtype.kind in "iu" and set(our_labels) != set(their_labels):
         # R numbers rows from 1 and pandas from 0, and an index of numbers cannot name R's terms.
         from_one = [str(label + 1) for label in ours]
@@ -100,12 +100,6 @@ def _order(ours: pd.Index | None, theirs: pd.Index | None) -> np.ndarray | None:
     if len(partners) == len(ours) == len(theirs):
         return np.array([partners[i] for i in range(len(theirs))], dtype=int)
     raise Mismatch(unpaired(our_labels, their_labels, partners))
-
-
-def _text(label: Any) -> str:
-    if isinstance(label, bool | np.bool_):
-        return str(label).upper()
-    return f"{label:.15g}" if isinstance(label, float) else str(label)
 
 
 def _are_numbers(labels: list[str]) -> bool:
