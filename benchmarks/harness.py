@@ -13,7 +13,7 @@ class Row:
 
     ``make(rng, n)`` builds the inputs; each Python function takes them by keyword and each piece of R code
     sees them as variables. Every one returns the same numbers (a vector or a scalar), which are compared
-    to ``digits``; a peer that solves only roughly is reported, not failed. ``prepare`` and ``r_prepare``
+    to ``digits`` or ``atol``; a peer that solves only roughly is reported, not failed. ``prepare`` and ``r_prepare``
     run untimed, to add inputs such as a fitted model. ``goals`` maps a rival ("R" or a peer's name) to
     the ratio to reach at the size ``sizes[-1]``; a row without goals aims at 2x R at every size.
     """
@@ -29,3 +29,4 @@ class Row:
     r_peers: Mapping[str, str] = field(default_factory=dict)
     goals: Mapping[str, float] = field(default_factory=dict)
     digits: float = 8
+    atol: float = 0.0

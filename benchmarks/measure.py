@@ -96,7 +96,7 @@ def measure(row: Row, n: int, r: R, seed: int | None) -> Result:
             seconds[name], values[name] = answer["seconds"], answer["value"]
     flat = {name: np.asarray(value, dtype=float).ravel(order="F") for name, value in values.items()}
     reference = flat.pop("R") if "R" in flat else flat.pop("pycal")
-    tolerance = Tolerance(row.digits, floor=1e-2)
+    tolerance = Tolerance(row.digits, floor=1e-2, atol=row.atol)
     comparisons = {name: compare(value, reference, tolerance)[0] for name, value in flat.items()}
     goals = dict(row.goals) if row.goals and n == row.sizes[-1] else {"R": DEFAULT_GOAL}
     agrees = "pycal" not in comparisons or comparisons["pycal"].agrees

@@ -51,7 +51,7 @@ def _residuals(name: str, family: str, sizes: tuple[int, ...], r_options: str = 
     )
 
 
-def _test(name: str, r_name: str, sizes: tuple[int, ...] = (100, 10_000), digits: float = 8) -> Row:
+def _test(name: str, r_name: str, sizes: tuple[int, ...] = (100, 10_000), atol: float = 0.0) -> Row:
     return Row(
         name=name,
         sizes=sizes,
@@ -60,7 +60,7 @@ def _test(name: str, r_name: str, sizes: tuple[int, ...] = (100, 10_000), digits
         r_prepare=f"{_R_FIT}sim <- simulateResiduals(fit)",
         pycal=lambda sim, **_: getattr(sim, name)().p_value,
         r=f"set.seed(123); {r_name}(sim, plot = FALSE)$p.value",
-        digits=digits,
+        atol=atol,
     )
 
 
@@ -88,7 +88,8 @@ ROWS = (
     _test("test_dispersion", "testDispersion"),
     _test("test_outliers", "testOutliers"),
     _test("test_zero_inflation", "testZeroInflation"),
-    _test("test_quantiles", "testQuantiles", (100, 2000), digits=2),
+    # On about one data set in fifty, rounding moves R's own p-value by a few hundredths.
+    _test("test_quantiles", "testQuantiles", (100, 2000), atol=0.05),
     Row(
         name="heatmap_fit",
         sizes=(100, 2000),

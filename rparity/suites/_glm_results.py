@@ -49,7 +49,9 @@ depends_on_row_order <- function() {
   sizes <- pmax(abs(coef(fit)), 1e-3 * max(abs(coef(fit)), na.rm = TRUE))
   any(abs(coef(model(formula)) - coef(fit)) > 1e-6 * sizes, na.rm = TRUE)
 }
-if (!is_separated(fit)) results else if (depends_on_row_order()) {
+if (!is_separated(fit) && fit$rank > 1 && var(fit$y) == 0) {
+  list(set_aside = "a constant response, whose slopes are rounding noise")
+} else if (!is_separated(fit)) results else if (depends_on_row_order()) {
   list(set_aside = "separated, and R differs from itself on reversed rows")
 } else c(
   results[c("labels", "null_deviance", "nobs", "df_residual", "iterations", "converged")],
