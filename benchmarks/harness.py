@@ -13,9 +13,9 @@ class Row:
 
     ``make(rng, n)`` builds the inputs; each Python function takes them by keyword and each piece of R code
     sees them as variables. Every one returns the same numbers (a vector or a scalar), which are compared
-    to ``digits`` or ``atol``; a peer that solves only roughly is reported, not failed. ``prepare`` and ``r_prepare``
-    run untimed, to add inputs such as a fitted model. ``goals`` maps a rival ("R" or a peer's name) to
-    the ratio to reach at the size ``sizes[-1]``; a row without goals aims at 2x R at every size.
+    to ``digits`` or ``atol``; a peer that solves only roughly is reported, not failed. ``prepare`` and
+    ``r_prepare`` run untimed, to add inputs such as a fitted model. ``goals`` maps a rival ("R" or a peer's
+    name) to the ratio to reach at the size ``sizes[-1]``. Everywhere else the goal is 2x R.
     """
 
     name: str

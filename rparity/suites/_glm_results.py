@@ -19,6 +19,9 @@ s <- summary(fit)
 some <- length(coef(fit)) > 0
 # An undefined Pearson residual in a row of zero weight shifts R's influence measures to the wrong rows.
 aligned <- all(fit$family$variance(fit$fitted.values) > 0)
+# Once rows were dropped, R takes an undefined leave-one-out scale for padding and fills in the overall one.
+complete <- replace(fit, "na.action", list(NULL))
+filled <- length(fit$na.action) && anyNA(suppressWarnings(lm.influence(complete))$sigma)
 covariance <- if (some) vcov(s)
 # R's standard errors of predictions stop with an error where its fit is nearly singular.
 solvable <- !fit$rank || qr(fit$R[seq_len(fit$rank), seq_len(fit$rank)])$rank == fit$rank
@@ -41,7 +44,7 @@ results <- list(
   partial_residuals = if (some) thin(residuals(fit, "partial")),
   hatvalues = thin(hatvalues(fit)), cooks_distance = if (aligned) influence_of(cooks.distance),
   rstandard = influence_of(rstandard),
-  rstudent = if (aligned && fit$df.residual != 1) influence_of(rstudent),
+  rstudent = if (aligned && !filled && fit$df.residual != 1) influence_of(rstudent),
   summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
 )
 depends_on_row_order <- function() {

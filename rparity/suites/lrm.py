@@ -28,6 +28,10 @@ result <- list(labels = names(coef(fit)), coefficients = coef(fit), std_errors =
      li_shepherd_residuals = residual("li.shepherd"), ordinary_residuals = residual("ordinary"),
      anova_rows = rownames(tests), anova_statistics = unname(tests[, 1]), anova_df = unname(tests[, 2]),
      anova_p_values = unname(tests[, 3]))
+# Rounding in R's matrix product can part identical rows, which its rank statistics then put in order.
+rows <- apply(fit$x, 1, function(row) paste(sprintf("%a", row), collapse = " "))
+parted <- tapply(c(fit$linear.predictors), rows, function(lp) diff(range(lp)))
+if (any(parted > 0)) result$rank_stats <- NULL
 standardised <- errors * c(rep(1, fit$non.slopes), apply(fit$x, 2, sd))
 if (max(tail(standardised, ncol(fit$x))) > 1000) {
   result[c("std_errors", "correlations", "link_std_errors", "anova_statistics", "anova_p_values")] <- NULL

@@ -242,3 +242,14 @@ def test_bad_requests_of_a_fit_are_explained(launches):
     ):
         with pytest.raises(DataError, match=message):
             request()
+
+
+def test_an_incomplete_row_does_not_change_rstudent(r):
+    data = pd.DataFrame(
+        {"y": [0, 1, 6, 8, np.nan], "x": [0.822, 0.33, 0.905, 0.446, 0], "w": [3, 1, 2, 2, 3]}
+    )
+    code = "suppressWarnings(unname(rstudent(MASS::glm.nb(y ~ x, d, weights = w))))"
+    complete = r(code, d=data.dropna())
+    assert_parity(pycal.glm_nb("y ~ x", data, weights="w").rstudent(), complete, digits=8)
+    assert np.isnan(complete[0])
+    assert not np.isnan(r(code, d=data)[0])
