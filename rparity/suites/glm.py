@@ -174,6 +174,10 @@ def _profile_cases() -> Iterator[Case]:
     yield case("quasipoisson", "quine", "Days ~ Eth + Sex", family="quasipoisson")
     yield case("gaussian", "cars", "dist ~ speed", family="gaussian")
     yield case("intercept only", made, "event ~ 1")
+    three = pd.DataFrame({"y": [1.01, 3.922, 2.066], "x": [0.346, 0.822, 0.33]})
+    yield case(
+        "diverging", three, "y ~ x", family="quasi", link="log", variance="mu^2", level=0.99, refused=True
+    )
     split = pd.DataFrame(
         {"x": [1.0, 2, 3, 11, 12, 13], "z": [0.3, -1, 2, 0.5, 1, -2], "y": [0, 0, 0, 1, 1, 1]}
     )
