@@ -13,15 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pycal.errors import DataError
-from pycal.tables.sheet import Sheet, characters_in
+from pycal.tables.cells import characters_in, map_columns, with_decimal_points, with_nulls
+from pycal.tables.sheet import Sheet
 
-_MISSING = pa.array(["", "NA"])
 _TRUE, _FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
 _SIGN = "[-+\u2212]?"
 _NUMBER = rf"^{_SIGN}((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 _GROUPED = rf"^{_SIGN}[1-9]\d{{0,2}}([.,' \x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+([.,]\d+)?$"
 _AMOUNT = rf"^{_SIGN}([$€£¥]\s?{_SIGN}\d[\d., ]*|\d[\d., ]*[\s\x{{a0}}]?[%$€£¥])$"
 _THOUSANDS = rf"^{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
+_NUMERIC_START = re.compile(rf"{_SIGN}([\d.,$€£¥]|inf|nan)", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _PROBE = 10
 _FEW_LEVELS = 8
@@ -55,7 +56,7 @@ class _Column:
             if "\u2212" in marks:
                 cells = pc.replace_substring(cells, "\u2212", "-")
             if "," in marks and "." not in marks:
-                self.mark, cells = ",", pc.replace_substring(cells, ",", ".")
+                self.mark, cells = ",", with_decimal_points(cells)
             self.numbers = _cast(cells)
 
     def first_with(self, mark: str) -> int:
@@ -134,14 +135,10 @@ class _Column:
                 if self.cells.null_count
                 else truth
             )
-        self.refuse_stray_words(tally.field("values"), tally.field("counts").to_numpy())
+        if any(map(_NUMERIC_START.match, words)):
+            self.refuse_stray_words(tally.field("values"), tally.field("counts").to_numpy())
         self.refuse_respellings(words)
         return self.cells.to_pandas()
-
-
-def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    missing = pc.is_in(cells, _MISSING)
-    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
 def _refuse_totals(sheet: Sheet, columns: list[_Column]) -> None:
@@ -170,7 +167,10 @@ def typed_frame(
     needed: Collection[str] | None,
 ) -> pd.DataFrame:
     """The sheet as a data frame. ``assumed`` is the decimal mark where no number in the file shows one."""
-    columns = [_Column(name, _with_nulls(cells), sheet) for name, cells in sheet.columns.items()]
+    names, cells = list(sheet.columns), list(sheet.columns.values())
+    columns = map_columns(
+        lambda number: _Column(names[number], with_nulls(cells[number]), sheet), len(cells), len(cells[0])
+    )
     _refuse_totals(sheet, columns)
     proven = {column.mark for column in columns if column.name not in text and column.proves_mark}
     mark = decimal or (assumed if not proven else proven.pop() if len(proven) == 1 else None)

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pycal.errors import DataError
+from pycal.tables.cells import characters_in
 from pycal.tables.sheet import (
     HEAD_ROWS,
     NUMBER,
     Sheet,
-    characters_in,
     extent,
     find_header,
     is_blank,
@@ -27,7 +27,7 @@ from pycal.tables.sheet import (
 _SHORT_FILE = 10_000
 _HEAD = re.compile(rf"(?:[^\r\n]*+[\r\n]*+){{{HEAD_ROWS}}}")
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:\\"|""|[^"])*"(?![^\s,;|])')
-_SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+_SEPARATING_COMMA = re.compile(r",(?:(?<!\d,)|(?!\d))")
 
 
 def _head(text: str) -> str:
@@ -36,11 +36,12 @@ def _head(text: str) -> str:
 
 def find_separator(text: str, *, allow_spaces: bool) -> str:
     """The separator that gives the most lines the same number of cells."""
-    unquoted = _QUOTED.sub('"', _head(text))
+    head = _head(text)
+    unquoted = _QUOTED.sub('"', head) if '"' in head else head
     lines = list(filter(str.strip, unquoted.splitlines()))
     # Commas that only ever stand between digits are decimal commas: a header would have others.
     candidates = "\t;|," if any(map(_SEPARATING_COMMA.search, lines)) else "\t;|"
-    counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in candidates}
+    counts = {mark: Counter([line.count(mark) for line in lines if mark in line]) for mark in candidates}
     best = max(candidates, key=lambda mark: max(counts[mark].values(), default=0))
     if counts[best] and (best in lines[-1] or 2 * counts[best].total() >= len(lines)):
         return best
@@ -80,7 +81,8 @@ def _split_slowly(text: str, separator: str) -> Sheet:
 
 def _split_quickly(text: str, separator: str) -> Sheet | None:
     """Arrow's reader, for long files whose rows are all alike and plainly quoted; otherwise None."""
-    if len(text) <= _SHORT_FILE or '\\"' in text or (separator == " " and ("  " in text or "\n " in text)):
+    is_escaped = "\\" in text and '\\"' in text
+    if len(text) <= _SHORT_FILE or is_escaped or (separator == " " and ("  " in text or "\n " in text)):
         return None
     try:
         head = list(_records(_head(text), separator))

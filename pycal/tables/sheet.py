@@ -5,17 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import filterfalse
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pycal.errors import DataError
+from pycal.tables.cells import has_empty, has_text, map_columns, trimmed
 
 HEAD_ROWS = 200
 
 Row = Sequence[str]
 
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_NOT_A_NAME = re.compile(rf"\s*(NA|{NUMBER.pattern})\s*")
 _MOST_TITLE_ROWS = 30
 
 
@@ -36,17 +39,20 @@ def _filled(row: Row) -> list[str]:
 
 
 def is_blank(row: Row) -> bool:
-    return not "".join(row).strip()
+    return not (row and row[0].strip()) and not "".join(row).strip()
 
 
 def extent(row: Row) -> int:
     """The number of cells, without the empty ones at the end."""
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+    count = len(row)
+    while count and not row[count - 1].strip():
+        count -= 1
+    return count
 
 
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest number of cells; in a tie, that of the later rows."""
-    return Counter(len(row) for row in reversed(rows) if not is_blank(row)).most_common(1)[0][0]
+    return Counter(map(len, filterfalse(is_blank, reversed(rows)))).most_common(1)[0][0]
 
 
 def _stands_over_numbers(names: Row, below: Sequence[Row]) -> bool:
@@ -69,8 +75,7 @@ def find_header(head: Sequence[Row], *, spaced: bool = False) -> int:
         raise DataError("The file is empty.")
     width, header = usual_width(head), positions[0]
     for number, position in enumerate(positions[1:-1][:_MOST_TITLE_ROWS], start=1):
-        names = _filled(head[position])
-        if len(names) < 2 or any(name == "NA" or NUMBER.fullmatch(name) for name in names):
+        if any(map(_NOT_A_NAME.fullmatch, head[position])) or len(names := _filled(head[position])) < 2:
             continue
         below = [head[later] for later in positions[number + 1 :]]
         plain = is_blank(head[position - 1]) or _stands_over_numbers(head[position], below)
@@ -93,7 +98,7 @@ def columns_of(header: Row, rows: Sequence[Row], lines: Sequence[int]) -> list[p
     usual = usual_width(rows) if rows else None
     if usual == len(header) + 1 and any(extent(row) > named for row in rows):
         width = len(header) + 1
-    elif usual == len(header):
+    elif usual == len(header) > named:
         width = max(named, *(extent(row[: len(header)]) for row in rows[:HEAD_ROWS]))
     for row, line in zip(rows, lines, strict=True):
         if len(row) != width and (len(row) < width or extent(row) > width):
@@ -102,16 +107,6 @@ def columns_of(header: Row, rows: Sequence[Row], lines: Sequence[int]) -> list[p
                 f"{width} columns. Look there for a missing or extra separator, or a note below the table."
             )
     return [pa.chunked_array([[row[number] for row in rows]], pa.string()) for number in range(width)]
-
-
-def characters_in(column: pa.ChunkedArray, wanted: str) -> set[str]:
-    """Which of some characters occur in a column. Searching its raw bytes is far quicker."""
-    contents = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
-    return {character for content in contents for character in wanted if character.encode() in content}
-
-
-def _has_text(column: pa.ChunkedArray) -> bool:
-    return bool(pc.max(pc.binary_length(column)).as_py())
 
 
 def _refuse_repeats(names: list[str], line: int) -> None:
@@ -134,22 +129,22 @@ def make_sheet(
     if all(map(NUMBER.fullmatch, filter(None, names))):
         raise DataError(f"Row {header_line} holds numbers, not column names. Add a header above it.")
     _refuse_repeats(names, header_line)
-    columns = [pc.utf8_trim_whitespace(column) for column in cells]
-    while len(columns) > len(names) and not _has_text(columns[-1]):
+    columns = map_columns(lambda number: trimmed(cells[number]), len(cells), len(cells[0]))
+    while len(columns) > len(names) and not has_text(columns[-1]):
         columns.pop()
     is_short = len(columns) == len(header) + 1
     names = [""] * is_short + names + [""] * (len(columns) - len(names) - is_short)
-    if all(pc.min(pc.binary_length(column)).as_py() == 0 for column in columns):
+    if all(map(has_empty, columns)):
         filled = reduce(pc.or_, (pc.not_equal(column, "") for column in columns))
         columns = [column.filter(filled) for column in columns]
     if not len(columns[0]):
         raise DataError(f"There are no rows of data below the header in row {header_line}.")
     named = {name: column for name, column in zip(names, columns, strict=True) if name}
-    has_row_names = not names[0] and _has_text(columns[0])
+    has_row_names = not names[0] and has_text(columns[0])
     sheet = Sheet(named, columns[0] if has_row_names else None, lambda row: lines()[row])
     for number, (name, column) in enumerate(zip(names, columns, strict=True), start=1):
         is_row_names = number == 1 and has_row_names and pc.count_distinct(column).as_py() == len(column)
-        if not name and not is_row_names and _has_text(column):
+        if not name and not is_row_names and has_text(column):
             row = pc.index(pc.not_equal(column, ""), True).as_py()
             raise DataError(
                 f"Column {number} has no name, but holds {column[row].as_py()!r} in {sheet.place(row)}. "
