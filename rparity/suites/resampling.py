@@ -27,6 +27,8 @@ if (modern) options$saveraw <- TRUE"""
 # Where a slope is exactly zero, R goes on to fit its rounding errors. The 10th index is g, their spread.
 if (modern && any(c(.predab_raw.$btrain[, 10], .predab_raw.$btest[, 10]) < 1e-10, na.rm = TRUE))
   result <- list(set_aside = "a resample's slope is rounding noise")
+if (identical(table["Emax", "test"], -Inf))
+  result <- list(set_aside = "R scores a fold that has no intercept")
 result
 """
 )

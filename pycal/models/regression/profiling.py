@@ -43,7 +43,7 @@ def _walk(fit: "GlmFit", position: int, test: str) -> Callable[[float], float]:
                 f"Profiling {name} at {value:g} left the model's valid means. "
                 "confint_default gives Wald intervals."
             ) from error
-        if model.truncations and not model.converged:
+        if not model.converged and any("divergence" in reason for reason in model.truncations):
             raise FitError(f"Profiling {name} at {value:g} diverged. confint_default gives Wald intervals.")
         eta = model.linear_predictor
         rise = (model.deviance - fit.deviance) / fit.dispersion
