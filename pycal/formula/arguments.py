@@ -64,7 +64,7 @@ class Site:
 
     def finite(self, value: Argument, name: str) -> np.ndarray:
         numbers = self.numbers(value, name)
-        if not np.isfinite(numbers).all():
+        if np.count_nonzero(np.isfinite(numbers)) < len(numbers):
             raise self.error(f"{name} must not hold missing or infinite values")
         return numbers
 

@@ -20,8 +20,11 @@ class Coding:
     chosen: tuple[int, ...] = ()
     matrix: np.ndarray | None = None
 
-    def column(self, codes: np.ndarray, number: int) -> np.ndarray:
-        return codes == self.chosen[number] if self.matrix is None else self.matrix[:, number].take(codes)
+    def columns(self, codes: np.ndarray, wanted: slice) -> np.ndarray:
+        """The wanted columns, each as a row."""
+        if self.matrix is None:
+            return np.equal.outer(self.chosen[wanted], codes)
+        return self.matrix.T[wanted].take(codes, axis=1)
 
     def dense(self, levels: int) -> np.ndarray:
         """The contrast matrix."""

@@ -10,7 +10,7 @@ import pandas as pd
 from pycal.errors import DataError, FormulaError
 from pycal.formula.labels import listing
 from pycal.formula.values import Matrix, Value, is_missing
-from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of
+from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of, listed
 
 Rows = TypeVar("Rows", bound=Any)
 
@@ -22,7 +22,7 @@ class Table:
 
     def __init__(self, data: Any) -> None:
         if isinstance(data, pd.DataFrame):
-            names = data.columns.tolist()
+            names = listed(data.columns)
         elif isinstance(data, Mapping):
             names = list(data)
         elif type(data).__name__ == "DataFrame":

@@ -162,7 +162,7 @@ def _missing_counts(terms: Terms, labels: dict[str, str], gaps: dict[str, int]) 
 
 def _check_products(layout: Layout, matrix: np.ndarray, index: pd.Index) -> None:
     for number, recipe in enumerate(layout.recipes):
-        if len(recipe) > 1 and not (finite := np.isfinite(matrix[:, number])).all():
+        if len(recipe) > 1 and np.count_nonzero(finite := np.isfinite(matrix[:, number])) < len(index):
             raise DataError(
                 f"The product {layout.names[number]!r} is infinite in row {row_label(index, ~finite)}. "
                 "Rescale its columns."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ from pycal.formula.contrasts import Coding, contrast_coding, indicators, numbere
 from pycal.formula.terms import Terms
 from pycal.formula.values import Contrast, Factor, Matrix, Value, kind_of
 from pycal.numerics.memory import require_memory
-from pycal.numerics.threads import map_blocks
+from pycal.numerics.threads import BLOCK_ROWS, map_blocks
 
 MAX_COLUMNS = 100_000
+_BLOCK_CELLS = 2**22
 
 
 class Shape(NamedTuple):
@@ -58,12 +59,16 @@ class _Ingredient(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Layout:
-    """The columns of a model. Each is the product of the ingredients in its recipe."""
+    """The columns of a model. Each is the product of the ingredients in its recipe.
+
+    ``runs`` are the stretches of columns that differ only in their first ingredient.
+    """
 
     columns: tuple[Column, ...]
     names: tuple[str, ...]
     assign: tuple[int, ...]
     recipes: tuple[tuple[_Ingredient, ...], ...]
+    runs: tuple[slice, ...]
 
 
 _NUMERIC = Shape("numeric")
@@ -155,7 +160,9 @@ def lay_out(terms: Terms, shapes: tuple[Shape, ...], has_intercept: bool, rows: 
             columns.append(Column(":".join(part.variable + part.suffix for part in parts), number, parts))
             recipes.append(recipe)
     names, assign = tuple(column.name for column in columns), tuple(column.term for column in columns)
-    return Layout(tuple(columns), names, assign, tuple(recipes))
+    starts = [number for number, recipe in enumerate(recipes) if not recipe or recipe[0].number == 0]
+    runs = tuple(starmap(slice, pairwise([*starts, len(recipes)])))
+    return Layout(tuple(columns), names, assign, tuple(recipes), runs)
 
 
 def fill(layout: Layout, values: Mapping[int, Value], count: int, rows: np.ndarray | None) -> np.ndarray:
@@ -165,23 +172,24 @@ def fill(layout: Layout, values: Mapping[int, Value], count: int, rows: np.ndarr
     def fill_block(start: int, stop: int) -> None:
         block = slice(start, stop)
         source = block if rows is None else rows[block]
-        for column, recipe in zip(matrix[block].T, layout.recipes, strict=True):
+        for run in layout.runs:
+            columns, recipe = matrix[block, run].T, layout.recipes[run.start]
             if not recipe:
-                column.fill(1)
+                columns.fill(1)
             for step, (position, number, coding) in enumerate(recipe):
-                value = values[position]
+                value, wanted = values[position], slice(number, number + 1) if step else slice(None)
                 if isinstance(value, np.ndarray):
                     piece = value[source]
                 elif isinstance(value, Matrix):
-                    piece = value.values[:, number][source]
+                    piece = value.values[source, wanted].T
                 else:
                     assert coding is not None
-                    piece = coding.column(value.codes[block], number)
+                    piece = coding.columns(value.codes[block], wanted)
                 if step:
-                    with np.errstate(over="ignore", invalid="ignore"):
-                        column *= piece
+                    columns *= piece
                 else:
-                    column[:] = piece
+                    columns[:] = piece
 
-    map_blocks(fill_block, count)
+    with np.errstate(over="ignore", invalid="ignore"):
+        map_blocks(fill_block, count, min(BLOCK_ROWS, _BLOCK_CELLS // (1 + len(layout.recipes))))
     return matrix

@@ -42,7 +42,7 @@ def model_matrix(
         keep_levels=not drop_unused_levels,
     )
     frame = pd.DataFrame(
-        design.matrix, index=design.index, columns=_labels(design.column_names).copy(), copy=False
+        design.matrix, index=design.index, columns=_labels(design.column_names).view(), copy=False
     )
     frame.attrs = {"assign": list(design.assign), "term_labels": list(design.term_labels)}
     return frame

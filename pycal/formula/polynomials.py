@@ -27,7 +27,7 @@ class Recurrence:
 
 def orthonormal_polynomials(x: np.ndarray, degree: int) -> tuple[np.ndarray, Recurrence]:
     """The polynomials of degree 1 to ``degree`` on the points, and the recurrence that extends them."""
-    centre = float(x.mean())
+    centre = float(x.sum()) / len(x)
     centred = x - centre
     columns = np.empty((len(x), degree + 1), order="F")
     columns[:, 0] = len(x) ** -0.5
@@ -40,6 +40,6 @@ def orthonormal_polynomials(x: np.ndarray, degree: int) -> tuple[np.ndarray, Rec
             overlap = raised @ earlier
             raised -= earlier @ overlap
             shifts[step] += overlap[step]
-        norms[step] = np.linalg.norm(raised)
+        norms[step] = np.sqrt(raised @ raised)
         np.divide(raised, norms[step], out=columns[:, step + 1])
     return columns[:, 1:], Recurrence(centre, len(x), shifts, norms)

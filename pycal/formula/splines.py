@@ -1,5 +1,7 @@
 """B-spline and natural spline bases, held as one polynomial per interval and column."""
 
+import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +25,7 @@ class Pieces:
         columns = np.empty((len(x), len(self.coefficients)), order="F")
         for start in range(0, len(x), _BLOCK):
             points = x[start : start + _BLOCK]
-            piece = np.searchsorted(self.pivots[1:], points, side="right")
+            piece = self.pivots[1:].searchsorted(points, side="right")
             distance = points - self.pivots[piece]
             total = self.coefficients[:, -1].take(piece, axis=1)
             for power in range(self.coefficients.shape[1] - 2, -1, -1):
@@ -35,20 +37,21 @@ class Pieces:
 
 def b_spline(interior: np.ndarray, low: float, high: float, degree: int, intercept: bool) -> Pieces:
     """The basis of ``splines::bs``, whose outer polynomials continue beyond the boundary."""
-    knots = np.sort(np.concatenate([np.repeat([low, high], degree + 1), interior]))
-    starts = np.unique(knots[(knots >= low) & (knots < high)])
-    pivots = np.concatenate([[low], starts, [high]])
-    intervals = np.searchsorted(knots, np.minimum(pivots, starts[-1]), side="right") - 1
+    ordered = sorted([low, high] * (degree + 1) + interior.tolist())
+    starts = sorted({knot for knot in ordered if low <= knot < high})
+    knots, pivots = np.array(ordered)[:, None, None], np.array([low, *starts, high])
     coefficients = np.zeros((len(knots) - 1, degree + 1, len(pivots)))
-    coefficients[intervals, 0, np.arange(len(pivots))] = 1
+    for piece, start in enumerate([low, *starts, starts[-1]]):
+        coefficients[bisect_right(ordered, start) - 1, 0, piece] = 1
+    distances = pivots - knots
     # The Cox-de Boor recursion, applied to polynomials instead of values.
     for order in range(1, degree + 1):
-        left, right = knots[:-order, None, None], knots[order:, None, None]
-        scaled = coefficients / np.where(right > left, right - left, 1)
-        times_distance = np.roll(scaled, 1, axis=1)
-        rising = scaled * (pivots - left) + times_distance
-        falling = scaled * (right - pivots) - times_distance
-        coefficients = rising[:-1] + falling[1:]
+        spans = [right - left or 1.0 for left, right in zip(ordered, ordered[order:], strict=False)]
+        scaled = coefficients / np.array(spans)[:, None, None]
+        rising, falling = scaled * distances[:-order], scaled * distances[order:]
+        rising[:, 1:] += scaled[:, :-1]
+        falling[:, 1:] += scaled[:, :-1]
+        coefficients = rising[:-1] - falling[1:]
     return Pieces(pivots, coefficients if intercept else coefficients[1:])
 
 
@@ -59,10 +62,10 @@ def natural_spline(interior: np.ndarray, low: float, high: float, intercept: boo
     # R's columns are those that two Householder reflections of the boundary curvatures leave over.
     for end in (0, -1):
         normal = coefficients[:, 2, end].copy()
-        normal[0] += np.linalg.norm(normal) * (-1 if normal[0] < 0 else 1)
-        if normal.any():
-            overlap = np.tensordot(normal, coefficients, 1) * (2 / (normal @ normal))
-            coefficients = coefficients - normal[:, None, None] * overlap
+        normal[0] += math.sqrt(normal @ normal) * (-1 if normal[0] < 0 else 1)
+        if normal[0]:
+            overlap = (normal @ coefficients.reshape(len(normal), -1)) * (2 / (normal @ normal))
+            coefficients = coefficients - (normal[:, None] * overlap).reshape(coefficients.shape)
         coefficients = coefficients[1:]
-    coefficients[:, 2:, [0, -1]] = 0
+    coefficients[:, 2:, 0] = coefficients[:, 2:, -1] = 0
     return Pieces(cubic.pivots, coefficients)

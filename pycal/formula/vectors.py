@@ -23,6 +23,13 @@ def level_label(level: object) -> str:
     return number_label(float(level)) if isinstance(level, float | np.floating) else str(level)
 
 
+def listed(values: Any) -> list[Any]:
+    """The items of an index or array. Arrow lists its text several times sooner than pandas does."""
+    array = values.array if isinstance(values, pd.Index) else values
+    is_arrow = isinstance(array, pd.arrays.ArrowStringArray)
+    return array.__arrow_array__().to_pylist() if is_arrow else values.tolist()
+
+
 def _from_objects(values: np.ndarray, name: str) -> np.ndarray | Factor:
     missing = pd.isna(values)
     kind = pd.api.types.infer_dtype(values[~missing])
@@ -51,7 +58,7 @@ def _sort_of(value: object) -> type | None:
 
 def _from_strings(values: Any) -> Factor:
     codes, strings = pd.factorize(values)
-    return text_vector(codes, [str(string) for string in strings.tolist()])
+    return text_vector(codes, list(map(str, listed(strings))))
 
 
 def _unsupported(name: str, kind: object) -> DataError:
@@ -79,7 +86,7 @@ def _from_numpy(values: np.ndarray, name: str) -> np.ndarray | Factor:
 def _from_pandas(values: Any, name: str) -> np.ndarray | Factor:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        labels = [level_label(level) for level in dtype.categories.tolist()]
+        labels = [level if type(level) is str else level_label(level) for level in listed(dtype.categories)]
         return merged(values.codes.astype(np.intp), labels, bool(dtype.ordered))
     if isinstance(dtype, pd.StringDtype):
         return _from_strings(values)

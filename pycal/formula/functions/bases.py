@@ -31,7 +31,7 @@ def expanded_text(site: Site) -> str:
 
 def known_values(site: Site, x: np.ndarray) -> np.ndarray:
     """The values that place the knots: all but the missing ones, even in rows that the model drops."""
-    known = x if np.isfinite(x).all() else x[~np.isnan(x)]
+    known = x if np.count_nonzero(np.isfinite(x)) == len(x) else x[~np.isnan(x)]
     if known is not x and np.isinf(known).any():
         raise site.error(f"{expanded_text(site)!r} has infinite values")
     if not len(known):
@@ -57,7 +57,7 @@ def _orthogonal(site: Site, columns: list[np.ndarray], degree: int) -> list[np.n
         for x in columns:
             if len(known_values(site, x)) < len(x):
                 raise site.error("missing values are not allowed; drop those rows first, or use raw = TRUE")
-            if len(np.unique(x[:1000])) <= degree and (distinct := len(np.unique(x))) <= degree:
+            if len(set(x[: 4 * MAX_DEGREE].tolist())) <= degree and (distinct := len(np.unique(x))) <= degree:
                 raise site.error(f"the degree must be less than the number of distinct values, {distinct}")
             basis, recurrence = orthonormal_polynomials(x, degree)
             bases.append(basis)
@@ -100,9 +100,10 @@ def _boundary(site: Site, known: np.ndarray, given: Argument) -> tuple[float, fl
     ends = known if given is None else site.finite(given, "Boundary.knots")
     if given is not None and len(ends) != 2:
         raise site.error("Boundary.knots must be two numbers")
-    if ends.min() == ends.max():
+    low, high = float(ends.min()), float(ends.max())
+    if low == high:
         raise site.error(f"{expanded_text(site)!r} needs a range, but both boundary knots are {ends[0]:g}")
-    return ends.min(), ends.max()
+    return low, high
 
 
 def _interior(
@@ -122,10 +123,10 @@ def _interior(
     inside = known[(known >= ends[0]) & (known <= ends[1])]
     if not len(inside):
         raise site.error("no value lies between the boundary knots")
-    knots = quantile(inside, np.linspace(0, 1, count + 2)[1:-1])
+    knots = quantile(inside, np.arange(1, count + 1) * (1 / (count + 1)))
     for end in ends:
         on_end = knots == end
-        if on_end.any() and not on_end.all():
+        if 0 < np.count_nonzero(on_end) < count:
             others = knots[~on_end]
             knots[on_end] += (others[np.abs(others - end).argmin()] - end) / 8
             site.warn("ties put interior knots on the boundary, so they were moved inside")
@@ -152,9 +153,9 @@ def ns(
         known, full = known_values(site, values), site.flag(intercept, "intercept")
         ends = _boundary(site, known, boundary_knots)
         interior = _interior(site, known, ends, df, knots, 1 + full)
-        if knots is None and np.isin(interior, ends).any():
+        if knots is None and not set(ends).isdisjoint(interior.tolist()):
             raise site.error("ties put all the interior knots on the boundary; give knots, or a smaller df")
-        if (interior >= ends[1]).any():
+        if max(interior.tolist(), default=ends[0]) >= ends[1]:
             raise site.error(f"the knots must lie below the upper boundary knot, {ends[1]:g}")
         return natural_spline(interior, *ends, full)
 
@@ -177,12 +178,12 @@ def bs(
         power = site.whole(degree, "degree", 1, 10, default=3)
         ends = _boundary(site, known, boundary_knots)
         interior = _interior(site, known, ends, df, knots, power + full)
-        if np.isin(interior, ends).any():
+        if not set(ends).isdisjoint(interior.tolist()):
             site.warn("interior knots lie on the boundary")
         return b_spline(interior, *ends, power, full)
 
     pieces = site.learn(place)
-    if ((values < pieces.pivots[0]) | (values > pieces.pivots[-1])).any():
+    if np.count_nonzero((values < pieces.pivots[0]) | (values > pieces.pivots[-1])):
         site.warn("some values lie beyond the boundary knots, where the basis may be ill-conditioned")
     return _spline_columns(site, pieces, values)
 
