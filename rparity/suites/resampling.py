@@ -27,6 +27,11 @@ if (modern) options$saveraw <- TRUE"""
 # Where a slope is exactly zero, R goes on to fit its rounding errors. The 10th index is g, their spread.
 if (modern && any(c(.predab_raw.$btrain[, 10], .predab_raw.$btest[, 10]) < 1e-10, na.rm = TRUE))
   result <- list(set_aside = "a resample's slope is rounding noise")
+if (modern && !is.null(result$limits)) {
+  dxy <- .predab_raw.$btrain[, 1] - 1.25 * .predab_raw.$btest[, 1]
+  off_mean <- abs(dxy - mean(dxy, na.rm = TRUE))
+  if (any(off_mean > 0 & off_mean < 1e-14, na.rm = TRUE)) result$limits <- NULL
+}
 if (identical(table["Emax", "test"], -Inf))
   result <- list(set_aside = "R scores a fold that has no intercept")
 result

@@ -258,3 +258,20 @@ def test_unsuitable_models_are_explained(data, resample):
         resample(pycal.glm("y ~ 1", data, family="binomial"))
     with pytest.raises(DataError, match="takes no weights"):
         resample(pycal.glm(FORMULA, data, family="binomial", weights=np.full(120, 2)))
+
+
+def test_a_round_at_the_mean_counts_on_both_sides(r):
+    data = pycal.datasets.load("challenger")
+    code = """
+    library(rms)
+    set.seed(3284912)
+    v <- validate(lrm(y ~ x, d, x = TRUE, y = TRUE), method = "randomization", B = 13, saveraw = TRUE)
+    # There are 112 pairs, so these multiples are whole numbers, whose mean is exact.
+    whole <- round(448 * (.predab_raw.$btrain[, 1] - 1.25 * .predab_raw.$btest[, 1]))
+    stopifnot(any(whole == mean(whole)))
+    sort(unname(qnorm(0.975) * Hmisc::dualSD(whole) / 448))
+    """
+    fit = pycal.lrm("y ~ x", data)
+    row = pycal.validate(fit, method="randomization", B=13, seed=3284912).table.loc["Dxy"]
+    reaches = sorted(abs(row[["Lower", "Upper"]] - row["index.corrected"]))
+    assert_parity(reaches, r(code, d=data), digits=10)

@@ -180,7 +180,9 @@ def _spreads(values: np.ndarray) -> np.ndarray:
     squares = deviations * deviations
     if len(values) < _FEWEST_FOR_TWO_SPREADS:
         return np.sqrt([squares.sum(axis=0) / max(len(values) - 1, 0)] * 2)
-    sides = (~(deviations > 0), ~(deviations < 0))
+    # A rank statistic can equal its mean. It then counts on both sides, however the mean was rounded.
+    slack = 1e-14 * np.abs(values).max(axis=0)
+    sides = (~(deviations > slack), ~(deviations < -slack))
     return np.sqrt([squares.sum(axis=0, where=side) / (side.sum(axis=0) - 1) for side in sides])
 
 

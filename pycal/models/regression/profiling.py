@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from pycal.models.glm import GlmFit
 
 
+_RUNAWAY = 100
+
+
 def glm_limits(fit: "GlmFit", positions: Sequence[int], level: float, test: str) -> np.ndarray:
     """The two limits of each chosen coefficient; NaN where it is aliased or the profile is flat."""
     df = math.inf if fit.family.has_unit_dispersion else len(fit.y) - len(fit.estimates)
@@ -43,7 +46,7 @@ def _walk(fit: "GlmFit", position: int, test: str) -> Callable[[float], float]:
                 f"Profiling {name} at {value:g} left the model's valid means. "
                 "confint_default gives Wald intervals."
             ) from error
-        if not model.converged and any("divergence" in reason for reason in model.truncations):
+        if model.truncations and not model.converged and np.abs(model.linear_predictor).max() > _RUNAWAY:
             raise FitError(f"Profiling {name} at {value:g} diverged. confint_default gives Wald intervals.")
         eta = model.linear_predictor
         rise = (model.deviance - fit.deviance) / fit.dispersion
