@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,8 +44,17 @@ class CalibrationCurve(Printable):
     level: float
     event: str | None
     objective: float
-    table: pd.DataFrame
-    curve: pd.DataFrame
+    _index: pd.Index
+    _table: dict[str, np.ndarray]
+    _curve: dict[str, np.ndarray]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self._table, index=self._index, copy=False)
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        return pd.DataFrame(self._curve, copy=False)
 
     @property
     def label(self) -> str:
@@ -115,8 +125,8 @@ class _Points:
         scale = "probability" if scale == "response" else choice(scale, "scale", ("link", "probability"))
         self.source, self.level, self.scale = source, level, scale
         self.along = source.linear_predictor if self.scale == "link" else source.fitted
-        counted = np.flatnonzero(source.weights)
-        self.rows = counted[np.argsort(self.along[counted])]
+        (counted,) = source.weights.nonzero()
+        self.rows = counted[self.along[counted].argsort()]
         self.x, self.y = self.along[self.rows], source.outcomes[self.rows]
         self.predicted, self.weights = source.fitted[self.rows], source.weights[self.rows]
         if isinstance(source, RegressionSource):
@@ -140,14 +150,15 @@ class _Points:
             table |= self._band(source.linear_predictor, errors)
             eta = grid if self.scale == "link" else make_link(source.link)(grid)
             curve |= self._band(eta, _typical(source.linear_predictor[self.rows], errors[self.rows], eta))
-        rows = pd.DataFrame(table, index=source.index)
+        counted = source.weights > 0
         return {
             "scale": self.scale,
             "level": self.level,
             "event": source.event,
             "objective": self.distance(smoothed),
-            "table": rows if source.weights.all() else rows[source.weights > 0],
-            "curve": pd.DataFrame(curve),
+            "_index": source.index if counted.all() else source.index[counted],
+            "_table": {name: column[counted] for name, column in table.items()},
+            "_curve": {name: column.copy() for name, column in curve.items()},
         }
 
     def _band(self, eta: np.ndarray, errors: np.ndarray) -> dict[str, np.ndarray]:
@@ -215,7 +226,7 @@ def loess_calibration(
     else:
         span = choose_span(x, y, rule, weights)
     fit = smooth_sorted(x, y, span, weights, statistics="none")
-    if fit.first.empty.any():
+    if not fit.first.regular and fit.first.empty.any():
         raise DataError(
             f"With span {span:.3g}, some LOESS windows hold no point inside their edge: the {len(x)} rows "
             f"have only {len(np.unique(x))} distinct predictions. Use a larger span, or kernel_calibration."

@@ -186,6 +186,6 @@ def uniroot(
         if abs(step) < least:
             step = least if step > 0 else -least
         previous, best = best, _Point(best.x + step, f(best.x + step))
-        if np.sign(best.y) * np.sign(across.y) > 0:
+        if (best.y > 0 and across.y > 0) or (best.y < 0 and across.y < 0):
             across = previous
     raise FitError(f"No root was found between {lower} and {upper} in {_ROOT_STEPS} steps.")

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,8 @@ from pycal.numerics.brent import optimize, uniroot
 from pycal.numerics.threads import BLOCK_ROWS
 from pycal.smoothers.sums import sum_of_squares
 
-# Pairs whose squared distance passes this many squared bandwidths are left out of the sums.
-_FARTHEST = 1000
+# Pairs more than this many bandwidths apart are left out of the sums.
+_FARTHEST = math.sqrt(1000)
 _MOST_BINS = 100_000
 _WIDENINGS = 99
 _ROOT_PI = math.sqrt(math.pi)
@@ -33,7 +33,7 @@ def _sample(x: Any) -> np.ndarray:
 def _sd(x: np.ndarray) -> float:
     """The standard deviation, exactly 0 for constant data."""
     deviations = x - x[0]
-    deviations -= deviations.mean()
+    deviations -= deviations.sum() / len(x)
     return math.sqrt(sum_of_squares(deviations) / (len(x) - 1))
 
 
@@ -70,19 +70,18 @@ class _Pairs:
 
     def total(self, h: float, term: Callable[[np.ndarray], np.ndarray]) -> float:
         """The sum over pairs of ``term`` at their squared distance in bandwidths."""
-        squares = (self.distances / h) ** 2
-        near = squares.searchsorted(_FARTHEST)
-        return float(term(squares[:near]) @ self.counts[:near])
+        near = self.distances.searchsorted(_FARTHEST * h, "right")
+        return float(term(np.square(self.distances[:near] / h)).dot(self.counts[:near]))
 
     def roughness(self, h: float, derivative: int) -> float:
         """The estimated integral of the density's squared second or third derivative."""
-        hermite = {2: (3, -6, 1), 3: (15, -45, 15, -1)}[derivative]
-        between = self.total(h, lambda u: np.exp(-u / 2) * _polynomial(u, hermite))
+        hermite = {2: (3.0, -6.0, 1.0), 3: (15.0, -45.0, 15.0, -1.0)}[derivative]
+        between = self.total(h, lambda u: np.exp(u * -0.5) * _polynomial(u, hermite))
         scale = self.n * (self.n - 1) * math.sqrt(2 * math.pi)
         return (2 * between + self.n * hermite[0]) / scale / h ** (2 * derivative + 1)
 
 
-def _polynomial(u: np.ndarray, coefficients: tuple[int, ...]) -> np.ndarray:
+def _polynomial(u: np.ndarray, coefficients: tuple[float, ...]) -> np.ndarray:
     value = coefficients[-1] * u
     for coefficient in coefficients[-2:0:-1]:
         value = (value + coefficient) * u
@@ -105,9 +104,11 @@ def _pairs(x: np.ndarray, nb: int) -> _Pairs:
     if len(x) > nb / 2:
         # With few bins the data can reach one bin past the last. R drops that one from a large sample.
         filled[nb] = 0
-    counts = np.correlate(np.concatenate([filled, np.zeros(nb - 1)]), filled)
+    # The circular transform wraps only the distance nb, which R does not count.
+    spectrum = np.fft.rfft(filled, 2 * nb)
+    counts = np.fft.irfft(spectrum * spectrum.conj())[:nb].round()
     counts[0] = (counts[0] - filled.sum()) / 2
-    occupied = np.flatnonzero(counts)
+    (occupied,) = counts.nonzero()
     return _Pairs(len(x), occupied * width, counts[occupied])
 
 
@@ -122,12 +123,12 @@ def _search_limits(
 
 
 def _unbiased_score(pairs: _Pairs, h: float) -> float:
-    between = pairs.total(h, lambda u: np.exp(-u / 4) - math.sqrt(8) * np.exp(-u / 2))
+    between = pairs.total(h, lambda u: np.exp(u * -0.25) - math.sqrt(8) * np.exp(u * -0.5))
     return (0.5 + between / pairs.n) / (pairs.n * h * _ROOT_PI)
 
 
 def _biased_score(pairs: _Pairs, h: float) -> float:
-    between = pairs.total(h, lambda u: np.exp(-u / 4) * _polynomial(u, (12, -12, 1)))
+    between = pairs.total(h, lambda u: np.exp(u * -0.25) * _polynomial(u, (12.0, -12.0, 1.0)))
     return (1 + between / (32 * pairs.n)) / (2 * pairs.n * h * _ROOT_PI)
 
 
@@ -176,7 +177,7 @@ def bw_sj(
         raise DataError("The SJ rule needs quartiles that differ. Give a number, or use 'nrd0'.")
 
     # Bandwidths enter to the seventh power, so they are measured in units of the scale.
-    pairs = replace(pairs, distances=pairs.distances / scale)
+    pairs = _Pairs(n, pairs.distances / scale, pairs.counts)
 
     def roughness(h: float, derivative: int) -> float:
         value = pairs.roughness(h, derivative)
@@ -192,6 +193,7 @@ def bw_sj(
         return plug_in((2.394 / (n * third)) ** (1 / 7))
     factor = 1.357 * (roughness(1.24 * n ** (-1 / 7), 2) / third) ** (1 / 7)
 
+    @cache
     def gap(h: float) -> float:
         return plug_in(factor * (h / scale) ** (5 / 7)) - h
 

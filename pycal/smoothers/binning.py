@@ -59,7 +59,7 @@ class Grid:
         count = max(_FEWEST_BINS, 1 << (self.size - 1).bit_length())
         return np.linspace(self.start - self.margin, self.stop + self.margin, count)
 
-    @property
+    @cached_property
     def _step(self) -> float:
         return (self._bins[-1] - self._bins[0]) / (len(self._bins) - 1)
 
@@ -91,7 +91,9 @@ class Grid:
         else:
             reach, shape = _BOUNDED[self.kernel]
             half = shape(distances[distances < reach * self.bw] / (reach * self.bw)) / (reach * self.bw)
-        return np.concatenate([half[:0:-1], half])
+        # A kernel wider than the bins is padded to cover them from any centre, which is quicker to sum.
+        beyond = np.zeros(len(distances) - len(half) if 2 * len(half) > len(distances) else 0)
+        return np.concatenate([beyond, half[:0:-1], half, beyond])
 
     def _binned(
         self, x: np.ndarray, weights: np.ndarray | None, groups: np.ndarray | None, count: int
@@ -113,10 +115,9 @@ class Grid:
 
 
 def _convolve(mass: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    half = len(taps) // 2
     if len(mass) <= _DIRECT_BINS:
-        return np.convolve(mass, taps)[half : half + len(mass)]
-    size = 2 * len(mass)
+        return np.convolve(mass, taps, "valid" if len(taps) > len(mass) else "same")
+    half, size = len(taps) // 2, 2 * len(mass)
     result = np.fft.irfft(np.fft.rfft(mass, size) * np.fft.rfft(taps, size))[half : half + len(mass)]
     return np.where(result > _FFT_NOISE * result.max(), result, 0.0)
 

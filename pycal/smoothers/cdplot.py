@@ -148,7 +148,8 @@ def _shares(points: np.ndarray, densities: np.ndarray) -> np.ndarray:
     reached = total > 0
     if not reached.any():
         raise DataError("No data with any weight lie near the grid. Check weights, from_ and to.")
-    return np.array([np.interp(points, points[reached], row[reached] / total[reached]) for row in densities])
+    known, total = points[reached], total[reached]
+    return np.array([np.interp(points, known, row[reached] / total) for row in densities])
 
 
 def _order(levels: tuple[str, ...], ylevels: Sequence[str] | Sequence[int] | None) -> list[int]:

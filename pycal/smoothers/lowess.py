@@ -56,7 +56,7 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
     if delta is not None:
         delta = number(delta, "delta", least=0)
 
-    order = np.argsort(x)
+    order = x.argsort()
     sorted_x = x[order]
     if passes and (sorted_x[1:] == sorted_x[:-1]).any():
         # A window whose points are all distrusted returns the y of the first tied row.
@@ -67,7 +67,7 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
     for _ in range(passes):
         misses = np.abs(y - fitted)
         limit = six_medians(misses)
-        if limit < 1e-7 * misses.mean():
+        if limit < 1e-7 * (misses.sum() / len(misses)):
             break
         fitted = lowess_rows(x[None], y[None], f, delta, bisquare(misses, limit))[0]
     return Lowess(x, fitted)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pycal.smoothers.compiled import compiled
+
 
 def six_medians(misses: np.ndarray) -> float:
     """Six times the median absolute residual. Missing residuals rank last, as they do in R's lowess."""
@@ -10,8 +12,11 @@ def six_medians(misses: np.ndarray) -> float:
     return 3 * (ranked[half] + (ranked[half] if len(misses) % 2 else ranked[:half].max()))
 
 
+@compiled
 def bisquare(misses: np.ndarray, limit: float) -> np.ndarray:
     """Tukey's weights for absolute residuals, made exactly 1 and 0 within 0.1% of zero and the limit."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        tapered = np.where(misses <= 0.999 * limit, (1 - (misses / limit) ** 2) ** 2, 0.0)
-    return np.where(misses <= 0.001 * limit, 1.0, tapered)
+    weights = np.empty(misses.size)
+    for i in range(misses.size):
+        tapered = (1 - (misses[i] / limit) ** 2) ** 2 if misses[i] <= 0.999 * limit else 0.0
+        weights[i] = 1.0 if misses[i] <= 0.001 * limit else tapered
+    return weights

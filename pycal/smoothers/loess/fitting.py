@@ -1,6 +1,7 @@
 """loess on plain arrays: the robustness passes, the statistics and R's warnings."""
 
 import math
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +63,7 @@ def smooth(
     if math.isclose(trace, len(y), rel_tol=_NOISE) and abs(one_delta) < _NOISE * len(y):
         # The surface passes through every point, and a scale would be rounding noise over rounding noise.
         one_delta = two_delta = 0.0
-    fewest = 0 if first.singular.any() else _nominal_terms(surface.model)
+    fewest = _nominal_terms(surface.model) if first.regular or not first.singular.any() else 0
     if statistics == "approximate" and (trace < fewest * (1 - _NOISE) or trace > len(y) * (1 + _NOISE)):
         problems["trace"] = (
             f"The smoother's trace, {trace:.5g}, is outside the range that R's approximations of s, enp and "
@@ -76,7 +77,7 @@ def smooth(
                 "Half of the residuals are as good as 0, so rounding decides the robustness weights. "
                 "Make span bigger, or use family='gaussian'."
             )
-        robust = bisquare(misses, limit) if limit >= np.finfo(float).tiny else np.ones(len(y))
+        robust = bisquare(misses, limit) if limit >= sys.float_info.min else np.ones(len(y))
         last = fit_locally(surface.places, weights * robust, y)
         fitted, problems = surface.fitted(last), problems_of(surface, last) | problems
 
@@ -105,7 +106,7 @@ def _damped(residuals: np.ndarray, weights: np.ndarray, robust: np.ndarray) -> n
     misses = np.abs(residuals) * np.sqrt(weights)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         slopes = (1 - 5 * (misses / six_medians(misses)) ** 2) * np.sqrt(robust)
-        return robust * residuals / slopes.mean()
+        return robust * residuals / (slopes.sum() / len(slopes))
 
 
 def _nominal_terms(model: LocalModel) -> int:
@@ -141,6 +142,17 @@ def problems_of(surface: Surface, fits: LocalFits) -> dict[str, str]:
             f"span too small: fewer data values than degrees of freedom. Each fit has {terms} "
             f"terms and {model.n_neighbours} neighbours, the farthest of which has no weight."
         )
+    if not fits.regular:
+        found |= _degeneracies(fits)
+    if isinstance(surface, Interpolated) and surface.tree.truncated:
+        found["tree"] = (
+            "k-d tree limited by memory: it stops at as many cells as rows, or 200. Make cell bigger."
+        )
+    return found
+
+
+def _degeneracies(fits: LocalFits) -> dict[str, str]:
+    found = {}
     for kind, centres, remedy in (
         ("zero-width neighborhood", fits.zero_width, "The surface is 0 or undefined there"),
         ("all data on boundary of neighborhood", fits.empty & ~fits.zero_width, "The surface is 0 there"),
@@ -153,8 +165,4 @@ def problems_of(surface: Surface, fits: LocalFits) -> dict[str, str]:
                 f"{kind} at {place} (radius {math.sqrt(fits.places.squared_radii[c]):.5g}; "
                 f"{centres.sum()} of {len(centres)} local fits). {remedy}: make span bigger."
             )
-    if isinstance(surface, Interpolated) and surface.tree.truncated:
-        found["tree"] = (
-            "k-d tree limited by memory: it stops at as many cells as rows, or 200. Make cell bigger."
-        )
     return found

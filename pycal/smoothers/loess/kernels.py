@@ -28,8 +28,10 @@ class Neighbourhoods(NamedTuple):
 
 
 @compiled
-def nearest_windows(x: np.ndarray, centres: np.ndarray, count: int, starts: np.ndarray) -> None:
-    """Where each centre's ``count`` nearest neighbours start in the ascending ``x``."""
+def nearest_windows(
+    x: np.ndarray, centres: np.ndarray, count: int, windows: np.ndarray, squared_radii: np.ndarray
+) -> None:
+    """Where each centre's ``count`` nearest neighbours lie in the ascending ``x``, and how far they reach."""
     for c in range(centres.size):
         low, high = 0, x.size - count
         while low < high:
@@ -38,7 +40,8 @@ def nearest_windows(x: np.ndarray, centres: np.ndarray, count: int, starts: np.n
                 low = middle + 1
             else:
                 high = middle
-        starts[c] = low
+        windows[c, 0], windows[c, 1] = low, low + count
+        squared_radii[c] = max(centres[c] - x[low], x[low + count - 1] - centres[c]) ** 2
 
 
 @compiled

@@ -9,10 +9,9 @@ import numpy as np
 from pycal.errors import DataError, FitError
 from pycal.numerics.threads import map_blocks
 from pycal.smoothers.compiled import plain
-from pycal.smoothers.loess import kernels
+from pycal.smoothers.loess import kernels, pseudoinverse
 from pycal.smoothers.loess.kernels import Neighbourhoods
 
-_SINGULAR = 100 * np.finfo(float).eps
 _WEAK = 3e-3
 # Pairs of a centre and a point that one thread takes on at a time.
 _PAIRS_PER_BLOCK = 400_000
@@ -54,10 +53,8 @@ class LocalModel:
         centres, count = plain(centres), self.n_neighbours
         windows = np.empty((len(centres), 2), np.intp)
         if len(self.x) == 1:
-            x, starts = self.x[0], np.empty(len(centres), np.intp)
-            kernels.nearest_windows(x, centres.ravel(), count, starts)
-            windows[:, 0], windows[:, 1] = starts, starts + count
-            radii = np.maximum(centres[:, 0] - x[starts], x[starts + count - 1] - centres[:, 0]) ** 2
+            radii = np.empty(len(centres))
+            kernels.nearest_windows(self.x[0], centres.ravel(), count, windows, radii)
         else:
             windows[:] = 0, self.x.shape[1]
             block = max(1, _PAIRS_PER_BLOCK // self.x.shape[1])
@@ -79,7 +76,7 @@ class LocalFits:
     """The polynomial at each centre. Row c of ``values`` holds its value and its slopes there.
 
     ``whitening[c]`` turns a point's terms into coordinates that are orthonormal over the neighbourhood.
-    ``strengths[c]`` holds their singular values in descending order, with 0 for those that were dropped.
+    ``strengths[c]`` holds their singular values, with 0 for those that were dropped.
     """
 
     places: Neighbourhoods
@@ -87,6 +84,11 @@ class LocalFits:
     values: np.ndarray
     whitening: np.ndarray
     strengths: np.ndarray
+
+    @cached_property
+    def regular(self) -> bool:
+        """Whether every neighbourhood fixes its whole polynomial."""
+        return np.count_nonzero(self.strengths) == self.strengths.size
 
     @property
     def zero_width(self) -> np.ndarray:
@@ -96,12 +98,12 @@ class LocalFits:
     @property
     def empty(self) -> np.ndarray:
         """Marks the centres around which no point has any weight."""
-        return self.strengths[:, 0] == 0
+        return self.strengths.max(axis=1) == 0
 
     @property
     def singular(self) -> np.ndarray:
         """Marks the centres that needed a pseudoinverse."""
-        return (self.strengths[:, -1] == 0) & ~self.zero_width
+        return ~self.strengths.all(axis=1) & ~self.zero_width
 
     @cached_property
     def readout(self) -> np.ndarray:
@@ -150,16 +152,14 @@ def fit_locally(places: Neighbourhoods, weights: np.ndarray, y: np.ndarray) -> L
     if not np.isfinite(triangles).all():
         raise FitError("loess overflowed: the data are too large to square. Rescale them.")
 
-    factors, rotated = triangles[:, :, :size], triangles[:, :, size:]
-    lengths = np.sqrt(np.square(factors).sum(axis=1, keepdims=True))
-    lengths[lengths == 0] = 1
-    left, strengths, right = np.linalg.svd(factors / lengths)
-    kept = strengths > _SINGULAR * strengths[:, :1]
-    whitening = plain((right / lengths / np.where(kept, strengths, np.inf)[:, :, None]).mT)
-
-    values = np.zeros((count, parts))
-    values[:, :size] = (whitening[:, :parts] @ (left.mT @ rotated))[:, :, 0]
-    if size > 2:
+    values, whitening, strengths = (
+        np.zeros((count, parts)),
+        np.zeros((count, size, size)),
+        np.zeros((count, size)),
+    )
+    pseudoinverse.solve(triangles, values, whitening, strengths)
+    fits = LocalFits(places, weights, values, whitening, strengths)
+    if size > 2 and not fits.regular:
         # R divides by the radius. Where that is 0 its value is 0, and the slopes are 0 only for a lone line.
-        values[places.squared_radii == 0, 1:] = np.nan
-    return LocalFits(places, weights, values, whitening, np.where(kept, strengths, 0.0))
+        values[fits.zero_width, 1:] = np.nan
+    return fits

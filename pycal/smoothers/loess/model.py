@@ -82,9 +82,9 @@ def loess(
     columns = design.matrix.T[1:]
     scaled = settings.normalize and len(names) > 1
     divisor = np.array([_trimmed_sd(*pair) if scaled else 1.0 for pair in zip(columns, names, strict=True)])
-    order = np.argsort(columns[0]) if len(names) == 1 else np.arange(design.nobs)
+    order = columns[0].argsort() if len(names) == 1 else np.arange(design.nobs)
     model = LocalModel(
-        plain(settings.coordinates(columns, divisor)[:, order]),
+        plain(settings.coordinates(columns, divisor).take(order, axis=1)),
         settings.span,
         settings.degree,
         n_axes=is_parametric.count(False),
@@ -125,7 +125,7 @@ def _numeric_design(formula: str, data: Any, **rows: Any) -> Design:
 
 def _marks(selection: Selection, names: Sequence[str], argument: str) -> tuple[bool, ...]:
     """For each predictor, whether it is selected by name or by a boolean."""
-    chosen = np.atleast_1d(selection).tolist()
+    chosen = np.array(selection, ndmin=1).tolist()
     if all(isinstance(item, bool) for item in chosen) and len(chosen) in (1, len(names)):
         return tuple(chosen * (len(names) // len(chosen)))
     if not all(item in names for item in chosen):
@@ -151,11 +151,11 @@ def _trimmed_sd(values: np.ndarray, name: str) -> float:
     """
     trim = math.ceil(0.1 * len(values))
     kept = np.sort(values)[trim : len(values) - trim] if len(values) > 2 else values
-    if kept.min() == kept.max():
+    if kept[0] == kept[-1]:
         raise DataError(
             f"Predictor {name!r} is constant once its outer tenths are trimmed, so it cannot be normalised. "
             "Scale the predictors yourself and pass normalize=False."
         )
     deviations = kept.astype(np.longdouble)
-    deviations -= float(deviations.mean())
+    deviations -= float(deviations.sum() / len(kept))
     return math.sqrt(float(sum_of_squares(deviations) / (len(kept) - 1)))

@@ -19,6 +19,8 @@ from pycal.text import Printable, Text, format_number, round_to, signif
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_WITH_ERRORS = pd.Index(["fit", "se_fit"])
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -46,7 +48,7 @@ class Settings:
 
     def coordinates(self, predictors: np.ndarray, divisor: np.ndarray) -> np.ndarray:
         """Predictors, one per row, as the surface sees them."""
-        return (predictors / divisor[:, None])[self.axes]
+        return (predictors / divisor[:, None]).take(self.axes, axis=0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,7 +138,7 @@ class LoessFit(Printable):
             result[:, usable] = (self._with_errors if se_fit else self._smooth.predict)(x[:, usable])
         if not se_fit:
             return pd.Series(result[0], index=index, copy=False)
-        table = pd.DataFrame(result.T, index=index, columns=["fit", "se_fit"], copy=False)
+        table = pd.DataFrame(result.T, index=index, columns=_WITH_ERRORS.view(), copy=False)
         table.attrs = {"residual_scale": self.s, "df": self.df}
         return table
 

@@ -13,6 +13,8 @@ from pycal.smoothers.loess.tree import Tree, build_tree
 
 # The most entries of the smoother matrix that standard errors hold at once.
 _ENTRIES = 1 << 20
+# By the number of predictors, how many cells in a row share one covariance of their vertices.
+_CELLS_AT_ONCE = {1: 32, 2: 4, 3: 1, 4: 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class Interpolated:
 
         That is another cell than the one it is interpolated in, where a cut parted tied points.
         """
-        strays = np.flatnonzero(basis.leaves != homes)
+        (strays,) = (basis.leaves != homes).nonzero()
         if strays.size:
             box = self.tree.vertices[self.tree.corners[homes[strays]][:, [0, -1]]]
             vertices = self.tree.vertices[basis.vertices[strays]]
@@ -71,14 +73,17 @@ class Interpolated:
     def variances(self, fits: LocalFits, x: np.ndarray, spread: np.ndarray) -> np.ndarray:
         """The variance of the surface at ``x``, where the responses have the variances ``spread``.
 
-        Points in one cell share a few vertices, so the covariance of those is all that they need.
+        Points in a few cells share a few vertices, so the covariance of those is all that they need.
         """
         leaves = np.concatenate([basis.leaves for _, basis in bases(self.tree, x)])
-        order = np.argsort(leaves, kind="stable")
-        result = np.empty(len(leaves))
-        for members in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
+        groups, result = leaves // _CELLS_AT_ONCE[len(x)], np.empty(len(leaves))
+        order, sizes = groups.argsort(kind="stable"), np.bincount(groups)
+        for size, end in zip(sizes[sizes > 0].tolist(), sizes.cumsum()[sizes > 0].tolist(), strict=True):
+            members, used = order[end - size : end], np.zeros(len(fits.values), bool)
             parts = list(bases(self.tree, x[:, members]))
-            nearby = np.unique(np.concatenate([np.unique(basis.vertices) for _, basis in parts]))
+            for _, basis in parts:
+                used[basis.vertices] = True
+            (nearby,) = used.nonzero()
             covariance = _covariance(fits, nearby, spread)
             for stretch, basis in parts:
                 shares = basis_matrix(basis, nearby).reshape(len(basis.leaves), -1)
@@ -94,7 +99,8 @@ def _covariance(fits: LocalFits, chosen: np.ndarray, spread: np.ndarray) -> np.n
     step, total = max(1, _ENTRIES // size), np.zeros((size, size))
     for start in range(first, last, step):
         stop = min(start + step, last)
-        influence = np.nan_to_num(fits.influence(chosen, start, stop).reshape(size, -1), copy=False)
+        influence = fits.influence(chosen, start, stop).reshape(size, -1)
+        influence[np.isnan(influence)] = 0
         total += (influence * spread[start:stop]) @ influence.T
     return total
 
