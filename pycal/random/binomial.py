@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 
 LARGEST_INTEGER = 2**31 - 1
 _REJECTED = -1
+_MOST_STEPS = 112
+_STEPS_AT_ONCE = 8
 
 
 @kernel(error_model="numpy")
@@ -25,16 +27,25 @@ def _power(base: float, exponent: int) -> float:
     return result
 
 
-@kernel(error_model="numpy")
-def _invert(u: float, n: int, p: float) -> int:
-    odds = p / (1 - p)
-    mass = _power(1 - p, n)
-    for count in range(112):
-        if u < mass:
-            return count
-        u -= mass
-        mass *= odds * (n + 1) / (count + 1) - odds
-    return _REJECTED
+@kernel(error_model="numpy", _nrt=False, forceinline=True)
+def _invert(u: float, n: int, p: float, masses: Floats, known: int) -> tuple[int, int]:
+    """The count, and how many of this law's ``masses`` are now known. A run of steps takes no branch."""
+    count, beyond = 0, True
+    for start in range(0, _MOST_STEPS, _STEPS_AT_ONCE):
+        if start == known:
+            odds, mass = p / (1 - p), masses[start] if start else _power(1 - p, n)
+            for step in range(_STEPS_AT_ONCE):
+                masses[start + step] = mass
+                mass *= odds * (n + 1) / (start + step + 1) - odds
+            known += _STEPS_AT_ONCE
+            masses[known] = mass
+        for step in range(_STEPS_AT_ONCE):
+            beyond &= u >= masses[start + step]
+            count += beyond
+            u -= masses[start + step]
+        if not beyond:
+            return count, known
+    return _REJECTED, known
 
 
 @kernel(error_model="numpy")
@@ -106,7 +117,8 @@ def _propose(u: float, v: float, n: int, p: float) -> int:
 @kernel(error_model="numpy")
 def fill_binomial(uniforms: Floats, out: Floats, done: int, sizes: Floats, probs: Floats) -> tuple[int, int]:
     """A :data:`~pycal.random.stream.Sampler`. For a size past R's integers it leaves minus the uniform."""
-    spent = 0
+    spent = known = 0
+    masses, tabled = np.empty(_MOST_STEPS + 1), (0.0, 0.0)
     size_at, prob_at = done % len(sizes), done % len(probs)
     while done < len(out) and spent + 2 <= len(uniforms):
         size, prob = sizes[size_at], probs[prob_at]
@@ -121,7 +133,8 @@ def fill_binomial(uniforms: Floats, out: Floats, done: int, sizes: Floats, probs
             spent += 1
         else:
             if size * p < 30:
-                count = _invert(uniforms[spent], int(size), p)
+                known, tabled = known if tabled == (size, p) else 0, (size, p)
+                count, known = _invert(uniforms[spent], int(size), p, masses, known)
                 spent += 1
             else:
                 count = _propose(uniforms[spent], uniforms[spent + 1], int(size), p)

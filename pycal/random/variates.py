@@ -43,16 +43,20 @@ _POISSON_SERIES = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.25
 # fmt: on
 TABLED_BELOW = 10
 """The Poisson means under this are drawn by inversion."""
+_STEPS_AT_ONCE = 12
 _LOG_2 = math.log(2)
 _EXPONENTIAL_STEPS = np.array(list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17))))
+_MULTIPLES_OF_LOG_2 = np.array(list(accumulate([_LOG_2] * 33, initial=0.0)))
+_EXPONENT_OF_HALF = 1022
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
 _compiled = kernel(error_model="numpy")
 # Counting references to the source would cost more than the draws, and these functions allocate nothing.
 _drawing = kernel(error_model="numpy", _nrt=False)
+_inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
 
 
-@_drawing
+@_inlined
 def _uniform(source: Source) -> float:
     """Past the batch's end this wraps around, and the caller then discards the draw."""
     uniforms, spent = source
@@ -60,7 +64,7 @@ def _uniform(source: Source) -> float:
     return uniforms[(spent[0] - 1) & (len(uniforms) - 1)]
 
 
-@_compiled
+@_inlined
 def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
     total = 0.0
     for coefficient in coefficients:
@@ -68,29 +72,33 @@ def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
     return total
 
 
-@_compiled
-def _normal_from(coarse: float, fine: float) -> float:
-    p = (math.floor(2**27 * coarse) + fine) / 2**27
+@_inlined
+def _fine_uniform(source: Source) -> float:
+    return (np.floor(2**27 * _uniform(source)) + _uniform(source)) / 2**27
+
+
+@_inlined
+def _normal_quantile(p: float) -> float:
     if abs(p - 0.5) <= 0.425:
         x = 0.180625 - (p - 0.5) * (p - 0.5)
         return (p - 0.5) * _polynomial(_CENTRE[0], x) / _polynomial(_CENTRE[1], x)
     depth = math.sqrt(-math.log(min(p, 1 - p)))
-    (above, below), x = (_TAIL, depth - 1.6) if depth <= 5 else (_FAR_TAIL, depth - 5)
-    return math.copysign(_polynomial(above, x) / _polynomial(below, x), p - 0.5)
+    if depth <= 5:
+        return math.copysign(_polynomial(_TAIL[0], depth - 1.6) / _polynomial(_TAIL[1], depth - 1.6), p - 0.5)
+    return math.copysign(_polynomial(_FAR_TAIL[0], depth - 5) / _polynomial(_FAR_TAIL[1], depth - 5), p - 0.5)
 
 
-@_drawing
+@_inlined
 def _normal(source: Source) -> float:
-    return _normal_from(_uniform(source), _uniform(source))
+    return _normal_quantile(_fine_uniform(source))
 
 
-@_drawing
+@_inlined
 def _exponential(source: Source) -> float:
-    whole, u = 0.0, 2 * _uniform(source)
-    while u <= 1:
-        whole += _LOG_2
-        u += u
-    u -= 1
+    # How often the uniform must be doubled to pass 1 is read off the exponent of the double just below it.
+    u = _uniform(source)
+    doublings = _EXPONENT_OF_HALF - ((np.float64(u).view(np.int64) - 1) >> 52)
+    whole, u = _MULTIPLES_OF_LOG_2[doublings], u * (2 << doublings) - 1
     if u <= _LOG_2:
         return whole + u
     least = _uniform(source)
@@ -145,7 +153,7 @@ def _gamma_from_hat(source: Source, shape: float) -> float:
                 return t
 
 
-@_drawing
+@_inlined
 def _gamma(source: Source, shape: float, scale: float) -> float:
     if shape == 0 or scale == 0:
         return 0.0
@@ -154,26 +162,31 @@ def _gamma(source: Source, shape: float, scale: float) -> float:
     if shape < 1:
         return scale * _gamma_below_one(source, shape)
     root = math.sqrt(shape - 0.5)
-    t = _normal(source)
+    p = _fine_uniform(source)
+    t = _normal_quantile(p)
     x = root + 0.5 * t
-    if t < 0:
-        u = _uniform(source)
-        squeezed = (5.656854 - root * 12) * u <= t * t * t
-        if not (squeezed or (x > 0 and math.log(1 - u) <= _gamma_log_ratio(t, shape))):
-            x = root + 0.5 * _gamma_from_hat(source, shape)
-            return scale * x * x
+    # Only a negative t spends this uniform. Any other passes the squeeze, so no branch waits for the sign.
+    u = _uniform(source)
+    source[1][0] -= p >= 0.5
+    squeezed = (5.656854 - root * 12) * u <= t * t * t
+    if not (squeezed or (x > 0 and math.log(1 - u) <= _gamma_log_ratio(t, shape))):
+        x = root + 0.5 * _gamma_from_hat(source, shape)
+        return scale * x * x
     return scale * (x * x)
 
 
-@_compiled
+@_inlined
 def _poisson_by_inversion(u: float, mean: float) -> int:
-    """The count, or -1 if it would pass 35."""
+    """The count, or -1 if it would pass 35. A run of steps takes no branch."""
     mass = total = math.exp(-mean)
-    for count in range(36):
-        if u <= total:
+    count = 0
+    for start in range(0, 36, _STEPS_AT_ONCE):
+        for step in range(_STEPS_AT_ONCE):
+            count += u > total
+            mass *= mean / (start + step + 1)
+            total += mass
+        if count < start + _STEPS_AT_ONCE:
             return count
-        mass *= mean / (count + 1)
-        total += mass
     return -1
 
 
@@ -199,7 +212,7 @@ def _poisson_masses(count: float, mean: float) -> tuple[float, float]:
     return poisson, _NORMAL_PEAK / math.sqrt(mean) * math.exp(-0.5 * z2) * (1 + hermite)
 
 
-@_drawing
+@_inlined
 def _poisson_from_normal(source: Source, mean: float) -> float:
     spread = math.sqrt(mean)
     count = np.floor(mean + spread * _normal(source))
@@ -223,7 +236,7 @@ def _poisson_from_normal(source: Source, mean: float) -> float:
                 return count
 
 
-@_drawing
+@_inlined
 def _poisson(source: Source, mean: float) -> float:
     if mean == 0 or math.isinf(mean):
         return mean
