@@ -58,7 +58,7 @@ def _saved(draw: Callable[[Any], Any], check: Callable[[Any], float]) -> Callabl
 ROWS = (
     Row(
         name="plot of loess_calibration",
-        sizes=(100, 10_000, 100_000),
+        sizes=(100, 10_000, 1_000_000),
         make=_outcomes,
         prepare=lambda d: {"result": pycal.loess_calibration(d["y"], 1 / (1 + np.exp(-d["x"])))},
         r_prepare=_R_SMOOTH,
