@@ -16,9 +16,14 @@ SETUP = """
 library(VGAM)
 if (is.character(parallel)) parallel <- as.formula(parallel)
 options <- list(link = link, parallel = parallel, reverse = reverse, refLevel = ref_level)
-fit_of <- function(formula) do.call(vglm, c(control, list(as.formula(formula),
-  do.call(family, Filter(Negate(is.null), options)), data, weights = row_weights, subset = subset,
-  contrasts = contrasts, na.action = paste0("na.", na_action))))
+# Curves that are not parallel can meet at some step. Its weights reach 1e16, and its solution is noise.
+met <- FALSE
+note_meeting <- function(w) {
+  if (family == "cumulative" && !isTRUE(parallel) && grepl("close to 0", w$message)) met <<- TRUE
+}
+fit_of <- function(formula) withCallingHandlers(warning = note_meeting, do.call(vglm, c(control, list(
+  as.formula(formula), do.call(family, Filter(Negate(is.null), options)), data, weights = row_weights,
+  subset = subset, contrasts = contrasts, na.action = paste0("na.", na_action)))))
 """
 
 # Runs a suite's ``results``, unless the fit is separated: that is held to six digits, in its main quantities.
@@ -35,7 +40,10 @@ if (is.null(fit) || (family == "acat" && deviance(fit) < 1e-8 && max(fit@fitted.
   if (min(fit@fitted.values) <= 0 || max(link_scale$se.fit) > 100)
     list(separated_coefficients = coef(fit), separated_errors = if (!crossed) errors,
       separated_deviance = deviance(fit))
-  else results()
+  else {
+    answer <- if (!met) results()
+    if (met) list(set_aside = "cumulative curves met on the way") else answer
+  }
 }
 """
 
@@ -59,6 +67,7 @@ results <- function() {
 
 INFERENCE_CODE = """
 results <- function() {
+  if (min(fit@fitted.values) < 1e-15) return(list(set_aside = "R's refits overflow near separation"))
   small <- fit_of(smaller)
   fit@offset <- matrix(fit@offset, nobs(fit), npred(fit))  # R's refits need one column per linear predictor
   tables <- list(type_1 = anova(fit, type = 1), type_2 = anova(fit), type_3 = anova(fit, type = 3),

@@ -1,5 +1,8 @@
 """Short seeded campaigns against live R, through the command line."""
 
+import subprocess
+import sys
+
 import pytest
 from click.testing import CliRunner
 
@@ -14,9 +17,11 @@ def fuzz(*arguments):
 
 
 def test_pycal_shows_no_difference_in_any_suite(tmp_path):
-    result = fuzz("--cases", 10, "--seed", 1, "--out", tmp_path)
-    assert result.exit_code == 0, result.output
-    fuzzed = {suite for suite in find_strategies() if f"\n{suite}: 10 cases" in f"\n{result.output}"}
+    # Hypothesis draws on the constants of every module loaded, so only a new process repeats a seed's cases.
+    command = [sys.executable, "-m", "rparity", "fuzz", "--cases", "10", "--seed", "1", "--out", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    fuzzed = {suite for suite in find_strategies() if f"\n{suite}: 10 cases" in result.stdout}
     # givitiR is not among the pinned packages.
     assert find_strategies().keys() - fuzzed <= {"calibration_belt", "calibration_test"}
 

@@ -1,9 +1,9 @@
 """Each fault in tests/faults is planted in a copy of pycal's source, and `rparity check` must catch it."""
 
-import importlib
-import importlib.machinery
 import runpy
 import sys
+from importlib.machinery import SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
 
 import pytest
@@ -25,18 +25,20 @@ def plant(monkeypatch):
         return {name for name in sys.modules if name.partition(".")[0] == "pycal" or ".pycal_port" in name}
 
     sound = {name: sys.modules[name] for name in ours()}
-    get_code = importlib.machinery.SourceFileLoader.get_code
 
     def plant(path, old, new):
         source = path.read_text(encoding="utf-8")
         assert source.count(old) == 1, f"{path} no longer has exactly one {old!r}"
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 
-        def faulty(loader, name):
-            if Path(loader.path) == path:
+        class Faulty(SourceFileLoader):
+            def get_code(self, name):
                 return compile(source.replace(old, new), path, "exec")
-            return get_code(loader, name)
 
-        monkeypatch.setattr(importlib.machinery.SourceFileLoader, "get_code", faulty)
+            def find_spec(self, name, *where):
+                return spec_from_file_location(name, path, loader=self) if name == module else None
+
+        monkeypatch.setattr(sys, "meta_path", [Faulty(module, str(path)), *sys.meta_path])
         for name in sound:
             del sys.modules[name]
 
