@@ -1,6 +1,6 @@
 """Columns of text cells in Arrow. A pass over their raw bytes is far quicker than one cell by cell."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
