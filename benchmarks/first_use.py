@@ -28,7 +28,7 @@ binary = lambda n=None: pycal.glm("y ~ x + z", d[:n], family="binomial")
 _METHODS = {
     "glm": "binary()",
     "polr": "pycal.polr('k ~ x', d)",
-    "vglm": "pycal.vglm('k ~ x', d, family='multinomial')",
+    "vglm": "pycal.vglm('k ~ x', d, family='acat')",
     "lrm": "pycal.lrm('y ~ x', d).stats",
     "loess": "pycal.loess('y ~ x + z', d).s",
     "lowess": "pycal.lowess(x, z)",
