@@ -56,8 +56,8 @@ class Suite:
     ``r_code`` sees each input as a variable and returns a named list; a quantity that it leaves out or
     sets to NULL does not apply to the case. A port has a function called ``name`` that takes the same
     inputs by keyword and returns a mapping with the same names. ``defaults`` fill the inputs that a case
-    leaves out. ``packages`` are the R packages needed. ``for_model`` gives the inputs that apply the suite
-    to a user's model, or None where it does not suit.
+    leaves out. ``for_model`` gives the inputs that apply the suite to a user's model, or None where it
+    does not suit.
     """
 
     name: str
@@ -66,7 +66,6 @@ class Suite:
     quantities: tuple[Quantity, ...]
     cases: Callable[[], Iterable[Case]]
     defaults: Inputs = field(default_factory=dict)
-    packages: tuple[str, ...] = ()
     for_model: Callable[[Model], Inputs | None] | None = None
 
     def inputs_of(self, case: Case) -> dict[str, Any]:

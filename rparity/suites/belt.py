@@ -125,7 +125,6 @@ SUITES = (
         ),
         _test_cases,
         _DEFAULTS,
-        ("givitiR",),
         _for_model,
     ),
     Suite(
@@ -143,7 +142,6 @@ SUITES = (
         ),
         _belt_cases,
         _DEFAULTS | {"conf_levels": [0.8, 0.95], "n_points": 60},
-        ("givitiR",),
         _for_model,
     ),
 )

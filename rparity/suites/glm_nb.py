@@ -86,7 +86,6 @@ SUITES = (
         (*FIT_QUANTITIES, Quantity("theta"), Quantity("se_theta"), _NEAR_POISSON),
         lambda: thinned(_fit_cases()),
         {**_DEFAULTS, **ROW_DEFAULTS},
-        ("MASS",),
         _for_counts,
     ),
     Suite(
@@ -100,6 +99,5 @@ SUITES = (
         ),
         _inference_cases,
         {**_DEFAULTS, "level": 0.95},
-        ("MASS",),
     ),
 )

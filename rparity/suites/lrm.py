@@ -155,7 +155,6 @@ SUITES = (
         quantities=_QUANTITIES,
         cases=_cases,
         defaults={**FIT_DEFAULTS, "anova_options": None},
-        packages=("rms",),
         for_model=lambda given: user_model(given, "binary", "ordinal"),
     ),
 )

@@ -208,7 +208,6 @@ SUITES = (
             "drop_unused_levels": False,
             "newdata": None,
         },
-        packages=("rms",),
         for_model=lambda model: {"formula": model.formula, "data": model.data, "drop_unused_levels": True},
     ),
 )

@@ -202,7 +202,6 @@ SUITES = (
         ),
         fit_cases,
         _EXACT_DEFAULTS,
-        ("MASS",),
         _for_model,
     ),
     Suite(
@@ -217,7 +216,6 @@ SUITES = (
         ),
         tightened_cases,
         _DEFAULTS,
-        ("MASS",),
     ),
     Suite(
         "polr_inference",
@@ -232,6 +230,5 @@ SUITES = (
         ),
         inference_cases,
         {**_EXACT_DEFAULTS, "level": 0.95},
-        ("MASS",),
     ),
 )

@@ -88,6 +88,5 @@ SUITES = (
         ),
         cases=_cases,
         defaults={"quantiles": [0.25, 0.5, 0.75], "rank": False},
-        packages=("DHARMa", "qgam"),
     ),
 )

@@ -130,7 +130,6 @@ SUITES = (
         quantities=(*_QUANTITIES, Quantity("errors", digits=8)),
         cases=_calibrate_cases,
         defaults=_DEFAULTS,
-        packages=("rms",),
         for_model=_for_model,
     ),
     Suite(
@@ -140,7 +139,6 @@ SUITES = (
         quantities=_QUANTITIES,
         cases=_validate_cases,
         defaults=_DEFAULTS,
-        packages=("rms",),
         for_model=_for_model,
     ),
 )

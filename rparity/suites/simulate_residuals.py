@@ -237,7 +237,6 @@ SUITES = (
             "refit": False,
             "integer_response": None,
         },
-        packages=("DHARMa", "MASS"),
         for_model=_for_model,
     ),
     Suite(
@@ -247,6 +246,5 @@ SUITES = (
         quantities=_QUANTITIES,
         cases=_simulation_cases,
         defaults={**_DEFAULTS, "fitted": None, "integer_response": False},
-        packages=("DHARMa",),
     ),
 )

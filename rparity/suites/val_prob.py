@@ -70,7 +70,6 @@ SUITES = (
         ),
         cases=_cases,
         defaults={"p": None, "y": None, "logit": None, "data": None, "formula": None},
-        packages=("rms",),
         for_model=_for_model,
     ),
 )

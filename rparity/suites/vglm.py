@@ -217,7 +217,6 @@ SUITES = (
         _QUANTITIES,
         fit_cases,
         _DEFAULTS,
-        ("VGAM",),
         _for_model,
     ),
     Suite(
@@ -237,6 +236,5 @@ SUITES = (
         ),
         inference_cases,
         {**_DEFAULTS, "level": 0.95},
-        ("VGAM",),
     ),
 )

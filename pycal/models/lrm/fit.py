@@ -1,18 +1,17 @@
 """The result of ``lrm``."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pycal.errors import DataError, FitError
+from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.models.fit import Fit, Summary, labels
 from pycal.numerics.arguments import choice, warn
 from pycal.numerics.logistic import LogisticProblems, expit
-from pycal.numerics.newton import Outcome
 
 from .effects import Effect
 from .pooled_tests import pooled_anova
@@ -112,17 +111,6 @@ class LrmFit(Fit):
             offset=self.offset,
             penalty=self.penalty_matrix,
         )
-
-    def refit_coefficients(self, rows: np.ndarray | None = None, y: np.ndarray | None = None) -> np.ndarray:
-        """The estimates from the positions ``rows``, or for other codes ``y``, under the same penalty."""
-        counts = 1 if rows is None else np.bincount(rows, minlength=len(self.y))
-        codes = self.y if y is None else np.asarray(y, dtype=np.intp)
-        solved = replace(
-            self.problems, codes=codes[None], weights=(counts * self.prior_weights)[None]
-        ).solve()
-        if solved.outcomes[0] != Outcome.CONVERGED:
-            raise FitError("The refitted model did not converge.")
-        return solved.estimates[0]
 
     def predict(self, newdata: Any = None, type: str = "lp", *, se_fit: bool = False) -> Any:
         """rms's ``predict``, which leaves out any offset.
