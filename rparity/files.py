@@ -7,6 +7,11 @@ from pathlib import Path
 
 def write_atomically(path: Path, text: str) -> None:
     """Readers see the old file or the whole new one, whatever happens meanwhile."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, is written to and never replaced.
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
