@@ -8,14 +8,39 @@ from typing import Any, Literal
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.cause import Cause, describe
 
-Verdict = Literal["agree", "differ", "error", "not offered"]
+Verdict = Literal["agree", "differ", "incomplete", "error", "unchecked", "waived", "not offered"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a script or notebook, counted from 1. ``file`` is relative to the project."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why some ``quantities`` differ. It is ``proved`` only if a change was run and removed the difference."""
+
+    text: str
+    proved: bool
+    quantities: tuple[str, ...] = ()
+    r_place: Place | None = None
+    port_place: Place | None = None
 
 
 @dataclass(frozen=True)
 class Finding:
     """The verdict on one quantity. ``digits`` is the worst element's, and None where none was compared.
 
-    ``noise`` is the digits that R itself holds, where that was measured.
+    ``noise`` is the digits that R itself holds, where that was measured. A result that has no partner is
+    "unchecked", or "waived" with a ``reason``. ``context`` marks what is no result, such as data as read:
+    it can differ, but its agreement proves nothing. ``pairing`` says how the partner was found, and
+    ``size`` how many elements were compared.
     """
 
     name: str
@@ -28,13 +53,19 @@ class Finding:
     port_value: Any = field(default=None, repr=False, compare=False)
     r_value: Any = field(default=None, repr=False, compare=False)
     noise: float | None = None
+    context: bool = False
+    pairing: str = ""
+    size: int = 0
+    r_place: Place | None = None
+    port_place: Place | None = None
 
 
 @dataclass(frozen=True)
 class Section:
     """The findings from one evaluation of R code: a suite's case, a pair of scripts or a test.
 
-    ``causes`` is None without a diagnosis, and empty if the difference is unexplained.
+    ``causes`` is None without a diagnosis, and empty if the difference is unexplained. ``figures`` are the
+    images that R drew, which are not compared. ``sources`` holds the text of each file of code that ran.
     """
 
     suite: str
@@ -48,6 +79,10 @@ class Section:
     environment: Mapping[str, Any] = field(default_factory=dict)
     port_code: str = ""
     sides: tuple[str, str] = ("R", "port")
+    explanations: tuple[Explanation, ...] = ()
+    figures: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def diagnosis(self) -> list[str]:
@@ -55,7 +90,7 @@ class Section:
 
     @property
     def verdict(self) -> Verdict:
-        return worst(finding.verdict for finding in self.findings)
+        return worst(f.verdict for f in self.findings if not (f.context and f.verdict == "agree"))
 
 
 @dataclass(frozen=True)
@@ -73,16 +108,16 @@ class Audit:
     @property
     def verdict(self) -> Verdict:
         """An audit that compared nothing is an error."""
-        verdict = worst(self.counts)
+        verdict = worst(section.verdict for section in self.sections)
         return "error" if verdict == "not offered" else verdict
 
     @property
     def exit_status(self) -> int:
-        return {"agree": 0, "differ": 1, "error": 2}[self.verdict]
+        return {"agree": 0, "differ": 1, "incomplete": 2, "error": 2}[self.verdict]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict that speaks for several."""
-    present = set(verdicts)
-    ranking: tuple[Verdict, ...] = ("error", "differ", "agree")
+    present = {"incomplete" if verdict == "unchecked" else verdict for verdict in verdicts}
+    ranking: tuple[Verdict, ...] = ("error", "differ", "incomplete", "agree")
     return next((verdict for verdict in ranking if verdict in present), "not offered")
