@@ -20,12 +20,14 @@ from .diagnostics.val_prob import ProbabilityValidation as ProbabilityValidation
 from .diagnostics.val_prob import val_prob as val_prob
 from .diagnostics.validate import Validation as Validation
 from .diagnostics.validate import validate as validate
+from .errors import ArgumentError as ArgumentError
 from .errors import DataError as DataError
 from .errors import FitError as FitError
 from .errors import FormulaError as FormulaError
 from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .formula.model_matrix import model_matrix as model_matrix
+from .io.read import read_table as read_table
 from .models.categorical.polr import polr as polr
 from .models.categorical.polr_fit import PolrFit as PolrFit
 from .models.categorical.vglm import vglm as vglm
@@ -58,4 +60,3 @@ from .smoothers.loess.model import loess as loess
 from .smoothers.loess.result import LoessFit as LoessFit
 from .smoothers.lowess import Lowess as Lowess
 from .smoothers.lowess import lowess as lowess
-from .tables.read import read_table as read_table

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pycal.errors import PycalError
-from pycal.tables.options import read_with_options, reading_options
+from pycal.io.options import read_with_options, reading_options
 
 if TYPE_CHECKING:
     from pycal.report.result import CalibrationReport

@@ -13,6 +13,10 @@ class DataError(PycalError):
     """The data or an argument does not suit the method."""
 
 
+class ArgumentError(PycalError, TypeError):
+    """A call was given a keyword that it does not have."""
+
+
 class FitError(PycalError):
     """The input is valid, but the method reached no answer. Try a simpler model or other start values."""
 

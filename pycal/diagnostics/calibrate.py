@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import public
 from pycal.diagnostics.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
 from pycal.diagnostics.resampling.subjects import Refits, as_subject
 from pycal.errors import DataError
@@ -77,6 +78,7 @@ class Calibration(Resampled):
         )
 
 
+@public
 def calibrate(
     model: Any,
     *data: Any,

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice, number, public, warn
 from pycal.diagnostics.sources import Source, as_source
 from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
-from pycal.numerics.arguments import choice, number, warn
 from pycal.numerics.brent import optimize
 from pycal.numerics.links import make_link
 from pycal.numerics.tails import critical_value
@@ -191,6 +191,7 @@ def _typical(eta: np.ndarray, errors: np.ndarray, at: np.ndarray) -> np.ndarray:
     return np.exp(trend(at).clip(np.log(errors.min()), np.log(errors.max())))
 
 
+@public
 def loess_calibration(
     model: Any,
     *data: Any,
@@ -237,6 +238,7 @@ def loess_calibration(
     return LoessCalibration(span=span, **fields)
 
 
+@public
 def kernel_calibration(
     model: Any,
     *data: Any,

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pycal.checks import choice, number, public, warn, whole_number
 from pycal.diagnostics.residuals.laws import bernoulli
 from pycal.diagnostics.residuals.simulations import block_sizes
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
-from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.chunks import map_chunks
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
@@ -64,6 +64,7 @@ class HeatmapFit(Printable):
         )
 
 
+@public
 def heatmap_fit(
     model: Any,
     *data: Any,

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import public, warn
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers, as_vector, index_of
 from pycal.models.fit import labels
 from pycal.models.lrm.statistics import nagelkerke, ratio_p_value
-from pycal.numerics.arguments import warn
 from pycal.numerics.logistic import LogisticProblems, binary_deviance, expit, null_deviance
 from pycal.numerics.newton import Outcome
 from pycal.numerics.ranks import count_pairs
@@ -44,6 +44,7 @@ class ProbabilityValidation(pd.Series):
         return plot_val_prob(self, ax, g)
 
 
+@public
 def val_prob(
     p: Any = None, y: Any = None, *data: Any, logit: Any = None, event: object = None
 ) -> ProbabilityValidation:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import public
 from pycal.diagnostics.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
 from pycal.diagnostics.resampling.subjects import Refits, Subject, as_subject
 from pycal.errors import DataError
@@ -43,6 +44,7 @@ class Validation(Resampled):
         return format_matrix(self.table.map(round_to, digits=4)) + self._troubles()
 
 
+@public
 def validate(
     model: Any,
     *data: Any,

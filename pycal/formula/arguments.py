@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.errors import FormulaError
 from pycal.formula.syntax import Node
 from pycal.formula.values import Factor, Matrix, Value, to_factor
-from pycal.numerics.arguments import warn
 
 MAX_SEQUENCE = 10_000
 

@@ -1,28 +1,37 @@
 """One view of the tables that pycal accepts: pandas, polars, Arrow, or a mapping of arrays."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from pycal.checks import hint
 from pycal.errors import DataError, FormulaError
-from pycal.formula.labels import listing
+from pycal.formula.pairing import on_rows
 from pycal.formula.values import Matrix, Value, is_missing
 from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of, listed
 
 Rows = TypeVar("Rows", bound=Any)
 
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
 
 class Table:
     """Reads columns by name, each once, and remembers which were read."""
 
-    __slots__ = ("data", "names", "positions", "read", "rows")
+    __slots__ = ("data", "labels", "names", "positions", "read", "rows")
 
     def __init__(self, data: Any) -> None:
+        self.labels: pd.Index | None = None
         if isinstance(data, pd.DataFrame):
-            names = listed(data.columns)
+            if data.columns.nlevels > 1:
+                raise DataError(
+                    "The data's columns have names on several levels (a MultiIndex). Give each one name, as "
+                    "with data.set_axis(['_'.join(map(str, name)) for name in data.columns], axis=1)."
+                )
+            names, self.labels = listed(data.columns), data.index
         elif isinstance(data, Mapping):
             names = list(data)
         elif type(data).__name__ == "DataFrame":
@@ -45,23 +54,26 @@ class Table:
     def raw(self, name: str) -> Any:
         """A column as the table stores it."""
         if name not in self.positions:
-            close = get_close_matches(name[:100], list(self.positions), n=1)
-            advice = f"Did you mean {close[0]!r}?" if close else f"It has: {listing(self.names)}."
-            raise FormulaError(f"The data has no column {name!r}. {advice}")
+            raise FormulaError(f"The data has no column {name!r}. {hint(name, self.positions, 'It has')}")
         if len(self.positions) < len(self.names) and [*map(str, self.names)].count(name) > 1:
             raise DataError(f"The data has more than one column named {name!r}. Rename or drop the others.")
-        position = self.positions[name]
-        if isinstance(self.data, pd.DataFrame):
-            # Building a Series for each column would take longer than a small fit does.
-            return self.data._get_column_array(position)
-        return self.data[self.names[position]]
+        return self.data[self.names[self.positions[name]]]
+
+    def lined_up(self, values: Any, name: str) -> Any:
+        """Values for all rows, in the table's order. In a mapping, the first Series to come sets it."""
+        if isinstance(values, pd.Series | pd.DataFrame):
+            if self.labels is None:
+                self.labels = values.index
+            return on_rows(values, self.labels, repr(name))
+        return values
 
     def column(self, name: str) -> Value:
         """A column's values. In a mapping, a 2-D array is a matrix and a single value fills its column."""
         if name not in self.read:
             raw = self.raw(name)
-            value = as_variable(raw, name)
-            if isinstance(self.data, Mapping):
+            is_mapping = isinstance(self.data, Mapping)
+            value = as_variable(self.lined_up(raw, name) if is_mapping else raw, name)
+            if is_mapping:
                 if np.isscalar(raw):
                     value = value[np.zeros(len(self.whole_index()), dtype=np.intp)]
                 check_lengths(**dict(list(self.read.items())[:1]), **{name: value})
@@ -88,7 +100,17 @@ class Table:
         if not isinstance(self.data, Mapping):
             return pd.RangeIndex(len(self.data))
         columns = [*map(self.raw, self.read), *self.data.values()]
-        return index_of(next(filter(pd.api.types.is_list_like, columns), range(1)))
+        labels = index_of(next(filter(pd.api.types.is_list_like, columns), range(1)))
+        return self.labels if self.labels is not None and len(self.labels) == len(labels) else labels
+
+
+def snapshot(data: Any) -> Any:
+    """The data as it is now, whatever is done to it later. Most frames share memory until one is edited."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.copy(deep=not _COPIES_ON_WRITE)
+    if isinstance(data, Mapping):
+        return {name: snapshot(column) for name, column in data.items()}
+    return copy(data)
 
 
 def as_variable(values: Any, name: str) -> Value:

@@ -8,19 +8,18 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pycal.checks import listing, warn
 from pycal.errors import DataError, FormulaError
 from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
-from pycal.formula.data import Table
+from pycal.formula.data import Table, snapshot
 from pycal.formula.evaluate import evaluate
-from pycal.formula.frame import Selection, numeric_argument, row_argument, row_label, select_rows, subset_rows
-from pycal.formula.labels import listing
+from pycal.formula.frame import KeptRows, numeric_argument, row_argument, row_label, select_rows, subset_rows
 from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
 from pycal.formula.spec import Design, DesignSpec, Response
 from pycal.formula.syntax import Name
 from pycal.formula.terms import Term, Terms, formula_terms, has_dot
 from pycal.formula.values import Contrast, Factor, Matrix, Value, is_missing, kind_of, logical
-from pycal.numerics.arguments import warn
 
 __all__ = ["Column", "Design", "DesignSpec", "Part", "Response", "Term", "build_design", "response_of"]
 
@@ -136,7 +135,7 @@ def _response(value: Value, label: str, rows: np.ndarray | None, keep_levels: bo
     if isinstance(value, Factor):
         factor = _kept_factor(value, label, rows, keep_levels)
         codes = factor.codes.astype(float if factor.logical else np.intp)
-        return Response(label, kind_of(factor), codes, factor.levels, factor.ordered)
+        return Response(label, kind_of(factor), codes, factor.levels, factor.ordered, value.text)
     if isinstance(value, Matrix):
         width = value.values.shape[1]
         if width > 1:
@@ -145,7 +144,7 @@ def _response(value: Value, label: str, rows: np.ndarray | None, keep_levels: bo
     return Response(label, "numeric", _own_numbers(value, rows))
 
 
-def _weights(weights: np.ndarray, label: str, kept: Selection) -> np.ndarray:
+def _weights(weights: np.ndarray, label: str, kept: KeptRows) -> np.ndarray:
     if weights.min() < 0:
         raise DataError(
             f"{label!r} has a negative weight in row {row_label(kept.labels, weights < 0)}. "
@@ -247,6 +246,7 @@ def build_design(
         missing=_missing_counts(terms, labels, kept.gaps) if kept.gaps else {},
         padding=kept.padding,
         inputs=_inputs(terms, table, rows),
+        data=snapshot(data),
     )
 
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pycal.checks import listing
 from pycal.errors import DataError, FormulaError
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
-from pycal.formula.labels import listing
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import names_in
 from pycal.formula.values import Factor, Matrix, Value, is_missing
@@ -20,7 +20,7 @@ from pycal.numerics.threads import map_blocks
 NA_ACTIONS = ("omit", "exclude", "fail")
 
 
-class Selection(NamedTuple):
+class KeptRows(NamedTuple):
     """The rows that a fit keeps: their positions (None for all) and labels.
 
     ``gaps`` counts each variable's missing values. Under "exclude", ``padding`` holds the labels before those
@@ -37,9 +37,7 @@ class Selection(NamedTuple):
 def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) -> Value:
     """The values of ``weights``, ``offset`` or ``subset``: a column's name, an R expression or an array."""
     if not isinstance(given, str):
-        if isinstance(given, pd.Series):
-            _check_order(given.index, table.whole_index(), name)
-        value = as_column(given, name)
+        value = as_column(table.lined_up(given, name), name)
         check_rows({name: value}, len(table.whole_index()))
         return table.narrowed(value)
     if given in table:
@@ -53,14 +51,6 @@ def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) ->
     if not any(names_in(node)):
         raise FormulaError(f"{name}={given[:60]!r} names no column.")
     return evaluate(node, table, memory)
-
-
-def _check_order(own: pd.Index, index: pd.Index, name: str) -> None:
-    if len(own) == len(index) and not own.equals(index) and own.isin(index).all():
-        raise DataError(
-            f"The Series given as {name} has the data's row labels in another order. Reindex it like the "
-            "data, or pass its values alone to match rows by position."
-        )
 
 
 def numeric_argument(value: Value, label: str) -> np.ndarray:
@@ -156,7 +146,7 @@ def _complete(
 
 def select_rows(
     values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
-) -> Selection:
+) -> KeptRows:
     """Apply the subset, and then the rule for missing values, which may be spelt as in R: "na.omit"."""
     if (action := re.sub(r"^na[._]", "", str(na_action))) not in NA_ACTIONS:
         raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
@@ -165,9 +155,9 @@ def select_rows(
         raise DataError("The data has no rows.")
     irregular = _irregular(values, len(index))
     if subset is None and not irregular:
-        return Selection(None, index, {})
+        return KeptRows(None, index, {})
     chosen = np.ones(len(index), dtype=bool) if subset is None else _subset_mask(subset)
     kept, gaps = _complete({label: values[label] for label in irregular}, chosen, index, action)
     rows = np.flatnonzero(kept)
     padding = (index[chosen], kept[chosen]) if gaps and action == "exclude" else None
-    return Selection(rows, index[rows], gaps, int(np.count_nonzero(chosen)) - len(rows), padding)
+    return KeptRows(rows, index[rows], gaps, int(np.count_nonzero(chosen)) - len(rows), padding)

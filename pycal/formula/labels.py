@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 RESERVED = frozenset(
     {"if", "else", "repeat", "while", "function", "for", "next", "break", "in", "TRUE", "FALSE", "NULL"}
@@ -12,7 +11,6 @@ NAME = r"(?:[^\W\d_]|\.(?![0-9]))[\w.]*"
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "\\": "\\"}
 
 _ESCAPED = str.maketrans({character: f"\\{letter}" for letter, character in ESCAPES.items()})
-_MOST_LISTED = 12
 
 
 def number_label(value: float) -> str:
@@ -39,9 +37,3 @@ def quoted(text: str, mark: str = '"') -> str:
 def name_label(name: str) -> str:
     """A name as R's deparse gives it: in backticks unless it is syntactic."""
     return name if re.fullmatch(NAME, name) and name not in RESERVED else quoted(name, "`")
-
-
-def listing(names: Sequence[object]) -> str:
-    """The first few names, for a message."""
-    shown = ", ".join(repr(name) for name in names[:_MOST_LISTED])
-    return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"

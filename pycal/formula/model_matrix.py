@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pycal.checks import public
 from pycal.formula.design import build_design
 
 
@@ -15,6 +16,7 @@ def _labels(names: tuple[str, ...]) -> pd.Index:
     return pd.Index(list(names))
 
 
+@public
 def model_matrix(
     formula: str,
     data: Any,

@@ -12,8 +12,10 @@ from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
 from pycal.formula.frame import check_rows, numeric_argument, row_argument
 from pycal.formula.layout import Column, Layout, Shape, fill, shape_of
+from pycal.formula.pairing import on_rows
 from pycal.formula.terms import Term, Terms
 from pycal.formula.values import Factor, Matrix, Value, is_missing, to_factor, unseen_level
+from pycal.formula.vectors import as_column
 from pycal.numerics.memory import require_memory
 
 
@@ -22,7 +24,7 @@ class Response:
     """The left side of a formula.
 
     ``kind`` is "numeric", "logical" (values 0 and 1), "factor" (codes into ``levels``) or "matrix"
-    (``levels`` are the column names).
+    (``levels`` are the column names). ``text`` marks a factor whose levels are only sorted text.
     """
 
     name: str
@@ -30,6 +32,7 @@ class Response:
     values: np.ndarray
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    text: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,7 +171,7 @@ class Design:
 
     ``matrix`` is column-major, with the intercept first. ``rows`` are the kept rows' positions in the data,
     or None if all were kept; ``n_dropped`` counts those lost to missing values, and ``missing`` then counts
-    them by variable.
+    them by variable. ``data`` is all the data, as it was at the fit.
     """
 
     spec: DesignSpec
@@ -183,6 +186,7 @@ class Design:
     extras: Mapping[str, np.ndarray] = field(default_factory=dict)
     padding: tuple[pd.Index, np.ndarray] | None = None
     inputs: Mapping[str, Value | int] = field(default_factory=dict)
+    data: Any = None
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -203,6 +207,29 @@ class Design:
     @property
     def nobs(self) -> int:
         return len(self.matrix)
+
+    def variable(self, given: Any, name: str) -> Value:
+        """An argument such as ``cluster``, on the kept rows, with any missing values.
+
+        It names any column of the data, or is an R expression, or has a value for each row of the data or
+        for each kept row.
+        """
+        if isinstance(given, str) or (self.rows is not None and np.shape(given)[:1] != (self.nobs,)):
+            table = Table(self.data)
+            for source in (self.spec.response_name or "", *self.inputs):
+                if source in table:
+                    table.column(source)  # In a mapping, these set the number and order of the rows.
+            value = row_argument(
+                given.removeprefix("~").strip() if isinstance(given, str) and given not in table else given,
+                name,
+                table,
+                {},
+            )
+            check_rows({name: value}, len(table.index()))
+            return value if self.rows is None else value[self.rows]
+        value = as_column(on_rows(given, self.index, name, "the fit"), name)
+        check_rows({name: value}, self.nobs)
+        return value
 
     def pad(self, values: np.ndarray) -> tuple[np.ndarray, pd.Index]:
         """R's ``naresid``: values by row and their index, with NaN rows put back under "exclude"."""

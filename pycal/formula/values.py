@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from pycal.checks import listing
 from pycal.errors import DataError
 from pycal.formula.collation import collation_order
-from pycal.formula.labels import listing, number_label
+from pycal.formula.labels import number_label
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 
@@ -126,6 +127,16 @@ def kind_of(value: Value) -> str:
     if isinstance(value, Factor):
         return "logical" if value.logical else "factor"
     return value.kind if isinstance(value, Matrix) else "numeric"
+
+
+def require_order(name: str, levels: Sequence[str], is_text: bool) -> None:
+    """Refuse text of three or more values where order matters, since it has only the alphabet's."""
+    if is_text and len(levels) > 2:
+        raise DataError(
+            f"{name!r} is text, so its values ({listing(levels)}) have no order but the alphabet's. Give "
+            "them from lowest to highest, as in pd.Categorical(values, categories=[...], ordered=True), "
+            "or in a formula ordered(y, levels = c(...))."
+        )
 
 
 def unseen_level(variable: str, level: str, known: Sequence[str]) -> DataError:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pycal.checks import choice, number, public, warn
 from pycal.formula.design import Design, build_design
 from pycal.models.fit import Parameters, Summary, table
 from pycal.models.linear import LinearModel
@@ -17,7 +18,6 @@ from pycal.models.profile import profile_labels
 from pycal.models.regression import glm_tables, prediction, profiling, summaries
 from pycal.models.regression.controls import read_control, read_starts
 from pycal.models.regression.responses import Outcome, read_outcome, replace_outcome
-from pycal.numerics.arguments import choice, number, warn
 from pycal.numerics.families import Family, make_family
 from pycal.numerics.irls import GlmSolution, glm_fit
 from pycal.numerics.links import Link
@@ -244,6 +244,7 @@ class GlmFit(LinearModel):
         return ""
 
 
+@public
 def glm(
     formula: str,
     data: Any,

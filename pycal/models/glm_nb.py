@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pycal.checks import number, public, warn
 from pycal.errors import DataError
 from pycal.formula.design import Design, build_design
 from pycal.models.anova_table import falls
@@ -17,7 +18,6 @@ from pycal.models.glm import GlmFit
 from pycal.models.regression.controls import read_control, read_starts
 from pycal.models.regression.model_tests import require_comparable
 from pycal.models.regression.responses import Outcome, read_outcome, replace_outcome
-from pycal.numerics.arguments import number, warn
 from pycal.numerics.families import negative_binomial
 from pycal.numerics.links import Link, make_link
 from pycal.numerics.tails import chi_squared_p
@@ -136,6 +136,7 @@ class NegativeBinomialFit(GlmFit):
         )
 
 
+@public
 def glm_nb(
     formula: str,
     data: Any,

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pycal.checks import choice
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design
 from pycal.models.fit import Fit
 from pycal.models.regression import prediction
-from pycal.numerics.arguments import choice
 from pycal.numerics.families import Family
 from pycal.numerics.least_squares import Decomposition
 

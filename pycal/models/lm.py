@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pycal.checks import choice, number, public, warn
 from pycal.errors import DataError
 from pycal.formula.data import Table
 from pycal.formula.design import Design, build_design
@@ -19,7 +20,6 @@ from pycal.models.fit import Summary, labels
 from pycal.models.linear import LinearModel
 from pycal.models.regression import lm_tables, prediction, summaries
 from pycal.models.regression.responses import Outcome, read_outcome, replace_outcome
-from pycal.numerics.arguments import choice, number, warn
 from pycal.numerics.families import make_family
 from pycal.numerics.likelihoods import gaussian_log_lik
 from pycal.numerics.linear_fit import linear_fit
@@ -188,6 +188,7 @@ def _ratio(top: float, bottom: float) -> float:
     return top / bottom if bottom else top * math.inf
 
 
+@public
 def lm(
     formula: str,
     data: Any,

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
+from pycal.checks import number, warn
 from pycal.errors import DataError, FitError
-from pycal.numerics.arguments import number, warn
 
 _EPSILON = sys.float_info.epsilon
 _GOLDEN_SHARE = (3 - math.sqrt(5)) / 2

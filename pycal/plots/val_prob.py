@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from pycal.numerics.arguments import whole_number
+from pycal.checks import whole_number
 from pycal.numerics.logistic import expit
 from pycal.plots import style
 from pycal.plots.resampling import legend_above

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pycal.checks import PublicMethods
 from pycal.errors import DataError
 from pycal.numerics.memory import require_memory
 from pycal.random import binomial, poisson, sampling, twister, variates
@@ -32,7 +33,7 @@ _RULES: dict[str, Callable[[Floats], NDArray[np.bool_]]] = {
 }
 
 
-class Rng:
+class Rng(PublicMethods):
     """The stream that R gives after ``set.seed(seed)``, with its default generator and samplers.
 
     Without a seed it starts from the system's entropy. Parameters are recycled to ``n`` draws, as in R.

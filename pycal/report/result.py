@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import public, whole_number
 from pycal.diagnostics.belt.selection import Devel, validation_mode
 from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError
-from pycal.numerics.arguments import whole_number
 
 from . import r_code
 from .contents import Request, sections_of
@@ -104,6 +104,7 @@ class CalibrationReport:
         return f'<iframe sandbox style="width:100%;height:48rem;border:0" srcdoc="{page}"></iframe>'
 
 
+@public
 def calibration_report(
     model: Any,
     *data: Any,

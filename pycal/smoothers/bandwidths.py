@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import choice, number, public, warn, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.brent import optimize, uniroot
 from pycal.numerics.threads import BLOCK_ROWS
 from pycal.smoothers.sums import sum_of_squares
@@ -42,6 +42,7 @@ def _iqr(x: np.ndarray) -> float:
     return float(upper - lower)
 
 
+@public
 def bw_nrd0(x: Any) -> float:
     """Silverman's rule of thumb: R's ``bw.nrd0``, the default of ``density``.
 
@@ -54,6 +55,7 @@ def bw_nrd0(x: Any) -> float:
     return 0.9 * scale * len(values) ** -0.2
 
 
+@public
 def bw_nrd(x: Any) -> float:
     """Scott's rule of thumb: R's ``bw.nrd``. It is 0 where the quartiles are equal."""
     values = _sample(x)
@@ -144,6 +146,7 @@ def _cross_validated(
     return best
 
 
+@public
 def bw_ucv(
     x: Any, nb: int = 1000, lower: float | None = None, upper: float | None = None, tol: float | None = None
 ) -> float:
@@ -151,6 +154,7 @@ def bw_ucv(
     return _cross_validated(_unbiased_score, x, nb, lower, upper, tol)
 
 
+@public
 def bw_bcv(
     x: Any, nb: int = 1000, lower: float | None = None, upper: float | None = None, tol: float | None = None
 ) -> float:
@@ -158,6 +162,7 @@ def bw_bcv(
     return _cross_validated(_biased_score, x, nb, lower, upper, tol)
 
 
+@public
 def bw_sj(
     x: Any,
     nb: int = 1000,

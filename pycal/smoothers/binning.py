@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pycal.checks import choice, number, whole_number
 from pycal.errors import DataError
-from pycal.numerics.arguments import choice, number, whole_number
 from pycal.numerics.memory import require_memory
 from pycal.numerics.threads import BLOCK_ROWS
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import public
 from pycal.errors import DataError
 from pycal.formula.design import build_design
 from pycal.formula.vectors import as_factor, as_numbers, check_lengths, level_label
@@ -78,6 +79,7 @@ class ConditionalDensity(Printable):
         return f"{heading}\n\n{table.round(4).rename_axis(columns=self.x_name)}"
 
 
+@public
 def cdplot(
     x: Any,
     y: Any = None,

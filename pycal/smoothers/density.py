@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import number, public, warn
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths
-from pycal.numerics.arguments import number, warn
 from pycal.smoothers.bandwidths import bandwidth
 from pycal.smoothers.binning import make_grid
 from pycal.text import Printable
@@ -45,6 +45,7 @@ class Density(Printable):
         return f"{heading}\n\n{summary.to_string(float_format='{:.4g}'.format)}"
 
 
+@public
 def density(
     x: Any,
     bw: float | str = "nrd0",

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import number, public, whole_number
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths
-from pycal.numerics.arguments import number, whole_number
 from pycal.smoothers.lowess_kernel import lowess_rows
 from pycal.smoothers.robustness import bisquare, six_medians
 
@@ -40,6 +40,7 @@ class Lowess:
         return self.to_frame().to_html(max_rows=10)
 
 
+@public
 def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Lowess:
     """Smooth ``y`` against ``x`` as R's ``lowess`` does.
 

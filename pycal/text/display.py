@@ -2,8 +2,10 @@
 
 import html
 
+from pycal.checks import PublicMethods
 
-class Printable:
+
+class Printable(PublicMethods):
     """A mixin for results that define ``__str__``. On a dataclass, pass ``repr=False``."""
 
     __slots__ = ()

@@ -1,5 +1,5 @@
 """pycal's options for reading a data file, for the command line. Nothing heavy loads here."""
 
-from pycal.tables.options import reading_options
+from pycal.io.options import reading_options
 
 __all__ = ["reading_options"]

@@ -10,7 +10,7 @@ import pandas as pd
 import pycal
 from pycal.formula.design import response_of
 from pycal.formula.terms import names_used
-from pycal.tables.options import read_with_options
+from pycal.io.options import read_with_options
 from rparity.audit.suite import Model
 from rparity.errors import RparityError
 from rparity.values import NA_REAL

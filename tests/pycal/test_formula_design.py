@@ -122,8 +122,8 @@ def test_subset_first_hides_the_other_rows_from_the_knots(data):
         ("y ~ 1", {"weights": [1, 2]}, "'weights' has length 2, but the data has 8 rows"),
         (
             "y ~ 1",
-            {"offset": pd.Series(range(8), list("wvutsrqp"))},
-            "offset has the data's row labels in another",
+            {"offset": pd.Series(range(8), list("wvutsrqa"))},
+            "'offset' and the data have only some row labels in common",
         ),
         ("y ~ s", {"subset": "s == 'a'"}, "'s' has only one level, 'a'"),
         ("y ~ x", {"subset": "is.na(x)"}, "no complete rows: 'x' is missing in 1"),

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from pycal.checks import public, whole_number
 from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.arguments import whole_number
 from pycal.text import layout_matrix
 
 from .kernels import Array
@@ -66,6 +66,7 @@ class CalibrationBelt(CalibrationTest):
         return f"{super().__str__()}\n\n{table}"
 
 
+@public
 def calibration_belt(
     o: Any,
     e: Any = None,

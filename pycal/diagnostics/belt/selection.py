@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.polynomial import Polynomial
 from scipy.special import chdtri
 
+from pycal.checks import choice, number, public, warn, whole_number
 from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError
-from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.text import Printable, format_number, format_p_value, format_vector
 
 from .distribution import NullDistribution
@@ -68,6 +68,7 @@ class Selection:
     flaw: str | None
 
 
+@public
 def calibration_test(
     o: Any,
     e: Any = None,

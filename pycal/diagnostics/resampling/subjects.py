@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pycal.checks import warn, whole_number
 from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError, FitError
 from pycal.models.lrm import LrmFit
-from pycal.numerics.arguments import warn, whole_number
 from pycal.numerics.logistic import LogisticProblems, binary_deviance
 from pycal.numerics.newton import Outcome
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pycal.checks import choice
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
-from pycal.numerics.arguments import choice
 
 from .kernels import Block, Floats
 from .simulations import Simulations

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pycal.numerics.arguments import choice
+from pycal.checks import choice
 from pycal.text import Printable, format_number, format_numbers, format_p_value
 
 from .kernels import Floats

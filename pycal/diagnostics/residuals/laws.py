@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.diagnostics.sources import Source
 from pycal.errors import DataError
-from pycal.numerics.arguments import warn
 from pycal.random.bernoulli import bernoulli_thresholds
 from pycal.random.rng import Rng
 

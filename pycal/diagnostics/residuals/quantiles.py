@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pycal.checks import warn
 from pycal.errors import DataError, FitError
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.arguments import warn
 from pycal.numerics.chunks import progress
 from pycal.smoothers.qgam.fit import QuantileSmoother
 

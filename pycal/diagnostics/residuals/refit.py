@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.diagnostics.sources import Source
 from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.errors import FitError, PycalError
 from pycal.models.glm import GlmFit
 from pycal.models.glm_nb import NegativeBinomialFit
-from pycal.numerics.arguments import warn
 from pycal.numerics.chunks import map_chunks, progress
 from pycal.numerics.families import Family
 from pycal.numerics.irls import glm_fit

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice, whole_number
 from pycal.diagnostics.sources import Source
 from pycal.errors import DataError
 from pycal.formula.vectors import as_factor, as_numbers
-from pycal.numerics.arguments import choice, whole_number
 from pycal.numerics.tails import chi_squared_p
 from pycal.random.rng import Rng, as_rng
 from pycal.text import Printable, format_number

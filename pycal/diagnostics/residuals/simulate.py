@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import choice, public, warn, whole_number
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths, index_of
-from pycal.numerics.arguments import choice, warn, whole_number
 from pycal.numerics.memory import require_memory
 from pycal.random.rng import Rng, as_rng
 
@@ -22,6 +22,7 @@ from .simulations import Drawn, Stored
 _BYTES_PER_SIMULATION = 64
 
 
+@public
 def simulate_residuals(
     model: Any,
     *data: Any,
@@ -80,6 +81,7 @@ def simulate_residuals(
     )
 
 
+@public
 def create_dharma(
     simulated_response: Any,
     observed_response: Any,

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from pycal.checks import listing
 from pycal.formula.arguments import MAX_SEQUENCE, Argument, Site
 from pycal.formula.contrasts import SCHEMES, contrast_coding, matrix_contrast, numbered, scheme_named
-from pycal.formula.labels import listing, number_label
+from pycal.formula.labels import number_label
 from pycal.formula.values import Contrast, Factor, Matrix, Value, merged, unseen_level
 
 _MOST_CONTRAST_LEVELS = 1_000

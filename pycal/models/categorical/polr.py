@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import choice, public, warn, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design, Response, build_design
 from pycal.formula.vectors import as_numbers
 from pycal.models.categorical.base import flag
 from pycal.models.categorical.polr_fit import OrderedData, PolrFit
-from pycal.numerics.arguments import choice, warn, whole_number
 from pycal.numerics.cumulative_fit import CumulativeFit
 from pycal.numerics.latent import DISTRIBUTIONS
 from pycal.numerics.memory import require_memory
@@ -19,6 +19,7 @@ from pycal.numerics.memory import require_memory
 _PERFECT_FIT = 1e-8  # Log-likelihood per unit of weight
 
 
+@public
 def polr(
     formula: str,
     data: Any,

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response
 from pycal.models.anova_table import AnovaTable, anova_table, falls, terms_to_drop
 from pycal.models.categorical.base import CategoricalFit, require_same_data
 from pycal.models.fit import Parameters, Summary, labels, table
-from pycal.numerics.arguments import choice
 from pycal.numerics.cumulative_fit import CumulativeFit, fit_cumulative
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Curve, mass_between
 from pycal.numerics.least_squares import take_columns

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import choice, number, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response, build_design
 from pycal.models.categorical.base import flag
@@ -20,13 +21,13 @@ from pycal.models.categorical.vglm_setup import (
     reference_position,
     start_values,
 )
-from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.numerics.fisher_scoring import Control, RankError, fisher_scoring
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.links import Link
 from pycal.numerics.vgam_links import VGAM_LINKS
 
 
+@public
 def vglm(
     formula: str,
     data: Any,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.models.categorical import vglm_anova
@@ -16,7 +17,6 @@ from pycal.models.categorical.vglm_setup import Counts, Layout
 from pycal.models.categorical.vglm_summary import summarise
 from pycal.models.fit import Parameters, Summary, table
 from pycal.numerics import vector_diagnostics
-from pycal.numerics.arguments import choice
 from pycal.numerics.fisher_scoring import Control, Scoring, fisher_scoring
 from pycal.numerics.vector_model import VectorModel
 

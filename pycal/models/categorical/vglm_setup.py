@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response
 from pycal.formula.parser import parse_formula
 from pycal.formula.terms import formula_terms
 from pycal.formula.vectors import as_factor
-from pycal.numerics.arguments import warn
 from pycal.numerics.categorical_families import (
     AdjacentCategories,
     Cumulative,

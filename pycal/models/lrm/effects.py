@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import number
 from pycal.errors import DataError
 from pycal.formula.design import Design, DesignSpec, build_design
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import names_in
-from pycal.numerics.arguments import number
 
 PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
 

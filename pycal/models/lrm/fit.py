@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice, warn
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.models.fit import Fit, Summary, labels
-from pycal.numerics.arguments import choice, warn
 from pycal.numerics.logistic import LogisticProblems, expit
 
 from .effects import Effect

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import public, warn
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design
 from pycal.formula.labels import number_label
-from pycal.numerics.arguments import warn
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.logistic import LogisticProblems, null_deviance
 from pycal.numerics.memory import require_memory
@@ -23,6 +23,7 @@ _RESPONSE_DECIMALS = 7
 _SQUARE_MATRICES_HELD = 8
 
 
+@public
 def lrm(
     formula: str,
     data: Any,

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from pycal.checks import choice
 from pycal.errors import DataError, FitError
 from pycal.models.fit import labels
-from pycal.numerics.arguments import choice
 from pycal.numerics.newton import Outcome
 from pycal.numerics.tails import chi_squared_p
 from pycal.text import format_numbers, layout_matrix, round_to

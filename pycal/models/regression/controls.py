@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import number, whole_number
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.arguments import number, whole_number
 
 _DEFAULTS = {"epsilon": 1e-8, "maxit": 25}
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pycal.checks import choice, warn
 from pycal.errors import DataError
 from pycal.models.anova_table import AnovaTable, anova_table, falls, model_list, terms_to_drop
 from pycal.models.regression.model_tests import comparison_tests, deletion_heading, require_comparable
-from pycal.numerics.arguments import choice, warn
 from pycal.numerics.irls import GlmSolution
 from pycal.numerics.least_squares import LeastSquares, take_columns
 from pycal.numerics.tails import chi_squared_p, f_p

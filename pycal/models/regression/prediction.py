@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.models.fit import check_level, labels
-from pycal.numerics.arguments import warn
 from pycal.numerics.tails import critical_value
 from pycal.numerics.threads import map_blocks
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.frame import row_label
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.arguments import warn
 from pycal.numerics.families import Family, is_binary
 
 _WHOLE_NUMBER_SLACK = 1e-3

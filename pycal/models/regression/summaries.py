@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from pycal.checks import warn
 from pycal.formula.quantiles import quantile
 from pycal.models.fit import Summary, table
-from pycal.numerics.arguments import warn
 from pycal.numerics.tails import f_p
 from pycal.text import (
     format_coefficients,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.errors import FitError
-from pycal.numerics.arguments import warn
 from pycal.numerics.memory import require_memory
 from pycal.smoothers.loess.interpolation import interpolate
 from pycal.smoothers.loess.local import LocalFits, LocalModel, fit_locally

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pycal.checks import choice, number, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.design import Design, build_design
-from pycal.numerics.arguments import choice, number, warn, whole_number
 from pycal.smoothers.compiled import plain
 from pycal.smoothers.loess.fitting import smooth
 from pycal.smoothers.loess.local import LocalModel
@@ -21,6 +21,7 @@ Selection = bool | str | Sequence[bool] | Sequence[str]
 _MOST_PREDICTORS = 4
 
 
+@public
 def loess(
     formula: str,
     data: Any,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.vectors import as_numbers, index_of
-from pycal.numerics.arguments import warn
 from pycal.numerics.tails import f_p
 from pycal.smoothers.loess.fitting import Smooth
 from pycal.smoothers.loess.surfaces import Direct

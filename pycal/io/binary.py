@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
-from pycal.tables.cell_types import row_index
-from pycal.tables.sheet import Sheet, sheet_of_rows
+from pycal.io.cell_types import row_index
+from pycal.io.sheet import Sheet, sheet_of_rows
 
 
 def _cell_text(cell: object) -> str:

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pycal.errors import DataError
-from pycal.tables.cells import characters_in, map_columns, with_decimal_points, with_nulls
-from pycal.tables.sheet import Sheet
+from pycal.io.cells import characters_in, map_columns, with_decimal_points, with_nulls
+from pycal.io.sheet import Sheet
 
 _TRUE, _FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
 _SIGN = "[-+\u2212]?"

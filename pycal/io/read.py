@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from pycal.checks import public
 from pycal.errors import DataError
-from pycal.tables.binary import read_parquet, read_rds, read_workbook
-from pycal.tables.cell_types import typed_frame
-from pycal.tables.delimited import find_separator, split_text
-from pycal.tables.sheet import Sheet
+from pycal.io.binary import read_parquet, read_rds, read_workbook
+from pycal.io.cell_types import typed_frame
+from pycal.io.delimited import find_separator, split_text
+from pycal.io.sheet import Sheet
 
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "a workbook"),
@@ -26,6 +27,7 @@ _NOT_READ = {
 _OPTIONS = {"text": {"sep", "decimal", "encoding", "text"}, "a workbook": {"decimal", "sheet", "text"}}
 
 
+@public
 def read_table(
     path: str | os.PathLike[str],
     *,

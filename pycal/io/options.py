@@ -32,7 +32,7 @@ def read_with_options(
     file: Path, needed: Collection[str] | None, choices: Mapping[str, Any]
 ) -> "pd.DataFrame":
     """``read_table`` under a command's ``choices``, with the rows numbered from 1 for later messages."""
-    from pycal.tables.read import read_table
+    from pycal.io.read import read_table
 
     try:
         data = read_table(file, needed=needed, **{name: choices[name] for name in READING})

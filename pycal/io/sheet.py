@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pycal.errors import DataError
-from pycal.tables.cells import has_empty, has_text, map_columns, trimmed
+from pycal.io.cells import has_empty, has_text, map_columns, trimmed
 
 HEAD_ROWS = 200
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pycal.errors import DataError
-from pycal.tables.cells import characters_in
-from pycal.tables.sheet import (
+from pycal.io.cells import characters_in
+from pycal.io.sheet import (
     HEAD_ROWS,
     NUMBER,
     Sheet,
