@@ -14,7 +14,7 @@ from pycal.diagnostics.resampling.subjects import Refits, as_subject
 from pycal.errors import DataError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.logistic import expit
+from pycal.models.rms.logistic import expit
 from pycal.random.rng import Rng
 from pycal.smoothers.lowess_kernel import interpolate_rows, lowess_rows
 from pycal.text import format_matrix, format_number, round_to

@@ -15,8 +15,8 @@ from pycal.diagnostics.residuals.laws import bernoulli
 from pycal.diagnostics.residuals.simulations import block_sizes
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
-from pycal.numerics.chunks import map_chunks
-from pycal.numerics.memory import require_memory
+from pycal.parallel.chunks import map_chunks
+from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng, as_rng
 from pycal.smoothers.loess.curve import LoessSmoother
 from pycal.smoothers.loess.fitting import problems_of

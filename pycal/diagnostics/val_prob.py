@@ -11,12 +11,12 @@ from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers, as_vector, index_of
-from pycal.models.fit import labels
-from pycal.models.lrm.statistics import nagelkerke, ratio_p_value
-from pycal.numerics.logistic import LogisticProblems, binary_deviance, expit, null_deviance
-from pycal.numerics.newton import Outcome
+from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, null_deviance
+from pycal.models.rms.newton import Outcome
+from pycal.models.rms.statistics import nagelkerke, ratio_p_value
 from pycal.numerics.ranks import count_pairs
 from pycal.numerics.tails import two_sided_p
+from pycal.protocol.fit import labels
 from pycal.smoothers.lowess_kernel import lowess_rows
 
 if TYPE_CHECKING:

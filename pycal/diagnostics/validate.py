@@ -13,11 +13,11 @@ from pycal.diagnostics.resampling.optimism import Indexes, Resampled, Sample, co
 from pycal.diagnostics.resampling.subjects import Refits, Subject, as_subject
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
-from pycal.models.fit import labels
-from pycal.models.lrm.statistics import median_level, nagelkerke
-from pycal.numerics.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
-from pycal.numerics.newton import Outcome
+from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
+from pycal.models.rms.newton import Outcome
+from pycal.models.rms.statistics import median_level, nagelkerke
 from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.protocol.fit import labels
 from pycal.random.rng import Rng
 from pycal.text import format_matrix, round_to
 

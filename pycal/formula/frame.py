@@ -15,7 +15,7 @@ from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import names_in
 from pycal.formula.values import Factor, Matrix, Value, is_missing
 from pycal.formula.vectors import as_column, as_numbers
-from pycal.numerics.threads import map_blocks
+from pycal.parallel.threads import map_blocks
 
 NA_ACTIONS = ("omit", "exclude", "fail")
 

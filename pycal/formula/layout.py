@@ -13,8 +13,8 @@ from pycal.errors import DataError
 from pycal.formula.contrasts import Coding, contrast_coding, indicators, numbered
 from pycal.formula.terms import Terms
 from pycal.formula.values import Contrast, Factor, Matrix, Value, kind_of
-from pycal.numerics.memory import require_memory
-from pycal.numerics.threads import BLOCK_ROWS, map_blocks
+from pycal.parallel.memory import require_memory
+from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 
 MAX_COLUMNS = 100_000
 _BLOCK_CELLS = 2**22

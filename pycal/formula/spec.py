@@ -16,7 +16,7 @@ from pycal.formula.pairing import on_rows
 from pycal.formula.terms import Term, Terms
 from pycal.formula.values import Factor, Matrix, Value, is_missing, to_factor, unseen_level
 from pycal.formula.vectors import as_column
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pycal.numerics.threads import map_blocks
+from pycal.parallel.threads import map_blocks
 
 T = TypeVar("T")
 

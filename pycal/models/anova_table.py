@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pycal.errors import DataError
 from pycal.formula.design import DesignSpec
 from pycal.formula.terms import formula_terms
-from pycal.models.fit import labels
+from pycal.protocol.fit import labels
 from pycal.text import format_anova
 
 _DOT = re.compile(r"(?<![\w.`])\.(?![\w.`])")

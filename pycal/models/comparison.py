@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 import pandas as pd
 
 from pycal.errors import DataError
-from pycal.models.fit import Fit
+from pycal.protocol.fit import Fit
 
 
 @runtime_checkable

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pycal.errors import FitError
-from pycal.models.fit import check_level
 from pycal.numerics.tails import critical_value
+from pycal.protocol.fit import check_level
 from pycal.text import round_to
 
 

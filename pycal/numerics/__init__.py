@@ -1,1 +1,1 @@
-"""Numerical kernels on plain arrays."""
+"""Mathematics on plain arrays that several methods share."""

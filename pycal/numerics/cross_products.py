@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 _TILE_ROWS = 512
 _ANY_ORDER = {"reassoc", "contract"}  # lets the compiler sum in vector registers

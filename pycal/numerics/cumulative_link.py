@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Distribution, mass_between
-from pycal.numerics.tiles import map_tiles
+from pycal.parallel.tiles import map_tiles
 
 _BLOCK_ROWS = 8192
 

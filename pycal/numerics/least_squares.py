@@ -17,8 +17,8 @@ import numpy as np
 from numpy.linalg._umath_linalg import cholesky_lo, inv
 
 from pycal.errors import FitError
-from pycal.numerics.memory import require_memory
-from pycal.numerics.threads import BLOCK_ROWS, map_blocks, serial_blas
+from pycal.parallel.memory import require_memory
+from pycal.parallel.threads import BLOCK_ROWS, map_blocks, serial_blas
 
 _INFLATION_LIMIT = 1e3
 _KERNEL_COLUMNS = 64  # BLAS is faster on wider matrices

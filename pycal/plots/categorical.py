@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import expit, logit
 
-from pycal.models.categorical.base import CategoricalFit
-from pycal.models.fit import check_level
+from pycal.models.categorical import CategoricalFit
 from pycal.numerics.tails import critical_value
 from pycal.plots import style
 from pycal.plots.sweep import Sweep
+from pycal.protocol.fit import check_level
 
 
 def plot_probabilities(

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from pycal.errors import DataError
 from pycal.formula.labels import number_label
-from pycal.models.linear import LinearModel
-from pycal.models.regression import prediction
+from pycal.models.linear import prediction
+from pycal.models.linear.base import LinearModel
 from pycal.plots import style
 from pycal.plots.sweep import Sweep, distinct
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pycal.checks import whole_number
-from pycal.numerics.logistic import expit
+from pycal.models.rms.logistic import expit
 from pycal.plots import style
 from pycal.plots.resampling import legend_above
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 Floats = NDArray[np.float64]
 

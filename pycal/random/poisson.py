@@ -7,7 +7,7 @@ tabled once, and a tile of draws passes each of its steps together. The results 
 import numpy as np
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 from pycal.random import twister, variates
 from pycal.random.stream import feed
 

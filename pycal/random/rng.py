@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycal.checks import PublicMethods
 from pycal.errors import DataError
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 from pycal.random import binomial, poisson, sampling, twister, variates
 from pycal.random.stream import feed
 

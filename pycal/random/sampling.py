@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 from pycal.random.stream import feed
 from pycal.random.twister import Words, fill_uniforms
 

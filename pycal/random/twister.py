@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 Words = NDArray[np.uint32]
 

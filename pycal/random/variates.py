@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 Floats = NDArray[np.float64]
 Counter = NDArray[np.int64]

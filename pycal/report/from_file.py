@@ -9,7 +9,7 @@ from pycal.diagnostics.sources.plain import binary_outcomes
 from pycal.errors import DataError
 from pycal.formula.design import response_of
 from pycal.formula.vectors import as_factor
-from pycal.models.glm import glm
+from pycal.models.linear.glm import glm
 
 from . import r_code
 from .result import CalibrationReport, calibration_report

@@ -5,7 +5,7 @@ import re
 from pycal.diagnostics.sources import Source
 from pycal.formula.parser import parse_formula
 from pycal.formula.syntax import Name
-from pycal.models.glm_nb import NegativeBinomialFit
+from pycal.models.linear.glm_nb import NegativeBinomialFit
 
 _LIBRARIES = {"splines": r"\b(ns|bs)\(", "rms": r"\b(rcs|pol)\("}
 _OUTCOMES_AND_PREDICTIONS = ["y <- fit$y", "p <- fitted(fit)"]

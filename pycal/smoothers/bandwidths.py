@@ -13,7 +13,7 @@ from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers
 from pycal.numerics.brent import optimize, uniroot
-from pycal.numerics.threads import BLOCK_ROWS
+from pycal.parallel.threads import BLOCK_ROWS
 from pycal.smoothers.sums import sum_of_squares
 
 # Pairs more than this many bandwidths apart are left out of the sums.

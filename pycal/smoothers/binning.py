@@ -10,8 +10,8 @@ import numpy as np
 
 from pycal.checks import choice, number, whole_number
 from pycal.errors import DataError
-from pycal.numerics.memory import require_memory
-from pycal.numerics.threads import BLOCK_ROWS
+from pycal.parallel.memory import require_memory
+from pycal.parallel.threads import BLOCK_ROWS
 
 _FEWEST_BINS = 512
 # Up to this many bins the convolution is summed directly, which keeps far tails free of rounding noise.

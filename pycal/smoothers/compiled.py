@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 # Rounds each operation as written, and divides by zero as numpy does.
 compiled = kernel(error_model="numpy")

@@ -4,7 +4,7 @@ FAULTS = [
     (
         "final weights for R's lagging ones",
         "glm",
-        "pycal/numerics/irls.py",
+        "pycal/models/linear/irls.py",
         "weighting_predictor=previous.eta",
         "weighting_predictor=point.eta",
     ),
@@ -18,7 +18,7 @@ FAULTS = [
     (
         "rows of zero weight counted as observations",
         "lm",
-        "pycal/models/regression/responses.py",
+        "pycal/models/linear/responses.py",
         "int(np.count_nonzero(self.weights))",
         "len(self.weights)",
     ),
@@ -32,7 +32,7 @@ FAULTS = [
     (
         "a dropped weight in the estimate of theta",
         "glm_nb",
-        "pycal/numerics/theta.py",
+        "pycal/models/linear/theta.py",
         "np.searchsorted(self.counts, y), self.weights)",
         "np.searchsorted(self.counts, y))",
     ),

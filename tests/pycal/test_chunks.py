@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pycal.errors import DataError
-from pycal.numerics import chunks
-from pycal.numerics.chunks import map_chunks
+from pycal.parallel import chunks
+from pycal.parallel.chunks import map_chunks
 
 
 class Terminal(io.StringIO):

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import pycal
 from pycal import DataError, FitError, PycalWarning
-from pycal.numerics.irls import glm_fit
+from pycal.models.linear.irls import glm_fit
 from rparity import assert_parity
 
 load = pycal.datasets.load
@@ -177,7 +177,7 @@ def test_model_too_wide_for_memory_is_refused_with_its_size(launches):
 
 
 def test_level_per_row_is_refused_before_its_matrix_is_built(monkeypatch):
-    monkeypatch.setattr("pycal.numerics.memory.memory_limit", lambda: 1e9)
+    monkeypatch.setattr("pycal.parallel.memory.memory_limit", lambda: 1e9)
     with pytest.raises(DataError, match=r"would need 1.8 GB.*'factor\(id\)' gives 4,999 columns"):
         pycal.glm("y ~ factor(id)", {"y": np.arange(5000) % 2, "id": np.arange(5000)}, "binomial")
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pycal.numerics.jit import kernel
+from pycal.parallel.jit import kernel
 
 Array = NDArray[np.float64]
 

@@ -14,8 +14,8 @@ from pycal.checks import choice, number, warn, whole_number
 from pycal.diagnostics.sources.plain import shared_index
 from pycal.errors import DataError
 from pycal.formula.vectors import as_factor
-from pycal.numerics.chunks import map_chunks
-from pycal.numerics.memory import require_memory
+from pycal.parallel.chunks import map_chunks
+from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng, as_rng
 from pycal.text import Printable
 

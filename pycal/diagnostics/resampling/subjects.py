@@ -11,9 +11,9 @@ import pandas as pd
 from pycal.checks import warn, whole_number
 from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError, FitError
-from pycal.models.lrm import LrmFit
-from pycal.numerics.logistic import LogisticProblems, binary_deviance
-from pycal.numerics.newton import Outcome
+from pycal.models.rms.fit import LrmFit
+from pycal.models.rms.logistic import LogisticProblems, binary_deviance
+from pycal.models.rms.newton import Outcome
 
 from .plans import Rounds
 

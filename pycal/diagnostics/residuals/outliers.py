@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from pycal.formula.quantiles import quantile
-from pycal.numerics.chunks import progress
+from pycal.parallel.chunks import progress
 from pycal.random.rng import Rng
 
 from .htest import HypothesisTest, simulated_p_value

@@ -9,7 +9,7 @@ import pandas as pd
 from pycal.checks import warn
 from pycal.errors import DataError, FitError
 from pycal.formula.vectors import as_numbers
-from pycal.numerics.chunks import progress
+from pycal.parallel.chunks import progress
 from pycal.smoothers.qgam.fit import QuantileSmoother
 
 from .htest import HypothesisTest

@@ -13,13 +13,13 @@ from pycal.checks import warn
 from pycal.diagnostics.sources import Source
 from pycal.diagnostics.sources.regression import RegressionSource
 from pycal.errors import FitError, PycalError
-from pycal.models.glm import GlmFit
-from pycal.models.glm_nb import NegativeBinomialFit
-from pycal.numerics.chunks import map_chunks, progress
+from pycal.models.linear.glm import GlmFit
+from pycal.models.linear.glm_nb import NegativeBinomialFit
+from pycal.models.linear.irls import glm_fit
+from pycal.models.linear.theta import negative_binomial_fit
 from pycal.numerics.families import Family
-from pycal.numerics.irls import glm_fit
-from pycal.numerics.theta import negative_binomial_fit
-from pycal.numerics.threads import BLOCK_ROWS
+from pycal.parallel.chunks import map_chunks, progress
+from pycal.parallel.threads import BLOCK_ROWS
 from pycal.random.rng import Rng
 
 from .kernels import Block, Floats

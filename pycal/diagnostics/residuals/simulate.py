@@ -9,7 +9,7 @@ from pycal.checks import choice, public, warn, whole_number
 from pycal.diagnostics.sources import as_source
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths, index_of
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng, as_rng
 
 from .kernels import Floats

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pycal.numerics.chunks import progress
-from pycal.numerics.memory import require_memory
+from pycal.parallel.chunks import progress
+from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng
 
 from .kernels import Block, Floats

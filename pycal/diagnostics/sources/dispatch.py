@@ -3,7 +3,7 @@
 from typing import Any
 
 from pycal.errors import DataError
-from pycal.models.fit import Fit
+from pycal.protocol.fit import Fit
 
 from .base import Source
 from .plain import from_predictions, label_of

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pycal.errors import DataError, FitError
 from pycal.formula.design import build_design
-from pycal.models.fit import Fit
-from pycal.numerics import newton
+from pycal.models.rms import newton
 from pycal.numerics.families import make_family
+from pycal.protocol.fit import Fit
 
 from .base import Source, Vector
 from .plain import Outcomes, paired

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pycal.errors import FitError
+from pycal.models.linear.irls import glm_fit
 from pycal.numerics.families import Family
-from pycal.numerics.irls import glm_fit
 
 from .base import Source, Vector
 

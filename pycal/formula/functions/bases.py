@@ -12,7 +12,7 @@ from pycal.formula.quantiles import quantile
 from pycal.formula.splines import Pieces, b_spline, natural_spline
 from pycal.formula.syntax import Call, Node, names_in
 from pycal.formula.values import Matrix
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 
 MAX_BASIS = 500
 MAX_DEGREE = 25

@@ -9,7 +9,7 @@ from pycal.formula.functions.bases import MAX_BASIS, MAX_DEGREE, expanded_text, 
 from pycal.formula.quantiles import quantile
 from pycal.formula.syntax import Call, names_in
 from pycal.formula.values import Matrix, Value
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 
 _TIED_SHARE = 0.05
 _SMALL_SAMPLE = 100

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycal.checks import warn
 from pycal.errors import FitError
-from pycal.numerics.memory import require_memory
+from pycal.parallel.memory import require_memory
 from pycal.smoothers.loess.interpolation import interpolate
 from pycal.smoothers.loess.local import LocalFits, LocalModel, fit_locally
 from pycal.smoothers.loess.statistics import approximate_deltas, approximate_trace, exact_traces, term_count

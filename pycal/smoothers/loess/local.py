@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pycal.errors import DataError, FitError
-from pycal.numerics.threads import map_blocks
+from pycal.parallel.threads import map_blocks
 from pycal.smoothers.compiled import plain
 from pycal.smoothers.loess import kernels, pseudoinverse
 from pycal.smoothers.loess.kernels import Neighbourhoods

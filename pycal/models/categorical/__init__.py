@@ -1,1 +1,0 @@
-"""Regression for ordered and unordered categories: polr and vglm."""

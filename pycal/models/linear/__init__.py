@@ -1,0 +1,1 @@
+"""Linear and generalised linear models: ``lm``, ``glm`` and ``glm_nb``."""

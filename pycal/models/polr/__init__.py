@@ -1,0 +1,1 @@
+"""Ordered regression, as ``MASS::polr``."""

@@ -1,1 +1,0 @@
-"""The parts of ``lm``, ``glm`` and ``glm_nb``: responses, predictions, profiles, tables and summaries."""

@@ -1,0 +1,1 @@
+"""The models of R's rms package."""

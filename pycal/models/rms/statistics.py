@@ -1,0 +1,87 @@
+"""The statistics that rms reports for a logistic fit."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.models.rms.logistic import expit
+from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.numerics.tails import chi_squared_p
+from pycal.protocol.fit import labels
+from pycal.text import format_number, round_to
+
+
+def nagelkerke(ratio: np.ndarray, null: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """R2, from the likelihood ratio statistic and the null deviance."""
+    with np.errstate(over="ignore"):
+        return np.expm1(-ratio / n) / np.expm1(-null / n)
+
+
+def ratio_p_value(ratio: float, df: float) -> float:
+    """Of a likelihood ratio statistic, which is negative for predictions that are worse than a constant."""
+    return float(chi_squared_p(max(ratio, 0), df))
+
+
+def median_level(counts: np.ndarray) -> np.ndarray:
+    """The level, at least 1, whose intercept the statistics use, from the rows at each level."""
+    below = np.cumsum(counts, axis=-1)
+    return np.maximum((2 * below < below[..., -1:]).sum(axis=-1), 1)
+
+
+def fit_statistics(
+    eta: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    *,
+    level: int,
+    null: float,
+    ratio: float,
+    df: int,
+    largest_score: float,
+) -> pd.Series:
+    """rms's ``stats``, given the log odds ``eta`` of Y >= ``level``."""
+    order = np.argsort(eta)
+    eta, codes = eta[order], codes[order]
+    weighted = bool((weights != 1).any())
+    weights = weights[order] if weighted else weights
+    total = totals.sum()
+    probabilities = expit(eta)
+    pairs = count_pairs(eta[None], codes[None], weights[None], len(totals))
+    lead, spread = (pairs.concordant - pairs.discordant)[0], gini_mean_difference(eta)
+    with np.errstate(all="ignore"):
+        # Not a dict: the two sample sizes of Maddala's R2 can round alike, and then its names repeat.
+        statistics: list[tuple[str, Any]] = [
+            ("Obs", len(eta)),
+            ("Max Deriv", largest_score),
+            ("Model L.R.", ratio),
+            ("d.f.", df),
+            ("P", ratio_p_value(ratio, df)),
+            ("C", (1 + pairs.somers_d[0]) / 2),
+            ("Dxy", pairs.somers_d[0]),
+            ("Gamma", lead / (pairs.concordant + pairs.discordant)[0]),
+            ("Tau-a", 2 * lead / (total * total - weights @ weights)),
+            ("R2", nagelkerke(np.array(ratio), np.array(null), total)),
+            *_maddala(ratio, df, totals),
+            ("Brier", weights @ (probabilities - (codes >= level)) ** 2 / total),
+            ("g", spread),
+            ("gr", np.exp(spread)),
+            ("gp", gini_mean_difference(probabilities)),
+            *([("Sum of Weights", total)] if weighted else []),
+        ]
+    names, values = zip(*statistics, strict=True)
+    return pd.Series(np.array(values, dtype=float), index=labels(names), copy=False)
+
+
+def _maddala(ratio: float, df: int, totals: np.ndarray) -> Iterator[tuple[str, float]]:
+    """R2, plain and adjusted for ``df``, for the sample size and then for the effective one."""
+    # A size such as 58.65 is named by its last bit, so the totals shed the rounding of their own sums.
+    exact = [float(f"{total:.13g}") for total in totals]
+    total = math.fsum(exact)
+    for n in (total, total * (1 - math.fsum((level / total) ** 3 for level in exact))):
+        size = format_number(round_to(n, 1), 15)
+        yield f"R2({size})", -np.expm1(-ratio / n)
+        yield f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n)

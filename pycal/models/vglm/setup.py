@@ -1,0 +1,216 @@
+"""From vglm's arguments and design to the arrays that Fisher scoring works on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pycal.checks import warn
+from pycal.errors import DataError
+from pycal.formula.design import Design, Response
+from pycal.formula.parser import parse_formula
+from pycal.formula.terms import formula_terms
+from pycal.formula.vectors import as_factor
+from pycal.models.vglm.families import (
+    AdjacentCategories,
+    Cumulative,
+    Family,
+    Multinomial,
+    Sequential,
+)
+from pycal.models.vglm.vector_model import VectorModel
+from pycal.parallel.memory import require_memory
+
+# What each ordinal family links, forward and reversed, where i and j are neighbouring levels.
+_LINKED = {
+    "acat": ("P[Y={j}]/P[Y={i}]", "P[Y={i}]/P[Y={j}]"),
+    "cumulative": ("P[Y<={i}]", "P[Y>={j}]"),
+    "cratio": ("P[Y>{i}|Y>={i}]", "P[Y<{j}|Y<={j}]"),
+    "sratio": ("P[Y={i}|Y>={i}]", "P[Y={j}|Y<={j}]"),
+}
+FAMILY_NAMES = ("multinomial", *_LINKED, "propodds")
+
+Parallel = bool | str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A family as the user chose it, and how its levels and linear predictors map to its own order."""
+
+    name: str
+    link: str
+    reverse: bool
+    reference: int  # multinomial's, counted from 0
+    size: int  # the number of linear predictors
+
+    @property
+    def family(self) -> Family:
+        """The mathematics."""
+        if self.name in ("cratio", "sratio"):
+            return Sequential(self.size, self.link, stopping=self.name == "sratio")
+        if self.name == "multinomial":
+            return Multinomial(self.size, self.link, self.reference)
+        return (AdjacentCategories if self.name == "acat" else Cumulative)(self.size, self.link)
+
+    @property
+    def level_order(self) -> np.ndarray:
+        """The user's levels in the family's order."""
+        levels = np.arange(self.size + 1)
+        return np.append(np.delete(levels, self.reference), self.reference)[self.predictor_order]
+
+    @property
+    def predictor_order(self) -> slice:
+        """Takes linear predictors from either order to the other."""
+        return slice(None, None, -1 if self.reverse else 1)
+
+    @property
+    def predictor_names(self) -> list[str]:
+        """VGAM's names for the linear predictors."""
+        if self.name == "multinomial":
+            return [f"log(mu[,{level + 1}]/mu[,{self.reference + 1}])" for level in self.level_order[:-1]]
+        linked = _LINKED[self.name][self.reverse]
+        return [f"{self.link}({linked.format(i=i, j=i + 1)})" for i in range(1, self.size + 1)]
+
+    def by_level(self, values: np.ndarray) -> np.ndarray:
+        """A copy of rows that are in the family's order of levels, in the user's."""
+        return values[np.argsort(self.level_order)]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A response as one level code per row, or as a table with one row per level."""
+
+    levels: tuple[str, ...]
+    values: np.ndarray
+    dropped: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, response: Response, design: Design) -> "Counts":
+        """Read a factor, any other vector as a factor, or a matrix of counts."""
+        if response.kind == "matrix":
+            counts = cls._of_matrix(response, design)
+        elif response.kind == "factor":
+            counts = cls(response.levels, response.values)
+        else:
+            factor = as_factor(
+                response.values != 0 if response.kind == "logical" else response.values, response.name
+            )
+            counts = cls(factor.levels, factor.codes)
+        if len(counts.levels) < 2:
+            raise DataError(f"The response {response.name!r} must have two or more levels that occur.")
+        return counts
+
+    @classmethod
+    def _of_matrix(cls, response: Response, design: Design) -> "Counts":
+        table = response.values.T
+        for bad, fault in (
+            (
+                ((table < 0) | (table != np.rint(table))).any(axis=0),
+                "must hold counts, whole and not negative",
+            ),
+            (table.sum(axis=0) == 0, "must have a count above zero in every row"),
+        ):
+            if bad.any():
+                row = bad.argmax()
+                found = f"row {design.index[row]} has {table[:, row].tolist()}"
+                raise DataError(f"The response {response.name!r} {fault}, but {found}.")
+        names = np.array([name or str(place + 1) for place, name in enumerate(response.levels)])
+        used = table.any(axis=1)
+        return cls(tuple(names[used].tolist()), table[used], tuple(names[~used].tolist()))
+
+
+def reference_position(ref_level: Any, levels: tuple[str, ...]) -> int:
+    """The position of ``ref_level``: a level's name, or its number counted from 1 as in R."""
+    if ref_level is None or ref_level == "(Last)":
+        return len(levels) - 1
+    if isinstance(ref_level, str) and ref_level in levels:
+        return levels.index(ref_level)
+    if isinstance(ref_level, int | np.integer) and 1 <= ref_level <= len(levels):
+        return int(ref_level) - 1
+    raise DataError(
+        f"ref_level must be a level of the response ({', '.join(map(repr, levels))}) "
+        f"or a number from 1 to {len(levels)}, not {ref_level!r}."
+    )
+
+
+def parallel_columns(parallel: Parallel, design: Design, family: str) -> np.ndarray:
+    """Whether each column has one coefficient for all the linear predictors."""
+    assign = np.array(design.assign)
+    if isinstance(parallel, bool | np.bool_):
+        return parallel & ((assign > 0) | (family == "multinomial"))
+    listed_are_parallel = True
+    if isinstance(parallel, str) and "~" in parallel:
+        left = parse_formula(parallel)[0]
+        if left is not None and left.text not in ("TRUE", "FALSE", "T", "F"):
+            raise DataError(f"The left side of parallel must be TRUE or FALSE, not {left.text!r}.")
+        listed_are_parallel = left is None or left.text.startswith("T")
+        terms = formula_terms(parallel[parallel.index("~") :])
+        listed = [term.label for term in terms.terms] + ["(Intercept)"] * terms.has_intercept
+    elif isinstance(parallel, Iterable):
+        listed = [parallel] if isinstance(parallel, str) else list(parallel)
+    else:
+        raise DataError(f"parallel must be True, False, a list of terms or a formula, not {parallel!r}.")
+    known = ["(Intercept)", *design.term_labels]
+    for label in listed:
+        if label not in known:
+            # R lets nested models share one rule, so this is no error.
+            warn(f"parallel names {label!r}, which is no term of the model ({', '.join(known)}).")
+    return np.isin(known, listed)[assign] == listed_are_parallel
+
+
+def coefficient_names(design: Design, parallel: np.ndarray, size: int) -> tuple[str, ...]:
+    """VGAM's labels: by column, then by linear predictor."""
+    suffixes = [f":{number}" for number in range(1, size + 1)] if size > 1 else [""]
+    return tuple(
+        name + suffix
+        for name, shared in zip(design.column_names, parallel, strict=True)
+        for suffix in ([""] if shared else suffixes)
+    )
+
+
+def build_model(design: Design, counts: Counts, layout: Layout, parallel: np.ndarray) -> VectorModel:
+    """The arrays of the fit."""
+    size, (rows, width) = layout.size, design.matrix.shape
+    require_memory(
+        8 * (10 * rows * (size + 1) + 6 * (width * size) ** 2 + min(rows, 4096) * size * layout.family.bands),
+        f"Fitting {size:,} linear predictors of {width:,} columns to {rows:,} rows",
+        "Look for a response or a factor with very many levels.",
+    )
+    weights, entropy = design.weights, 0.0
+    if weights is not None and not weights.all():
+        raise DataError(
+            f"weights must be above zero for vglm, but row {design.index[weights.argmin()]} has 0. "
+            "Leave such rows out with subset."
+        )
+    if counts.values.ndim == 1:
+        shares = (counts.values == layout.level_order[:, None]).astype(float)
+    else:
+        trials = counts.values.sum(axis=0)
+        shares = counts.values[layout.level_order] / trials
+        weights = trials if weights is None else weights * trials
+        entropy = float((shares * np.log(np.where(shares > 0, shares, 1.0))).sum(axis=0) @ weights)
+    widths = np.where(parallel, 1, size)
+    slots = (np.cumsum(widths) - widths)[:, None] + np.outer(
+        ~parallel, np.arange(size)[layout.predictor_order]
+    )
+    offset = None if design.offset is None else design.offset[None]
+    return VectorModel(
+        layout.family, design.matrix.T, shares, weights, offset, slots, int(widths.sum()), entropy
+    )
+
+
+def start_values(model: VectorModel, counts: Counts) -> np.ndarray:
+    """VGAM's first linear predictors: each row's shares, moved one trial's worth towards equal shares.
+
+    The cumulative family starts at the marginal shares instead, if no row has more than one level.
+    """
+    shares, n_levels = model.shares, len(counts.levels)
+    if isinstance(model.family, Cumulative) and (counts.values.ndim == 1 or (shares.max(axis=0) == 1).all()):
+        mu = np.average(shares, axis=1, weights=model.weights)[:, None]
+    elif counts.values.ndim == 1:
+        mu = np.full((n_levels, 1), 1 / n_levels)
+    else:
+        mu = shares + (1 / n_levels - shares) / counts.values.sum(axis=0)
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(model.family.predictors(mu), (n_levels - 1, shares.shape[1]))

@@ -1,0 +1,1 @@
+"""Threads, compiled loops and the limit on memory."""
