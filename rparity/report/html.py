@@ -7,12 +7,22 @@ from importlib.metadata import PackageNotFoundError, version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from rparity.audit.coverage import Coverage
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.compare.tolerance import ALL_DIGITS
 from rparity.report import overlay
-from rparity.report.summary import rows_of, sources_of
+from rparity.report.summary import (
+    FAILED,
+    diagnosis_of,
+    failures_of,
+    most_telling,
+    rows_of,
+    sources_of,
+    statement,
+    worded,
+)
 
-_MOST_PLOTS = 80
+_MOST_PLOTS, _MOST_ROWS, _MOST_FINDINGS = 80, 500, 100
 _LIBRARIES = ("pycal", "numpy", "pandas", "scipy", "statsmodels")
 
 
@@ -20,7 +30,7 @@ def render_html(audit: Audit) -> str:
     suites: dict[str, list[Section]] = {}
     for section in audit.sections:
         suites.setdefault(section.suite, []).append(section)
-    failed = [section for section in audit.sections if section.verdict in ("differ", "error")]
+    failed = [section for section in audit.sections if section.verdict in FAILED]
     differing = [finding for section in failed for finding in section.findings if finding.verdict == "differ"]
     plots = {
         id(finding): overlay.overlay(finding.port_value, finding.r_value)
@@ -37,8 +47,17 @@ def render_html(audit: Audit) -> str:
         audit=audit,
         suites=suites,
         failed=failed,
-        causes=dict.fromkeys(cause.heading for section in failed for cause in section.causes or ()),
-        rows_of=rows_of,
+        causes=dict.fromkeys(
+            cause.heading for section in failed for cause in section.causes or () if not cause.guess
+        ),
+        coverage=Coverage.of(audit.sections),
+        rows_of=lambda sections: most_telling(rows_of(sections), _MOST_ROWS),
+        failures_of=failures_of,
+        diagnosis_of=diagnosis_of,
+        statement=statement,
+        worded=worded,
+        most=_MOST_FINDINGS,
+        waived=[(s, f) for s in audit.sections for f in s.findings if f.verdict == "waived"],
         sources_of=sources_of,
         plot_of=lambda finding: plots.get(id(finding)),
         share=lambda digits: f"{100 * min(digits, ALL_DIGITS) / ALL_DIGITS:.1f}%",
@@ -56,7 +75,11 @@ def _reasons(audit: Audit, *, deviation: bool) -> list[tuple[str, str, list[Find
     groups: dict[tuple[str, str], list[Finding]] = {}
     for section in audit.sections:
         for finding in section.findings:
-            if finding.deviation == deviation and (finding.reason or deviation):
+            if (
+                finding.deviation == deviation
+                and (finding.reason or deviation)
+                and finding.verdict != "waived"
+            ):
                 groups.setdefault((section.suite, finding.reason), []).append(finding)
     return [(suite, reason, findings) for (suite, reason), findings in groups.items()]
 

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from rparity.audit.findings import Audit, Finding, Section
+from rparity.audit.coverage import Coverage
+from rparity.audit.findings import Audit, Explanation, Finding, Place, Section
 from rparity.diagnosis.cause import Cause
 
 
@@ -12,10 +13,20 @@ def render_json(audit: Audit) -> str:
     document = {
         "verdict": audit.verdict,
         "title": audit.title,
+        "coverage": Coverage.of(audit.sections).as_dict(),
+        "explanations": [
+            _explanation(section, explanation)
+            for section in audit.sections
+            for explanation in section.explanations
+        ],
         "causes": list(dict.fromkeys(cause.tag for cause in causes if cause.tag)),
-        "notes": audit.notes,
+        "notes": list(
+            dict.fromkeys([*(n for section in audit.sections for n in section.notes), *audit.notes])
+        ),
         "quantities": [
-            _quantity(section, finding) for section in audit.sections for finding in section.findings
+            _quantity(section, finding)
+            for section in audit.sections
+            for finding in sorted(section.findings, key=lambda finding: finding.context)
         ],
         "cases": [_case(section) for section in audit.sections],
     }
@@ -35,6 +46,29 @@ def _quantity(section: Section, finding: Finding) -> dict[str, Any]:
         "detail": finding.detail,
         "reason": finding.reason,
         "deviation": finding.deviation,
+        "context": finding.context,
+        "pairing": finding.pairing,
+        "size": finding.size,
+        **_places(finding.r_place, finding.port_place),
+    }
+
+
+def _explanation(section: Section, explanation: Explanation) -> dict[str, Any]:
+    return {
+        "text": explanation.text,
+        "proved": explanation.proved,
+        **_places(explanation.r_place, explanation.port_place),
+        "suite": section.suite,
+        "quantities": explanation.quantities,
+    }
+
+
+def _places(in_r: Place | None, in_port: Place | None) -> dict[str, Any]:
+    return {
+        "r_line": in_r and in_r.line,
+        "port_line": in_port and in_port.line,
+        "r_file": in_r and in_r.file,
+        "port_file": in_port and in_port.file,
     }
 
 
@@ -45,6 +79,9 @@ def _case(section: Section) -> dict[str, Any]:
         "verdict": section.verdict,
         "source": section.source,
         "causes": [_cause(cause) for cause in section.causes or ()],
+        "coverage": Coverage.of([section]).as_dict(),
+        "figures": section.figures,
+        "notes": section.notes,
         "warnings": section.warnings,
         "checksums": dict(section.checksums),
         "environment": dict(section.environment),

@@ -1,15 +1,18 @@
-"""The findings of many cases, gathered into a row for each quantity."""
+"""Findings arranged for a reader: a row for each quantity, and the failures with their explanations."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rparity.audit.findings import Finding, Section, Verdict, worst
+from rparity.audit.findings import Explanation, Finding, Section, Verdict, worst
 from rparity.compare.tolerance import Tolerance
+
+FAILED = ("differ", "error", "incomplete", "unchecked")
 
 
 @dataclass(frozen=True)
 class Row:
-    """The worst of a quantity's findings under one tolerance."""
+    """The worst of a quantity's findings under one tolerance. ``first`` is the first of them."""
 
     name: str
     tolerance: Tolerance | None
@@ -19,32 +22,109 @@ class Row:
     deviation: bool
     differing: int
     compared: int
+    first: Finding
+
+    @property
+    def standing(self) -> str:
+        return "accepted" if self.deviation and self.verdict == "agree" else self.verdict
 
 
 def rows_of(sections: Iterable[Section]) -> list[Row]:
-    """Cases with a tolerance of their own get a row of their own."""
-    groups: dict[str, dict[str, list[Finding]]] = {}
+    """Results come before context. Cases with a tolerance of their own get a row of their own."""
+    groups: dict[tuple[bool, str], dict[tuple[str, bool], list[Finding]]] = {}
     for section in sections:
         for finding in section.findings:
-            groups.setdefault(finding.name, {}).setdefault(str(finding.tolerance or ""), []).append(finding)
-    for by_tolerance in groups.values():
+            terms = (str(finding.tolerance or ""), finding.deviation)
+            groups.setdefault((finding.context, finding.name), {}).setdefault(terms, []).append(finding)
+    for by_terms in groups.values():
         # That some cases lack a quantity needs no row beside those that have it.
-        if len(by_tolerance) > 1 and {f.verdict for f in by_tolerance.get("", ())} == {"not offered"}:
-            del by_tolerance[""]
-    return [
-        Row(
-            name,
-            findings[0].tolerance,
-            worst(finding.verdict for finding in findings),
-            min((finding.digits for finding in findings if finding.digits is not None), default=None),
-            min((finding.noise for finding in findings if finding.noise is not None), default=None),
-            any(finding.deviation for finding in findings),
-            sum(finding.verdict == "differ" for finding in findings),
-            sum(finding.verdict != "not offered" for finding in findings),
-        )
-        for name, by_tolerance in groups.items()
-        for findings in by_tolerance.values()
-    ]
+        if len(by_terms) > 1 and {f.verdict for f in by_terms.get(("", False), ())} == {"not offered"}:
+            del by_terms["", False]
+    rows = [_row(findings) for by_terms in groups.values() for findings in by_terms.values()]
+    return sorted(rows, key=lambda row: row.first.context)
+
+
+def _row(findings: Sequence[Finding]) -> Row:
+    verdicts = {finding.verdict for finding in findings}
+    return Row(
+        findings[0].name,
+        findings[0].tolerance,
+        findings[0].verdict if len(verdicts) == 1 else worst(verdicts),
+        min((finding.digits for finding in findings if finding.digits is not None), default=None),
+        min((finding.noise for finding in findings if finding.noise is not None), default=None),
+        findings[0].deviation,
+        sum(finding.verdict == "differ" for finding in findings),
+        sum(finding.verdict != "not offered" for finding in findings),
+        findings[0],
+    )
+
+
+def most_telling(rows: Sequence[Row], limit: int) -> tuple[list[Row], str]:
+    """At most ``limit`` rows in their order, failures before all others, and a sentence on the rest."""
+    ranked = sorted(
+        range(len(rows)), key=lambda i: (rows[i].verdict not in FAILED, rows[i].standing == "agree")
+    )
+    rest = Counter(rows[i].standing for i in ranked[limit:])
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in rest.items())
+    return [rows[i] for i in sorted(ranked[:limit])], f"{rest.total()} more: {counts}" if rest else ""
+
+
+@dataclass(frozen=True)
+class Failures:
+    """Findings that did not pass, with the explanations that they share."""
+
+    findings: list[Finding]
+    explanations: list[Explanation]
+
+
+def failures_of(section: Section) -> list[Failures]:
+    """Each explanation appears once, under the findings that it names. Results come before context."""
+    waiting = dict(enumerate(sorted((f for f in section.findings if f.verdict in FAILED), key=_precedence)))
+    positions: dict[str, list[int]] = {}
+    for position, finding in waiting.items():
+        positions.setdefault(finding.name, []).append(position)
+    groups: list[Failures] = []
+    homes: dict[int, Failures] = {}
+    general = []
+    for explanation in section.explanations:
+        named = sorted({position for name in explanation.quantities for position in positions.get(name, ())})
+        if not named:
+            general.append(explanation)
+        elif fresh := [position for position in named if position in waiting]:
+            groups.append(Failures([waiting.pop(position) for position in fresh], [explanation]))
+            homes |= dict.fromkeys(fresh, groups[-1])
+        else:
+            homes[named[0]].explanations.append(explanation)
+    differing = [finding for finding in waiting.values() if finding.verdict in ("differ", "error")]
+    unchecked = [finding for finding in waiting.values() if finding.verdict not in ("differ", "error")]
+    rest = (Failures(differing, general), Failures(unchecked, []))
+    return groups + [group for group in rest if group.findings or group.explanations]
+
+
+def _precedence(finding: Finding) -> tuple[bool, bool]:
+    return finding.verdict != "error", finding.context
+
+
+def statement(finding: Finding) -> str:
+    """What is wrong with a finding. One that is unchecked leads with its line."""
+    if finding.verdict not in ("unchecked", "incomplete"):
+        return finding.detail
+    heading = "   ".join(filter(None, (finding.name, "unchecked", str(finding.r_place or ""))))
+    return "\n".join([heading, *(f"  {line}" for line in finding.detail.splitlines())])
+
+
+def worded(explanation: Explanation) -> str:
+    """An explanation that no experiment proved says so first."""
+    marked = explanation.proved or "guess" in explanation.text.partition("\n")[0].lower()
+    return explanation.text if marked else f"A guess: {explanation.text}"
+
+
+def diagnosis_of(section: Section) -> list[str]:
+    """The causes found in the numbers, less those that an explanation already states."""
+    if not section.explanations:
+        return section.diagnosis
+    texts = "\n".join(explanation.text for explanation in section.explanations)
+    return [str(cause) for cause in section.causes or () if cause.explanation not in texts]
 
 
 def sources_of(sections: Iterable[Section]) -> str:

@@ -2,15 +2,38 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from textwrap import indent
 
 from rich.console import Console
 from rich.text import Text
 
+from rparity.audit.coverage import Coverage, counted
 from rparity.audit.findings import Audit, Section
-from rparity.report.summary import rows_of, sources_of
+from rparity.report.summary import (
+    FAILED,
+    Row,
+    diagnosis_of,
+    failures_of,
+    most_telling,
+    rows_of,
+    sources_of,
+    statement,
+    worded,
+)
 
-_COLOURS = {"agree": "green", "differ": "bold red", "error": "bold red", "not offered": "dim"}
-_MOST_SECTIONS = 25
+_COLOURS = {
+    "agree": "green",
+    "differ": "bold red",
+    "error": "bold red",
+    "incomplete": "bold yellow",
+    "unchecked": "bold yellow",
+    "accepted": "yellow",
+    "waived": "yellow",
+    "not offered": "dim",
+}
+_MOST_SECTIONS, _MOST_ROWS, _MOST_GROUPS, _MOST_FINDINGS, _MOST_CAUSES, _MOST_NOTES = 25, 60, 10, 20, 5, 80
+_WIDEST_NAME = 60
+_ELSEWHERE = "--json lists them all"
 
 
 def console() -> Console:
@@ -21,47 +44,84 @@ def console() -> Console:
 def print_audit(audit: Audit) -> None:
     out = console()
     for suite, sections in groupby(audit.sections, key=lambda section: section.suite):
-        for line in _suite_lines(suite, list(sections)):
-            out.print(line)
-        out.print()
-    failed = [section for section in audit.sections if section.verdict in ("differ", "error")]
+        out.print(Text("\n").join(_suite_lines(suite, list(sections))), end="\n\n")
+    print_conclusion(audit)
+
+
+def print_conclusion(audit: Audit) -> None:
+    """What failed and why, the notes, and the verdict."""
+    out = console()
+    failed = [section for section in audit.sections if section.verdict in FAILED]
     for section in failed[:_MOST_SECTIONS]:
         out.print(Text(": ".join(filter(None, (section.suite, section.case))), "bold"))
-        out.print("\n".join(f"  {line}" for line in explain(section).splitlines()) + "\n")
+        out.print(indent(explain(section), "  ") + "\n")
     if len(failed) > _MOST_SECTIONS:
-        out.print(f"{len(failed) - _MOST_SECTIONS} more cases failed; --json and --report list them all.\n")
-    for note in audit.notes:
+        out.print(f"{len(failed) - _MOST_SECTIONS} more cases did not pass; {_ELSEWHERE}.\n")
+    for note in _bounded(audit.notes, _MOST_NOTES, "note"):
         out.print(note)
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(audit.counts.items()))
-    if not audit.counts.keys() - {"not offered"}:
-        counts = "nothing was compared"
-    out.print(Text(f"Verdict: {audit.verdict}", _COLOURS[audit.verdict]), f"({counts})")
+    out.print(Text(f"Verdict: {audit.verdict}", _COLOURS[audit.verdict]), f"({Coverage.of(audit.sections)})")
 
 
 def explain(section: Section) -> str:
-    """Where and by how much a section differs, and then why."""
-    failures = [finding.detail for finding in section.findings if finding.verdict in ("differ", "error")]
-    return "\n".join([*failures, *section.diagnosis])
+    """Where and by how much a section differs, and then why. What is unchecked comes last."""
+    groups = failures_of(section)
+    unchecked = [group for group in groups[-1:] if all(f.verdict == "unchecked" for f in group.findings)]
+    unchecked = [group for group in unchecked if not group.explanations]
+    differing = groups[: len(groups) - len(unchecked)]
+    lines = []
+    for group in differing[:_MOST_GROUPS]:
+        lines += _bounded([statement(finding) for finding in group.findings], _MOST_FINDINGS, "difference")
+        reasons = [indent(worded(explanation), "  ") for explanation in group.explanations]
+        lines += _bounded(reasons, _MOST_CAUSES, "explanation")
+    if hidden := sum(len(group.findings) for group in differing[_MOST_GROUPS:]):
+        lines.append(f"... and {counted(hidden, 'more difference')}; {_ELSEWHERE}.")
+    lines += _bounded(diagnosis_of(section), _MOST_CAUSES, "cause")
+    for group in unchecked:
+        lines += _bounded([statement(f) for f in group.findings], _MOST_FINDINGS, "unchecked result")
+    return "\n".join(lines)
+
+
+def _bounded(lines: Sequence[str], limit: int, noun: str) -> list[str]:
+    more = [f"... and {counted(len(lines) - limit, f'more {noun}')}; {_ELSEWHERE}."] * (len(lines) > limit)
+    return [*lines[:limit], *more]
 
 
 def _suite_lines(suite: str, sections: Sequence[Section]) -> Iterable[Text]:
-    if all(section.verdict == "not offered" for section in sections):
+    if {finding.verdict for section in sections for finding in section.findings} == {"not offered"}:
         yield Text.assemble((suite, "bold"), "   ", ("not offered", _COLOURS["not offered"]))
         return
-    sources = sources_of(sections)
     versions = sorted({f"R {section.environment['R']}" for section in sections if "R" in section.environment})
-    facts = [f"{len(sections)} case{'s' * (len(sections) != 1)}", sources, *versions]
+    facts = [counted(len(sections), "case"), sources_of(sections), *versions]
     yield Text.assemble((suite, "bold"), "   ", ", ".join(filter(None, facts)))
-    rows = rows_of(sections)
-    width = max([24, *(len(row.name) for row in rows)])
+    rows, rest = most_telling(rows_of(sections), _MOST_ROWS)
+    width = min(max([24, *(len(row.name) for row in rows)]), _WIDEST_NAME)
     measured = any(row.noise is not None for row in rows)
     yield Text(f"  {'quantity':<{width}}  digits{'  R holds' * measured}  {'tolerance':<18}verdict", "dim")
     for row in rows:
         figures = _figure(row.digits, 6) + _figure(row.noise, 9) * measured
         cells = f"  {row.name:<{width}}  {figures}  {row.tolerance or ''!s:<17} "
-        yield Text.assemble(
-            cells, (row.verdict, _COLOURS[row.verdict]), " (declared deviation)" * row.deviation
-        )
+        colour = "dim" if row.first.context and row.verdict == "agree" else _COLOURS[row.standing]
+        yield Text.assemble(cells, (row.standing, colour), _remarks(row))
+    if rest:
+        yield Text(f"  ... and {rest}")
+    figures_drawn = [figure for section in sections for figure in section.figures]
+    if figures_drawn:
+        more = f" and {len(figures_drawn) - _MOST_FINDINGS} more" * (len(figures_drawn) > _MOST_FINDINGS)
+        yield Text(f"  Figures, not compared: {', '.join(figures_drawn[:_MOST_FINDINGS])}{more}")
+    notes = list(dict.fromkeys(note for section in sections for note in section.notes))
+    yield from (Text(indent(note, "  ")) for note in _bounded(notes, _MOST_FINDINGS, "note"))
+
+
+def _remarks(row: Row) -> str:
+    finding = row.first
+    remarks = [
+        "context" * finding.context,
+        "declared deviation" * row.deviation,
+        finding.reason * (row.verdict == "waived"),
+        # A partner of the same name goes without saying.
+        finding.pairing * (finding.pairing not in ("name", "by name")),
+    ]
+    return f" ({'; '.join(filter(None, remarks))})" * any(remarks)
 
 
 def _figure(digits: float | None, width: int) -> str:
