@@ -24,7 +24,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Explanation:
-    """Why some ``quantities`` differ. It is ``proved`` only if a change was run and removed the difference."""
+    """Why some ``quantities`` differ. It is ``proved`` only if a change that was run removed the gap."""
 
     text: str
     proved: bool
