@@ -87,3 +87,8 @@ def _with_bar(items: Iterator[Result], done: int, total: int, label: str) -> Ite
         for item in items:
             yield item
             bar.advance(task)
+
+
+def block_sizes(count: int, per_block: int) -> list[int]:
+    """``count`` split into full blocks and a remainder."""
+    return [min(per_block, count - start) for start in range(0, count, per_block)]

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from pycal.diagnostics.belt.bands import CalibrationBelt
+from pycal.calibration.belt.bands import CalibrationBelt
 
 from . import style
 

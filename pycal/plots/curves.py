@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from pycal.diagnostics.curves import CalibrationCurve
+from pycal.calibration.curves import CalibrationCurve
 from pycal.plots import style
 
 _MODEL, _SMOOTH = "calibration-model", "calibration-smooth"

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from pycal.diagnostics.heatmap import HeatmapFit
+from pycal.calibration.heatmap import HeatmapFit
 from pycal.plots import style
 
 # The colours darken towards small p-values, and turn red at the edge of the 80% interval.

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from pycal.plots import style
 
 if TYPE_CHECKING:
-    from pycal.diagnostics.calibrate import Calibration
-    from pycal.diagnostics.validate import Validation
+    from pycal.calibration.calibrate import Calibration
+    from pycal.calibration.validate import Validation
 
 
 def legend_above(ax: Axes, height: float) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from pycal.diagnostics.residuals.kernels import Floats
-from pycal.diagnostics.residuals.quantiles import SPLINE_SIZE, checked_quantiles, quantile_test, scaled_ranks
-from pycal.diagnostics.residuals.result import SimulatedResiduals
-from pycal.diagnostics.residuals.uniformity import categorical_test, split_by
 from pycal.errors import DataError, FitError
 from pycal.formula.vectors import Factor, as_factor, as_numbers, as_vector
 from pycal.plots import style
+from pycal.residuals.kernels import Floats
+from pycal.residuals.quantiles import SPLINE_SIZE, checked_quantiles, quantile_test, scaled_ranks
+from pycal.residuals.result import SimulatedResiduals
+from pycal.residuals.uniformity import categorical_test, split_by
 from pycal.smoothers.qgam.basis import thin_plate_basis
 from pycal.smoothers.qgam.pilot import fit_pilot
 from pycal.text import format_number

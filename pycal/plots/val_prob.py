@@ -11,7 +11,7 @@ from pycal.plots import style
 from pycal.plots.resampling import legend_above
 
 if TYPE_CHECKING:
-    from pycal.diagnostics.val_prob import ProbabilityValidation, SmoothedOutcomes
+    from pycal.calibration.val_prob import ProbabilityValidation, SmoothedOutcomes
 
 _LISTED = (
     "Dxy",

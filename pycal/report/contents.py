@@ -6,21 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pycal.diagnostics.belt.bands import calibration_belt
-from pycal.diagnostics.calibrate import calibrate
-from pycal.diagnostics.curves import CalibrationCurve, kernel_calibration, loess_calibration
-from pycal.diagnostics.residuals.simulate import simulate_residuals
-from pycal.diagnostics.sources import Source
-from pycal.diagnostics.sources.regression import RegressionSource
-from pycal.diagnostics.val_prob import val_prob
-from pycal.diagnostics.validate import validate
+from pycal.adapters.regression import RegressionSource
+from pycal.adapters.source import Source
+from pycal.calibration.belt.bands import calibration_belt
+from pycal.calibration.calibrate import calibrate
+from pycal.calibration.curves import CalibrationCurve, kernel_calibration, loess_calibration
+from pycal.calibration.val_prob import val_prob
+from pycal.calibration.validate import validate
 from pycal.errors import DataError
 from pycal.numerics.ranks import count_pairs
 from pycal.numerics.tails import two_sided_p
-
-from . import r_code
-from .headings import HEADINGS
-from .section import Section, Value, attempt
+from pycal.report import r_code
+from pycal.report.headings import HEADINGS
+from pycal.report.section import Section, Value, attempt
+from pycal.residuals.simulate import simulate_residuals
 
 _SIMULATIONS = 250
 

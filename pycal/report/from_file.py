@@ -5,15 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from pycal.diagnostics.sources.plain import binary_outcomes
+from pycal.adapters.plain import binary_outcomes
 from pycal.errors import DataError
 from pycal.formula.design import response_of
 from pycal.formula.vectors import as_factor
 from pycal.models.linear.glm import glm
-
-from . import r_code
-from .result import CalibrationReport, calibration_report
-from .section import collected_warnings
+from pycal.report import r_code
+from pycal.report.result import CalibrationReport, calibration_report
+from pycal.report.section import collected_warnings
 
 _NAMES_SHOWN = 30
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from matplotlib.figure import Figure
 
-from .section import FAILURES, collected_warnings, short
+from pycal.report.section import FAILURES, collected_warnings, short
 
 if TYPE_CHECKING:
-    from .result import CalibrationReport
+    from pycal.report.result import CalibrationReport
 
 _INCHES = (5.6, 4.8)
 _DOTS_PER_INCH = 150

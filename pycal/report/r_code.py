@@ -2,7 +2,7 @@
 
 import re
 
-from pycal.diagnostics.sources import Source
+from pycal.adapters.source import Source
 from pycal.formula.parser import parse_formula
 from pycal.formula.syntax import Name
 from pycal.models.linear.glm_nb import NegativeBinomialFit

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.adapters.dispatch import as_source
+from pycal.adapters.source import Source
+from pycal.calibration.belt.selection import Devel, validation_mode
 from pycal.checks import public, whole_number
-from pycal.diagnostics.belt.selection import Devel, validation_mode
-from pycal.diagnostics.sources import Source, as_source
 from pycal.errors import DataError
-
-from . import r_code
-from .contents import Request, sections_of
-from .output import write_all
-from .section import Section, short
+from pycal.report import r_code
+from pycal.report.contents import Request, sections_of
+from pycal.report.output import write_all
+from pycal.report.section import Section, short
 
 _WIDTH = 100
 _MOST_COEFFICIENTS_PRINTED = 20
@@ -72,7 +72,7 @@ class CalibrationReport:
 
     def to_html(self) -> str:
         """One self-contained web page."""
-        from .page import render
+        from pycal.report.page import render
 
         return render(self)
 

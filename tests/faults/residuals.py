@@ -1,6 +1,6 @@
 """Faults planted in the simulated residuals, the quantile test and the heat map statistic."""
 
-_RESIDUALS = "pycal/diagnostics/residuals/"
+_RESIDUALS = "pycal/residuals/"
 
 FAULTS = [
     ("n for n - 1 in the spread", "create_dharma", _RESIDUALS + "scaling.py", "max(nobs - 1, 1)", "nobs"),
@@ -35,7 +35,7 @@ FAULTS = [
     (
         "ties counted as below the curve",
         "heatmap_fit",
-        "pycal/diagnostics/heatmap.py",
+        "pycal/calibration/heatmap.py",
         " * (level - _TIE > 0)",
         "",
     ),

@@ -13,9 +13,9 @@ from support import slow_belt
 
 import pycal
 import rparity
-from pycal.diagnostics.belt.bands import ranges_off_diagonal
-from pycal.diagnostics.belt.distribution import NullDistribution
-from pycal.diagnostics.belt.likelihood import Likelihood
+from pycal.calibration.belt.bands import ranges_off_diagonal
+from pycal.calibration.belt.distribution import NullDistribution
+from pycal.calibration.belt.likelihood import Likelihood
 from rparity.ports.pycal_port import belt as port
 from rparity.suites import find_suites, shipped_recordings
 

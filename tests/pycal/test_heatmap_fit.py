@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import pycal
-from pycal.diagnostics import heatmap
+from pycal.calibration import heatmap
 
 
 def outcomes_and_predictions(seed, n=500, slope=1.0):

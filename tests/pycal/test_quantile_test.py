@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import pycal
-from pycal.diagnostics.residuals.quantiles import quantile_test, scaled_ranks
 from pycal.numerics.bfgs import minimise_bfgs
+from pycal.residuals.quantiles import quantile_test, scaled_ranks
 from pycal.smoothers.qgam.basis import thin_plate_basis
 from pycal.smoothers.qgam.pilot import fit_pilot
 from pycal.smoothers.qgam.term_test import _tail

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import pycal
-from pycal.diagnostics.residuals import laws, refit, scaling, simulations
-from pycal.diagnostics.residuals.outliers import binomial_outlier_test
-from pycal.diagnostics.residuals.uniformity import uniformity_test
+from pycal.residuals import laws, refit, scaling, simulations
+from pycal.residuals.outliers import binomial_outlier_test
+from pycal.residuals.uniformity import uniformity_test
 from rparity import assert_parity
 
 load = pycal.datasets.load

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import pycal
-from pycal.diagnostics.sources import as_source
+from pycal.adapters.dispatch import as_source
 from rparity import assert_parity
 
 FEATURES = ["glu", "bmi"]

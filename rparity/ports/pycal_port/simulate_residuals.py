@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import pycal
-from pycal.diagnostics.residuals.quantiles import quantile_test as quantiles_along
-from pycal.diagnostics.residuals.quantiles import scaled_ranks
+from pycal.residuals.quantiles import quantile_test as quantiles_along
+from pycal.residuals.quantiles import scaled_ranks
 
 
 def simulate_residuals(

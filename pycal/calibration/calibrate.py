@@ -1,0 +1,165 @@
+"""A calibration curve corrected for overfitting, as ``calibrate`` in R's rms package."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.calibration.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
+from pycal.calibration.resampling.subjects import Refits, as_subject
+from pycal.checks import public
+from pycal.errors import DataError
+from pycal.formula.quantiles import quantile
+from pycal.formula.vectors import as_numbers
+from pycal.models.rms.logistic import expit
+from pycal.random.rng import Rng
+from pycal.smoothers.lowess_kernel import interpolate_rows, lowess_rows
+from pycal.text import format_matrix, format_number, round_to
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GRID_POINTS = 50
+_TRIMMED = 4
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Calibration(Resampled):
+    """The curves at each ``predy``. From ``index.orig`` on, the columns are distances from the diagonal."""
+
+    predicted: pd.Series
+    event: str
+
+    @cached_property
+    def errors(self) -> pd.Series:
+        """Each prediction minus the corrected curve there; NaN beyond the curve's ends."""
+        curve = (
+            self.table.dropna(subset="calibrated.corrected").groupby("predy")["calibrated.corrected"].mean()
+        )
+        if len(curve) < 2:
+            return self.predicted * np.nan
+        return self.predicted - np.interp(self.predicted, curve.index, curve, left=np.nan, right=np.nan)
+
+    @property
+    def mean_absolute_error(self) -> float:
+        """Over the predictions that the curve spans, as are the next two."""
+        return float(self.errors.abs().mean())
+
+    @property
+    def mean_squared_error(self) -> float:
+        """The mean of the squared ``errors``."""
+        return float((self.errors**2).mean())
+
+    @property
+    def quantile_absolute_error(self) -> float:
+        """The 0.9 quantile of the absolute ``errors``."""
+        sizes = self.errors.dropna().abs().to_numpy()
+        return float(quantile(sizes, np.array([0.9]))[0]) if len(sizes) else np.nan
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The apparent, bias-corrected and ideal curves, over a rug of the predictions."""
+        from pycal.plots.resampling import plot_calibration
+
+        return plot_calibration(self, ax)
+
+    def __str__(self) -> str:
+        absolute = format_number(round_to(self.mean_absolute_error, 3))
+        squared = format_number(round_to(self.mean_squared_error, 5))
+        ninth_decile = format_number(round_to(self.quantile_absolute_error, 3))
+        return (
+            f"Estimates of Calibration Accuracy by {self.method} (B={self.B})\n\n"
+            f"Prediction of Pr{{{self.event}}}\n\n"
+            f"n={self.nobs}   Mean absolute error={absolute}   Mean squared error={squared}\n"
+            f"0.9 Quantile of absolute error={ninth_decile}\n\n"
+            f"{format_matrix(self.table)}{self._troubles()}"
+        )
+
+
+@public
+def calibrate(
+    model: Any,
+    *data: Any,
+    predy: Any = None,
+    method: str = "boot",
+    B: int = 40,
+    kint: int | None = None,
+    group: Any = None,
+    cluster: Any = None,
+    conf_int: float = 0.95,
+    event: object = None,
+    seed: int | Rng | None = None,
+    executor: Executor | None = None,
+) -> Calibration:
+    """rms's ``calibrate``: a lowess curve of outcomes on predictions, less its optimism over ``B`` resamples.
+
+    The model is an ``lrm`` or binomial ``glm`` fit, a statsmodels result, or ``(classifier, X, y)``.
+    ``method`` is "boot", "crossvalidation", ".632" or "randomization". ``seed=s`` is R's ``set.seed(s)``
+    before the call. The resamples run on threads or on ``executor``, with the same result.
+
+    >>> import pycal
+    >>> fit = pycal.lrm("y ~ x", pycal.datasets.load("challenger"))
+    >>> pycal.calibrate(fit, B=500, seed=1).table["n"].min().item()
+    413
+    """
+    subject = as_subject("calibrate", model, data, event, kint)
+    plan = plan_for(subject, method, B, group, cluster)
+    everything = whole_sample(subject)
+    grid = _default_grid(expit(everything.eta[0])) if predy is None else np.array(as_numbers(predy, "predy"))
+    if not len(grid):
+        raise DataError("predy is empty. Give the predicted probabilities at which to evaluate the curve.")
+    apparent = _curves(expit(everything.eta), everything, subject.level, grid)[0][0]
+    columns, fields = correct(
+        subject,
+        plan,
+        partial(_distances, subject.level, grid),
+        apparent - grid,
+        label="calibrate",
+        conf_int=conf_int,
+        seed=seed,
+        executor=executor,
+    )
+    curves = {
+        "predy": grid,
+        "calibrated.orig": apparent,
+        "calibrated.corrected": apparent - columns["optimism"],
+    }
+    return Calibration(
+        table=pd.DataFrame(curves | columns),
+        predicted=pd.Series(expit(subject.original.eta[0]), index=subject.index),
+        event=subject.event,
+        **fields,
+    )
+
+
+def _default_grid(ascending: np.ndarray) -> np.ndarray:
+    if len(ascending) <= 2 * _TRIMMED + 2:
+        raise DataError(f"With {len(ascending)} rows there is no default grid, which needs 11. Give predy.")
+    return np.linspace(ascending[_TRIMMED], ascending[-1 - _TRIMMED], _GRID_POINTS)
+
+
+def _distances(level: int, grid: np.ndarray, refits: Refits, training: Sample, test: Sample) -> Indexes:
+    predicted = expit(training.eta)
+    (trained, flat_in_training), (tested, flat_in_test) = (
+        _curves(predicted, sample, level, grid) for sample in (training, test)
+    )
+    return Indexes(trained - grid, tested - grid, flat_in_training | flat_in_test)
+
+
+def _curves(
+    predicted: np.ndarray, sample: Sample, level: int, grid: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each fit's curve on the grid, and which fits have none because their predictions do not vary."""
+    curves, flat = np.full((len(predicted), len(grid)), np.nan), np.ones(len(predicted), bool)
+    sizes = sample.counts.sum(axis=1)
+    for size in np.unique(sizes[sizes > 1]):
+        fits = sizes == size
+        cells = np.repeat(np.arange(predicted.size), (sample.counts * fits[:, None]).ravel()).reshape(
+            -1, size
+        )
+        x = predicted.take(cells)
+        curves[fits] = interpolate_rows(x, lowess_rows(x, sample.codes.take(cells) >= level), grid)
+        flat[fits] = x[:, 0] == x[:, -1]
+    return curves, flat

@@ -1,0 +1,151 @@
+"""External validation of predicted probabilities, as ``val.prob`` in R's rms package."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.adapters.dispatch import as_source
+from pycal.checks import public, warn
+from pycal.errors import DataError, FitError
+from pycal.formula.quantiles import quantile
+from pycal.formula.vectors import as_numbers, as_vector, index_of
+from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, null_deviance
+from pycal.models.rms.newton import Outcome
+from pycal.models.rms.statistics import nagelkerke, ratio_p_value
+from pycal.numerics.ranks import count_pairs
+from pycal.numerics.tails import two_sided_p
+from pycal.protocol.fit import labels
+from pycal.smoothers.lowess_kernel import lowess_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class SmoothedOutcomes:
+    """The rows in ascending order of their predictions, with the lowess curve at each."""
+
+    predicted: np.ndarray
+    observed: np.ndarray
+    smoothed: np.ndarray
+
+
+class ProbabilityValidation(pd.Series):
+    """R's 18 statistics by name. ``curve`` holds the data behind the plot."""
+
+    _metadata = [*pd.Series._metadata, "curve"]  # noqa: RUF012
+
+    def plot(self, ax: "Axes | None" = None, *, g: int | None = None) -> "Axes":
+        """The logistic and lowess calibration curves, and the outcomes in ``g`` groups of equal size."""
+        from pycal.plots.val_prob import plot_val_prob
+
+        return plot_val_prob(self, ax, g)
+
+
+@public
+def val_prob(
+    p: Any = None, y: Any = None, *data: Any, logit: Any = None, event: object = None
+) -> ProbabilityValidation:
+    """rms's ``val.prob`` of probabilities ``p``, or their ``logit``, against binary outcomes ``y``.
+
+    A model may stand in for both: ``(fit)``, ``(fit, new_data)`` or ``(classifier, X, y)``. For constant
+    predictions, where R's values slip against their names, each name has its own value.
+
+    >>> import pycal
+    >>> pycal.val_prob([0.1, 0.4, 0.35, 0.8], [0, 0, 1, 1])["C (ROC)"].item()
+    0.75
+    """
+    predicted, log_odds, observed = _sorted_rows(p, y, data, logit, event)
+    if not np.ptp(observed):
+        raise DataError("val_prob needs both outcomes, but every row has the same one.")
+    finite = np.isfinite(log_odds)
+    if not finite.all():
+        message = (
+            f"{np.sum(~finite)} predictions of exactly 0 or 1 were left out of the logistic calibration."
+        )
+        warn(message)
+    # As in R, an event that was given no chance makes the unreliability infinite.
+    impossible = bool(observed[log_odds == -np.inf].any())
+    smoothed = lowess_rows(predicted[None], observed[None])[0]
+    errors, tilt = np.abs(predicted - smoothed), 1 - 2 * predicted
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spiegelhalter = (observed - predicted) @ tilt / np.sqrt(tilt**2 @ (predicted * (1 - predicted)))
+    indexes, intercept, slope = _logistic_indexes(
+        log_odds[finite], observed[finite].astype(np.intp), impossible
+    )
+    statistics = indexes | {
+        "Brier": np.mean((predicted - observed) ** 2),
+        "Intercept": intercept,
+        "Slope": slope,
+        "Emax": errors.max(),
+        "E90": quantile(errors, np.array([0.9]))[0],
+        "Eavg": errors.mean(),
+        "S:z": spiegelhalter,
+        "S:p": two_sided_p(np.array([spiegelhalter]))[0],
+    }
+    result = ProbabilityValidation(np.array(list(statistics.values()), float), index=labels(statistics))
+    result.curve = SmoothedOutcomes(predicted, observed, smoothed)
+    return result
+
+
+def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: object) -> tuple[np.ndarray, ...]:
+    """The predictions in ascending order, with their log odds and outcomes."""
+    is_model = hasattr(p, "predict") or hasattr(p, "outcomes")
+    if (p is None) == (logit is None) or not (is_model or (y is not None and not data)):
+        raise DataError("val_prob takes probabilities p or their logit, and the outcomes y; or else a model.")
+    if logit is not None:
+        given = as_numbers(logit, "logit", missing=True, infinite=True)
+        p = pd.Series(expit(given), index=index_of(logit)) if isinstance(logit, pd.Series) else expit(given)
+    if is_model:
+        source = as_source(p, *(() if y is None else (y,)), *data, event=event)
+    else:
+        outcomes = as_vector(y, "y")
+        if isinstance(outcomes, np.ndarray) and ((outcomes > 0) & (outcomes < 1)).any():
+            raise DataError("y has values between 0 and 1. As in R, val_prob takes the predictions first.")
+        source = as_source(y, p, event=event)
+    source.require_binary("val_prob")
+    if logit is None:
+        with np.errstate(divide="ignore"):
+            log_odds = np.log(source.fitted / (1 - source.fitted))
+    else:
+        log_odds = given[~(np.isnan(given) | pd.isna(np.asarray(y)))]
+    order = np.argsort(source.fitted if logit is None else log_odds)
+    return source.fitted[order], log_odds[order], source.outcomes[order]
+
+
+def _logistic_indexes(
+    log_odds: np.ndarray, codes: np.ndarray, impossible: bool
+) -> tuple[dict[str, float], float, float]:
+    """The indexes from Dxy to Q, and the intercept and slope of the logistic calibration."""
+    n = len(codes)
+    # Constant predictions can be recalibrated by an intercept alone, and discriminate nothing.
+    varies = bool(n) and log_odds[0] != log_odds[-1]
+    if n < 2 + varies or not np.ptp(codes):
+        raise DataError(
+            "val_prob needs 3 or more rows, with both outcomes, whose predictions are not 0 or 1."
+        )
+    problems = LogisticProblems(np.array([[np.ones(n), log_odds]]), codes[None], 2)
+    null, as_given = null_deviance(problems.totals[0]), binary_deviance(log_odds, codes)
+    line = (problems if varies else problems.without_slopes()).solve()
+    if line.outcomes[0] != Outcome.CONVERGED:
+        raise FitError(
+            "The logistic calibration did not converge: the predictions barely vary, or are extreme."
+        )
+    ratio, df = (null - as_given, 2) if varies else (0.0, 1)
+    excess = np.inf if impossible else as_given - line.deviance[0]
+    dxy = count_pairs(log_odds[None], codes[None], np.ones((1, n)), 2).somers_d[0]
+    indexes = {
+        "Dxy": dxy,
+        "C (ROC)": (1 + dxy) / 2,
+        "R2": float(nagelkerke(np.array(ratio), null, np.array(n))),
+        "D": (ratio - 1) / n,
+        "D:Chi-sq": ratio,
+        "D:p": ratio_p_value(ratio, 1),
+        "U": (excess - df) / n,
+        "U:Chi-sq": excess,
+        "U:p": ratio_p_value(excess, df),
+        "Q": (ratio - 1 - excess + df) / n,
+    }
+    return indexes, line.estimates[0, 0], line.estimates[0, 1] if varies else 0.0

@@ -1,0 +1,183 @@
+"""Indexes of a model's accuracy corrected for overfitting, as ``validate`` in R's rms package."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.calibration.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
+from pycal.calibration.resampling.subjects import Refits, Subject, as_subject
+from pycal.checks import public
+from pycal.errors import DataError
+from pycal.formula.vectors import as_numbers
+from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
+from pycal.models.rms.newton import Outcome
+from pycal.models.rms.statistics import median_level, nagelkerke
+from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.protocol.fit import labels
+from pycal.random.rng import Rng
+from pycal.text import format_matrix, round_to
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INDEXES = ("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "B", "g", "gp")
+_EMAX_STEP = 0.0005
+_LARGEST_LOG_ODDS = 40
+_FEWEST_ROWS = 3
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Validation(Resampled):
+    """One row for each of rms's indexes, with its apparent value, optimism and corrected value."""
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each index before and after its correction, with its limits."""
+        from pycal.plots.resampling import plot_validation
+
+        return plot_validation(self, ax)
+
+    def __str__(self) -> str:
+        return format_matrix(self.table.map(round_to, digits=4)) + self._troubles()
+
+
+@public
+def validate(
+    model: Any,
+    *data: Any,
+    method: str = "boot",
+    B: int = 40,
+    kint: int | None = None,
+    emax_lim: tuple[float, float] = (0, 1),
+    group: Any = None,
+    cluster: Any = None,
+    conf_int: float = 0.95,
+    event: object = None,
+    seed: int | Rng | None = None,
+    executor: Executor | None = None,
+) -> Validation:
+    """rms's ``validate``: discrimination and calibration indexes, less their optimism over ``B`` resamples.
+
+    The model and the other arguments are those of :func:`pycal.calibrate`. ``emax_lim`` is the range of
+    probabilities over which Emax is taken.
+
+    >>> import pycal
+    >>> fit = pycal.lrm("y ~ x", pycal.datasets.load("challenger"))
+    >>> pycal.validate(fit, B=20, seed=1).table.loc["Dxy", "index.orig"].item()
+    0.5625
+    """
+    subject = as_subject("validate", model, data, event, kint)
+    plan = plan_for(subject, method, B, group, cluster)
+    measure = partial(_indexes, subject.levels, subject.level, _emax_grid(emax_lim))
+    columns, fields = correct(
+        subject,
+        plan,
+        measure,
+        _apparent(subject),
+        label="validate",
+        conf_int=conf_int,
+        seed=seed,
+        executor=executor,
+    )
+    return Validation(table=pd.DataFrame(columns, index=labels(INDEXES)), **fields)
+
+
+def _emax_grid(limits: Any) -> np.ndarray:
+    ends = as_numbers(limits, "emax_lim")
+    if len(ends) != 2 or not 0 <= ends[0] <= ends[1] <= 1:
+        raise DataError(f"emax_lim must be two ascending probabilities, such as (0, 1); found {limits!r}.")
+    return np.minimum(
+        ends[0] + _EMAX_STEP * np.arange(int((ends[1] - ends[0]) / _EMAX_STEP + 1e-10) + 1), ends[1]
+    )
+
+
+def _apparent(subject: Subject) -> np.ndarray:
+    indexes = _in_training(subject.original, whole_sample(subject), subject.levels, subject.level)
+    if (stats := subject.statistics) is not None:
+        indexes |= {name: np.array([stats[name]]) for name in ("Dxy", "R2", "g", "gp")}
+        indexes["D"] = np.array([(stats["Model L.R."] - 1) / stats["Obs"]])
+    return _as_matrix(indexes)[0]
+
+
+def _indexes(
+    levels: int, level: int, grid: np.ndarray, refits: Refits, training: Sample, test: Sample
+) -> Indexes:
+    if not len(refits.rounds):
+        return Indexes(np.empty((0, len(INDEXES))), np.empty((0, len(INDEXES))), np.empty(0, bool))
+    tested, unscored = _in_test(test, levels, level, grid)
+    return Indexes(_as_matrix(_in_training(refits, training, levels, level)), _as_matrix(tested), unscored)
+
+
+def _as_matrix(indexes: dict[str, np.ndarray]) -> np.ndarray:
+    complete = indexes | {"Q": indexes["D"] - indexes["U"]}
+    return np.column_stack([complete[name] for name in INDEXES])
+
+
+def _in_training(refits: Refits, sample: Sample, levels: int, level: int) -> dict[str, np.ndarray]:
+    """rms takes a model to be perfectly calibrated on the rows that it was fitted to."""
+    counts = sample.counts.astype(float)
+    totals, n = level_totals(sample.codes, counts, levels), counts.sum(axis=1)
+    # An ordinal fit's gp is for its own median level.
+    shift = np.take_along_axis(refits.intercepts, median_level(totals)[:, None] - 1, axis=1)
+    return _discrimination(sample.eta + shift, sample.codes, counts, totals, refits.deviance) | {
+        "Intercept": np.zeros_like(n),
+        "Slope": np.ones_like(n),
+        "Emax": np.zeros_like(n),
+        "U": -2 / n,
+        "B": _brier(sample, level) / n,
+    }
+
+
+@np.errstate(all="ignore")
+def _in_test(
+    sample: Sample, levels: int, level: int, grid: np.ndarray
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The indexes after a logistic recalibration of the log odds, and the fits for which that fails."""
+    counts, columns = sample.counts.astype(float), np.stack([np.ones_like(sample.eta), sample.eta], axis=1)
+    problems = LogisticProblems(columns, sample.codes, levels, counts, counted=True).on_present_levels()
+    codes, levels = problems.codes, problems.levels
+    line, n = problems.solve(), counts.sum(axis=1)
+    intercept, slope = line.estimates[:, [min(level, levels) - 1]], line.estimates[:, -1:]
+    as_given = binary_deviance(
+        sample.eta.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS), sample.codes >= level, counts
+    )
+    indexes = _discrimination(intercept + slope * sample.eta, codes, counts, problems.totals, line.deviance)
+    indexes |= {
+        "Dxy": indexes["Dxy"] * np.sign(slope[:, 0]),
+        "Intercept": intercept[:, 0],
+        "Slope": slope[:, 0],
+        "Emax": _largest_gaps(intercept, slope, grid),
+        "U": (as_given - line.deviance - 2) / n,
+        "B": _brier(sample, level) / n,
+    }
+    return indexes, (line.outcomes != Outcome.CONVERGED) | (n < _FEWEST_ROWS) | (level > levels)
+
+
+def _discrimination(
+    eta: np.ndarray, codes: np.ndarray, counts: np.ndarray, totals: np.ndarray, deviance: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Dxy is that of the rows' order, along which ``eta`` may rise or fall."""
+    n, null = totals.sum(axis=1), null_deviance(totals)
+    return {
+        "Dxy": count_pairs(eta, codes, counts, totals.shape[1]).somers_d,
+        "R2": nagelkerke(null - deviance, null, n),
+        "D": (null - deviance - 1) / n,
+        "g": gini_mean_difference(eta, counts),
+        "gp": gini_mean_difference(expit(eta), counts),
+    }
+
+
+def _brier(sample: Sample, level: int) -> np.ndarray:
+    """The sum of squared errors."""
+    return (sample.counts * (expit(sample.eta) - (sample.codes >= level)) ** 2).sum(axis=1)
+
+
+def _largest_gaps(intercepts: np.ndarray, slopes: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """How far each recalibration moves any probability of the grid."""
+    log_odds = np.log(grid / (1 - grid))
+    blocks = [slice(first, first + 16) for first in range(0, len(slopes), 16)]
+    gaps = (np.abs(expit(intercepts[block] + slopes[block] * log_odds) - grid) for block in blocks)
+    return np.concatenate([np.fmax.reduce(block, axis=1) for block in gaps])

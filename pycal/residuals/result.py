@@ -1,0 +1,284 @@
+"""Scaled residuals, with DHARMa's tests and plots as their methods."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.adapters.source import Source
+from pycal.checks import choice, whole_number
+from pycal.errors import DataError
+from pycal.formula.vectors import as_factor, as_numbers
+from pycal.numerics.tails import chi_squared_p
+from pycal.random.rng import Rng, as_rng
+from pycal.residuals.grouping import Aggregate, Grouped, group_rows
+from pycal.residuals.htest import HypothesisTest, alternative_of, compare_with_simulations, sided_p_value
+from pycal.residuals.kernels import Floats
+from pycal.residuals.laws import residual_df
+from pycal.residuals.outliers import MARGINS, binomial_outlier_test, bootstrap_outlier_test
+from pycal.residuals.quantiles import QUARTILES, QuantileTest, quantile_test, scaled_ranks
+from pycal.residuals.refit import Refits, pearson_sum
+from pycal.residuals.scaling import METHODS, scale, tally
+from pycal.residuals.simulations import Simulations
+from pycal.residuals.uniformity import CategoricalTest, categorical_test, uniformity_test
+from pycal.text import Printable, format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_ROWS_TO_BOOTSTRAP = 500
+_VALUES_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SimulatedResiduals(Printable):
+    """What :func:`simulate_residuals` and :func:`create_dharma` return: R's class ``DHARMa``.
+
+    A predictor or group is a vector with a value per residual, a Series that covers their index, or the name
+    of a column that a pycal model uses.
+    """
+
+    values: Floats
+    index: pd.Index
+    observed: Floats
+    fitted: Floats
+    method: str
+    integer_response: bool
+    simulations: Simulations
+    zeros: Floats
+    spread: Floats
+    source: Source | None = None
+    refits: Refits | None = None
+    original: "SimulatedResiduals | None" = None
+
+    @property
+    def nobs(self) -> int:
+        """The number of residuals."""
+        return self.values.size
+
+    @property
+    def n_sim(self) -> int:
+        """The number of simulations."""
+        return self.simulations.count
+
+    @property
+    def refit(self) -> bool:
+        """Whether the model was refitted to each simulation."""
+        return self.refits is not None
+
+    @property
+    def scaled_residuals(self) -> pd.Series:
+        """Each observation's place among its simulations: 0 is below them all, and 1 above."""
+        return pd.Series(self.values, index=self.index, name="scaled_residuals", copy=True)
+
+    @property
+    def observed_response(self) -> pd.Series:
+        """The response; for a binomial model, the successes."""
+        return pd.Series(self.observed, index=self.index, name="observed_response", copy=True)
+
+    @property
+    def fitted_predicted_response(self) -> pd.Series:
+        """The model's predictions."""
+        return pd.Series(self.fitted, index=self.index, name="fitted_predicted_response", copy=True)
+
+    @cached_property
+    def simulated_response(self) -> pd.DataFrame:
+        """A column per simulation. They are drawn again on first use, and kept from then on."""
+        names = [f"sim_{i + 1}" for i in range(self.n_sim)]
+        return pd.DataFrame(self.simulations.matrix().T, index=self.index, columns=names, copy=False)
+
+    def test_uniformity(self, alternative: str = "two.sided") -> HypothesisTest:
+        """``testUniformity``: the Kolmogorov-Smirnov test of the residuals."""
+        return uniformity_test(self.values, alternative)
+
+    def test_dispersion(self, alternative: str = "two.sided", *, type: str = "DHARMa") -> HypothesisTest:
+        """``testDispersion``: the spread around the fitted values, over its mean in the simulations."""
+        if choice(type, "type", ("DHARMa", "PearsonChisq")) == "PearsonChisq":
+            return self._pearson_test(alternative_of(alternative))
+        if self.refits is None:
+            basis = "sd of residuals fitted vs. simulated"
+            # Where nothing varies the spread is rounding noise, and R's statistic is 0 / 0.
+            varies = np.ptp(self.observed) > 0 or np.ptp(self.spread) > 0
+            observed = float(np.var(self.observed - self.fitted, ddof=1)) if varies else np.nan
+            simulated = self.spread
+        else:
+            basis = "mean deviance residual fitted vs. simulated-refitted"
+            observed, simulated = pearson_sum(self._model()), self.refits.pearson
+        method = f"DHARMa nonparametric dispersion test via {basis}"
+        return compare_with_simulations(method, "dispersion", observed, simulated, alternative)
+
+    def test_zero_inflation(self, alternative: str = "two.sided") -> HypothesisTest:
+        """``testZeroInflation``: the number of zeros, over its mean in the simulations."""
+        method = (
+            "DHARMa zero-inflation test via comparison to expected zeros with simulation "
+            "under H0 = fitted model"
+        )
+        observed = int(np.count_nonzero(self.observed == 0))
+        return compare_with_simulations(method, "ratioObsSim", observed, self.zeros, alternative)
+
+    def test_generic(
+        self, summary: Callable[[Floats], float], alternative: str = "two.sided"
+    ) -> HypothesisTest:
+        """``testGeneric``: any one-number ``summary`` of the response, over its mean in the simulations."""
+        simulated = [summary(row.astype(float)) for block in self.simulations.blocks() for row in block]
+        observed = float(summary(self.observed.copy()))
+        method = "DHARMa generic simulation test"
+        return compare_with_simulations(
+            method, "ratioObsSim", observed, np.array(simulated, float), alternative
+        )
+
+    def test_outliers(
+        self,
+        alternative: str = "two.sided",
+        *,
+        margin: str = "both",
+        type: str = "default",
+        n_boot: int = 100,
+        seed: int | Rng | None = 123,
+    ) -> HypothesisTest:
+        """``testOutliers``: the number of observations outside their simulations.
+
+        By default, counts with at most 500 rows are bootstrapped, as R does after ``set.seed(seed)``.
+        """
+        alternative, margin = alternative_of(alternative), choice(margin, "margin", MARGINS)
+        type = choice(type, "type", ("default", "bootstrap", "binomial"))
+        few_counts = self.integer_response and self.nobs <= _MOST_ROWS_TO_BOOTSTRAP
+        if type == "binomial" or (type == "default" and not few_counts):
+            return binomial_outlier_test(self.values, self.n_sim, margin, alternative)
+        rounds, rng = whole_number(n_boot, "n_boot", least=1), as_rng(seed)
+        simulated = (self.simulations if self.refits is None else self.refits.residuals).matrix()
+        rescale = partial(scale, method=self.method, integer=self.integer_response, rng=rng)
+        return bootstrap_outlier_test(self.values, simulated, rescale, rounds, margin, alternative, rng)
+
+    def test_quantiles(
+        self, predictor: Any = None, *, quantiles: Sequence[float] = QUARTILES, rank: bool = False
+    ) -> QuantileTest:
+        """``testQuantiles(plot = FALSE)``: smooth quantiles along the predictions, or along ``predictor``.
+
+        With ``rank`` it is the test that R's plots show, on the predictor's ranks.
+        """
+        along = self.fitted if predictor is None else as_numbers(self.column(predictor), "predictor")
+        return quantile_test(self.values, scaled_ranks(along) if rank else along, quantiles)
+
+    def test_categorical(self, predictor: Any) -> CategoricalTest:
+        """``testCategorical``: uniformity within each group, and equal spread between them."""
+        return categorical_test(self.values, as_factor(self.column(predictor), "predictor").drop_unused())
+
+    def recalculate_residuals(
+        self,
+        group: Any = None,
+        *,
+        aggregate_by: Aggregate = "sum",
+        sel: Any = None,
+        seed: int | Rng | None = 123,
+        method: str = "PIT",
+    ) -> "SimulatedResiduals":
+        """``recalculateResiduals``: residuals of each group's sum, mean or other aggregate.
+
+        ``sel`` picks rows, by a mask or by positions from 0. Both always refer to the original rows.
+        """
+        rows, method = self.original or self, choice(method, "method", METHODS)
+        if group is None and sel is None:
+            return rows
+        factor = None if group is None else as_factor(rows.column(group), "group", missing=True)
+        grouping = group_rows(rows.index, factor, sel, aggregate_by)
+        observed, fitted = grouping(rows.observed), grouping(rows.fitted)
+        simulations = Grouped.of(rows.simulations, grouping)
+        counted, refits = tally(simulations.blocks(), observed, fitted), rows.refits
+        rng = as_rng(seed)
+        if refits is None:
+            values = scale(simulations, observed, method, rows.integer_response, rng, counted)
+        else:
+            refits = Refits(
+                Grouped.of(refits.residuals, grouping), refits.pearson, grouping(refits.own_residuals)
+            )
+            values = scale(refits.residuals, refits.own_residuals, method, rows.integer_response, rng)
+        return replace(
+            rows,
+            values=values,
+            index=grouping.index,
+            observed=observed,
+            fitted=fitted,
+            method=method,
+            simulations=simulations,
+            zeros=counted.zeros,
+            spread=counted.spread,
+            refits=refits,
+            original=rows,
+        )
+
+    def column(self, values: Any) -> Any:
+        """A predictor or group in any of its forms, as a vector with a value per residual."""
+        if isinstance(values, str):
+            from_fit = self.original is None and self.source is not None and self.source.kind == "pycal"
+            known = self.source.fit.design.predictors() if from_fit and self.source else pd.DataFrame()
+            if values not in known:
+                listed = ", ".join(map(repr, known.columns)) or "none"
+                raise DataError(
+                    f"{values!r} is not a column of the model ({listed}). Pass its values instead."
+                )
+            return known[values]
+        labelled = isinstance(values, pd.Series) and values.index.is_unique and self.original is None
+        if labelled and len(values) > self.nobs and self.index.isin(values.index).all():
+            return values.loc[self.index]
+        if np.ndim(values) != 1 or len(values) != self.nobs:
+            raise DataError(
+                f"There are {self.nobs} residuals, but the values given have shape {np.shape(values)}. "
+                "Leave out the rows that the model dropped."
+            )
+        return values
+
+    def plot(self, ax: "Sequence[Axes] | None" = None, **options: Any) -> "list[Axes]":
+        """R's two panels, on a pair of axes. ``options`` go to :meth:`plot_residuals`."""
+        from pycal.plots.residuals import plot_both
+
+        return plot_both(self, ax, **options)
+
+    def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
+        """``plotQQunif``: the residuals against uniform quantiles, with three tests."""
+        from pycal.plots.residuals import plot_qq
+
+        return plot_qq(self, ax)
+
+    def plot_residuals(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        predictor: Any = None,
+        rank: bool = True,
+        quantreg: bool | None = None,
+        quantiles: Sequence[float] = QUARTILES,
+    ) -> "Axes":
+        """``plotResiduals``: against the predictions or ``predictor``, with quantile curves."""
+        from pycal.plots.residuals import plot_residuals
+
+        return plot_residuals(self, ax, predictor, rank, quantreg, quantiles)
+
+    def __str__(self) -> str:
+        shown = " ".join(format_number(value) for value in self.values[:_VALUES_SHOWN])
+        return (
+            f"Scaled residuals from {self.n_sim} simulations with refit = {str(self.refit).upper()}\n\n"
+            f"Scaled residual values: {shown}{' ...' if self.nobs > _VALUES_SHOWN else ''}"
+        )
+
+    def _model(self) -> Source:
+        if self.source is None:
+            raise DataError("Given simulations have no Pearson residuals. Use type='DHARMa'.")
+        return self.source
+
+    def _pearson_test(self, alternative: str) -> HypothesisTest:
+        from scipy.special import chdtr
+
+        total, df = pearson_sum(self._model()), residual_df(self._model())
+        greater, less = float(chi_squared_p(total, df)), float(chdtr(df, total))
+        return HypothesisTest(
+            method="Parametric dispersion test via mean Pearson-chisq statistic",
+            statistic_name="dispersion",
+            statistic=total / df,
+            parameter={"df": df},
+            p_value=sided_p_value(greater, less, alternative),
+            alternative=alternative,
+        )

@@ -1,0 +1,139 @@
+"""The two ways to scaled residuals: from a model, and from simulations of one's own."""
+
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from pycal.adapters.dispatch import as_source
+from pycal.checks import choice, public, warn, whole_number
+from pycal.errors import DataError
+from pycal.formula.vectors import as_numbers, check_lengths, index_of
+from pycal.parallel.memory import require_memory
+from pycal.random.rng import Rng, as_rng
+from pycal.residuals.kernels import Floats
+from pycal.residuals.laws import COUNT_FAMILIES, law_of, observed_response
+from pycal.residuals.refit import refitted_ranks
+from pycal.residuals.result import SimulatedResiduals
+from pycal.residuals.scaling import METHODS, scale, tally
+from pycal.residuals.simulations import Drawn, Stored
+
+_BYTES_PER_SIMULATION = 64
+
+
+@public
+def simulate_residuals(
+    model: Any,
+    *data: Any,
+    n: int = 250,
+    refit: bool = False,
+    integer_response: bool | None = None,
+    seed: int | Rng | None = 123,
+    method: str = "PIT",
+    event: object = None,
+    executor: Executor | None = None,
+) -> SimulatedResiduals:
+    """DHARMa's ``simulateResiduals``: where each observation falls among ``n`` simulations from the model.
+
+    The residuals of a correct model are uniform. ``model`` is a pycal or statsmodels fit, a classifier
+    followed by X and y, or binary outcomes followed by their predictions. The same ``seed`` gives the same
+    residuals as an R process whose generator has been used before. ``refit`` fits the model to each
+    simulation, on ``executor`` if given, and compares response residuals by the traditional method.
+
+    >>> import pycal
+    >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")
+    >>> simulate_residuals(fit, n=10_000, seed=142857).test_dispersion().p_value
+    0.9056
+    """
+    if len(data) == 1 and isinstance(data[0], int):
+        raise DataError(f"Give the number of simulations by name: n={data[0]}.")
+    source = as_source(model, *data, event=event)
+    n, method = whole_number(n, "n", least=2), choice(method, "method", METHODS)
+    require_memory(_BYTES_PER_SIMULATION * n, f"Summing up {n} simulations")
+    if refit and not source.has_model:
+        raise DataError("refit=True needs a model, which plain outcomes and predictions do not give.")
+    if executor is not None and not refit:
+        raise DataError("An executor is used only for refit=True: the simulations are one random stream.")
+    integer = source.family in COUNT_FAMILIES if integer_response is None else bool(integer_response)
+    rng, observed = as_rng(seed), observed_response(source)
+    simulations = Drawn(n, observed.size, law_of(source), rng.copy())
+    counted = tally(simulations.draw(rng), observed, source.fitted)
+
+    refits = None
+    if refit:
+        method = "traditional"
+        residuals, refits = refitted_ranks(source, simulations, integer, rng, executor)
+    else:
+        residuals = scale(simulations, observed, method, integer, rng, counted)
+    return SimulatedResiduals(
+        values=residuals,
+        index=source.index,
+        observed=observed,
+        fitted=source.fitted,
+        method=method,
+        integer_response=integer,
+        simulations=simulations,
+        zeros=counted.zeros,
+        spread=counted.spread,
+        source=source,
+        refits=refits,
+    )
+
+
+@public
+def create_dharma(
+    simulated_response: Any,
+    observed_response: Any,
+    fitted_predicted_response: Any = None,
+    *,
+    integer_response: bool = False,
+    seed: int | Rng | None = 123,
+    method: str = "PIT",
+) -> SimulatedResiduals:
+    """DHARMa's ``createDHARMa``: scaled residuals from any model's simulations, one column for each.
+
+    Without predictions, the mean of each row's simulations stands in for them.
+    """
+    method, rng = choice(method, "method", METHODS), as_rng(seed)
+    observed = as_numbers(observed_response, "observed_response").copy()
+    simulated = _simulation_rows(simulated_response, observed.size)
+    fitted = simulated.mean(axis=0)
+    if fitted_predicted_response is not None:
+        fitted = as_numbers(fitted_predicted_response, "fitted_predicted_response").copy()
+        check_lengths(observed_response=observed, fitted_predicted_response=fitted)
+    simulations = Stored.of(simulated)
+    counted = tally(simulations.blocks(), observed, fitted)
+    return SimulatedResiduals(
+        values=scale(simulations, observed, method, bool(integer_response), rng, counted),
+        index=index_of(observed_response),
+        observed=observed,
+        fitted=fitted,
+        method=method,
+        integer_response=bool(integer_response),
+        simulations=simulations,
+        zeros=counted.zeros,
+        spread=counted.spread,
+    )
+
+
+def _simulation_rows(simulated_response: Any, nobs: int) -> Floats:
+    """A checked copy with a row per simulation."""
+    try:
+        simulated = np.array(np.asarray(simulated_response).T, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise DataError(f"simulated_response must be a matrix of numbers: {error}.") from None
+    if simulated.ndim != 2 or simulated.shape[1] != nobs:
+        raise DataError(
+            f"simulated_response needs a row for each of the {nobs} observations and a column for each "
+            f"simulation, but its shape is {simulated.T.shape}."
+        )
+    if nobs < 3 or len(simulated) < 2:
+        raise DataError(
+            f"Residuals need 3 observations and 2 simulations; found {nobs} and {len(simulated)}."
+        )
+    if not np.isfinite(simulated).all():
+        column, row = np.argwhere(~np.isfinite(simulated))[0]
+        raise DataError(f"Simulation {column + 1} has {simulated[column, row]} in row {row + 1}.")
+    if len(simulated) < 10:
+        warn(f"{len(simulated)} simulations are too few for useful residuals.")
+    return simulated
