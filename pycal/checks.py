@@ -109,3 +109,12 @@ def warn(message: str) -> None:
     while frame and frame.f_back and frame.f_globals.get("__name__", "").startswith(("pycal.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PycalWarning, stacklevel=level)
+
+
+class ReadOnly:
+    """A base class for dataclasses, which makes the arrays in their public fields read-only."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray) and not name.startswith("_"):
+                vars(self)[name] = read_only(value)

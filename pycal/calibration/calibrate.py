@@ -17,7 +17,7 @@ from pycal.formula.vectors import as_numbers
 from pycal.models.rms.logistic import expit
 from pycal.random.rng import Rng
 from pycal.smoothers.lowess_kernel import interpolate_rows, lowess_rows
-from pycal.text import format_matrix, format_number, round_to
+from pycal.text import format_number, round_to
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,9 @@ class Calibration(Resampled):
         """The apparent, bias-corrected and ideal curves, over a rug of the predictions."""
         from pycal.plots.resampling import plot_calibration
 
-        return plot_calibration(self, ax)
+        error = f"mean absolute error {self.mean_absolute_error:.3f}"
+        title = f"B = {self.B}, {self.method}; {error}, n = {self.nobs}"
+        return plot_calibration(ax, self.table, self.predicted, self.event, title)
 
     def __str__(self) -> str:
         absolute = format_number(round_to(self.mean_absolute_error, 3))
@@ -73,8 +75,7 @@ class Calibration(Resampled):
             f"Estimates of Calibration Accuracy by {self.method} (B={self.B})\n\n"
             f"Prediction of Pr{{{self.event}}}\n\n"
             f"n={self.nobs}   Mean absolute error={absolute}   Mean squared error={squared}\n"
-            f"0.9 Quantile of absolute error={ninth_decile}\n\n"
-            f"{format_matrix(self.table)}{self._troubles()}"
+            f"0.9 Quantile of absolute error={ninth_decile}{self._troubles()}"
         )
 
 

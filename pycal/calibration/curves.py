@@ -78,7 +78,9 @@ class CalibrationCurve(Printable):
         """Draw the outcomes, the model with its band, and the smooth. Axes that hold these gain a smooth."""
         from pycal.plots.curves import plot_calibration_curve
 
-        return plot_calibration_curve(self, ax)
+        return plot_calibration_curve(
+            ax, self.table, self.curve, scale=self.scale, event=self.event, level=self.level, label=self.label
+        )
 
     def __str__(self) -> str:
         gaps = (self.smoothed - self.table["predicted"]).abs()

@@ -53,7 +53,7 @@ class HeatmapFit(Printable):
         """The LOESS curve against the predictions, darker where chance explains it less well."""
         from pycal.plots.heatmap import plot_heatmap
 
-        return plot_heatmap(self, ax)
+        return plot_heatmap(ax, self.curve, self.points["predicted"], self.statistic)
 
     def __str__(self) -> str:
         return (

@@ -1,6 +1,5 @@
 """External validation of predicted probabilities, as ``val.prob`` in R's rms package."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,25 +22,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True)
-class SmoothedOutcomes:
-    """The rows in ascending order of their predictions, with the lowess curve at each."""
-
-    predicted: np.ndarray
-    observed: np.ndarray
-    smoothed: np.ndarray
-
-
 class ProbabilityValidation(pd.Series):
-    """R's 18 statistics by name. ``curve`` holds the data behind the plot."""
+    """R's 18 statistics by name. ``curve`` has the rows by rising prediction, with the lowess curve."""
 
-    _metadata = [*pd.Series._metadata, "curve"]  # noqa: RUF012
+    _metadata = ["name", "curve"]  # noqa: RUF012
 
+    @public
     def plot(self, ax: "Axes | None" = None, *, g: int | None = None) -> "Axes":
         """The logistic and lowess calibration curves, and the outcomes in ``g`` groups of equal size."""
         from pycal.plots.val_prob import plot_val_prob
 
-        return plot_val_prob(self, ax, g)
+        return plot_val_prob(ax, self, self.curve, g)
 
 
 @public
@@ -86,7 +77,7 @@ def val_prob(
         "S:p": two_sided_p(np.array([spiegelhalter]))[0],
     }
     result = ProbabilityValidation(np.array(list(statistics.values()), float), index=labels(statistics))
-    result.curve = SmoothedOutcomes(predicted, observed, smoothed)
+    result.curve = pd.DataFrame({"predicted": predicted, "observed": observed, "smoothed": smoothed})
     return result
 
 

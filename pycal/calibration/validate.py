@@ -38,7 +38,7 @@ class Validation(Resampled):
         """Each index before and after its correction, with its limits."""
         from pycal.plots.resampling import plot_validation
 
-        return plot_validation(self, ax)
+        return plot_validation(ax, self.table, f"B = {self.B}, {self.method}; n = {self.nobs}")
 
     def __str__(self) -> str:
         return format_matrix(self.table.map(round_to, digits=4)) + self._troubles()

@@ -39,7 +39,13 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
     context = contextvars.copy_context()
     starts = range(0, size, block)
     with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(lambda start: context.copy().run(work, start, min(start + block, size)), starts))
+        try:
+            return list(
+                pool.map(lambda start: context.copy().run(work, start, min(start + block, size)), starts)
+            )
+        finally:
+            # Ctrl-C may come while the blocks are still being queued.
+            pool.shutdown(cancel_futures=True)
 
 
 @cache

@@ -1,47 +1,58 @@
 """The picture of a calibration belt."""
 
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from pycal.calibration.belt.bands import CalibrationBelt
-
-from . import style
+from pycal.plots import style
 
 _ROW_HEIGHT = 0.048
 _TABLE_WIDTHS = (0.1, 0.23, 0.23)
 
 
-def plot_belt(belt: CalibrationBelt, ax: Axes | None = None, *, table: bool = True) -> Axes:
+def plot_belt(
+    ax: Axes | None,
+    grid: np.ndarray,
+    bounds: Mapping[float, pd.DataFrame],
+    ranges: pd.DataFrame | None,
+    *,
+    devel: str,
+    degree: int,
+    p_value: float,
+    n: int,
+) -> Axes:
     """Nested bands around the diagonal, with the test's result and the ranges where each band misses it."""
     ax = style.axes(
         ax,
         xlabel="Predicted probability",
         ylabel="Observed probability",
-        title=f"Calibration belt, {belt.devel} validation",
+        title=f"Calibration belt, {devel} validation",
     )
-    colours = [style.band_colour(position, len(belt.bounds)) for position in range(len(belt.bounds))]
-    for (level, band), colour in zip(belt.bounds.items(), colours, strict=True):
+    colours = [style.band_colour(position, len(bounds)) for position in range(len(bounds))]
+    for (level, band), colour in zip(bounds.items(), colours, strict=True):
         label = f"{100 * level:g}% belt"
-        ax.fill_between(belt.grid, band["lower"], band["upper"], color=colour, linewidth=0, label=label)
+        ax.fill_between(grid, band["lower"], band["upper"], color=colour, linewidth=0, label=label)
     style.diagonal(ax)
-    p_value = "< 0.001" if belt.p_value < 0.001 else f"= {belt.p_value:.3f}"
+    shown = "< 0.001" if p_value < 0.001 else f"= {p_value:.3f}"
     ax.text(
         0.03,
         0.97,
-        f"Polynomial degree: {belt.m}\np {p_value}\nn = {belt.n:,}",
+        f"Polynomial degree: {degree}\np {shown}\nn = {n:,}",
         transform=ax.transAxes,
         verticalalignment="top",
         bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8},
     )
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    if table:
-        _draw_ranges(belt, ax, colours)
+    if ranges is not None:
+        _draw_ranges(ranges, ax, colours)
     else:
         style.legend(ax, "lower right")
     return ax
 
 
-def _draw_ranges(belt: CalibrationBelt, ax: Axes, colours: list[tuple[float, float, float]]) -> None:
-    ranges = belt.ranges()
+def _draw_ranges(ranges: pd.DataFrame, ax: Axes, colours: list[tuple[float, float, float]]) -> None:
     rows = [["Level", *(name.replace(" the ", " the\n") for name in ranges.columns)]]
     rows += [
         [str(level), *(cell.replace(", ", "\n") for cell in cells)] for level, cells in ranges.iterrows()

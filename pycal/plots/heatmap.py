@@ -1,11 +1,11 @@
 """Esarey and Pierce's heat map plot."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from pycal.calibration.heatmap import HeatmapFit
 from pycal.plots import style
 
 # The colours darken towards small p-values, and turn red at the edge of the 80% interval.
@@ -14,16 +14,16 @@ _COLOURS = LinearSegmentedColormap.from_list(
 )
 
 
-def plot_heatmap(result: HeatmapFit, ax: Axes | None) -> Axes:
+def plot_heatmap(ax: Axes | None, curve: pd.DataFrame, predicted: pd.Series, statistic: float) -> Axes:
     """The smoothed outcomes against the predictions, coloured by their one-tailed p-values."""
     ax = style.axes(
         ax,
         xlabel="Predicted probability",
         ylabel="Smoothed observed probability",
-        title=f"{result.statistic:.0%} outside the 80% interval (up to 20% expected)",
+        title=f"{statistic:.0%} outside the 80% interval (up to 20% expected)",
     )
-    points = result.curve[["predicted", "smoothed"]].to_numpy()
-    p_values = result.curve["p_value"].to_numpy()
+    points = curve[["predicted", "smoothed"]].to_numpy()
+    p_values = curve["p_value"].to_numpy()
     line = LineCollection(
         list(np.stack([points[:-1], points[1:]], axis=1)),
         array=(p_values[:-1] + p_values[1:]) / 2,
@@ -36,7 +36,7 @@ def plot_heatmap(result: HeatmapFit, ax: Axes | None) -> Axes:
     ax.add_collection(line)
     ax.figure.colorbar(line, ax=ax, label="One-tailed p-value")
     style.diagonal(ax)
-    style.rug(ax, result.points["predicted"])
+    style.rug(ax, predicted)
     margin = 0.05 * np.ptp(points)
     limits = (points.min() - margin, points.max() + margin)
     ax.set(xlim=limits, ylim=limits)

@@ -4,9 +4,12 @@ The colours are Okabe and Ito's, which stay distinct under colour blindness, and
 dashes, so that a plot also reads in black and white.
 """
 
+import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +30,11 @@ _PANEL_INCHES = (5.6, 4.8)
 _RUG_CELLS = 1000
 _SCATTER_CELLS = 250
 _FEW_POINTS = 5000
+# What a panel has room for, in characters and in lines of small text.
+_LABEL_WIDTH = 24
+_ROW_WIDTH = 52
+_MOST_LINES = 24
+_MOST_TICKS = 30
 
 
 def line_style(position: int) -> dict[str, Any]:
@@ -71,6 +79,55 @@ def axes(ax: Axes | None, *, xlabel: str = "", ylabel: str = "", title: str = ""
 def legend(ax: Axes, location: str = "upper left") -> None:
     """A legend in a fixed place: matplotlib's search for the best one is slow on many points."""
     ax.legend(loc=location, fontsize="small", framealpha=0.85, edgecolor="none")  # type: ignore[call-overload]
+
+
+def legend_above(ax: Axes, height: float) -> None:
+    """A legend at the lower right, clear of what fills the axes up to the share ``height``."""
+    legend(ax, "lower right")
+    if box := ax.get_legend():
+        box.set_bbox_to_anchor((1, height))
+
+
+def legend_beside(
+    ax: Axes, handles: Sequence[Artist], labels: Sequence[object], title: str | None = None
+) -> None:
+    """A legend of users' labels to the right of the axes, where it covers nothing."""
+    shown = [_wrapped(label) for label in labels]
+    lines = sum(label.count("\n") + 1 for label in shown)
+    box = ax.legend(
+        handles,
+        [" "] * len(shown),
+        title=None if title is None else _wrapped(title),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        fontsize="small" if lines <= _MOST_LINES else "xx-small",
+        ncols=1 + (lines - 1) // (2 * _MOST_LINES - 8),
+        frameon=False,
+    )
+    # Given at once, a label that starts with _ is left out by some versions of matplotlib.
+    for text, label in zip(box.get_texts(), shown, strict=True):
+        text.set_text(label)
+
+
+def level_ticks(ax: Axes, places: ArrayLike, labels: Sequence[object]) -> None:
+    """Levels along the x axis: slanted where they would collide, and thinned where they still would."""
+    if len(labels) * (max(len(str(label)) for label in labels) + 1) <= _ROW_WIDTH:
+        ax.set_xticks(places, [as_text(label) for label in labels])
+        return
+    step, few = -(-len(labels) // _MOST_TICKS), len(labels) <= _MOST_TICKS // 4
+    shown = [_wrapped(label, 2 if few else 1) for label in labels[::step]]
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if few else {"rotation": 90}
+    )
+    ax.set_xticks(np.asarray(places)[::step], shown, fontsize="small", **slant)
+
+
+def _wrapped(label: object, lines: int = 3) -> str:
+    """A label in a few lines. One that is too long loses its middle, since levels often differ at the end."""
+    text, room = str(label), lines * _LABEL_WIDTH
+    if len(text) > room:
+        text = f"{text[: room // 2 - 1]}\u2026{text[-room // 2 :]}"
+    return as_text(textwrap.fill(text, _LABEL_WIDTH))
 
 
 def diagonal(ax: Axes, label: str | None = "Perfect calibration") -> None:

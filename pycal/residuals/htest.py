@@ -16,7 +16,7 @@ _ROUNDING = 1e-13
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class HypothesisTest(Printable):
-    """A test's outcome. ``estimate`` and ``conf_int`` (95%) are given by the outlier tests."""
+    """A test's outcome. The outlier tests add the ``estimate``, its ``expected`` value and a 95% interval."""
 
     method: str
     statistic_name: str
@@ -24,7 +24,10 @@ class HypothesisTest(Printable):
     p_value: float
     alternative: str
     parameter: Mapping[str, float] = field(default_factory=dict)
+    hypothesis: str | None = None  # the alternative in words
+    estimate_name: str = ""
     estimate: float | None = None
+    expected: float | None = None
     conf_int: tuple[float, float] | None = None
 
     def __str__(self) -> str:
@@ -36,12 +39,13 @@ class HypothesisTest(Printable):
             *(f"\t{line}" for line in textwrap.wrap(self.method, 71)),
             "",
             ", ".join(results),
-            f"alternative hypothesis: {self.alternative}",
+            f"alternative hypothesis: {self.hypothesis or self.alternative}",
         ]
         if self.conf_int is not None:
             lines += ["95 percent confidence interval:", " " + " ".join(format_numbers(self.conf_int))]
-        if self.estimate is not None:
-            lines.append(f"sample estimate: {format_number(self.estimate)}")
+        if self.estimate is not None and self.expected is not None:
+            label = f"{self.estimate_name} (expected: {format_number(self.expected, 15)} )"
+            lines += ["sample estimates:", label, format_number(self.estimate).rjust(len(label))]
         return "\n".join(lines)
 
 

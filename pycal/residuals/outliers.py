@@ -13,14 +13,17 @@ from pycal.random.rng import Rng
 from pycal.residuals.htest import HypothesisTest, simulated_p_value
 from pycal.residuals.kernels import Floats
 from pycal.residuals.simulations import Simulations, Stored
+from pycal.text import format_number
 
 MARGINS = {"both": (0, 1), "upper": (1,), "lower": (0,)}
+_RELATIONS = {"two.sided": "not equal to", "greater": "greater than", "less": "less than"}
 _EQUALLY_LIKELY = math.log1p(1e-7)
 
 
 def binomial_outlier_test(residuals: Floats, n_sim: int, margin: str, alternative: str) -> HypothesisTest:
     """Compare the count with its rate for continuous data, by R's ``binom.test``."""
     n, edge = residuals.size, 1 / (n_sim + 1)
+    rate = edge * len(MARGINS[margin])
     beyond = (residuals < edge, residuals > 1 - edge)
     count = sum(int(np.count_nonzero(beyond[end])) for end in MARGINS[margin])
     tail = 0.025 if alternative == "two.sided" else 0.05
@@ -31,9 +34,12 @@ def binomial_outlier_test(residuals: Floats, n_sim: int, margin: str, alternativ
         statistic_name=f"outliers at {margin} margin(s)",
         statistic=count,
         parameter={"observations": n},
-        p_value=_binomial_p_value(count, n, edge * len(MARGINS[margin]), alternative),
+        p_value=_binomial_p_value(count, n, rate, alternative),
         alternative=alternative,
+        hypothesis=f"true probability of success is {_RELATIONS[alternative]} {format_number(rate)}",
+        estimate_name="frequency of outliers",
         estimate=count / n,
+        expected=rate,
         conf_int=(float(lower), float(upper)),
     )
 
@@ -80,7 +86,9 @@ def bootstrap_outlier_test(
         parameter={"observations": residuals.size},
         p_value=simulated_p_value(np.array(shares), share, alternative, rounding=0),
         alternative=alternative,
+        estimate_name="outlier frequency",
         estimate=share,
+        expected=float(np.mean(shares)),
         conf_int=(float(lower), float(upper)),
     )
 

@@ -233,29 +233,42 @@ class SimulatedResiduals(Printable):
 
     def plot(self, ax: "Sequence[Axes] | None" = None, **options: Any) -> "list[Axes]":
         """R's two panels, on a pair of axes. ``options`` go to :meth:`plot_residuals`."""
-        from pycal.plots.residuals import plot_both
+        from pycal.plots.residuals import pair_of
 
-        return plot_both(self, ax, **options)
+        left, right = pair_of(ax)
+        return [self.plot_qq(left), self.plot_residuals(ax=right, **options)]
 
     def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
         """``plotQQunif``: the residuals against uniform quantiles, with three tests."""
         from pycal.plots.residuals import plot_qq
 
-        return plot_qq(self, ax)
+        tests = {
+            "KS": self.test_uniformity,
+            "Dispersion": self.test_dispersion,
+            "Outlier": self.test_outliers,
+        }
+        return plot_qq(ax, self.values, {f"{name} test": test().p_value for name, test in tests.items()})
 
     def plot_residuals(
         self,
-        ax: "Axes | None" = None,
+        form: Any = None,
         *,
+        ax: "Axes | None" = None,
         predictor: Any = None,
         rank: bool = True,
         quantreg: bool | None = None,
         quantiles: Sequence[float] = QUARTILES,
     ) -> "Axes":
-        """``plotResiduals``: against the predictions or ``predictor``, with quantile curves."""
-        from pycal.plots.residuals import plot_residuals
+        """``plotResiduals``, against the predictions or a predictor. ``form`` is that, or the axes."""
+        from pycal.residuals.panel import Axes, plot_along
 
-        return plot_residuals(self, ax, predictor, rank, quantreg, quantiles)
+        if form is not None:
+            ax, predictor = (form, predictor) if isinstance(form, Axes) else (ax, form)
+        name = predictor if isinstance(predictor, str) else getattr(predictor, "name", None) or "Predictor"
+        along, name = (
+            (self.fitted, "Model predictions") if predictor is None else (self.column(predictor), name)
+        )
+        return plot_along(ax, self.values, along, str(name), rank, quantreg, quantiles)
 
     def __str__(self) -> str:
         shown = " ".join(format_number(value) for value in self.values[:_VALUES_SHOWN])

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.checks import public
+from pycal.checks import ReadOnly, public
 from pycal.errors import DataError
 from pycal.formula.design import build_design
+from pycal.formula.pairing import line_up
 from pycal.formula.vectors import as_factor, as_numbers, check_lengths, level_label
 from pycal.smoothers.bandwidths import bandwidth
 from pycal.smoothers.binning import make_grid
@@ -20,9 +21,11 @@ from pycal.text import Printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_DRAWN_POINTS = 400
+
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Interpolant(ReadOnly):
     """Values ``y`` on a grid ``x``. Calling it interpolates, and holds the end values beyond the grid."""
 
     x: np.ndarray
@@ -34,7 +37,7 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConditionalDensity(Printable):
+class ConditionalDensity(ReadOnly, Printable):
     """Row k of ``shares`` is P(Y = ``levels[k]`` | x) on the grid ``x``. The data lie within ``limits``."""
 
     x: np.ndarray
@@ -52,13 +55,15 @@ class ConditionalDensity(Printable):
             raise DataError(
                 f"There is no level {label!r}; the levels are {', '.join(map(repr, self.levels))}."
             )
-        return Curve(self.x, self.shares[self.levels.index(label)])(at)
+        return Interpolant(self.x, self.shares[self.levels.index(label)])(at)
 
     @property
-    def cumulative(self) -> dict[str, Curve]:
+    def cumulative(self) -> dict[str, Interpolant]:
         """The functions that R returns: from the last level down, P(Y is that level or a later one | x)."""
         totals = self.shares[:0:-1].cumsum(axis=0).clip(0, 1)
-        return {level: Curve(self.x, total) for level, total in zip(self.levels[:0:-1], totals, strict=True)}
+        return {
+            level: Interpolant(self.x, total) for level, total in zip(self.levels[:0:-1], totals, strict=True)
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """The probabilities on the grid, one column per level."""
@@ -68,13 +73,16 @@ class ConditionalDensity(Printable):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the probabilities stacked, with the first level on top as in R."""
-        from pycal.plots.smoothers import plot_cdplot
+        from pycal.plots.smoothers import plot_shares
 
-        return plot_cdplot(self, ax)
+        at = np.linspace(max(self.limits[0], self.x[0]), min(self.limits[1], self.x[-1]), _DRAWN_POINTS)
+        return plot_shares(ax, self._at(at), self.x_name, self.y_name)
+
+    def _at(self, x: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame({level: self.probability(level, x) for level in self.levels}, index=x)
 
     def __str__(self) -> str:
-        at = np.linspace(*self.limits, 5)
-        table = pd.DataFrame({level: self.probability(level, at) for level in self.levels}, index=at)
+        table = self._at(np.linspace(*self.limits, 5))
         heading = f"P({self.y_name} | {self.x_name}), bandwidth {self.bw:.4g}"
         return f"{heading}\n\n{table.round(4).rename_axis(columns=self.x_name)}"
 
@@ -109,6 +117,7 @@ def cdplot(
         x, y, weights = _from_formula(x, y if data is None else data, weights)
     elif data is not None:
         raise DataError("data goes with a formula: call cdplot('y ~ x', data) or cdplot(x, y).")
+    x, y, weights = line_up(x=x, y=y, weights=weights)
     values, factor = as_numbers(x, "x"), as_factor(y, "y")
     check_lengths(x=values, y=factor.codes)
     if len(factor.levels) < 2 or not len(values):

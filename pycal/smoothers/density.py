@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.checks import number, public, warn
+from pycal.checks import ReadOnly, number, public, warn
 from pycal.errors import DataError
+from pycal.formula.pairing import line_up
 from pycal.formula.vectors import as_numbers, check_lengths
 from pycal.smoothers.bandwidths import bandwidth
 from pycal.smoothers.binning import make_grid
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Density(Printable):
+class Density(ReadOnly, Printable):
     """The estimate ``y`` at the points ``x``, from ``n`` observations and a kernel whose SD is ``bw``."""
 
     x: np.ndarray
@@ -34,9 +35,10 @@ class Density(Printable):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the curve."""
-        from pycal.plots.smoothers import plot_density
+        from pycal.plots.smoothers import plot_line
 
-        return plot_density(self, ax)
+        across = f"N = {self.n}   Bandwidth = {self.bw:.4g}"
+        return plot_line(ax, self.x, self.y, f"Bandwidth {self.bw:.3g}", across, "Density")
 
     def __str__(self) -> str:
         summary = self.to_frame().describe().loc[["min", "25%", "50%", "mean", "75%", "max"]]
@@ -71,6 +73,7 @@ def density(
     >>> round(pycal.density(pycal.datasets.load("faithful")["eruptions"], bw="SJ").bw, 2)
     0.14
     """
+    x, weights = line_up(x=x, weights=weights)
     values = as_numbers(x, "x", missing=na_rm, infinite=True)
     masses = row_weights(weights, values)
     if na_rm:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.checks import number, public, whole_number
+from pycal.checks import PublicMethods, ReadOnly, number, public, whole_number
 from pycal.errors import DataError
+from pycal.formula.pairing import line_up
 from pycal.formula.vectors import as_numbers, check_lengths
 from pycal.smoothers.lowess_kernel import lowess_rows
 from pycal.smoothers.robustness import bisquare, six_medians
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lowess:
+class Lowess(ReadOnly, PublicMethods):
     """The smooth ``y`` at each ``x``, in ascending order of ``x`` with ties kept."""
 
     x: np.ndarray
@@ -29,9 +30,9 @@ class Lowess:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the curve."""
-        from pycal.plots.smoothers import plot_lowess
+        from pycal.plots.smoothers import plot_line
 
-        return plot_lowess(self, ax)
+        return plot_line(ax, self.x, self.y, "lowess", "x", "y")
 
     def __repr__(self) -> str:
         return f"Lowess curve\n{self.to_frame()!r}"
@@ -81,6 +82,7 @@ def _coordinates(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         x, y = np.asarray(x).T
     elif y is None:
         x, y = np.arange(1.0, np.size(x) + 1), x
+    x, y = line_up(x=x, y=y)
     x, y = as_numbers(x, "x"), as_numbers(y, "y", missing=True)
     check_lengths(x=x, y=y)
     if not len(x):

@@ -11,6 +11,8 @@ _LEAST_SPREAD = 0.001
 # Narrow windows can fit their points exactly, and robustness weights then hang on the last bit of each
 # residual. Up to this many neighbours the sums are therefore rounded in R's order.
 _NARROW = 12
+# Python, which alone can answer Ctrl-C, gets control back after about this many pairs of points.
+_PAIRS_AT_ONCE = 50_000_000
 
 
 @compiled
@@ -94,11 +96,15 @@ def _smooth_row(
     delta: float,
     scratch: np.ndarray,
     fitted: np.ndarray,
-) -> None:
+    place: np.ndarray,
+) -> bool:
+    """Go on from ``place``: the window's start, the last point done and the next. True if the row is done."""
     n = x.size
     least_spread = _LEAST_SPREAD * (x[n - 1] - x[0])
-    start, done, i = 0, -1, 0
-    while done < n - 1:
+    start, done, i = place[0], place[1], place[2]
+    for _ in range(1 + _PAIRS_AT_ONCE // neighbours):
+        if done == n - 1:
+            break
         while start + neighbours < n and x[i] - x[start] > x[start + neighbours] - x[i]:
             start += 1
         radius = max(x[i] - x[start], x[start + neighbours - 1] - x[i])
@@ -122,15 +128,27 @@ def _smooth_row(
         i = done + 1
         while i + 1 < n and x[i + 1] <= limit:
             i += 1
+    place[0], place[1], place[2] = (0, -1, 0) if done == n - 1 else (start, done, i)
+    return done == n - 1
 
 
 @compiled
 def _smooth_rows(
-    x: np.ndarray, y: np.ndarray, trust: np.ndarray, neighbours: int, delta: np.ndarray, fitted: np.ndarray
-) -> None:
+    x: np.ndarray,
+    y: np.ndarray,
+    trust: np.ndarray,
+    neighbours: int,
+    delta: np.ndarray,
+    fitted: np.ndarray,
+    first: int,
+    place: np.ndarray,
+) -> int:
+    """Go on from the row ``first``, and return the first row that is not done."""
     scratch = np.empty(x.shape[1])
-    for row in range(x.shape[0]):
-        _smooth_row(x[row], y[row], trust, neighbours, delta[row], scratch, fitted[row])
+    for row in range(first, x.shape[0]):
+        if not _smooth_row(x[row], y[row], trust, neighbours, delta[row], scratch, fitted[row], place):
+            return row
+    return x.shape[0]
 
 
 @compiled
@@ -168,8 +186,10 @@ def lowess_rows(
     rows, n = x.shape
     neighbours = min(n, max(2, int(min(f, 1.0) * n + 1e-7)))
     deltas = 0.01 * (x[:, -1] - x[:, 0]) if delta is None else np.full(rows, float(delta))
-    fitted = np.empty((rows, n))
-    _smooth_rows(x, y, np.ones(n) if trust is None else plain(trust), neighbours, deltas, fitted)
+    trust = np.ones(n) if trust is None else plain(trust)
+    fitted, row, place = np.empty((rows, n)), 0, np.array([0, -1, 0])
+    while row < rows:
+        row = _smooth_rows(x, y, trust, neighbours, deltas, fitted, row, place)
     return fitted
 
 

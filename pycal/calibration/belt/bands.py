@@ -12,7 +12,7 @@ from pycal.adapters.dispatch import as_source
 from pycal.adapters.source import Source
 from pycal.calibration.belt.kernels import Array
 from pycal.calibration.belt.selection import CalibrationTest, Devel, select
-from pycal.checks import public, whole_number
+from pycal.checks import ReadOnly, public, whole_number
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
 from pycal.text import layout_matrix
@@ -26,7 +26,7 @@ _MOST_POINTS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CalibrationBelt(CalibrationTest):
+class CalibrationBelt(ReadOnly, CalibrationTest):
     """The result of :func:`calibration_belt`: the test, and for each confidence level, highest first, a band.
 
     ``bounds[level]`` has the columns ``lower`` and ``upper``, with a row for each probability in ``grid``.
@@ -58,7 +58,16 @@ class CalibrationBelt(CalibrationTest):
         """Draw the bands around the diagonal, with the degree, the p-value, n and the table of ranges."""
         from pycal.plots.belt import plot_belt
 
-        return plot_belt(self, ax, table=table)
+        return plot_belt(
+            ax,
+            self.grid,
+            self.bounds,
+            self.ranges() if table else None,
+            devel=self.devel,
+            degree=self.m,
+            p_value=self.p_value,
+            n=self.n,
+        )
 
     def __str__(self) -> str:
         ranges = self.ranges()

@@ -59,7 +59,7 @@ class CalibrationTest(Printable):
 
 
 @dataclass(frozen=True)
-class Selection:
+class ChosenDegree:
     """A finished test, with what the belt goes on from. ``flaw`` says why the chosen curve is not defined."""
 
     test: CalibrationTest
@@ -106,7 +106,7 @@ def validation_mode(source: Source, devel: Devel | None) -> str:
     return choice(devel, "devel", _FIRST_DEGREE)
 
 
-def select(source: Source, devel: Devel | None, thres: float, max_deg: int) -> Selection:
+def select(source: Source, devel: Devel | None, thres: float, max_deg: int) -> ChosenDegree:
     """Choose the degree, and test the chosen curve against the diagonal."""
     mode = validation_mode(source, devel)
     first = _FIRST_DEGREE[mode]
@@ -144,7 +144,7 @@ def select(source: Source, devel: Devel | None, thres: float, max_deg: int) -> S
         dropped=source.dropped,
         event=source.event,
     )
-    return Selection(test, likelihood, distribution, _flaw(likelihood, degree, first))
+    return ChosenDegree(test, likelihood, distribution, _flaw(likelihood, degree, first))
 
 
 def _checked_log_odds(source: Source) -> Array:

@@ -17,7 +17,7 @@ from pycal.smoothers.loess.statistics import term_count
 from pycal.smoothers.loess.surfaces import Direct, Interpolated
 from pycal.smoothers.sums import sum_of_squares
 
-Selection = bool | str | Sequence[bool] | Sequence[str]
+Marks = bool | str | Sequence[bool] | Sequence[str]
 _MOST_PREDICTORS = 4
 
 
@@ -32,8 +32,8 @@ def loess(
     span: float | None = None,
     enp_target: float | None = None,
     degree: int = 2,
-    parametric: Selection = False,
-    drop_square: Selection = False,
+    parametric: Marks = False,
+    drop_square: Marks = False,
     normalize: bool = True,
     family: str = "gaussian",
     surface: str = "interpolate",
@@ -124,7 +124,7 @@ def _numeric_design(formula: str, data: Any, **rows: Any) -> Design:
     return design
 
 
-def _marks(selection: Selection, names: Sequence[str], argument: str) -> tuple[bool, ...]:
+def _marks(selection: Marks, names: Sequence[str], argument: str) -> tuple[bool, ...]:
     """For each predictor, whether it is selected by name or by a boolean."""
     chosen = np.array(selection, ndmin=1).tolist()
     if all(isinstance(item, bool) for item in chosen) and len(chosen) in (1, len(names)):

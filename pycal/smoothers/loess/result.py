@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.checks import warn
+from pycal.checks import ReadOnly, warn
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.vectors import as_numbers, index_of
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WITH_ERRORS = pd.Index(["fit", "se_fit"])
+_CURVE_POINTS = 400
+_CONTOUR_POINTS = 60
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LoessFit(Printable):
+class LoessFit(ReadOnly, Printable):
     """A fitted loess surface. ``divisor`` holds what each predictor was divided by."""
 
     design: Design
@@ -191,9 +193,19 @@ class LoessFit(Printable):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the data with the curve, or with the surface's contours for two predictors."""
-        from pycal.plots.smoothers import plot_loess
+        from pycal.plots.smoothers import plot_contours, plot_line, plot_points
 
-        return plot_loess(self, ax)
+        names, columns, response = self.predictors, self.design.matrix.T[1:], self.design.response
+        assert response is not None
+        if len(names) > 2:
+            raise DataError(f"plot draws one or two predictors, not {len(names)}. Draw slices from predict.")
+        size = _CURVE_POINTS if len(names) == 1 else _CONTOUR_POINTS
+        grid = np.array(np.meshgrid(*(np.linspace(column.min(), column.max(), size) for column in columns)))
+        heights = self.predict(grid.reshape(len(names), -1).T).to_numpy().reshape(grid.shape[1:])
+        if len(names) == 2:
+            return plot_contours(ax, columns, np.array([*grid, heights]), (*names, response.name))
+        ax = plot_points(ax, columns[0], response.values, names[0], response.name)
+        return plot_line(ax, grid[0], heights, f"loess (span {self.pars.span:.3g})", names[0], response.name)
 
     def summary(self) -> Text:
         """R's ``summary``: the fit with its trace and settings."""

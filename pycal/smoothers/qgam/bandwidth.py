@@ -12,8 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from pycal.numerics.bfgs import minimise_bfgs
 from pycal.numerics.brent import optimize
-
-from .basis import Array
+from pycal.smoothers.qgam.basis import Array
 
 _HALF_LOG_TWO_PI = math.log(2 * math.pi) / 2
 _WIDEST = math.sqrt(2 * math.pi) / (2 * math.log(2))

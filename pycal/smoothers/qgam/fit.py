@@ -11,12 +11,11 @@ from scipy.special import ndtr, ndtri
 
 from pycal.errors import FitError
 from pycal.numerics.brent import optimize
-
-from .bandwidth import SinhArcsinh, fit_sinh_arcsinh, loss_width
-from .basis import Array, Basis, thin_plate_basis
-from .pilot import Pilot, fit_pilot
-from .reml import Curve, Loss, Smooth, choose_smoothing
-from .term_test import smooth_p_value
+from pycal.smoothers.qgam.bandwidth import SinhArcsinh, fit_sinh_arcsinh, loss_width
+from pycal.smoothers.qgam.basis import Array, Basis, thin_plate_basis
+from pycal.smoothers.qgam.pilot import Pilot, fit_pilot
+from pycal.smoothers.qgam.reml import Iterate, Loss, Smooth, choose_smoothing
+from pycal.smoothers.qgam.term_test import smooth_p_value
 
 _BRACKET = math.log(4)
 _EDGE = 0.05
@@ -104,7 +103,7 @@ class _Bracket:
                 raise _NearEdge
         return self.visited[log_scale][2]
 
-    def _warm_start(self, log_scale: float) -> tuple[Curve, float]:
+    def _warm_start(self, log_scale: float) -> tuple[Iterate, float]:
         loss = replace(self.loss, scale=math.exp(log_scale))
         if not self.visited:
             curve = loss.at(self.start)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pycal.errors import FitError
-
-from .basis import Array, Basis
+from pycal.smoothers.qgam.basis import Array, Basis
 
 _TOLERANCE = 1e-7
 _MOST_STEPS = 400

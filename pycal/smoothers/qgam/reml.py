@@ -14,8 +14,7 @@ import numpy as np
 from scipy.special import betaln
 
 from pycal.errors import FitError
-
-from .basis import Array, Basis
+from pycal.smoothers.qgam.basis import Array, Basis
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
@@ -36,7 +35,7 @@ class Loss:
     width: float
     scale: float
 
-    def at(self, coefficients: Array) -> "Curve":
+    def at(self, coefficients: Array) -> "Iterate":
         """The loss and its derivatives along one curve."""
         distance = (self.y - coefficients @ self.basis.columns) / self.width
         size = np.abs(distance)
@@ -45,7 +44,7 @@ class Loss:
         likelier = 1 / (1 + odds)
         excess = np.copysign(likelier - 0.5, distance)
         weights = odds * likelier**2 / (self.width * self.scale)
-        return Curve(self, coefficients, total * self.width / self.scale, excess, weights)
+        return Iterate(self, coefficients, total * self.width / self.scale, excess, weights)
 
     @cached_property
     def log_normaliser(self) -> float:
@@ -56,7 +55,7 @@ class Loss:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Iterate:
     """``excess`` is the rounded indicator that y lies above the curve, less a half."""
 
     loss: Loss
@@ -84,7 +83,7 @@ class Curve:
 class Smooth:
     """The best curve for one amount of smoothing."""
 
-    curve: Curve
+    curve: Iterate
     log_smoothing: float
 
     @cached_property
@@ -130,7 +129,7 @@ class Smooth:
         return float(slope), float((roughness + traces) / 2 + pull @ velocity)
 
 
-def choose_smoothing(start: Curve, log_smoothing: float) -> Smooth:
+def choose_smoothing(start: Iterate, log_smoothing: float) -> Smooth:
     """Search from ``log_smoothing`` by mgcv's Newton steps and stopping rule.
 
     When the truth is a straight line the criterion only levels off, so the answer is where the rule stops.
@@ -193,7 +192,7 @@ def _as_promised(smooth: Smooth, trial: Smooth) -> bool:
     return abs(promised - found) < _WORST_SURPRISE * size
 
 
-def _fit_curve(curve: Curve, log_smoothing: float) -> Smooth:
+def _fit_curve(curve: Iterate, log_smoothing: float) -> Smooth:
     """Minimise the penalised loss, which is convex, by Newton's method with halving."""
     loss = curve.loss
     penalty = math.exp(log_smoothing) * loss.basis.penalty

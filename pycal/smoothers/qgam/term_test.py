@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtrc
 
-from .basis import Array
+from pycal.smoothers.qgam.basis import Array
 
 _NODES = 64
 
