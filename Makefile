@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 # Proves pycal against R's recorded answers. Needs no R.
 check: .venv/installed
-	$(BIN)/rparity check
+	$(BIN)/rparity check --strict
 
 # Installs the pinned R versions and runs every test against them.
 test: .venv/installed-test

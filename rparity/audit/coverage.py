@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from rparity.audit.findings import Finding, Section
+from rparity.audit.findings import Audit, Finding, Section
 
 
 @dataclass(frozen=True)
@@ -91,3 +91,17 @@ def _field_of(finding: Finding) -> str | None:
 
 def _listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+
+def strictly(audit: Audit) -> Audit:
+    """The audit with whatever the port does not offer counted as unchecked."""
+
+    def demanded(finding: Finding) -> Finding:
+        if finding.verdict != "not offered":
+            return finding
+        return replace(finding, verdict="unchecked", detail=finding.detail or "The port does not offer it.")
+
+    sections = (
+        replace(section, findings=tuple(map(demanded, section.findings))) for section in audit.sections
+    )
+    return replace(audit, sections=tuple(sections))

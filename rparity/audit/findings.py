@@ -40,7 +40,8 @@ class Finding:
     ``noise`` is the digits that R itself holds, where that was measured. A result that has no partner is
     "unchecked", or "waived" with a ``reason``. ``context`` marks what is no result, such as data as read:
     it can differ, but its agreement proves nothing. ``pairing`` says how the partner was found, and
-    ``size`` how many elements were compared.
+    ``size`` how many elements were compared. ``gap`` is the largest difference that only an absolute
+    allowance accepted. Where a suite's value is not plain R's, ``plain`` is the digits shared with plain R.
     """
 
     name: str
@@ -58,6 +59,8 @@ class Finding:
     size: int = 0
     r_place: Place | None = None
     port_place: Place | None = None
+    gap: float = 0.0
+    plain: float | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Section:
 
     ``causes`` is None without a diagnosis, and empty if the difference is unexplained. ``figures`` are the
     images that R drew, which are not compared. ``sources`` holds the text of each file of code that ran.
+    ``reference`` says what a suite compares with.
     """
 
     suite: str
@@ -83,6 +87,7 @@ class Section:
     figures: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    reference: str = ""
 
     @property
     def diagnosis(self) -> list[str]:

@@ -10,6 +10,7 @@ from rparity.audit.causes import context_of, with_causes
 from rparity.audit.findings import Finding, Section, Verdict
 from rparity.audit.noise import measure_noise
 from rparity.audit.port import NOT_OFFERED, method_of
+from rparity.audit.printed import say_the_same
 from rparity.audit.suite import Case, Quantity, Suite
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
@@ -26,6 +27,8 @@ def judge(name: str, port_value: Any, r_value: Any, quantity: Quantity) -> Findi
     tolerance = Tolerance(quantity.digits, quantity.floor, quantity.atol)
     comparisons = compare(port_value, r_value, tolerance, name)
     details = [comparison.detail for comparison in comparisons if not comparison.agrees]
+    if details and quantity.printout and say_the_same(port_value, r_value):
+        return Finding(name, "agree", None, tolerance, port_value=port_value, r_value=r_value)
     if not any(comparison.size for comparison in comparisons):
         return Finding(name, "error", detail=f"{name}   both sides are empty, so nothing was compared")
     return Finding(
@@ -38,6 +41,7 @@ def judge(name: str, port_value: Any, r_value: Any, quantity: Quantity) -> Findi
         quantity.deviation,
         port_value,
         r_value,
+        size=sum(comparison.size for comparison in comparisons),
     )
 
 
@@ -72,6 +76,7 @@ def judge_case(suite: Suite, case: Case, port: Any, answer: Answer) -> Section:
         warnings=answer.warnings,
         checksums=answer.checksums,
         environment=answer.environment,
+        reference=str(suite.reference),
     )
 
 
@@ -103,18 +108,32 @@ def _compared(quantities: tuple[Quantity, ...], values: Any, expected: Any) -> l
         if not isinstance(result, Mapping):
             problem = f"{side} must return its quantities by name, but gave a {type(result).__name__}."
             return [Finding("quantities", "error", detail=problem)]
+    stand_ins = [q.reason for q in quantities if q.fallback and expected.get(q.name) is not None]
     findings = []
     for quantity in quantities:
-        if (r_value := expected.get(quantity.name)) is None:
-            continue
-        if (value := values.get(quantity.name, NOT_OFFERED)) is NOT_OFFERED:
-            findings.append(Finding(quantity.name, "not offered"))
-            continue
-        finding = judge(quantity.name, value, r_value, quantity)
-        # Where R gives an empty vector, such as no warnings, the port's emptiness is an answer.
-        findings.append(
-            replace(finding, verdict="agree", detail="") if finding.verdict == "error" else finding
-        )
-    if all(finding.verdict == "agree" and finding.digits is None for finding in findings):
+        name = quantity.name
+        mark = (expected.get("marks") or {}).get(name, {})
+        if expected.get(name) is None:
+            if reason := mark.get("dropped") or (stand_ins and not quantity.fallback and stand_ins[0]):
+                findings.append(Finding(name, "waived", reason=reason, deviation=True))
+        elif (value := values.get(name, NOT_OFFERED)) is NOT_OFFERED:
+            findings.append(Finding(name, "not offered"))
+        else:
+            findings.append(_judge_marked(quantity, value, expected[name], mark))
+    if not any(finding.tolerance or finding.verdict == "not offered" for finding in findings):
         return [Finding("quantities", "error", detail="R gave no value to compare.")]
     return findings
+
+
+def _judge_marked(quantity: Quantity, value: Any, r_value: Any, mark: Mapping[str, Any]) -> Finding:
+    """A value that the suite has edited is a declared deviation, and plain R's is compared beside it."""
+    finding = judge(quantity.name, value, r_value, quantity)
+    # Where R gives an empty vector, such as no warnings, the port's emptiness is an answer.
+    if finding.verdict == "error":
+        return replace(finding, verdict="agree", detail="")
+    if "edited" in mark:
+        finding = replace(finding, reason=mark["edited"], deviation=True)
+    if mark.get("plain") is not None:
+        bare = Quantity(quantity.name, floor=quantity.floor)
+        finding = replace(finding, plain=judge(quantity.name, value, mark["plain"], bare).digits)
+    return finding

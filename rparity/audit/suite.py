@@ -17,6 +17,8 @@ class Quantity:
     residuals and covariances: an element below ``floor`` times the largest is judged against that size
     instead of its own. ``atol`` is an absolute allowance. Anything looser than the method's usual
     digits gives its ``reason``; ``deviation`` marks a declared deviation, where R is the inexact side.
+    A ``printout`` may differ in its spacing and by a unit in a number's last place. A ``fallback`` stands
+    in, for its ``reason``, where most of R's answer is noise: what R's code then leaves out is waived.
     """
 
     name: str
@@ -25,6 +27,19 @@ class Quantity:
     atol: float = 0.0
     reason: str = ""
     deviation: bool = False
+    printout: bool = False
+    fallback: bool = False
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a suite compares with. Unless that is plain R, ``how`` says what was done."""
+
+    kind: Literal["plain R", "tightened R", "our own script"] = "plain R"
+    how: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.how})" if self.how else self.kind
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,9 @@ class Suite:
     inputs by keyword and returns a mapping with the same names. ``defaults`` fill the inputs that a case
     leaves out. ``for_model`` gives the inputs that apply the suite to a user's model, or None where it
     does not suit.
+
+    The list may also hold ``set_aside``, the reason why R has no valid answer to the case; ``doubtful``, a
+    reason to set the case aside only if the port differs; and ``marks``, which ``suites/_marks.R`` makes.
     """
 
     name: str
@@ -67,6 +85,7 @@ class Suite:
     cases: Callable[[], Iterable[Case]]
     defaults: Inputs = field(default_factory=dict)
     for_model: Callable[[Model], Inputs | None] | None = None
+    reference: Reference = Reference()
 
     def inputs_of(self, case: Case) -> dict[str, Any]:
         """Every input that the R code and the port receive."""

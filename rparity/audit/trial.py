@@ -8,7 +8,7 @@ import numpy as np
 
 from rparity.audit.findings import Finding, Section
 from rparity.audit.nudge import nudged_answers
-from rparity.audit.run import judge_case
+from rparity.audit.run import REFUSAL, judge_case
 from rparity.audit.suite import Case, Suite
 from rparity.compare.align import Mismatch, align
 from rparity.compare.digits import relative_errors
@@ -18,6 +18,7 @@ from rparity.errors import RInterrupted
 from rparity.oracle import Answer, R
 
 AGREE, REFUSED, UNSTABLE, DIFFER = "agree", "both refuse", "unstable in R", "differ"
+FLIPS, SET_ASIDE = "R's refusal flips", "set aside"
 
 # A few nudges show the usual size of R's noise, not its largest, and the port has noise of its own.
 _NOISE_MARGIN_DIGITS = 2
@@ -32,43 +33,49 @@ def try_case(
     """The outcome in a few words, and the comparison if there was one. ``r`` must be live."""
     try:
         answer = r.evaluate(suite.r_code, suite.inputs_of(case), timeout=timeout)
-        if reason := _set_aside(answer):
-            return f"set aside ({reason})", None
+        if reason := _remark(answer, "set_aside"):
+            return f"{SET_ASIDE} ({reason})", None
         section = judge_case(suite, replace(case, refused=answer.error is not None), port, answer)
         if section.verdict == "not offered":
             return section.verdict, None
         if section.verdict == "agree":
             return AGREE if answer.error is None else REFUSED, section
-        return UNSTABLE if _is_noise(section, answer, suite, case, r) else DIFFER, section
+        if reason := _remark(answer, "doubtful"):
+            return f"{SET_ASIDE} ({reason})", None
+        return _explained(section, answer, suite, case, r), section
     except RInterrupted:
         return "R crashed or hung", None
 
 
-def _set_aside(answer: Answer) -> str | None:
+def _remark(answer: Answer, name: str) -> str | None:
     """A suite's R code says so where R has no valid reference, as when its optimiser did not converge."""
-    return answer.value.get("set_aside") if isinstance(answer.value, Mapping) else None
+    return answer.value.get(name) if isinstance(answer.value, Mapping) else None
 
 
-def _is_noise(section: Section, answer: Answer, suite: Suite, case: Case, r: R) -> bool:
-    """Whether R disagrees with itself, after a nudge to the inputs, about as much as the port does."""
+def _explained(section: Section, answer: Answer, suite: Suite, case: Case, r: R) -> str:
+    """The outcome of a difference, by whether R disagrees with itself as much after a nudge to the inputs.
+
+    That R stops on one side of a nudge alone explains a disagreement about stopping, and no other.
+    """
     unexplained = [finding for finding in section.findings if finding.verdict in ("differ", "error")]
     inputs = suite.inputs_of(case)
     for other in nudged_answers(r, suite.r_code, inputs, _NUDGES):
-        if (other.error is None) != (answer.error is None) or _set_aside(other):
-            return True
-        unexplained = [finding for finding in unexplained if not _moves_as_much(finding, other, None)]
-        if not unexplained:
-            return True
+        if section.findings[0].name == REFUSAL:
+            if (other.error is None) != (answer.error is None) or _remark(other, "set_aside"):
+                return FLIPS
+        elif not (unexplained := [f for f in unexplained if not _moves_as_much(f, other, None)]):
+            return UNSTABLE
     # Moving whole numbers may change what they mean, so that counts only where R's answer barely moves.
     for other in nudged_answers(r, suite.r_code, inputs, 2, whole=True):
         unexplained = [finding for finding in unexplained if not _moves_as_much(finding, other, _BARELY)]
-    return not unexplained
+    return DIFFER if unexplained else UNSTABLE
 
 
 def _moves_as_much(finding: Finding, nudged: Answer, bound: Tolerance | None) -> bool:
     if finding.tolerance is None or finding.digits is None or nudged.error is not None:
         return False
-    value = nudged.value.get(finding.name)
+    if (value := nudged.value.get(finding.name)) is None:
+        return False
     if bound and not all(leaf.agrees for leaf in compare(value, finding.r_value, bound)):
         return False
     held = min(leaf.digits for leaf in compare(value, finding.r_value, finding.tolerance))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     help="Your own data file: the suites that suit --formula run on it, against live R.",
 )
 @click.option("--formula", help="The model for --data, as in R.")
+@click.option("--strict", is_flag=True, help="Anything that is not offered makes the verdict incomplete.")
 @reading_options
 @noise_option
 @reports_audit
@@ -31,12 +32,14 @@ def command(
     live: bool,
     data: Path | None,
     formula: str | None,
+    strict: bool,
     noise: bool,
     **reading: Any,
 ) -> "Audit":
     """Check a port against R on the built-in suites, with their cases or with your own data."""
     if (data is None) != (formula is None) or (data is None and any(reading.values())):
         raise click.UsageError("--data and --formula go together, and the options for reading need them.")
+    from rparity.audit.coverage import strictly
     from rparity.audit.findings import Audit, Section
     from rparity.audit.own_model import audit_model
     from rparity.audit.run import run_suite
@@ -51,7 +54,8 @@ def command(
 
         model = read_model(data, formula, reading)
         with R() as r:
-            return audit_model(f"{port} against R on {data.name}", model, suites, methods, r, noise=noise)
+            audit = audit_model(f"{port} against R on {data.name}", model, suites, methods, r, noise=noise)
+        return strictly(audit) if strict else audit
     live = live or noise
     if live:
         locate()
@@ -60,4 +64,5 @@ def command(
         for suite in suites:
             r.store = shipped_recordings(suite)
             sections += run_suite(suite, methods, r, noise=noise)
-    return Audit(f"{port} against R", tuple(sections))
+    audit = Audit(f"{port} against R", tuple(sections))
+    return strictly(audit) if strict else audit

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rparity.audit.coverage import standing
 from rparity.audit.findings import Explanation, Finding, Section, Verdict, worst
 from rparity.compare.tolerance import Tolerance
 
@@ -12,7 +13,7 @@ FAILED = ("differ", "error", "incomplete", "unchecked")
 
 @dataclass(frozen=True)
 class Row:
-    """The worst of a quantity's findings under one tolerance. ``first`` is the first of them."""
+    """The worst of a quantity's findings, with their widest allowance. ``first`` is the first of them."""
 
     name: str
     tolerance: Tolerance | None
@@ -22,6 +23,8 @@ class Row:
     deviation: bool
     differing: int
     compared: int
+    gap: float
+    plain: float | None
     first: Finding
 
     @property
@@ -30,31 +33,53 @@ class Row:
 
 
 def rows_of(sections: Iterable[Section]) -> list[Row]:
-    """Results come before context. Cases with a tolerance of their own get a row of their own."""
-    groups: dict[tuple[bool, str], dict[tuple[str, bool], list[Finding]]] = {}
+    """Results come before context. Cases held to other digits, or by a deviation, get a row of their own."""
+    groups: dict[tuple[bool, str], dict[tuple[float, bool], list[Finding]]] = {}
     for section in sections:
-        for finding in section.findings:
-            terms = (str(finding.tolerance or ""), finding.deviation)
+        for finding in filter(lambda finding: not is_dropped(finding), section.findings):
+            terms = (finding.tolerance.digits if finding.tolerance else 0, finding.deviation)
             groups.setdefault((finding.context, finding.name), {}).setdefault(terms, []).append(finding)
     for by_terms in groups.values():
         # That some cases lack a quantity needs no row beside those that have it.
-        if len(by_terms) > 1 and {f.verdict for f in by_terms.get(("", False), ())} == {"not offered"}:
-            del by_terms["", False]
+        if len(by_terms) > 1 and {f.verdict for f in by_terms.get((0, False), ())} == {"not offered"}:
+            del by_terms[0, False]
     rows = [_row(findings) for by_terms in groups.values() for findings in by_terms.values()]
     return sorted(rows, key=lambda row: row.first.context)
+
+
+def is_dropped(finding: Finding) -> bool:
+    """Whether a suite set R's answer aside. These are told by their reason, and get no row."""
+    return finding.verdict == "waived" and finding.deviation
+
+
+def deviations_of(sections: Iterable[Section]) -> list[str]:
+    """A line for each reason why results were accepted or R's answer was dropped."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for section in sections:
+        for finding in section.findings:
+            if finding.deviation and finding.verdict in ("agree", "waived"):
+                groups.setdefault((standing(finding), finding.reason), []).append(finding.name)
+    lines = []
+    for (kind, reason), names in groups.items():
+        distinct = list(dict.fromkeys(names))
+        shown = ", ".join(distinct[:4]) + f" and {len(distinct) - 4} more" * (len(distinct) > 4)
+        lines.append(f"{len(names)} {kind} ({shown}): {reason}")
+    return lines
 
 
 def _row(findings: Sequence[Finding]) -> Row:
     verdicts = {finding.verdict for finding in findings}
     return Row(
         findings[0].name,
-        findings[0].tolerance,
+        max((f.tolerance for f in findings if f.tolerance), key=lambda t: t.atol, default=None),
         findings[0].verdict if len(verdicts) == 1 else worst(verdicts),
         min((finding.digits for finding in findings if finding.digits is not None), default=None),
         min((finding.noise for finding in findings if finding.noise is not None), default=None),
         findings[0].deviation,
         sum(finding.verdict == "differ" for finding in findings),
         sum(finding.verdict != "not offered" for finding in findings),
+        max(finding.gap for finding in findings),
+        min((finding.plain for finding in findings if finding.plain is not None), default=None),
         findings[0],
     )
 
@@ -130,3 +155,8 @@ def diagnosis_of(section: Section) -> list[str]:
 def sources_of(sections: Iterable[Section]) -> str:
     """Whether R's answers were live, replayed or both."""
     return " and ".join(sorted({section.source for section in sections} - {""}))
+
+
+def reference_of(sections: Iterable[Section]) -> str:
+    """What a suite compares with, as the end of its heading."""
+    return next((f"against {section.reference}" for section in sections if section.reference), "")

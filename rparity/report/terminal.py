@@ -12,9 +12,11 @@ from rparity.audit.findings import Audit, Section
 from rparity.report.summary import (
     FAILED,
     Row,
+    deviations_of,
     diagnosis_of,
     failures_of,
     most_telling,
+    reference_of,
     rows_of,
     sources_of,
     statement,
@@ -89,16 +91,18 @@ def _bounded(lines: Sequence[str], limit: int, noun: str) -> list[str]:
 def _suite_lines(suite: str, sections: Sequence[Section]) -> Iterable[Text]:
     if {finding.verdict for section in sections for finding in section.findings} == {"not offered"}:
         yield Text.assemble((suite, "bold"), "   ", ("not offered", _COLOURS["not offered"]))
+        yield from (Text(indent(note, "  ")) for note in sections[0].notes)
         return
     versions = sorted({f"R {section.environment['R']}" for section in sections if "R" in section.environment})
-    facts = [counted(len(sections), "case"), sources_of(sections), *versions]
+    facts = [counted(len(sections), "case"), sources_of(sections), *versions, reference_of(sections)]
     yield Text.assemble((suite, "bold"), "   ", ", ".join(filter(None, facts)))
     rows, rest = most_telling(rows_of(sections), _MOST_ROWS)
     width = min(max([24, *(len(row.name) for row in rows)]), _WIDEST_NAME)
-    measured = any(row.noise is not None for row in rows)
-    yield Text(f"  {'quantity':<{width}}  digits{'  R holds' * measured}  {'tolerance':<18}verdict", "dim")
+    measured, beside = any(row.noise is not None for row in rows), any(row.plain is not None for row in rows)
+    headings = f"digits{'  plain R' * beside}{'  R holds' * measured}"
+    yield Text(f"  {'quantity':<{width}}  {headings}  {'tolerance':<18}verdict", "dim")
     for row in rows:
-        figures = _figure(row.digits, 6) + _figure(row.noise, 9) * measured
+        figures = _figure(row.digits, 6) + _figure(row.plain, 9) * beside + _figure(row.noise, 9) * measured
         cells = f"  {row.name:<{width}}  {figures}  {row.tolerance or ''!s:<17} "
         colour = "dim" if row.first.context and row.verdict == "agree" else _COLOURS[row.standing]
         yield Text.assemble(cells, (row.standing, colour), _remarks(row))
@@ -108,7 +112,7 @@ def _suite_lines(suite: str, sections: Sequence[Section]) -> Iterable[Text]:
     if figures_drawn:
         more = f" and {len(figures_drawn) - _MOST_FINDINGS} more" * (len(figures_drawn) > _MOST_FINDINGS)
         yield Text(f"  Figures, not compared: {', '.join(figures_drawn[:_MOST_FINDINGS])}{more}")
-    notes = list(dict.fromkeys(note for section in sections for note in section.notes))
+    notes = [*deviations_of(sections), *dict.fromkeys(note for section in sections for note in section.notes)]
     yield from (Text(indent(note, "  ")) for note in _bounded(notes, _MOST_FINDINGS, "note"))
 
 
@@ -117,6 +121,7 @@ def _remarks(row: Row) -> str:
     remarks = [
         "context" * finding.context,
         "declared deviation" * row.deviation,
+        f"gap {row.gap:.1e}" * bool(row.gap),
         finding.reason * (row.verdict == "waived"),
         # A partner of the same name goes without saying.
         finding.pairing * (finding.pairing not in ("name", "by name")),

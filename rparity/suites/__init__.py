@@ -1,4 +1,4 @@
-"""The suites: each module states its methods' R code, quantities and cases in ``SUITES``."""
+"""The suites: a folder for each method, with its ``SUITES``, their cases and their R code."""
 
 from collections.abc import Sequence
 

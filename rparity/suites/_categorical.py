@@ -9,17 +9,6 @@ FOODS = "cbind(Bird, Invertebrate, Reptile, Other, Fish)"
 PNEUMO = "cbind(normal, mild, severe) ~ log(exposure.time)"
 SCORES = "cbind(S1, S2, S3, S4, S5, S6, S7, S8, S9) ~ Cheese"
 
-# R code that gives a printout from its first line that matches, and a matrix's first rows without labels.
-PRINTED = """
-printed <- function(x, from = "") {
-  lines <- capture.output(print(x))
-  paste(lines[cumsum(grepl(from, lines)) > 0], collapse = "\\n")
-}
-first_rows <- function(x) unname(head(as.matrix(x), 6))
-rownames(data) <- NULL
-row_weights <- if (!is.null(weights)) data[[weights]]
-"""
-
 
 def cheese_table() -> pd.DataFrame:
     """The cheese scores with one row per cheese and one column of counts per score."""

@@ -1,4 +1,4 @@
-"""What the suites of lm, glm and glm_nb share: the R call, and cases stated in one line."""
+"""What the suites of lm, glm and glm_nb share: inputs, quantities, and cases stated in one line."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -22,43 +22,10 @@ DEFAULTS: Inputs = {
 # Results by row are compared in every stride-th row.
 ROW_DEFAULTS: Inputs = {"newdata": None, "stride": 1}
 
-PRELUDE = """
-library(splines)
-fit_with <- function(method, formula, ...) {
-  formula <- as.formula(formula, env = parent.frame())
-  response <- deparse(formula[[2]])
-  if (is.character(data[[response]])) data[[response]] <- factor(data[[response]])
-  columns <- lapply(c(weights = weights, offset = offset, subset = subset), as.name)
-  options <- list(data = quote(data), na.action = paste0("na.", na_action), contrasts = contrasts, ...)
-  eval(as.call(c(method, formula, columns, Filter(Negate(is.null), options))))
-}
-thin <- function(values) {
-  if (is.null(values)) return(NULL)
-  rows <- seq(1, NROW(values), stride)
-  if (!is.matrix(values)) return(as.vector(values)[rows])
-  if (ncol(values)) lapply(asplit(values[rows, , drop = FALSE], 2), as.vector)
-}
-# Where the leverage is one but for rounding, R's measures of influence are NaN or a ratio of rounding errors.
-influence_of <- function(measure) thin(replace(measure(fit), hatvalues(fit) > 1 - 1e-10, NaN))
-predicted <- function(fit, ...) if (is.null(newdata)) predict(fit, ...) else predict(fit, newdata, ...)
-printed <- function(object, from) {
-  lines <- capture.output(print(object))
-  trimws(lines[cumsum(grepl(from, lines)) > 0 & nzchar(trimws(lines))], "right")
-}
-# The printout is left out where it shows rounding noise alone, or NaN for want of degrees of freedom.
-read_table <- function(name, table, from) {
-  cells <- as.matrix(as.data.frame(table), rownames.force = TRUE)
-  is_p <- startsWith(colnames(cells), "Pr(")
-  legible <- any(cells[, "Df"] != 0, na.rm = TRUE) && !any(is.nan(cells)) && fit$df.residual > 0
-  text <- if (legible) printed(table, from)
-  parts <- list(cells[, !is_p, drop = FALSE], if (any(is_p)) cells[, is_p, drop = FALSE], text)
-  setNames(parts, paste0(name, c("", "_p", "_text")))
-}
-"""
 
 # The gain from a term is a difference of deviances, so it carries their rounding error.
 TABLE_QUANTITIES = tuple(
-    Quantity(table + part, floor=floor)
+    Quantity(table + part, floor=floor, printout=part == "_text")
     for table in ("anova", "drop1", "comparison")
     for part, floor in (("", 1e-4), ("_p", 0), ("_text", 0))
 )

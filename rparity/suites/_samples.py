@@ -1,4 +1,4 @@
-"""Generated samples, and R code, that the smoothers' suites share."""
+"""Generated samples that the smoothers' suites share."""
 
 from collections.abc import Callable
 
@@ -6,15 +6,6 @@ import numpy as np
 import pandas as pd
 
 from rparity.audit.suite import Model
-
-# The input `options` holds keyword arguments under Python's names; `call_with` passes them under R's.
-CALL_WITH = """
-call_with <- function(f, ...) {
-  named <- as.list(options)
-  if (length(named)) names(named) <- chartr("_", ".", sub("_$", "", names(named)))
-  do.call(f, c(list(...), named))
-}
-"""
 
 SHAPES: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "smooth": lambda rng, n: rng.normal(size=n).round(4),

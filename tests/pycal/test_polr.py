@@ -13,7 +13,7 @@ import pycal
 from pycal.errors import DataError, FitError, PycalWarning
 from rparity import assert_parity
 from rparity.suites._categorical import graded
-from rparity.suites.polr import METHODS
+from rparity.suites.polr.cases import METHODS
 
 CHEESE = pycal.datasets.load("cheese")
 PUBLISHED = [

@@ -10,7 +10,7 @@ from pycal.smoothers.qgam.basis import thin_plate_basis
 from pycal.smoothers.qgam.pilot import fit_pilot
 from pycal.smoothers.qgam.term_test import _tail
 from rparity import assert_parity
-from rparity.suites.quantile_test import varied_residuals
+from rparity.suites.quantile_test.cases import varied_residuals
 
 QUARTILES = (0.25, 0.5, 0.75)
 

@@ -152,7 +152,7 @@ def test_own_data(check, name, formula, suites):
     result, report = check("--data", "own.csv", "--formula", formula)
     assert result.exit_code == 0, result.output
     assert {row["suite"] for row in report["quantities"]} >= suites
-    assert {row["source"] for row in report["quantities"]} == {"live"}
+    assert {row["source"] for row in report["quantities"] if row["verdict"] == "agree"} == {"live"}
 
 
 def test_formula_that_is_code_never_reaches_r(check, tmp_path):

@@ -14,7 +14,7 @@ def test_pycal_agrees_in_every_quantity(r, suite):
     r.mode = "live" if r.mode == "live" else "replay"
     sections = list(run_suite(suite, load_port("pycal"), r))
     assert [f"{section.case}: {explain(section)}" for section in sections if section.verdict != "agree"] == []
-    assert {finding.verdict for section in sections for finding in section.findings} == {"agree"}
+    assert {finding.verdict for section in sections for finding in section.findings} <= {"agree", "waived"}
     if r.mode == "replay":
         assert set(store.folder.glob("*.json")) == store.used
     # These belong to the suite, not to this module's recordings.

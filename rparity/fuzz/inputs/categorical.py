@@ -10,8 +10,8 @@ from rparity.audit.suite import Inputs
 from rparity.fuzz.columns import generators
 from rparity.fuzz.perturb import perturbed
 from rparity.fuzz.strategies import Regression, regressions
-from rparity.suites.polr import METHODS
-from rparity.suites.vglm import LINKS, ORDINAL_FAMILIES
+from rparity.suites.polr.cases import METHODS
+from rparity.suites.vglm.cases import LINKS, ORDINAL_FAMILIES
 
 
 @st.composite

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rparity.fuzz.columns import generators
 from rparity.fuzz.strategies import TRAITS, Outcome, regressions
-from rparity.suites.quantile_test import varied_residuals
+from rparity.suites.quantile_test.cases import varied_residuals
 
 _FAMILIES: tuple[tuple[str, str | None, Outcome], ...] = (
     ("binomial", None, "binary"),

@@ -10,8 +10,8 @@ from rparity.audit.suite import Inputs
 from rparity.fuzz.columns import factors, generators, numbers
 from rparity.fuzz.perturb import perturbed
 from rparity.fuzz.strategies import regressions
-from rparity.suites.density import KERNELS, RULES, conditional_inputs
-from rparity.suites.loess import new_rows
+from rparity.suites.density.cases import KERNELS, RULES, conditional_inputs
+from rparity.suites.loess.cases import new_rows
 
 
 def _hundredths(low: float, high: float) -> st.SearchStrategy[float]:

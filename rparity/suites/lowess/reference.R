@@ -1,0 +1,4 @@
+# stats::lowess.
+source("../_options.R")
+
+call_with(lowess, x, y)
