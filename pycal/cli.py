@@ -53,8 +53,8 @@ def main() -> None:
 def report(file: Path, output: Path | None, json_file: Path | None, **choices: Any) -> None:
     """Check how well a model's predictions are calibrated.
 
-    FILE is a CSV, TSV, Excel, Parquet or RDS table. Give either --formula, or --observed with --predicted.
-    The exit status is 0 when the report was made, and 2 when it could not be.
+    FILE is a CSV, TSV, Excel, Parquet, RDS, SAS, SPSS or Stata table. Give either --formula, or --observed
+    with --predicted. The exit status is 0 when the report was made, and 2 when it could not be.
     """
     _check_choices(choices)
     _check_outputs(file, [path for path in (output, json_file) if path])

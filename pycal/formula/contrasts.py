@@ -1,12 +1,14 @@
 """R's contrasts: the columns that stand for a factor's levels."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from pycal.errors import DataError
 from pycal.formula.polynomials import orthonormal_polynomials
-from pycal.formula.values import Contrast
+from pycal.formula.values import Contrast, Factor
 
 SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS")
 _MOST_POLYNOMIAL_LEVELS = 95
@@ -61,6 +63,10 @@ def contrast_coding(contrast: Contrast, levels: tuple[str, ...], variable: str) 
 
 def _from_scheme(contrast: Contrast, levels: tuple[str, ...], variable: str) -> Coding:
     count = len(levels)
+    if contrast.scheme not in SCHEMES:
+        raise DataError(
+            f"{variable!r} was saved with the unknown contrasts {contrast.scheme!r}. Pass contrasts=."
+        )
     if contrast.scheme == "sum":
         return Coding(numbered(count - 1), matrix=np.vstack([np.eye(count - 1), -np.ones(count - 1)]))
     if contrast.scheme == "helmert":
@@ -103,3 +109,13 @@ def matrix_contrast(matrix: np.ndarray, names: tuple[str, ...] | None, count: in
     """Contrasts given as a matrix with a row per level."""
     rows = tuple(map(tuple, (matrix if matrix.ndim == 2 else matrix[:, None]).tolist()))
     return Contrast("matrix", count=count, rows=rows, names=names)
+
+
+def with_saved_contrast(factor: Factor, saved: Mapping[str, Any] | None) -> Factor:
+    """A factor with the contrasts that it had in R. As there, they go when its levels change."""
+    if saved is None or tuple(saved["levels"]) != factor.levels or factor.text:
+        return factor
+    if "scheme" in saved:
+        return replace(factor, contrast=Contrast(scheme_named(saved["scheme"]) or saved["scheme"]))
+    matrix = np.array(saved["matrix"], dtype=float)
+    return replace(factor, contrast=matrix_contrast(matrix, tuple(saved["names"]) or None, matrix.shape[1]))

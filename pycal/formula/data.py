@@ -9,8 +9,9 @@ import pandas as pd
 
 from pycal.checks import hint
 from pycal.errors import DataError, FormulaError
+from pycal.formula.contrasts import with_saved_contrast
 from pycal.formula.pairing import on_rows
-from pycal.formula.values import Matrix, Value, is_missing
+from pycal.formula.values import Factor, Matrix, Value, is_missing
 from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of, listed
 
 Rows = TypeVar("Rows", bound=Any)
@@ -77,6 +78,8 @@ class Table:
                 if np.isscalar(raw):
                     value = value[np.zeros(len(self.whole_index()), dtype=np.intp)]
                 check_lengths(**dict(list(self.read.items())[:1]), **{name: value})
+            elif isinstance(value, Factor) and isinstance(self.data, pd.DataFrame):
+                value = with_saved_contrast(value, self.data.attrs.get("contrasts", {}).get(name))
             self.read[name] = value
         return self.narrowed(self.read[name])
 

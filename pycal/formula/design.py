@@ -1,6 +1,7 @@
 """The design of a model: its numeric columns, response, weights and offset, on the rows that it keeps."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from typing import Any, Literal
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.checks import listing, warn
-from pycal.errors import DataError, FormulaError
+from pycal.errors import DataError, FormulaError, PycalError
 from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
 from pycal.formula.data import Table, snapshot
 from pycal.formula.evaluate import evaluate
@@ -17,7 +18,7 @@ from pycal.formula.frame import KeptRows, numeric_argument, row_argument, row_la
 from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
 from pycal.formula.spec import Design, DesignSpec, Response
-from pycal.formula.syntax import Name
+from pycal.formula.syntax import Chain, Name, Node
 from pycal.formula.terms import Term, Terms, formula_terms, has_dot
 from pycal.formula.values import Contrast, Factor, Matrix, Value, is_missing, kind_of, logical
 
@@ -30,12 +31,25 @@ def _terms(formula: str, table: Table) -> Terms:
     return formula_terms(formula, tuple(table.positions) if has_dot(formula) else ())
 
 
+def _refuse_random_effect(node: Node, table: Table) -> None:
+    """As a term, a bar means "or" only between logicals."""
+    if isinstance(node, Chain) and "|" in node.operators:
+        with suppress(PycalError):
+            if all(kind_of(evaluate(side, table, {})) == "logical" for side in node.operands):
+                return
+        raise FormulaError(
+            f"({node.text[:60]}) is a random effect, which only a mixed model has: use lmer or glmer. "
+            f"For a logical 'or', write I({node.text[:60]})."
+        )
+
+
 def _variables(terms: Terms, table: Table, memory: dict[str, Any], with_response: bool) -> dict[str, Value]:
     """Each variable by label. One that was subtracted gives no column, but its gaps drop rows, as in R."""
     needed = {*terms.used, *terms.offsets}
     values: dict[str, Value] = {}
     for position, node in enumerate(terms.variables):
         if position in needed:
+            _refuse_random_effect(node, table)
             values[node.text] = evaluate(node, table, memory)
         elif position == 0 and terms.has_response:
             if with_response:

@@ -42,6 +42,7 @@ _HINTS = {
     "$": "Name the column alone: x, not d$x.",
     "[": "Indexing is not supported: choose rows with subset, and put unusual names in backticks.",
     "<-": "To compare with a negative number, write a space: x < -1.",
+    "|": "Two bars mark a random effect, which needs lmer or glmer. For a logical 'or', write one.",
     "=": "Write ~ after the response, and == to compare.",
     **dict.fromkeys("\"'`", "A quotation mark has no partner."),
 }

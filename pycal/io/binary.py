@@ -1,15 +1,12 @@
-"""Files that are not text: workbooks, Parquet and R's RDS."""
+"""Files that are not text: workbooks, Parquet, and those of SAS, SPSS and Stata."""
 
 import unicodedata
-import warnings
-from collections.abc import Mapping
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
-from pycal.io.cell_types import row_index
+from pycal.io.cell_types import frame_of, refuse_repeated
 from pycal.io.sheet import Sheet, sheet_of_rows
 
 
@@ -21,15 +18,21 @@ def _cell_text(cell: object) -> str:
 
 
 def read_workbook(file: BinaryIO, sheet: str | None) -> Sheet:
-    """The named worksheet, or the first that looks like a table and not like a cover page."""
-    from python_calamine import CalamineWorkbook
+    """The named worksheet, or the first visible one that looks like a table and not like a cover page."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook = CalamineWorkbook.from_filelike(file)
     if sheet is not None and sheet not in workbook.sheet_names:
         raise DataError(f"There is no sheet {sheet!r}. It has: {', '.join(map(repr, workbook.sheet_names))}.")
+    visible = [
+        each.name
+        for each in workbook.sheets_metadata
+        if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
+    ]
+    if sheet is None and not visible:
+        raise DataError(f"No worksheet is visible. Name one, such as sheet={workbook.sheet_names[0]!r}.")
     sheets = [
-        workbook.get_sheet_by_name(name, load_merged_cells=False)
-        for name in (workbook.sheet_names if sheet is None else [sheet])
+        workbook.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else visible)
     ]
     cells = max(sheets, key=lambda cells: (cells.width > 1 and cells.height > 1, cells.height > 1))
     first_line = cells.start[0] + 1 if cells.start else 1
@@ -41,43 +44,22 @@ def read_parquet(file: BinaryIO) -> pd.DataFrame:
     import pyarrow.parquet
 
     table = pyarrow.parquet.ParquetFile(file).read()
-    _refuse_repeated(table.column_names)
+    refuse_repeated(table.column_names)
     return table.to_pandas()
 
 
-def read_rds(file: BinaryIO) -> pd.DataFrame:
-    """A data frame, tibble or data.table that R's ``saveRDS`` wrote."""
-    import rdata
-    from rdata.conversion import DEFAULT_CLASS_MAP, dataframe_constructor
+def read_labelled(file: BinaryIO, reader: str, encoding: str | None) -> pd.DataFrame:
+    """A SAS, SPSS or Stata file. Codes become a factor where every one that occurs has its own label."""
+    import pyreadstat
 
-    def data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
-        _refuse_repeated([str(name) for name in attributes["names"]])
-        # scale() leaves a column as a matrix of one column.
-        flat = {
-            name: np.asarray(column)[:, 0] if getattr(column, "shape", ())[1:] == (1,) else column
-            for name, column in columns.items()
-        }
-        return dataframe_constructor(flat, attributes)
-
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        frame = rdata.read_rds(
-            file, default_encoding="utf-8", constructor_dict={**DEFAULT_CLASS_MAP, "data.frame": data_frame}
-        )
-    if not isinstance(frame, pd.DataFrame):
-        raise DataError("It holds an R object that is not a data frame.")
-    columns = {str(name): _as_if_from_text(column) for name, column in frame.items()}
-    return pd.DataFrame(columns).set_axis(row_index(frame.index))
-
-
-def _as_if_from_text(column: pd.Series) -> Any:
-    """A column in the type that it would have when read from a text file."""
-    if column.dtype == "Int32":
-        return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy(np.int64)
-    if column.dtype == "boolean" and not column.hasnans:
-        return column.to_numpy(bool)
-    return column.to_numpy(object, na_value=np.nan) if column.dtype == "string" else column.array
-
-
-def _refuse_repeated(names: list[str]) -> None:
-    if len(repeated := pd.Index(names)[pd.Index(names).duplicated()]):
-        raise DataError(f"More than one column is named {repeated[0]!r}. Rename the others.")
+    frame, about = getattr(pyreadstat, reader)(file, encoding=encoding)
+    columns = []
+    for name, values in frame.items():
+        # These programs write missing text as an empty string.
+        values = values if values.dtype.kind == "f" else values.mask(values == "").infer_objects()
+        labels = about.variable_value_labels.get(name, {})
+        used = sorted(values.dropna().unique().tolist()) if labels else []
+        if used and len({labels[code] for code in used if code in labels}) == len(used):
+            values = pd.Categorical(values, used).rename_categories([labels[code] for code in used])
+        columns.append((name, values))
+    return frame_of(columns, frame.index)

@@ -19,6 +19,7 @@ from pycal.io.sheet import Sheet
 _TRUE, _FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
 _SIGN = "[-+\u2212]?"
 _NUMBER = rf"^{_SIGN}((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+_PLAIN_NUMBER = r"[-+]?\d+([.,]\d+)?"
 _GROUPED = rf"^{_SIGN}[1-9]\d{{0,2}}([.,' \x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+([.,]\d+)?$"
 _AMOUNT = rf"^{_SIGN}([$€£¥]\s?{_SIGN}\d[\d., ]*|\d[\d., ]*[\s\x{{a0}}]?[%$€£¥])$"
 _THOUSANDS = rf"^{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
@@ -110,7 +111,8 @@ class _Column:
         row = pc.index(self.cells, distinct[word]).as_py()
         if numeric[word]:
             raise self.error(row, f"a number with a separator or unit in it. Save plain numbers, {remedy}")
-        raise self.error(row, f"among numbers. Correct it, write NA if it is missing, {remedy}")
+        marker = f"pass na=[{distinct[word].as_py()!r}] if it marks a missing value"
+        raise self.error(row, f"among numbers. Correct it, {marker}, {remedy}")
 
     def refuse_respellings(self, words: list[str]) -> None:
         spellings: dict[str, str] = {}
@@ -158,18 +160,46 @@ def row_index(names: pd.Index) -> pd.Index:
     return pd.RangeIndex(len(names)) if is_automatic else names
 
 
+def refuse_repeated(names: list[str]) -> None:
+    if len(repeated := pd.Index(names)[pd.Index(names).duplicated()]):
+        raise DataError(f"More than one column is named {repeated[0]!r}. Rename the others.")
+
+
+def frame_of(columns: list[tuple[str, Any]], index: pd.Index) -> pd.DataFrame:
+    """Named columns, which must have a name each, under the row labels ``index``."""
+    refuse_repeated([name for name, _ in columns])
+    return pd.DataFrame(dict(columns), index=pd.RangeIndex(len(index))).set_axis(index)
+
+
+def without_markers(frame: pd.DataFrame, markers: Collection[str]) -> pd.DataFrame:
+    """Missing values in place of the markers. One that is a number stands for it however it was written."""
+    numbers = [float(marker.replace(",", ".")) for marker in markers if re.fullmatch(_PLAIN_NUMBER, marker)]
+    for name, column in frame.items() if markers else ():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            frame[name] = column.cat.remove_categories(
+                [level for level in column.cat.categories if level in [*markers, *numbers]]
+            )
+        elif (
+            column.dtype.kind != "b"
+            and (marked := column.isin(numbers if column.dtype.kind in "fiu" else markers)).any()
+        ):
+            frame[name] = column.mask(marked)
+    return frame
+
+
 def typed_frame(
     sheet: Sheet,
     *,
     decimal: str | None,
     assumed: str | None,
     text: Collection[str],
+    na: Collection[str],
     needed: Collection[str] | None,
 ) -> pd.DataFrame:
     """The sheet as a data frame. ``assumed`` is the decimal mark where no number in the file shows one."""
     names, cells = list(sheet.columns), list(sheet.columns.values())
     columns = map_columns(
-        lambda number: _Column(names[number], with_nulls(cells[number]), sheet), len(cells), len(cells[0])
+        lambda number: _Column(names[number], with_nulls(cells[number], na), sheet), len(cells), len(cells[0])
     )
     _refuse_totals(sheet, columns)
     proven = {column.mark for column in columns if column.name not in text and column.proves_mark}

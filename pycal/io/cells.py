@@ -1,6 +1,6 @@
 """Columns of text cells in Arrow. A pass over their raw bytes is far quicker than one cell by cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +11,6 @@ from pycal.parallel.threads import map_blocks
 
 T = TypeVar("T")
 
-_MISSING = pa.array(["", "NA"])
 _CELLS_PER_THREAD = 200_000
 
 
@@ -54,11 +53,11 @@ def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column if is_plain else pc.utf8_trim_whitespace(column)
 
 
-def with_nulls(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Nulls in place of empty cells and NA."""
-    if not has_empty(column) and not characters_in(column, "N"):
+def with_nulls(column: pa.ChunkedArray, markers: Collection[str]) -> pa.ChunkedArray:
+    """Nulls in place of empty cells, NA and the other markers."""
+    if not markers and not has_empty(column) and not characters_in(column, "N"):
         return column
-    return pc.if_else(pc.is_in(column, _MISSING), None, column)
+    return pc.if_else(pc.is_in(column, pa.array(["", "NA", *markers])), None, column)
 
 
 def with_decimal_points(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -17,6 +17,7 @@ READING: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "The data's decimal mark, likewise."},
     "encoding": {"metavar": "NAME", "help": "The data's encoding, such as cp1252.  [default: UTF-8]"},
     "sheet": {"metavar": "NAME", "help": "The sheet to read from a workbook."},
+    "na": {"metavar": "TEXT", "multiple": True, "help": "This marks a missing value too. May be repeated."},
     "text": {"metavar": "COL", "multiple": True, "help": "Keep this column as text. May be repeated."},
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pycal.adapters.plain import binary_outcomes
+from pycal.checks import hint
 from pycal.errors import DataError
 from pycal.formula.design import response_of
 from pycal.formula.vectors import as_factor
@@ -13,8 +14,6 @@ from pycal.models.linear.glm import glm
 from pycal.report import r_code
 from pycal.report.result import CalibrationReport, calibration_report
 from pycal.report.section import collected_warnings
-
-_NAMES_SHOWN = 30
 
 
 def report_on_formula(
@@ -34,10 +33,7 @@ def report_on_columns(
     """Validate a column of predictions against a column of outcomes."""
     for name in (observed, predicted):
         if name not in data:
-            known = ", ".join(map(repr, data.columns[:_NAMES_SHOWN])) + ", ..." * (
-                data.shape[1] > _NAMES_SHOWN
-            )
-            raise DataError(f"There is no column {name!r}. The file has: {known}.")
+            raise DataError(f"There is no column {name!r}. {hint(name, data.columns, 'The file has')}")
     try:
         report = calibration_report(data[observed], data[predicted], event=event, **options)
     except DataError as error:

@@ -210,7 +210,19 @@ def test_options_settle_what_is_ambiguous(read):
         read(CLEAN, sheet="Trial")
 
 
-@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.rds"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "data.xlsx",
+        "data.parquet",
+        "data.rds",
+        "data.csv.gz",
+        "data.csv.zst",
+        "data.sav",
+        "data.dta",
+        "data.sas7bdat",
+    ],
+)
 def test_a_damaged_file_is_refused(read, name):
     with pytest.raises(pycal.DataError, match=f"^{name}: It cannot be read as"):
         read(CLEAN, name)
@@ -248,7 +260,7 @@ def test_a_lone_column_of_words_stays_whole(read):
     assert read("full name\nAnn Lee\nBo Ek\n").to_dict("list") == {"full name": ["Ann Lee", "Bo Ek"]}
 
 
-@pytest.mark.parametrize(("name", "remedy"), [("trial.csv.gz", "Unpack"), ("trial.RData", "saveRDS")])
+@pytest.mark.parametrize(("name", "remedy"), [("trial.zip", "Unpack"), ("trial.RData", "saveRDS")])
 def test_formats_that_are_not_read_say_what_to_do(tmp_path, name, remedy):
     (tmp_path / name).write_bytes(b"\x1f\x8b\x08")
     with pytest.raises(pycal.DataError, match=remedy):
