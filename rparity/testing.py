@@ -27,15 +27,16 @@ def assert_parity(
 ) -> None:
     """Assert that every element of the port's value agrees with R's, aligned by label.
 
-    By default 6 digits must agree; give either ``digits`` or the relative tolerance ``rtol`` for another
-    number. ``atol`` also lets through any difference up to that size. With ``floor``, elements below that
-    share of the largest are judged against that size, which suits residuals and covariances. A failure
-    names its cause; pass related quantities together, in dictionaries, and it uses their pattern too.
+    By default 6 digits must agree, and whole numbers must be equal; give either ``digits`` or the relative
+    tolerance ``rtol`` for another rule. ``atol`` also lets through any difference up to that size. With
+    ``floor``, elements below that share of the largest are judged against that size, which suits residuals
+    and covariances. The rows of tables pair by key. A failure names its cause; pass related quantities
+    together, in dictionaries, and it uses their pattern too.
 
     >>> assert_parity([0.5, 2.0000001], [0.5, 2.0])
     """
     __tracebackhide__ = True
-    tolerance = Tolerance(_digits(rtol, digits), floor, atol)
+    tolerance = Tolerance(_digits(rtol, digits), floor, atol, given=rtol is not None or digits is not None)
     comparisons = compare(port, r, tolerance, name)
     if not any(comparison.size for comparison in comparisons):
         raise NothingCompared(f"Nothing was compared: the port gave {port!r} and R gave {r!r}.")

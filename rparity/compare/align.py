@@ -1,15 +1,16 @@
-"""Lining up a port's value with R's: by label where both have labels, and otherwise by position."""
+"""Lining up a port's array with R's by position. Shapes never broadcast."""
 
-import json
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rparity.compare.labels import as_label, canonical
+from rparity.compare.labels import pair_labels, quoted, unpaired
+from rparity.compare.tables import Table, counts_positions, label_of, line_up, pair_by_labels
+from rparity.compare.vectors import Vector, alike
+from rparity.values.carriers import origin_of
 
 Axes = tuple[pd.Index | None, ...]
 
@@ -20,12 +21,27 @@ class Mismatch(Exception):
 
 @dataclass(frozen=True)
 class Aligned:
-    """Both values as flat arrays in R's order: doubles, complex numbers, or objects with None for missing."""
+    """Both values as flat vectors in R's order, row by row."""
 
-    port: np.ndarray
-    r: np.ndarray
+    ours: Vector
+    theirs: Vector
     shape: tuple[int, ...]
     axes: Axes
+
+    @property
+    def port(self) -> np.ndarray:
+        """Doubles, complex numbers, or objects with None for missing."""
+        return self._array(0)
+
+    @property
+    def r(self) -> np.ndarray:
+        return self._array(1)
+
+    def _array(self, side: int) -> np.ndarray:
+        both = alike(self.ours, self.theirs) or (self.ours, self.theirs)
+        if all(vector.kind in ("numbers", "durations") for vector in both):
+            return both[side].values.astype(np.result_type(both[0].values, both[1].values, float))
+        return pd.Series(both[side].values).astype(object).to_numpy(copy=True, na_value=None)
 
     def place(self, flat: int) -> str:
         """The subscript that reaches an element, such as ``["dose"]`` or ``[3, 1]``."""
@@ -36,132 +52,99 @@ class Aligned:
         return f"[{', '.join(map(quoted, parts))}]"
 
 
-def quoted(label: Any) -> str:
-    return json.dumps(label, ensure_ascii=False) if isinstance(label, str) else str(label)
+def as_pandas(value: Any) -> Any:
+    """polars, Arrow and xarray values as pandas' own."""
+    return value.to_pandas() if hasattr(value, "to_pandas") else value
+
+
+def is_labelled(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame | pd.Series)
+
+
+def pair_columns(
+    port: pd.DataFrame, r: pd.DataFrame, ours: Table, theirs: Table
+) -> tuple[dict[int, int], str]:
+    """The port's field for each of R's columns, and a sentence on those that only one side has."""
+    our_labels, their_labels = ([table.fields[i].label for i in table.columns] for table in (ours, theirs))
+    partners = pair_labels(our_labels, their_labels)
+    unnamed = counts_positions(r.columns) or (
+        port.columns.dtype.kind in "iu"
+        and len(partners) < len(their_labels)
+        and (counts_positions(port.columns) or not any(label.isdigit() for label in their_labels))
+    )
+    if unnamed and len(our_labels) == len(their_labels):
+        return {i: i for i in theirs.columns}, ""
+    rest = [i for i in theirs.columns if i not in partners]
+    named = pair_labels([ours.fields[j].label for j in ours.index], [their_labels[i] for i in rest])
+    partners |= {rest[i]: ours.index[j] for i, j in named.items()}
+    free = [j for j in ours.index if j not in partners.values()]
+    partners |= pair_by_labels(ours, theirs, [i for i in rest if i not in partners], free)
+    # A column that holds R's row names is no extra.
+    spare = [j for j in ours.columns if j not in partners.values()]
+    holding = pair_by_labels(ours, theirs, theirs.index, spare) if len(free) < len(theirs.index) else {}
+    accounted = partners | {-1 - i: j for i, j in holding.items()}
+    return partners, unpaired(our_labels, their_labels, accounted)
 
 
 def align(port: Any, r: Any) -> Aligned:
-    """Put the port's elements in the order of R's. Shapes never broadcast."""
-    (ours, our_axes), (theirs, their_axes) = _labelled(port), _labelled(r)
-    # R has no scalars, so a single value may come with or without a dimension.
-    if ours.size == theirs.size == 1 and 0 in (ours.ndim, theirs.ndim):
-        ours, our_axes = ours.reshape(theirs.shape), (None,) * theirs.ndim
-    if ours.ndim == theirs.ndim:
-        for axis, (our_labels, their_labels) in enumerate(zip(our_axes, their_axes, strict=True)):
-            if (order := _order(our_labels, their_labels)) is not None:
-                ours = ours.take(order, axis=axis)
-    if ours.shape != theirs.shape:
-        raise Mismatch(f"R has {_describe(theirs)} and the port {_describe(ours)}")
+    """Put the port's elements in the order of R's: by label where both have labels, or else by position."""
+    port, r = (pd.Series(dict(x)) if isinstance(x, Mapping) else as_pandas(x) for x in (port, r))
+    if is_labelled(port) and is_labelled(r) and port.ndim == r.ndim:
+        port = _in_the_order_of(port, r)
+    (ours, our_shape, our_axes), (theirs, shape, their_axes) = _flat(port, r), _flat(r, port)
+    if len(our_shape) != len(shape):
+        # R has no scalars and keeps dimensions of one, as after %*% or acf.
+        spare = len(shape) > len(our_shape) or len(our_shape) > 2 or len(theirs) == 1
+        if spare and [n for n in our_shape if n != 1] == [n for n in shape if n != 1]:
+            our_shape, our_axes = shape, (None,) * len(shape)
+    if our_shape != shape:
+        raise Mismatch(f"R has {_describe(shape)} and the port {_describe(our_shape)}")
     axes = tuple(b if b is not None else a for a, b in zip(our_axes, their_axes, strict=True))
-    return Aligned(*_same_kind(ours.ravel(), theirs.ravel()), theirs.shape, axes)
+    return Aligned(ours, theirs, shape, axes)
 
 
-def _describe(values: np.ndarray) -> str:
-    if values.ndim < 2:
-        return f"{values.size} value{'' if values.size == 1 else 's'}"
-    return f"shape {' x '.join(map(str, values.shape))}"
+def _in_the_order_of(port: Any, r: Any) -> Any:
+    ours, theirs = Table.of(port), Table.of(r, in_r=True)
+    partners, problem = pair_columns(port, r, ours, theirs) if r.ndim == 2 else ({0: 0}, "")
+    lined = line_up(ours, theirs, partners)
+    if problem or lined.problem or lined.rows is None or not set(partners.values()) <= set(ours.columns):
+        raise Mismatch(problem or lined.problem or "the port has one of R's columns as its index")
+    port = port if lined.rows.port is None else port.iloc[lined.rows.port]
+    return port if r.ndim == 1 else port.iloc[:, [partners[i] for i in theirs.columns]]
 
 
-def _labelled(value: Any) -> tuple[np.ndarray, Axes]:
-    if hasattr(value, "to_pandas"):
-        value = value.to_pandas()
-    if isinstance(value, Mapping):
-        value = pd.Series(dict(value))
-    if isinstance(value, pd.DataFrame | pd.Series):
-        axes = tuple(None if _counts_positions(axis) else axis for axis in value.axes)
-        return value.to_numpy(), axes
+def _describe(shape: tuple[int, ...]) -> str:
+    if len(shape) < 2:
+        size = shape[0] if shape else 1
+        return f"{size} value{'' if size == 1 else 's'}"
+    return f"shape {' x '.join(map(str, shape))}"
+
+
+def _flat(value: Any, other: Any) -> tuple[Vector, tuple[int, ...], Axes]:
+    attributes = origin.attributes if (origin := origin_of(value)) else {}
+    if isinstance(value, pd.Series) and "dim" in attributes and getattr(other, "ndim", 1) > 2:
+        value = value.to_numpy().reshape(attributes["dim"].values, order="F")
+    axes = tuple(map(_labels, value.axes)) if is_labelled(value) else None
+    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return Vector.of(value), value.shape, axes or (None,)
     if np.ma.isMaskedArray(value):
         value = np.ma.filled(value.astype(object), np.nan)
+    elif hasattr(value, "toarray"):
+        value = value.toarray()
     try:
-        mixed = isinstance(value, list | tuple) and any(isinstance(element, str) for element in value)
-        array = np.asarray(value, dtype=object if mixed else None)
+        array = np.asarray(value)
+        if isinstance(value, list | tuple) and (array.dtype.kind in "US" or _may_be_rounded(array)):
+            array = np.asarray(value, dtype=object)
     except ValueError as error:
         raise Mismatch("its elements have different lengths") from error
-    return array, (None,) * array.ndim
+    return Vector.of(array.ravel(), attributes), array.shape, axes or (None,) * array.ndim
 
 
-def _counts_positions(axis: pd.Index) -> bool:
-    return axis.dtype.kind in "iu" and axis.equals(pd.RangeIndex(len(axis)))
+def _may_be_rounded(array: np.ndarray) -> bool:
+    return array.dtype == float and bool(np.any(np.isfinite(array) & (np.abs(array) >= 2**53)))
 
 
-def _order(ours: pd.Index | None, theirs: pd.Index | None) -> np.ndarray | None:
-    """Where each of R's labels is in the port's value, or None to go by position."""
-    if ours is None or theirs is None or ours.equals(theirs):
+def _labels(axis: pd.Index) -> pd.Index | None:
+    if counts_positions(axis):
         return None
-    our_labels, their_labels = [as_label(label) for label in ours], [as_label(label) for label in theirs]
-    if ours.dtype.kind in "iu" and set(our_labels) != set(their_labels):
-        # R numbers rows from 1 and pandas from 0, and an index of numbers cannot name R's terms.
-        from_one = [str(label + 1) for label in ours]
-        if set(from_one) == set(their_labels):
-            our_labels = from_one
-        elif their_labels == [str(i + 1) for i in range(len(theirs))] or not _are_numbers(their_labels):
-            return None
-    partners = pair_labels(our_labels, their_labels)
-    if len(partners) == len(ours) == len(theirs):
-        return np.array([partners[i] for i in range(len(theirs))], dtype=int)
-    raise Mismatch(unpaired(our_labels, their_labels, partners))
-
-
-def _are_numbers(labels: list[str]) -> bool:
-    return all(label.lstrip("-").isdigit() for label in labels)
-
-
-def pair_labels(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
-    """The position of the port's label for each position of R's: the same text, or else the same meaning.
-
-    Repeated labels pair in order. Different spellings pair only where that is unambiguous.
-    """
-    waiting: dict[str, list[int]] = {}
-    for position in reversed(range(len(ours))):
-        waiting.setdefault(ours[position], []).append(position)
-    partners = {i: waiting[label].pop() for i, label in enumerate(theirs) if waiting.get(label)}
-    our_rest = {i: canonical(ours[i]) for positions in waiting.values() for i in positions}
-    their_rest = {i: canonical(label) for i, label in enumerate(theirs) if i not in partners}
-    our_counts, their_counts = Counter(our_rest.values()), Counter(their_rest.values())
-    positions = {meaning: i for i, meaning in our_rest.items()}
-    for i, meaning in their_rest.items():
-        if our_counts[meaning] == their_counts[meaning] == 1:
-            partners[i] = positions[meaning]
-    return partners
-
-
-def unpaired(ours: Sequence[str], theirs: Sequence[str], partners: Mapping[int, int]) -> str:
-    """A sentence on the labels that only one side has."""
-    taken = set(partners.values())
-    sides = {
-        "only R has": [label for i, label in enumerate(theirs) if i not in partners],
-        "only the port has": [label for i, label in enumerate(ours) if i not in taken],
-    }
-    return "; ".join(
-        f"{side} {', '.join(map(quoted, labels[:5]))}" + (f" and {len(labels) - 5} more" * (len(labels) > 5))
-        for side, labels in sides.items()
-        if labels
-    )
-
-
-def _same_kind(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    our_numbers, their_numbers = _as_numbers(ours), _as_numbers(theirs)
-    if our_numbers is None or their_numbers is None:
-        return _as_objects(ours), _as_objects(theirs)
-    common = np.result_type(our_numbers, their_numbers)
-    return our_numbers.astype(common, copy=False), their_numbers.astype(common, copy=False)
-
-
-def _as_numbers(values: np.ndarray) -> np.ndarray | None:
-    if values.dtype.kind in "biufc":
-        return values.astype(complex if values.dtype.kind == "c" else float, copy=False)
-    if values.dtype.kind != "O":
-        return None
-    missing = pd.isna(values)
-    if all(
-        isinstance(value, int | float | np.integer | np.floating | np.bool_) for value in values[~missing]
-    ):
-        return np.where(missing, np.nan, values).astype(float)
-    return None
-
-
-def _as_objects(values: np.ndarray) -> np.ndarray:
-    objects = pd.Series(values)
-    if pd.api.types.infer_dtype(objects, skipna=True) in ("date", "datetime", "datetime64"):
-        objects = pd.to_datetime(objects, utc=True)
-    return objects.astype(object).to_numpy(copy=True, na_value=None)
+    return axis.map(label_of) if isinstance(axis, pd.MultiIndex) else axis

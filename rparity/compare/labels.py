@@ -1,12 +1,16 @@
 """One spelling for labels that R, patsy, formulaic and pandas each write in their own way."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 INTERCEPT = "(Intercept)"
+LISTED = 5
 
 _INTERCEPTS = {INTERCEPT, "Intercept", "intercept", "const", "(intercept)"}
 # The headings of statsmodels' tables, as R words them.
@@ -34,13 +38,20 @@ _HEADINGS = {
 _STANDARDISED = re.compile(r"(?:standardize|scale)\(([\w.]+)(?:,ddof=1)?\)")
 _AS_FACTOR = re.compile(r"(?:C|factor|as\.factor|ordered|as\.ordered|relevel)\(")
 _QUOTED_NAME = re.compile(r"""Q\((["'])(.*?)\1\)|`(.*?)`""")
-_MODULE = re.compile(r"\b(?:np|numpy|math)\.")
+# Python's modules, and the steps of a scikit-learn ColumnTransformer.
+_MODULE = re.compile(r"\b(?:np|numpy|math)\.|^[a-z]+__(?=[A-Za-z])")
 _POWER = re.compile(r"(?:power|pow)\(([\w.]+),(\d+)\)")
 _BRACKETED_LEVEL = re.compile(r"(.+?)\[(?:T\.)?(.*)\]", re.DOTALL)
 _POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
 _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?)%")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
 _SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
+_TAIL = re.compile(r"(?:^|[^a-z])(?:p|pr|prob|[pq][-_. ]?val(?:ue)?s?|padj|fdr)(?:$|[^a-z])", re.IGNORECASE)
+
+
+def names_a_tail(label: object) -> bool:
+    """Whether a label says that its value is a p-value, in which every digit counts however small it is."""
+    return isinstance(label, str) and _TAIL.search(label) is not None
 
 
 def as_label(value: object) -> str:
@@ -48,6 +59,46 @@ def as_label(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
     return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def quoted(label: Any) -> str:
+    return json.dumps(label, ensure_ascii=False) if isinstance(label, str) else str(label)
+
+
+def pair_labels(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    """The position of the port's label for each position of R's: the same text, or else the same meaning.
+
+    Repeated labels pair in order. Different spellings pair only where that is unambiguous.
+    """
+    waiting: dict[str, list[int]] = {}
+    for position in reversed(range(len(ours))):
+        waiting.setdefault(ours[position], []).append(position)
+    partners = {i: waiting[label].pop() for i, label in enumerate(theirs) if waiting.get(label)}
+    our_rest = {i: canonical(ours[i]) for positions in waiting.values() for i in positions}
+    their_rest = {i: canonical(label) for i, label in enumerate(theirs) if i not in partners}
+    our_counts, their_counts = Counter(our_rest.values()), Counter(their_rest.values())
+    positions = {meaning: i for i, meaning in our_rest.items()}
+    for i, meaning in their_rest.items():
+        if our_counts[meaning] == their_counts[meaning] == 1:
+            partners[i] = positions[meaning]
+    return partners
+
+
+def unpaired(ours: Sequence[str], theirs: Sequence[str], partners: Mapping[int, int]) -> str:
+    """A sentence on the labels that only one side has."""
+    taken = set(partners.values())
+    only_r = [quoted(label) for i, label in enumerate(theirs) if i not in partners]
+    only_port = [quoted(label) for i, label in enumerate(ours) if i not in taken]
+    return one_sided(only_r, len(only_r), only_port, len(only_port))
+
+
+def one_sided(only_r: Sequence[str], in_r: int, only_port: Sequence[str], in_port: int) -> str:
+    """The first few of the things that only one side has, given with their counts."""
+    return "; ".join(
+        f"only {side} has {', '.join(first[:LISTED])}" + f" and {count - LISTED} more" * (count > LISTED)
+        for side, first, count in (("R", only_r, in_r), ("the port", only_port, in_port))
+        if count
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -11,11 +11,13 @@ class Tolerance:
     """``digits`` must agree in every element, unless it is within ``atol``.
 
     An element smaller than ``floor`` times R's largest is judged against that size instead of its own.
+    Whole numbers match exactly, unless the digits were ``given`` by the user.
     """
 
     digits: float = 6
     floor: float = 0.0
     atol: float = 0.0
+    given: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.digits <= math.inf:

@@ -1,117 +1,176 @@
 """Comparing two values of any structure, leaf by leaf."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import zip_longest
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rparity.compare.align import Aligned, Mismatch, align, pair_labels, quoted, unpaired
-from rparity.compare.digits import digits_of_agreement, to_digits
+from rparity.compare.align import Mismatch, align, as_pandas, is_labelled, pair_columns
+from rparity.compare.elements import Comparison, errors_by_column, errors_of, mismatch, summed_up
+from rparity.compare.labels import names_a_tail, pair_labels, quoted, unpaired
+from rparity.compare.rows import Pair
+from rparity.compare.tables import Lined, Table, counts_positions, label_of, line_up
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """The result for one vector, matrix or table. ``digits`` is the worst of its ``size`` elements'."""
-
-    name: str
-    agrees: bool
-    digits: float
-    size: int
-    detail: str = ""
+_MOST_NAMED = 1000
 
 
 def compare(port: Any, r: Any, tolerance: Tolerance, name: str = "value") -> list[Comparison]:
     """Compare every element. The sizes add up to 0 if there was nothing to compare."""
-    return list(_walk(port, r, tolerance, name))
+    return list(_walk(port, r, tolerance, name)) or [Comparison(name, True, ALL_DIGITS, 0)]
+
+
+def fields_of(value: Any) -> Mapping[Any, Any] | None:
+    """The parts of a mapping, a named tuple, a dataclass or a namespace."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return value._asdict()
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return vars(value) if isinstance(value, SimpleNamespace) else None
 
 
 def _walk(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Comparison]:
+    port, r = as_pandas(port), as_pandas(r)
+    # A named tuple is also a sequence, and pairs by position with anything that has no names.
+    if not isinstance(port, tuple) or isinstance(r, Mapping | tuple):
+        port, r = (value if (fields := fields_of(value)) is None else fields for value in (port, r))
     if port is None and r is None:
         yield Comparison(name, True, ALL_DIGITS, 0)
-    elif port is None or r is None:
-        yield _mismatch(name, f"{'R' if r is None else 'the port'} has no value")
-    elif (
-        isinstance(port, Mapping | pd.DataFrame)
-        and isinstance(r, Mapping | pd.DataFrame)
-        and not (isinstance(port, pd.DataFrame) and isinstance(r, pd.DataFrame))
-    ):
-        ours, theirs = list(port.keys()), list(r.keys())
-        our_labels, their_labels = list(map(str, ours)), list(map(str, theirs))
-        partners = pair_labels(our_labels, their_labels)
-        if problem := unpaired(our_labels, their_labels, partners):
-            yield _mismatch(name, problem)
-        for i, j in sorted(partners.items()):
-            yield from _walk(port[ours[j]], r[theirs[i]], tolerance, f"{name}[{quoted(theirs[i])}]")
+    elif r is None or (port is None and pd.isna(r) is not True):
+        yield mismatch(name, f"{'R' if r is None else 'the port'} has no value")
+    elif isinstance(port, Mapping) and isinstance(r, Mapping):
+        yield from _by_name(port, r, tolerance, name)
+    elif all(is_labelled(value) or isinstance(value, Mapping) for value in (port, r)):
+        yield from _tables(port, r, tolerance, name)
     elif _is_nested(port) and _is_nested(r):
         if len(port) != len(r):
-            yield _mismatch(name, f"R has {len(r)} elements and the port {len(port)}")
+            yield mismatch(name, f"R has {len(r)} elements and the port {len(port)}")
             return
         for i, (our, their) in enumerate(zip(port, r, strict=True)):
             yield from _walk(our, their, tolerance, f"{name}[{i}]")
+    elif isinstance(r, pd.DataFrame) and is_records(port):
+        yield from _tables(pd.DataFrame(list(map(fields_of, port))), r, tolerance, name)
     else:
-        try:
-            aligned = align(port, r)
-        except Mismatch as problem:
-            yield _mismatch(name, str(problem))
-        else:
-            yield _leaf(aligned, tolerance, name, by_column=isinstance(r, pd.DataFrame))
+        yield _arrays(port, r, tolerance, name)
+
+
+def is_records(value: Any) -> bool:
+    """Whether it is a table held as a list of its rows, each with named parts."""
+    return isinstance(value, list | tuple) and bool(value) and all(fields_of(x) is not None for x in value)
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, list | tuple) and not all(map(np.isscalar, value))
+    return isinstance(value, list | tuple) and not all(map(pd.api.types.is_scalar, value))
 
 
-def _mismatch(name: str, problem: str) -> Comparison:
-    return Comparison(name, False, 0.0, 1, f"{name}   {problem}")
+def _by_name(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Comparison]:
+    ours, theirs = list(port.keys()), list(r.keys())
+    our_labels, their_labels = list(map(label_of, ours)), list(map(label_of, theirs))
+    partners = pair_labels(our_labels, their_labels)
+    if problem := unpaired(our_labels, their_labels, partners):
+        yield mismatch(name, problem)
+    for i, j in sorted(partners.items()):
+        yield from _walk(port[ours[j]], r[theirs[i]], tolerance, f"{name}[{quoted(theirs[i])}]")
 
 
-def _leaf(aligned: Aligned, tolerance: Tolerance, name: str, *, by_column: bool) -> Comparison:
-    port, r = aligned.port, aligned.r
-    if not r.size:
+def _tables(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Comparison]:
+    ours, theirs = as_table(port, r), as_table(r, port)
+    if ours is None or theirs is None:
+        yield from _by_name(port, r, tolerance, name)
+        return
+    port, r = same_form(ours, theirs)
+    if port.ndim != r.ndim:
+        yield _arrays(port, r, tolerance, name)
+        return
+    tables = Table.of(port), Table.of(r, in_r=True)
+    partners, problem = pair_columns(port, r, *tables) if r.ndim == 2 else ({0: 0}, "")
+    lined = line_up(*tables, partners)
+    yield from (mismatch(name, text) for text in (problem, lined.problem) if text)
+    if lined.rows is None:
+        return
+    for i, pair in lined.pairs.items():
+        heading = "" if r.ndim == 1 else str(i) if counts_positions(r.columns) else quoted(pair.label)
+        own = f"{name}[{heading}]" if heading else name
+        subscript = f"{name}[".replace("%", "%%") + "%s" + f", {heading}".replace("%", "%%") * bool(heading)
+        yield from compare_column(lined, pair, tolerance, own, (subscript + "]").__mod__)
+
+
+def compare_column(
+    lined: Lined, pair: Pair, tolerance: Tolerance, name: str, subscript: Callable[[str], str]
+) -> Iterator[Comparison]:
+    """``subscript`` makes the expression that reaches an element from the name of its row."""
+    port, r = lined.vectors(pair)
+    if lined.is_key(pair):
+        yield Comparison(name, True, ALL_DIGITS, len(r))
+    elif any(x.kind == "objects" and not all(map(pd.api.types.is_scalar, x.values)) for x in (port, r)):
+        for i in range(len(r)):
+            yield from _walk(port.values[i], r.values[i], tolerance, subscript(lined.place(i)))
+    else:
+        found = errors_of(port, r, tolerance, lined.scale(pair), terms=pair.terms)
+        yield summed_up(name, port, r, *found, lambda i: subscript(lined.place(i)))
+
+
+def as_table(value: Any, other: Any) -> Any:
+    """A mapping as a series or a frame like the other value, or None if it holds anything else."""
+    if not isinstance(value, Mapping):
+        return value
+    parts = [as_pandas(part) for part in value.values()]
+    if all(map(pd.api.types.is_scalar, parts)):
+        series = pd.Series(parts, pd.Index(list(value)), dtype=object)
+        headings = pair_labels(list(map(label_of, value)), list(map(label_of, other.keys())))
+        return series.to_frame().T if other.ndim == 2 and headings else series
+    lengths = {len(part) if pd.api.types.is_list_like(part) else None for part in parts}
+    if other.ndim == 1 or len(lengths) > 1 or any(getattr(part, "ndim", 1) != 1 for part in parts):
+        return None
+    if any(isinstance(part, pd.Series) and not part.index.equals(parts[0].index) for part in parts[1:]):
+        return None
+    return pd.DataFrame(dict(zip(value, parts, strict=True)))
+
+
+def same_form(port: Any, r: Any) -> tuple[Any, Any]:
+    """A series and a frame as two series or two frames, where one is the other in another layout."""
+    if port.ndim == r.ndim:
+        return port, r
+    series, frame = (port, r) if port.ndim == 1 else (r, port)
+    frame, series = _relaid(frame, series)
+    return (series, frame) if port.ndim == 1 else (frame, series)
+
+
+def _relaid(frame: pd.DataFrame, series: pd.Series) -> tuple[Any, Any]:
+    rows, width = frame.shape
+    levels = series.index.nlevels
+    if rows == 1 and width > 1 and (len(series) > 1 or width != levels + 1):
+        return frame, series.to_frame().T.reset_index(drop=True)
+    if width == 1:
+        return frame.iloc[:, 0], series
+    if width == levels + 1 and frame.index.dtype.kind in "iu" and frame.index.name is None:
+        labels = list(map(label_of, frame.columns))
+        position = pair_labels(labels, [label_of(series.name)]).get(0, width - 1)
+        if not counts_positions(series.index):
+            return frame.set_index([x for j, x in enumerate(frame.columns) if j != position]).iloc[
+                :, 0
+            ], series
+    elif levels == frame.index.nlevels + frame.columns.nlevels and frame.columns.is_unique:
+        return frame.stack(list(range(frame.columns.nlevels)), future_stack=True), series
+    return frame, series
+
+
+def _arrays(port: Any, r: Any, tolerance: Tolerance, name: str) -> Comparison:
+    try:
+        aligned = align(port, r)
+    except Mismatch as problem:
+        return mismatch(name, str(problem))
+    tails = np.zeros(aligned.shape, dtype=bool)
+    for axis, labels in enumerate(aligned.axes):
+        if labels is not None and len(labels) <= _MOST_NAMED:
+            np.moveaxis(tails, axis, 0)[list(map(names_a_tail, labels))] = True
+    ours, theirs = aligned.ours, aligned.theirs
+    if not len(theirs):
         return Comparison(name, True, ALL_DIGITS, 0)
-    # A table's columns may hold different things, so each sets its own scale.
-    step = aligned.shape[1] if by_column and (r.dtype == object or not tolerance.floor) else 1
-    parts = [_errors(port[j::step], r[j::step], tolerance) for j in range(step)]
-    errors, within = (
-        parts[0] if step == 1 else (np.stack(part, axis=1).ravel() for part in zip(*parts, strict=True))
-    )
-    if within.all():
-        return Comparison(name, True, to_digits(errors.max()), r.size)
-    worst = int(np.argmax(np.where(within, -1.0, errors)))
-    digits = to_digits(errors[worst])
-    detail = f"{name}{aligned.place(worst)}   {_side_by_side(port[worst], r[worst], digits)}"
-    if r.size > 1:
-        detail += f"   ({np.count_nonzero(~within)} of {r.size} elements differ)"
-    return Comparison(name, False, digits, r.size, detail)
-
-
-def _errors(port: np.ndarray, r: np.ndarray, tolerance: Tolerance) -> tuple[np.ndarray, np.ndarray]:
-    if r.dtype == object:
-        column = align(port, r)
-        port, r = column.port, column.r
-    if r.dtype != object:
-        return digits_of_agreement(port, r, tolerance)
-    same = np.array([np.array_equal(a, b) for a, b in zip(port, r, strict=True)])
-    return np.where(same, 0.0, np.inf), same
-
-
-def _side_by_side(port: Any, r: Any, digits: float) -> str:
-    if isinstance(port, str) and isinstance(r, str) and "\n" in port + r:
-        lines = zip_longest(port.split("\n"), r.split("\n"))
-        number, (ours, theirs) = next((i, pair) for i, pair in enumerate(lines, 1) if pair[0] != pair[1])
-        return f"line {number}:\n  R    {theirs!r}\n  port {ours!r}"
-    if not (isinstance(port, float) and isinstance(r, float)):
-        return f"R {_shown(r, 17)}   port {_shown(port, 17)}"
-    # Just enough digits for the two to look different.
-    shown = next((n for n in range(max(4, int(digits) + 2), 17) if f"{port:.{n}g}" != f"{r:.{n}g}"), 17)
-    return f"R {_shown(r, shown)}   port {_shown(port, shown)}   {np.floor(digits * 10) / 10:g} digits agree"
-
-
-def _shown(value: Any, digits: int) -> str:
-    if value is None or (isinstance(value, float) and np.isnan(value)):
-        return "NA"
-    return f"{value:.{digits}g}" if isinstance(value, float) else quoted(value)
+    found = errors_by_column(ours, theirs, aligned.shape, tolerance, tails.ravel())
+    return summed_up(name, ours, theirs, *found, lambda i: name + aligned.place(i))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.compare.align import pair_labels, quoted
+from rparity.compare.labels import pair_labels, quoted
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
 from rparity.diagnosis.cause import Cause

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.audit.suite import Quantity
-from rparity.compare.align import pair_labels
-from rparity.compare.labels import as_label
+from rparity.compare.labels import as_label, pair_labels
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
 from rparity.diagnosis.evidence import MOST_PARAMETERS

@@ -16,7 +16,7 @@ TABLE = pd.DataFrame({"estimate": [1.0, -2.0], "p": [0.5, 1e-20]}, index=["a", "
     [
         (1.0000009, 1.0),
         ([1.0, -1.1, 3e-17], [1.0, -1.1, 0.0]),
-        ([1.0, 0.9, 0.0], [1.0, 0.9, 3e-17]),
+        ([1.0, -0.9, 0.0], [1.0, -0.9, 3e-17]),
         ([np.nan, np.inf, None], [rparity.NA_REAL, np.inf, np.nan]),
         (COEFFICIENTS[::-1], COEFFICIENTS),
         (COEFFICIENTS.to_numpy(), COEFFICIENTS),
