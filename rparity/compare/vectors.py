@@ -82,12 +82,11 @@ def _typed(values: Any) -> Vector:
     if isinstance(dtype, pd.CategoricalDtype):
         levels = Vector.of(dtype.categories)
         if levels.kind in ("text", "objects"):
-            labels = pd.Index(list(map(as_label, dtype.categories)), dtype=object)
-            return Vector("text", values.map(dict(zip(dtype.categories, labels, strict=True))), spelled=True)
+            codes, labels = pd.factorize(np.array(list(map(as_label, dtype.categories)), dtype=object))
+            relabelled = np.append(codes, -1)[values.codes]
+            return Vector("text", pd.Categorical.from_codes(relabelled, pd.Index(labels, object)), True)
         return _typed(np.asarray(values))
-    if isinstance(dtype, pd.IntervalDtype):
-        return _typed(pd.Categorical(values))
-    if isinstance(dtype, pd.PeriodDtype):
+    if isinstance(dtype, pd.IntervalDtype | pd.PeriodDtype):
         return Vector("text", pd.Categorical(values).rename_categories(str), spelled=True)
     if dtype.kind == "M":
         return _times(values)

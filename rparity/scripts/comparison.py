@@ -92,8 +92,8 @@ def judge_pairing(pairing: Pairing) -> tuple[Finding, ...]:
 
 def _judge(paired: Paired, settings: Settings) -> Finding:
     name, quantity = paired.quantity.name, paired.quantity
-    if rule := settings.rule("tolerances", name):
-        quantity = Quantity(name, **vars(rule.tolerance), reason=rule.reason)
+    if (rule := settings.rule("tolerances", name)) and (limit := rule.tolerance):
+        quantity = Quantity(name, limit.digits, limit.floor, limit.atol, rule.reason)
     finding = judge(name, paired.port, paired.r, quantity)
     deviation = settings.rule("deviations", name)
     if finding.verdict != "differ":
@@ -102,7 +102,8 @@ def _judge(paired: Paired, settings: Settings) -> Finding:
         return replace(finding, detail=finding.detail + _position_hint(paired))
     if deviation.tolerance is None:
         return replace(finding, verdict="agree", tolerance=None, reason=deviation.reason, deviation=True)
-    bounded = Quantity(name, **vars(deviation.tolerance), reason=deviation.reason, deviation=True)
+    limit = deviation.tolerance
+    bounded = Quantity(name, limit.digits, limit.floor, limit.atol, deviation.reason, deviation=True)
     return replace(judge(name, paired.port, paired.r, bounded), detail=finding.detail)
 
 

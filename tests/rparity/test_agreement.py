@@ -167,7 +167,8 @@ def test_bins_pair_with_those_of_cut(r, lowest):
 def test_dates_and_durations(r):
     got = r("""
         day <- as.Date(c("2020-01-01", "2020-03-01", NA))
-        list(day = day, gap = day - day[1], mid = mean(day[1:2] + 0:1), table = data.frame(gap = day - day[1]),
+        list(day = day, gap = day - day[1], mid = mean(day[1:2] + 0:1),
+             table = data.frame(gap = day - day[1]),
              hours = as.difftime(1.5, units = "hours"), time = as.POSIXct("2020-01-01 09:00", "Asia/Tokyo"))
     """)
     day = pd.Series(pd.to_datetime(["2020-01-01", "2020-03-01", None]))
