@@ -18,10 +18,17 @@ def two_sided_p(statistics: np.ndarray, df: float = math.inf) -> np.ndarray:
 
 def critical_value(level: float, df: float = math.inf) -> float:
     """The half-width, in standard errors, of a t interval, or of a normal one where ``df`` is infinite."""
-    from scipy.special import ndtri, stdtrit
+    from scipy.special import betaln, ndtri, stdtr, stdtrit
 
     tail = (1 - level) / 2
-    return -float(ndtri(tail) if df == math.inf else stdtrit(df, tail))
+    if df == math.inf:
+        return -float(ndtri(tail))
+    t = float(stdtrit(df, tail))
+    if not math.isfinite(t):
+        return -t
+    # SciPy before 1.17 stops its search at about 11 digits. One Newton step gives the rest.
+    density = math.exp(-(df + 1) / 2 * math.log1p(t * t / df) - betaln(0.5, df / 2)) / math.sqrt(df)
+    return float(stdtr(df, t) - tail) / density - t
 
 
 def chi_squared_p(statistics: ArrayLike, df: ArrayLike) -> np.ndarray:

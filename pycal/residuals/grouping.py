@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pycal.checks import choice
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
+from pycal.numerics.extended import extended_sums
 from pycal.residuals.kernels import Block, Floats
 from pycal.residuals.simulations import Simulations
 
@@ -34,10 +35,7 @@ class Grouping:
             combined = [np.apply_along_axis(self.combine, -1, group) for group in groups]
             return np.stack(combined, axis=-1, dtype=float)
         # R adds in extended precision, which decides whether sums of decimals tie.
-        sums = np.add.reduceat(values, self.starts, axis=-1, dtype=np.longdouble)
-        if self.combine == "mean":
-            sums /= np.diff(self.starts, append=self.rows.size)
-        return sums.astype(float)
+        return extended_sums(values, self.starts, mean=self.combine == "mean")
 
 
 @dataclass(frozen=True, eq=False)

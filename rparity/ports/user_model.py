@@ -26,6 +26,8 @@ def read_model(path: Path, formula: str, reading: Mapping[str, Any]) -> Model:
     except pycal.PycalError as error:
         raise RparityError(str(error)) from error
     data = data[[name for name in data if needed is None or name in needed]].reset_index(drop=True)
+    # A file's own contrasts would reach pycal alone, so both sides take the default ones.
+    data.attrs.clear()
     # A gap in the file is R's NA. NaN would become a level of its own in factor().
     for name, column in data.select_dtypes("float64").items():
         data[name] = np.where(column.isna(), NA_REAL, column)

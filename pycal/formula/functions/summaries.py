@@ -7,11 +7,12 @@ import numpy as np
 from pycal.formula.arguments import Argument, Site
 from pycal.formula.quantiles import quantile
 from pycal.formula.values import Factor, Matrix, Value
+from pycal.numerics.extended import extended_sum
 
 
 def _mean(x: np.ndarray) -> float:
     # R sums in extended precision, which decides comparisons such as x > mean(x) at a tie.
-    return float(x.sum(dtype=np.longdouble) / len(x))
+    return float(extended_sum(x, mean=True))
 
 
 def _variance(x: np.ndarray) -> float:
@@ -81,7 +82,7 @@ FUNCTIONS: dict[str, Callable[..., Argument]] = {
     "sd": _summary(lambda x: np.sqrt(_variance(x))),
     "min": _summary(np.min),
     "max": _summary(np.max),
-    "sum": _summary(lambda x: float(x.sum(dtype=np.longdouble))),
+    "sum": _summary(lambda x: float(extended_sum(x))),
     "quantile": quantile_,
     "scale": scale,
 }

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pycal.models.vglm.links import VGAM_LINKS, VgamLink
+from pycal.numerics.extended import extended_sum
 
 EPSILON = float(np.finfo(float).eps)
 _TINY = EPSILON**0.5
@@ -97,7 +98,7 @@ class Multinomial(Family):
             # R sums in extended precision and in the user's order, which decides where a probability first
             # rounds to 1, and so which steps are halved.
             in_order = np.insert(mu[:-1], self.reference, mu[-1], axis=0)
-            return mu / in_order.sum(axis=0, dtype=np.longdouble).astype(float)
+            return mu / extended_sum(in_order.T)
         mu /= mu.sum(axis=0)
         return mu
 
