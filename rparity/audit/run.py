@@ -42,6 +42,7 @@ def judge(name: str, port_value: Any, r_value: Any, quantity: Quantity) -> Findi
         port_value,
         r_value,
         size=sum(comparison.size for comparison in comparisons),
+        gap=max(comparison.gap for comparison in comparisons),
     )
 
 

@@ -21,13 +21,17 @@ _INSTANT = np.timedelta64(1, "us")
 
 @dataclass(frozen=True)
 class Comparison:
-    """The result for one vector, matrix or column. ``digits`` is the worst of its ``size`` elements'."""
+    """The result for one vector, matrix or column. ``digits`` is the worst of its ``size`` elements'.
+
+    Elements that only ``atol`` accepts have no digits to count: ``gap`` is their largest difference.
+    """
 
     name: str
     agrees: bool
     digits: float
     size: int
     detail: str = ""
+    gap: float = 0.0
 
 
 def mismatch(name: str, problem: str) -> Comparison:
@@ -93,13 +97,23 @@ def errors_by_column(
 
 
 def summed_up(
-    name: str, port: Vector, r: Vector, errors: np.ndarray, within: np.ndarray, place: Callable[[int], str]
+    name: str,
+    port: Vector,
+    r: Vector,
+    errors: np.ndarray,
+    within: np.ndarray,
+    place: Callable[[int], str],
+    tolerance: Tolerance,
 ) -> Comparison:
     """``place`` gives the expression that reaches an element."""
     if not len(r):
         return Comparison(name, True, ALL_DIGITS, 0)
     if within.all():
-        return Comparison(name, True, to_digits(errors.max()), len(r))
+        allowed = np.flatnonzero(errors > 10.0**-tolerance.digits) if tolerance.atol else ()
+        if not len(allowed) or (both := alike(port, r)) is None or both[1].values.dtype.kind not in "ifc":
+            return Comparison(name, True, to_digits(errors.max()), len(r))
+        gap = float(np.abs(both[0].values[allowed] - both[1].values[allowed]).max())
+        return Comparison(name, True, to_digits(np.delete(errors, allowed).max(initial=0)), len(r), gap=gap)
     outside = np.flatnonzero(~within)
     worst = outside[np.argsort(-errors[outside], kind="stable")[:_WORST_SHOWN]]
     both = alike(port, r)

@@ -112,7 +112,7 @@ def compare_column(
             yield from _walk(port.values[i], r.values[i], tolerance, subscript(lined.place(i)))
     else:
         found = errors_of(port, r, tolerance, lined.scale(pair), terms=pair.terms)
-        yield summed_up(name, port, r, *found, lambda i: subscript(lined.place(i)))
+        yield summed_up(name, port, r, *found, lambda i: subscript(lined.place(i)), tolerance)
 
 
 def as_table(value: Any, other: Any) -> Any:
@@ -173,4 +173,4 @@ def _arrays(port: Any, r: Any, tolerance: Tolerance, name: str) -> Comparison:
     if not len(theirs):
         return Comparison(name, True, ALL_DIGITS, 0)
     found = errors_by_column(ours, theirs, aligned.shape, tolerance, tails.ravel())
-    return summed_up(name, ours, theirs, *found, lambda i: name + aligned.place(i))
+    return summed_up(name, ours, theirs, *found, lambda i: name + aligned.place(i), tolerance)
