@@ -8,10 +8,12 @@ import numpy as np
 
 from pycal.checks import warn
 from pycal.errors import FormulaError
-from pycal.formula.syntax import Node
+from pycal.formula.syntax import Node, names_in
 from pycal.formula.values import Factor, Matrix, Value, to_factor
 
 MAX_SEQUENCE = 10_000
+# Where a fit's memory holds the constants that its formula names. No expression is written so.
+CONSTANTS = "<constants>"
 
 Learned = TypeVar("Learned")
 Argument = Value | None
@@ -36,6 +38,10 @@ class Site:
         if self.node.text not in self.memory:
             self.memory[self.node.text] = compute()
         return self.memory[self.node.text]
+
+    def is_constant(self, node: Node) -> bool:
+        """Whether an expression names no column."""
+        return all(name in self.memory.get(CONSTANTS, ()) for name in names_in(node))
 
     def error(self, problem: str) -> FormulaError:
         return FormulaError(f"In {self.node.text[:200]}: {problem}.")

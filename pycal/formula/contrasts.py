@@ -10,7 +10,7 @@ from pycal.errors import DataError
 from pycal.formula.polynomials import orthonormal_polynomials
 from pycal.formula.values import Contrast, Factor
 
-SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS")
+SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS", "Treatment", "Sum", "Helmert")
 _MOST_POLYNOMIAL_LEVELS = 95
 
 
@@ -67,6 +67,11 @@ def _from_scheme(contrast: Contrast, levels: tuple[str, ...], variable: str) -> 
         raise DataError(
             f"{variable!r} was saved with the unknown contrasts {contrast.scheme!r}. Pass contrasts=."
         )
+    if contrast.scheme in ("Treatment", "Sum", "Helmert"):
+        # car's versions differ only in their labels.
+        plain = _from_scheme(replace(contrast, scheme=contrast.scheme.lower()), levels, variable)
+        names = levels[:-1] if contrast.scheme == "Sum" else plain.suffixes
+        return replace(plain, suffixes=tuple(f"[{contrast.scheme[0]}.{name}]" for name in names))
     if contrast.scheme == "sum":
         return Coding(numbered(count - 1), matrix=np.vstack([np.eye(count - 1), -np.ones(count - 1)]))
     if contrast.scheme == "helmert":

@@ -1,6 +1,6 @@
 """One view of the tables that pycal accepts: pandas, polars, Arrow, or a mapping of arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sized
 from copy import copy
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 class Table:
     """Reads columns by name, each once, and remembers which were read."""
 
-    __slots__ = ("data", "labels", "names", "positions", "read", "rows")
+    __slots__ = ("constants", "data", "labels", "names", "positions", "read", "rows")
 
     def __init__(self, data: Any) -> None:
         self.labels: pd.Index | None = None
@@ -46,11 +46,25 @@ class Table:
         self.data = data
         self.names = names
         self.positions = {str(name): position for position, name in enumerate(names)}
+        self.constants: frozenset[str] = frozenset()
         self.read: dict[str, Value] = {}
         self.rows: np.ndarray | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.positions
+
+    def find_constants(self, used: Collection[str], known: Collection[str] | None = None) -> None:
+        """Note which of a mapping's ``used`` entries are no columns, such as knots or a degree.
+
+        They are those shorter than the longest. In new data, only those that were ``known`` as constants are.
+        """
+        if not isinstance(self.data, Mapping):
+            return
+        sizes = {name: _size(self.raw(name)) for name in used if name in self}
+        longest = max((size for name, size in sizes.items() if name not in (known or ())), default=0)
+        self.constants = frozenset(
+            name for name, size in sizes.items() if size != longest and (known is None or name in known)
+        )
 
     def raw(self, name: str) -> Any:
         """A column as the table stores it."""
@@ -102,9 +116,16 @@ class Table:
             return self.data.index
         if not isinstance(self.data, Mapping):
             return pd.RangeIndex(len(self.data))
-        columns = [*map(self.raw, self.read), *self.data.values()]
+        columns = [
+            *map(self.raw, self.read),
+            *(self.raw(name) for name in self.positions if name not in self.constants),
+        ]
         labels = index_of(next(filter(pd.api.types.is_list_like, columns), range(1)))
         return self.labels if self.labels is not None and len(self.labels) == len(labels) else labels
+
+
+def _size(values: Any) -> int:
+    return len(values) if pd.api.types.is_list_like(values) and isinstance(values, Sized) else 1
 
 
 def snapshot(data: Any) -> Any:

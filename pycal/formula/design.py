@@ -19,7 +19,7 @@ from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
 from pycal.formula.spec import Design, DesignSpec, Response
 from pycal.formula.syntax import Chain, Name, Node
-from pycal.formula.terms import Term, Terms, formula_terms, has_dot
+from pycal.formula.terms import Term, Terms, formula_terms, has_dot, names_written
 from pycal.formula.values import Contrast, Factor, Matrix, Value, is_missing, kind_of, logical
 
 __all__ = ["Column", "Design", "DesignSpec", "Part", "Response", "Term", "build_design", "response_of"]
@@ -28,7 +28,11 @@ __all__ = ["Column", "Design", "DesignSpec", "Part", "Response", "Term", "build_
 def _terms(formula: str, table: Table) -> Terms:
     if not isinstance(formula, str):
         raise FormulaError(f"The formula must be text such as 'y ~ x', not {type(formula).__name__}.")
-    return formula_terms(formula, tuple(table.positions) if has_dot(formula) else ())
+    table.find_constants(names_written(formula))
+    columns = (
+        tuple(name for name in table.positions if name not in table.constants) if has_dot(formula) else ()
+    )
+    return formula_terms(formula, columns)
 
 
 def _refuse_random_effect(node: Node, table: Table) -> None:

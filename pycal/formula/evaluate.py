@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from pycal.errors import FormulaError
-from pycal.formula.arguments import Argument, Site
+from pycal.formula.arguments import CONSTANTS, Argument, Site
 from pycal.formula.contrasts import scheme_named
-from pycal.formula.data import Table
+from pycal.formula.data import Table, as_variable, snapshot
 from pycal.formula.functions import find_function
 from pycal.formula.operators import binary, unary
-from pycal.formula.syntax import Call, Chain, Constant, Name, Node, Unary
+from pycal.formula.syntax import Call, Chain, Constant, Name, Node, Unary, names_in
 from pycal.formula.values import Factor, Value, logical, to_factor
 
 _BUILT_IN: dict[str, float | bool] = {"pi": math.pi, "T": True, "F": False}
@@ -29,6 +29,8 @@ def evaluate(node: Node, table: Table, memory: dict[str, Any]) -> Value:
         value = _evaluate(node, table, memory)
     if value is None:
         raise FormulaError(f"{node.text} has no values.")
+    if len(value) == 1 and any(names_in(node)) and Site(node, memory).is_constant(node):
+        return value[np.zeros(len(table.index()), dtype=np.intp)]
     return value
 
 
@@ -48,7 +50,7 @@ def _evaluate(node: Node, table: Table, memory: dict[str, Any]) -> Argument:
         case Name():
             if node.name in _BUILT_IN and node.name not in table:
                 return _constant(_BUILT_IN[node.name])
-            return _as_fitted(site, table.column(node.name))
+            return _named(site, node.name, table)
         case Unary():
             return unary(site, node.operator, _evaluate(node.operand, table, memory))
         case Chain():
@@ -64,6 +66,16 @@ def _evaluate(node: Node, table: Table, memory: dict[str, Any]) -> Argument:
         values.append(_constant(argument.text) if is_scheme else _evaluate(argument, table, memory))
     positional, named = _match_arguments(site, node, function, values)
     return function(site, *positional, **named)
+
+
+def _named(site: Site, name: str, table: Table) -> Value:
+    """A column, or a constant given beside the columns. New data need not give the constant again."""
+    known = site.memory.get(CONSTANTS, {})
+    if name in table.constants:
+        site.memory[CONSTANTS] = known = known | {name: as_variable(snapshot(table.raw(name)), name)}
+    elif name in table or name not in known:
+        return _as_fitted(site, table.column(name))
+    return known[name]
 
 
 def _as_fitted(site: Site, value: Value) -> Value:

@@ -109,6 +109,8 @@ def binary(site: Site, operator: str, left: Argument, right: Argument) -> Value:
         return elementwise(site, _ARITHMETIC[operator], left, right)
     if operator in _COMPARISONS:
         return _compare(site, operator, left, right)
+    if operator == "~":
+        raise site.error("a formula cannot stand inside another")
     if operator == "%in%":
         return _member(site, left, right)
     if operator == ":":

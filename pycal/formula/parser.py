@@ -38,6 +38,7 @@ _CONSTANTS = {
     "NaN": Constant("NaN", math.nan),
     **dict.fromkeys(("NA", "NA_real_", "NA_integer_", "NA_character_"), Constant("NA", math.nan)),
 }
+_NOT_GIVEN = Constant("", None)
 _HINTS = {
     "$": "Name the column alone: x, not d$x.",
     "[": "Indexing is not supported: choose rows with subset, and put unusual names in backticks.",
@@ -150,7 +151,12 @@ class _Parser:
                 keyword = _unquote(token.text) if token.kind == "string" else self.name(token)
                 self.pending.pop()
             keywords.append(keyword)
-            arguments.append(self.expression())
+            is_empty = self.pending[-1].text in (",", ")")
+            argument = _NOT_GIVEN if is_empty or self.pending[-1].text == "~" else self.expression()
+            # A formula as an argument, such as a family's parallel = FALSE ~ x.
+            arguments.append(
+                make_chain(["~"], [argument, self.expression()]) if self.accept("~") else argument
+            )
         return make_call(function, arguments, keywords)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
+from pycal.formula.arguments import CONSTANTS
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
 from pycal.formula.frame import check_rows, numeric_argument, row_argument
@@ -115,6 +116,7 @@ class DesignSpec:
     def build(self, newdata: Any, *, offset: Any = None) -> "Design":
         """The fit's columns for new data. Every row is kept, with NaN where a value is missing."""
         table, memory, variables = Table(newdata), dict(self.memory), self.parsed.variables
+        table.find_constants(self.sources, memory.get(CONSTANTS, ()))
         values = {
             variables[position].text: evaluate(variables[position], table, memory)
             for position in self.parsed.used + self.parsed.offsets

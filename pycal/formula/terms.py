@@ -224,7 +224,13 @@ def formula_terms(formula: str, columns: tuple[str, ...] = ()) -> Terms:
     )
 
 
+@lru_cache(maxsize=256)
+def names_written(formula: str) -> frozenset[str]:
+    """The names on both sides of a formula."""
+    left, right = parse_formula(formula)
+    return frozenset([*(names_in(left) if left else ()), *names_in(right)])
+
+
 def names_used(formula: str) -> frozenset[str] | None:
     """The names that a formula mentions, or None where a dot stands for every column."""
-    left, right = parse_formula(formula)
-    return None if has_dot(formula) else frozenset([*(names_in(left) if left else ()), *names_in(right)])
+    return None if has_dot(formula) else names_written(formula)

@@ -16,7 +16,7 @@ FUNCTIONS: dict[str, Callable[..., Argument]] = {
     **bases.FUNCTIONS,
     **restricted.FUNCTIONS,
 }
-_PACKAGES = ("", "base", "stats", "splines", "rms")
+_PACKAGES = ("", "base", "stats", "splines", "rms", "VGAM", "car", "emmeans")
 
 
 def find_function(name: str) -> Callable[..., Argument]:

@@ -10,7 +10,7 @@ from pycal.formula.contrasts import numbered
 from pycal.formula.polynomials import Recurrence, orthonormal_polynomials
 from pycal.formula.quantiles import quantile
 from pycal.formula.splines import Pieces, b_spline, natural_spline
-from pycal.formula.syntax import Call, Node, names_in
+from pycal.formula.syntax import Call, Node
 from pycal.formula.values import Matrix
 from pycal.parallel.memory import require_memory
 
@@ -71,7 +71,7 @@ def _orthogonal(site: Site, columns: list[np.ndarray], degree: int) -> list[np.n
 def poly(site: Site, x: Argument, *more: Argument, degree: Argument = None, raw: Argument = None) -> Matrix:
     assert isinstance(site.node, Call)
     # A second argument that names no column is the degree.
-    if len(more) == 1 and degree is None and not any(names_in(_unnamed(site.node)[-1])):
+    if len(more) == 1 and degree is None and site.is_constant(_unnamed(site.node)[-1]):
         degree, more = more[0], ()
     highest = site.whole(degree, "degree", 1, MAX_DEGREE, default=1)
     arrays = [site.array(without_labels(value)) for value in (x, *more)]
@@ -188,4 +188,9 @@ def bs(
     return _spline_columns(site, pieces, values)
 
 
-FUNCTIONS: dict[str, Callable[..., Argument]] = {"poly": poly, "ns": ns, "bs": bs}
+FUNCTIONS: dict[str, Callable[..., Argument]] = {
+    # VGAM's "smart" bases remember what they learned from the data, as all of these do.
+    prefix + basis.__name__: basis
+    for basis in (poly, ns, bs)
+    for prefix in ("", "sm.")
+}

@@ -59,6 +59,21 @@ def identity(site: Site, x: Argument) -> Argument:
     return x
 
 
+def unclass(site: Site, x: Argument) -> Argument:
+    return without_labels(x)
+
+
+def rep(site: Site, x: Argument, times: Argument = None, *, each: Argument = None) -> Value:
+    vector = site.vector(x)
+    rounds, repeats = (
+        site.whole(count, name, 0, MAX_SEQUENCE, default=1)
+        for name, count in (("times", times), ("each", each))
+    )
+    if len(vector) * rounds * repeats > MAX_SEQUENCE:
+        raise site.error(f"the result may have at most {MAX_SEQUENCE:,} values")
+    return vector[np.tile(np.arange(len(vector)).repeat(repeats), rounds)]
+
+
 def offset(site: Site, object_: Argument) -> Value:
     return site.numbers(object_, "an offset")
 
@@ -164,6 +179,7 @@ _MATHEMATICAL: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     **{name: getattr(np, name) for name in ("floor", "trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "ceiling": np.ceil,
+    "inverse": np.reciprocal,
     "qlogis": _special("logit"),
     "plogis": _special("expit"),
     "qnorm": _special("ndtri"),
@@ -175,6 +191,8 @@ FUNCTIONS: dict[str, Callable[..., Argument]] = {
     "round": round_,
     "I": identity,
     "offset": offset,
+    "unclass": unclass,
+    "rep": rep,
     "as.numeric": as_numeric,
     "as.double": as_numeric,
     "as.integer": as_integer,

@@ -168,7 +168,7 @@ def with_contrasts(
         contrast = matrix_contrast(
             site.array(contr), contr.names if isinstance(contr, Matrix) else None, count
         )
-    if base is not None and contrast.scheme != "treatment":
+    if base is not None and contrast.scheme.lower() != "treatment":
         raise site.error("only treatment contrasts take a base")
     return replace(result, contrast=contrast)
 
@@ -181,7 +181,7 @@ def _contrast_matrix(scheme: str) -> Callable[..., Matrix]:
             levels = numbered(site.whole(n, "n", 2, _MOST_CONTRAST_LEVELS))
         if not 2 <= len(levels) <= _MOST_CONTRAST_LEVELS:
             raise site.error(f"there must be from 2 to {_MOST_CONTRAST_LEVELS:,} levels")
-        if base is not None and scheme != "treatment":
+        if base is not None and scheme.lower() != "treatment":
             raise site.error("only treatment contrasts take a base")
         contrast = Contrast(scheme, site.whole(base, "base", 1, len(levels), default=1))
         coding = contrast_coding(contrast, levels, site.node.text)

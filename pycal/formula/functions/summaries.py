@@ -85,4 +85,5 @@ FUNCTIONS: dict[str, Callable[..., Argument]] = {
     "sum": _summary(lambda x: float(extended_sum(x))),
     "quantile": quantile_,
     "scale": scale,
+    "sm.scale": scale,
 }

@@ -1,13 +1,14 @@
 """``loess``: from a formula and R's arguments to a fitted surface."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pycal.checks import choice, number, public, warn, whole_number
 from pycal.errors import DataError
+from pycal.formula.calls import read_settings
 from pycal.formula.design import Design, build_design
 from pycal.smoothers.compiled import plain
 from pycal.smoothers.loess.fitting import smooth
@@ -19,6 +20,13 @@ from pycal.smoothers.sums import sum_of_squares
 
 Marks = bool | str | Sequence[bool] | Sequence[str]
 _MOST_PREDICTORS = 4
+_CONTROL = {
+    "surface": "interpolate",
+    "statistics": "approximate",
+    "trace_hat": "exact",
+    "cell": 0.2,
+    "iterations": 4,
+}
 
 
 @public
@@ -36,17 +44,19 @@ def loess(
     drop_square: Marks = False,
     normalize: bool = True,
     family: str = "gaussian",
-    surface: str = "interpolate",
-    statistics: str = "approximate",
-    trace_hat: str = "exact",
-    cell: float = 0.2,
-    iterations: int = 4,
+    control: Mapping[str, Any] | str | None = None,
+    surface: str | None = None,
+    statistics: str | None = None,
+    trace_hat: str | None = None,
+    cell: float | None = None,
+    iterations: int | None = None,
 ) -> LoessFit:
     """Fit a local polynomial surface to one to four numeric predictors, as R's ``loess`` does.
 
     ``span`` (0.75 unless ``enp_target`` sets it) is the share of rows in each neighbourhood.
     ``family="symmetric"`` resists outliers. ``parametric`` and ``drop_square`` name predictors, or mark them
-    with booleans. The arguments of R's ``loess.control`` are given directly.
+    with booleans. The arguments of R's ``loess.control`` are given directly, or in ``control``: a dict, or
+    that call as text.
 
     >>> import pycal
     >>> fit = pycal.loess("dist ~ speed", pycal.datasets.load("cars"))
@@ -66,17 +76,20 @@ def loess(
         raise DataError("parametric names every predictor; leave at least one to measure distances by.")
     if any(is_dropped) and (degree == 1 or len(names) == 1):
         raise DataError("drop_square needs degree=2 and two or more predictors.")
-    iterations = whole_number(iterations, "iterations", least=1)
+    chosen = _control(
+        control, surface=surface, statistics=statistics, trace_hat=trace_hat, cell=cell, iterations=iterations
+    )
+    iterations = whole_number(chosen["iterations"], "iterations", least=1)
     settings = Settings(
         span=_span(span, enp_target, term_count(len(names), int(degree)) - sum(is_dropped)),
         degree=int(degree),
         normalize=bool(normalize),
         parametric=is_parametric,
         drop_square=is_dropped,
-        surface=choice(surface, "surface", ("interpolate", "direct")),
-        statistics=choice(statistics, "statistics", ("approximate", "exact", "none")),
-        trace_hat=choice(trace_hat, "trace_hat", ("exact", "approximate")),
-        cell=number(cell, "cell", least=0),
+        surface=choice(chosen["surface"], "surface", ("interpolate", "direct")),
+        statistics=choice(chosen["statistics"], "statistics", ("approximate", "exact", "none")),
+        trace_hat=choice(chosen["trace_hat"], "trace_hat", ("exact", "approximate")),
+        cell=number(chosen["cell"], "cell", least=0),
         iterations=iterations if choice(family, "family", ("gaussian", "symmetric")) == "symmetric" else 1,
     )
 
@@ -102,6 +115,14 @@ def loess(
     for message in result.warnings:
         warn(message)
     return LoessFit(design, settings, divisor, order, result)
+
+
+def _control(control: Any, **direct: Any) -> dict[str, Any]:
+    settings = read_settings(control, "loess.control", [name.replace("_", ".") for name in _CONTROL])
+    given = {name: value for name, value in direct.items() if value is not None}
+    for name in given.keys() & settings:
+        raise DataError(f"{name} is given twice: as an argument and in control.")
+    return _CONTROL | settings | given
 
 
 def _numeric_design(formula: str, data: Any, **rows: Any) -> Design:
