@@ -4,8 +4,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from rparity.audit.coverage import Coverage
+from rparity.audit.findings import Section
 from rparity.audit.run import run_suite
-from rparity.audit.suite import Suite
+from rparity.audit.suite import Reference, Suite
 from rparity.oracle import R
 from rparity.ports import load_port
 from rparity.suites import find_suites, shipped_recordings
@@ -15,49 +17,63 @@ INTRODUCTION = """\
 
 `python docs/write_digits.py` writes this page from the suites and R's recorded answers. A case's digits are
 those of its worst element in any quantity, up to 16. The table gives the median and the worst case, and how
-many of the cases that the port offers are within the suite's tolerances. The last column names the declared
-deviations that are judged by an absolute allowance, because R is the inexact side: they count towards
-agreeing, but not towards the digits. A case can also agree with no digits, where a value is zero but for
-rounding. `rparity check SUITE --port PORT` has every quantity.
+many of the cases that the port offers are within the [tolerances](suites.md#tolerances). A result that only
+an absolute allowance accepts, because R is the inexact side or an element is zero but for rounding, has no
+digits to count: "gap" is the largest such difference. Where the reference is not plain R, "plain R" is the
+median of the digits that pycal shares with plain R. "Accepted" and "waived" count the results for which the
+suite [declares a deviation, or edits or drops R's answer](suites.md#references).
 
-The tolerances, mostly 9 digits, suit a port that follows R's steps. statsmodels sets out to solve the same
+The tolerances suit a port that follows R's steps. statsmodels sets out to solve the same
 problems, not to copy R, so it misses them wherever R stops short of the optimum or bins its data. Its worst
 cases are aliased columns, separation and the like. It is compared on the quantities that it has.
 
-| Method | Suite | pycal: median | worst | agree | statsmodels: median | worst | agree | Apart |
-|---|---|--:|--:|--:|--:|--:|--:|---|
+| Method | Suite | Reference | pycal: median | worst | agree | gap | plain R | accepted | waived \
+| statsmodels: median | worst | agree |
+|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 """
 
 
-def apart(suite: Suite) -> list[str]:
-    return [quantity.name for quantity in suite.quantities if quantity.deviation and quantity.atol]
-
-
-def cells(suite: Suite, port: Any) -> list[str]:
+def sections_of(suite: Suite, port: Any) -> list[Section]:
     with R(recordings=shipped_recordings(suite), mode="replay") as r:
         offered = [section for section in run_suite(suite, port, r) if section.verdict != "not offered"]
     if failed := [section for section in offered if section.verdict == "error"]:
         raise SystemExit(f"{suite.name}: {failed[0].findings[0].detail}")
+    return offered
+
+
+def worst_by_case(sections: list[Section], measure: str) -> list[float]:
     measured = (
-        [f.digits for f in section.findings if f.digits is not None and f.name not in apart(suite)]
-        for section in offered
+        {getattr(finding, measure) for finding in section.findings if not finding.gap} - {None}
+        for section in sections
     )
-    if not (digits := [min(case) for case in measured if case]):
+    return [min(case) for case in measured if case]
+
+
+def agreement(sections: list[Section]) -> list[str]:
+    if not (digits := worst_by_case(sections, "digits")):
         return ["not offered", "", ""]
-    agreeing = sum(section.verdict == "agree" for section in offered)
-    return [f"{median(digits):.1f}", f"{min(digits):.1f}", f"{agreeing} of {len(offered)}"]
+    agreeing = sum(section.verdict == "agree" for section in sections)
+    return [f"{median(digits):.1f}", f"{min(digits):.1f}", f"{agreeing} of {len(sections)}"]
+
+
+def allowances(suite: Suite, sections: list[Section]) -> list[str]:
+    gap = max(finding.gap for section in sections for finding in section.findings)
+    counts = Coverage.of(sections)
+    plain = worst_by_case(sections, "plain") * (suite.reference != Reference())
+    return [
+        f"{gap:.0e}" if gap else "",
+        f"{median(plain):.1f}" if plain else "",
+        str(counts.accepted or ""),
+        str(counts.waived or ""),
+    ]
+
+
+def row_of(suite: Suite) -> str:
+    ours, theirs = (sections_of(suite, load_port(name)) for name in ("pycal", "statsmodels"))
+    cells = [suite.title, f"`{suite.name}`", suite.reference.kind]
+    return f"| {' | '.join([*cells, *agreement(ours), *allowances(suite, ours), *agreement(theirs)])} |\n"
 
 
 if __name__ == "__main__":
-    ports = [load_port("pycal"), load_port("statsmodels")]
-    rows = [
-        [
-            suite.title,
-            f"`{suite.name}`",
-            *(cell for port in ports for cell in cells(suite, port)),
-            ", ".join(apart(suite)),
-        ]
-        for suite in find_suites()
-    ]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    table = "".join(map(row_of, find_suites()))
     Path(__file__).with_name("digits.md").write_text(INTRODUCTION + table, encoding="utf-8")

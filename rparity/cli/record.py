@@ -6,7 +6,8 @@ import click
 @click.command("record")
 @click.argument("names", nargs=-1, metavar="[SUITE]...")
 @click.option("--prune", is_flag=True, help="Delete the recordings that no case uses.")
-def command(names: tuple[str, ...], prune: bool) -> None:
+@click.option("--tighten", is_flag=True, help="Set the recorded cases' tolerances by what pycal needs.")
+def command(names: tuple[str, ...], prune: bool, tighten: bool) -> None:
     """Record R's answers to the built-in suites. Files that still agree are left as they are."""
     from rparity.errors import RError
     from rparity.oracle import R
@@ -33,3 +34,21 @@ def command(names: tuple[str, ...], prune: bool) -> None:
             click.echo(f"{suite.name}: " + ", ".join(f"{n} {state}" for state, n in counts.items() if n))
             for path in unused if prune else ():
                 path.unlink()
+    if tighten:
+        _tighten(names)
+
+
+def _tighten(names: tuple[str, ...]) -> None:
+    from rparity.audit.run import run_suite
+    from rparity.errors import RparityError
+    from rparity.oracle import R
+    from rparity.ports import load_port
+    from rparity.suites import shipped_recordings, stated_suites
+    from rparity.suites._tolerances import write_tolerances
+
+    for suite, file in stated_suites(names):
+        with R(recordings=shipped_recordings(suite), mode="replay") as r:
+            sections = list(run_suite(suite, load_port("pycal"), r))
+        if failed := [section.case for section in sections if section.verdict != "agree"]:
+            raise RparityError(f"{suite.name} was not tightened: pycal does not agree on {failed[0]!r}.")
+        write_tolerances(suite, sections, file)

@@ -23,7 +23,7 @@ _INSTANT = np.timedelta64(1, "us")
 class Comparison:
     """The result for one vector, matrix or column. ``digits`` is the worst of its ``size`` elements'.
 
-    Elements that only ``atol`` accepts have no digits to count: ``gap`` is their largest difference.
+    ``gap`` is the largest difference among the elements that only ``atol`` accepts.
     """
 
     name: str
@@ -113,7 +113,7 @@ def summed_up(
         if not len(allowed) or (both := alike(port, r)) is None or both[1].values.dtype.kind not in "ifc":
             return Comparison(name, True, to_digits(errors.max()), len(r))
         gap = float(np.abs(both[0].values[allowed] - both[1].values[allowed]).max())
-        return Comparison(name, True, to_digits(np.delete(errors, allowed).max(initial=0)), len(r), gap=gap)
+        return Comparison(name, True, to_digits(errors.max()), len(r), gap=gap)
     outside = np.flatnonzero(~within)
     worst = outside[np.argsort(-errors[outside], kind="stable")[:_WORST_SHOWN]]
     both = alike(port, r)

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -17,18 +18,7 @@ from rparity.recordings.key import Key
 from rparity.recordings.store import Store
 from rparity.values import from_python
 
-# Decimal digits where R reads them back exactly, and hexadecimal where it does not.
-_ASSIGNMENTS = r"""
-exact <- function(value) {
-  text <- deparse(value, 100L)
-  if (identical(eval(str2expression(text)), value)) text else deparse(value, 100L, control = "exact")
-}
-line <- function(name) {
-  paste(deparse(as.name(name), backtick = TRUE), "<-", paste(exact(inputs[[name]]), collapse = "\n  "))
-}
-paste(vapply(names(inputs), line, ""), collapse = "\n")
-"""
-
+_ASSIGNMENTS = Path(__file__).with_name("assignments.R").read_text(encoding="utf-8")
 _IMPORTS = "import numpy as np\nimport pandas as pd\nfrom numpy import inf, nan\n"
 
 
@@ -43,7 +33,7 @@ def write_failure(suite: Suite, failure: Failure, port_source: str, out: Path, r
     for name, value in inputs.items():
         if isinstance(value, pd.DataFrame) or (isinstance(value, np.ndarray) and value.ndim in (1, 2)):
             table = value if isinstance(value, pd.DataFrame) else pd.DataFrame(value).add_prefix(name)
-            write_atomically(folder / f"{name}.csv", table.to_csv(index=False, na_rep="NA"))
+            write_atomically(folder / f"{quote(name, safe='')}.csv", table.to_csv(index=False, na_rep="NA"))
     assignments = r(_ASSIGNMENTS, inputs=dict(inputs)) if inputs else ""
     write_atomically(
         folder / "analysis.R", f"{assignments}\n\nresult <- local({{\n{code}\n}})\nprint(result)\n"

@@ -13,7 +13,10 @@ FAILED = ("differ", "error", "incomplete", "unchecked")
 
 @dataclass(frozen=True)
 class Row:
-    """The worst of a quantity's findings, with their widest allowance. ``first`` is the first of them."""
+    """The worst of a quantity's findings, with their widest allowance. ``first`` is the first of them.
+
+    A finding that agrees by an absolute allowance counts towards ``gap``, and not towards ``digits``.
+    """
 
     name: str
     tolerance: Tolerance | None
@@ -73,7 +76,10 @@ def _row(findings: Sequence[Finding]) -> Row:
         findings[0].name,
         max((f.tolerance for f in findings if f.tolerance), key=lambda t: t.atol, default=None),
         findings[0].verdict if len(verdicts) == 1 else worst(verdicts),
-        min((finding.digits for finding in findings if finding.digits is not None), default=None),
+        min(
+            (f.digits for f in findings if f.digits is not None and (not f.gap or f.verdict != "agree")),
+            default=None,
+        ),
         min((finding.noise for finding in findings if finding.noise is not None), default=None),
         findings[0].deviation,
         sum(finding.verdict == "differ" for finding in findings),

@@ -11,6 +11,7 @@ import rparity.suites
 from rparity.cli import main
 
 PORTS = """
+import numpy as np
 import rparity
 from rparity.ports import load_port
 
@@ -33,6 +34,14 @@ class Partial:
 wrong_sign = altered(lambda values: -values)
 one_element = altered(one_wrong)
 swapped_labels = altered(lambda values: values.set_axis(values.index[::-1]))
+def shifted(suite, **shifts):
+    def method(**inputs):
+        answers = load_port("pycal")[suite](**inputs)
+        return answers | {name: np.add(answers[name], shift) for name, shift in shifts.items()}
+    return {suite: method}
+
+higher_p = shifted("quantile_test", p_value=0.009, p_values=0.009)
+narrower_belt = shifted("calibration_belt", lower=0.0025, upper=-0.0025)
 empty = {}
 quits = {"glm": lambda **inputs: __import__("sys").exit(0)}
 """
@@ -100,6 +109,49 @@ def test_port_is_judged_on_what_it_offers(check):
     }
 
 
+def test_strict_makes_what_is_not_offered_incomplete(check):
+    result, report = check("glm", "--port", "trial_ports:Partial", "--strict")
+    assert (result.exit_code, report["verdict"]) == (2, "incomplete")
+    counts = report["coverage"]
+    assert counts["unchecked"] > 10 * counts["checked"] > 0
+    assert f"Verdict: incomplete ({counts['checked']} of {counts['results']} results checked" in result.output
+
+
+@pytest.mark.parametrize(
+    ("suite", "port"), [("quantile_test", "higher_p"), ("calibration_belt", "narrower_belt")]
+)
+def test_recorded_cases_do_not_get_the_fuzzers_tolerance(check, suite, port):
+    result, report = check(suite, "--port", f"trial_ports:{port}")
+    assert result.exit_code == 1
+    assert sum(case["verdict"] == "differ" for case in report["cases"]) > 0.8 * len(report["cases"])
+
+
+def test_a_reference_that_is_not_plain_r_says_so_beside_plain_r(check):
+    result, report = check("polr")
+    assert "against our own script" in result.output
+    cheese = next(row for row in report["quantities"] if row["name"] == "coefficients")
+    assert 4 < cheese["plain"] < 6 < 12 < cheese["digits"]
+
+
+def test_answers_that_the_suite_edits_or_drops_are_counted(check):
+    result, report = check("val_prob", "lrm")
+    marked = {(row["case"], row["name"]): row["verdict"] for row in report["quantities"] if row["deviation"]}
+    assert marked["constant predictions", "stats"] == "agree"
+    assert ("well calibrated", "stats") not in marked
+    assert marked["separation", "std_errors"] == "waived"
+    assert report["coverage"]["accepted"] + report["coverage"]["waived"] == len(marked)
+    assert "R has one value too many" in result.output
+
+
+def test_what_only_an_allowance_accepts_is_shown_as_a_gap(check):
+    result, report = check("calibration_test")
+    tails = [row for row in report["quantities"] if row["name"] == "p_value"]
+    assert 1e-8 < max(row["gap"] for row in tails) < 1e-5
+    (row,) = [line for line in result.output.splitlines() if line.startswith("  p_value")]
+    assert "gap " in row
+    assert float(row.split()[1]) >= 9
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -119,7 +171,7 @@ def test_stale_recording_is_not_replayed(check, monkeypatch, tmp_path):
     shutil.copytree(rparity.suites.RECORDINGS / "lowess", tmp_path / "lowess")
     monkeypatch.setattr(rparity.suites, "RECORDINGS", tmp_path)
     assert check("lowess")[0].exit_code == 0
-    (suite,) = rparity.suites.find_suites(["lowess"])
+    ((suite, _),) = rparity.suites.stated_suites(["lowess"])
     monkeypatch.setitem(vars(suite), "r_code", suite.r_code + "\n# edited")
     result, _ = check("lowess")
     assert result.exit_code == 2

@@ -8,6 +8,9 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 import rparity
+from rparity.audit.printed import say_the_same
+from rparity.audit.suite import Case
+from rparity.audit.trial import try_case
 from rparity.fuzz import TRAITS, data_frames, fuzz, numbers, perturbed, regressions
 from rparity.fuzz.inputs import find_strategies
 from rparity.fuzz.reproduce import literal
@@ -43,6 +46,84 @@ def test_difference_is_shrunk_and_written_as_files_that_run(tmp_path, pytester):
     result = pytester.runpytest_subprocess("--r=replay", folder)
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*digits agree*"])
+
+
+@pytest.mark.live_r
+def test_names_stay_text_in_the_written_r(tmp_path, r):
+    names = ['height (")', "mg\\dl", "a`b", '`=stop("ran"),`']
+    frame = pd.DataFrame(np.arange(8.0).reshape(2, 4) / 3, columns=names)
+    inputs = {"d": st.just(frame), "../v": st.just(frame.iloc[0].rename(None)), "a/b": st.just(np.ones(2))}
+    with pytest.raises(rparity.ParityError):
+        fuzz(lambda **_: -1.0, "stopifnot(length(`../v`) == 4); sum(d)", inputs, cases=1, out=tmp_path)
+    (script,) = tmp_path.glob("*/analysis.R")
+    assert {path.parent for path in tmp_path.rglob("*.csv")} == {script.parent}
+    found = r("source(file); list(names(d), names(`../v`))", file=str(script))
+    assert [list(each) for each in found] == [names, names]
+
+
+@pytest.mark.live_r
+def test_a_nudge_that_makes_r_stop_excuses_only_a_refusal():
+    inputs = {"x": st.just(np.arange(1, 9) / 10)}
+    fragile = "stopifnot(x == 1:8 / 10); sum(x)"
+    with pytest.raises(rparity.ParityError):
+        fuzz(lambda x: 99.0, fragile, inputs, cases=1)
+
+    def refusing(x):
+        raise ValueError("no")
+
+    with pytest.raises(rparity.NothingCompared, match="1 R's refusal flips"):
+        fuzz(refusing, fragile, inputs, cases=1)
+
+
+@pytest.mark.parametrize(
+    ("port", "in_r", "same"),
+    [
+        ("x1  0.5154 7.9042", "x1 0.5154 7.9043", True),
+        ("x1 3e-16 0.5 -0.000", "x1 -2e-16 0.5 0.000", True),
+        ("p <2e-16", "p < 2e-16", True),
+        ("x1 7.9041", "x1 7.9043", False),
+        ("x2 7.9043", "x1 7.9043", False),
+        ("on 12 df", "on 13 df", False),
+        ("x1 3e-10 0.5", "x1 -2e-10 0.5", False),
+        ("x1 7.9043 *", "x1 7.9043", False),
+    ],
+)
+def test_printed_numbers_compare_as_numbers(port, in_r, same):
+    assert say_the_same(port, in_r) == same
+
+
+@pytest.mark.live_r
+def test_a_diverged_refit_is_set_aside(r):
+    x1 = [
+        -6.497,
+        -6.732,
+        7.078,
+        -6.718,
+        7.653,
+        -7.036,
+        6.484,
+        6.759,
+        -6.267,
+        -6.199,
+        -6.244,
+        7.427,
+        -6.134,
+        -6.981,
+    ]
+    data = pd.DataFrame(
+        {
+            "y": list(map(float, "01100001011101")),
+            "x1": x1,
+            "x2": [3.6, 1.5, 0.1, 0.1, 2.9, 0.1, 2.9, 1.5, 2.9, 0.1, 2.2, 2.9, 0.8, 2.2],
+            "g": pd.Categorical(list("abcdadadcabddd")),
+            "w": list(map(float, "14334234144212")),
+        }
+    )
+    (suite,) = find_suites(["glm_anova"])
+    wrong = {"glm_anova": lambda **_: {"anova": 1.0}}
+    inputs = {"data": data, "formula": "y ~ x1 + x2 + g", "weights": "w", "link": "cloglog"}
+    assert try_case(suite, Case("", inputs), wrong, r)[0] == "set aside (a fit or refit diverges in R)"
+    assert try_case(suite, Case("", {**inputs, "formula": "y ~ x1"}), wrong, r)[0] == "differ"
 
 
 @pytest.mark.live_r

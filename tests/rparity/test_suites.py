@@ -1,11 +1,13 @@
 """pycal against R on every suite: the same definitions that `rparity check` runs."""
 
+import json
+
 import pytest
 
 from rparity.audit.run import run_suite
 from rparity.ports import load_port
 from rparity.report.terminal import explain
-from rparity.suites import find_suites, shipped_recordings
+from rparity.suites import find_suites, shipped_recordings, stated_suites
 
 
 @pytest.mark.parametrize("suite", find_suites(), ids=lambda suite: suite.name)
@@ -25,3 +27,11 @@ def test_pycal_agrees_in_every_quantity(r, suite):
 def test_cases_have_distinct_names(suite):
     names = [case.name for case in suite.cases()]
     assert len(set(names)) == len(names) > 0
+
+
+@pytest.mark.parametrize(("suite", "file"), stated_suites(), ids=lambda value: getattr(value, "name", ""))
+def test_recorded_tolerances_name_what_exists(suite, file):
+    entry = json.loads(file.read_text()).get(suite.name, {}) if file.exists() else {}
+    assert {*entry.get("digits", ()), *entry.get("atol", ())} <= {q.name for q in suite.quantities}
+    for allowances in entry.get("atol", {}).values():
+        assert allowances.keys() <= {case.name for case in suite.cases()}
