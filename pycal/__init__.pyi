@@ -23,9 +23,9 @@ from .errors import FormulaError as FormulaError
 from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .formula.model_matrix import model_matrix as model_matrix
+from .inference.anova import anova as anova
+from .inference.terms import drop1 as drop1
 from .io.read import read_table as read_table
-from .models.comparison import anova as anova
-from .models.comparison import drop1 as drop1
 from .models.linear.glm import GlmFit as GlmFit
 from .models.linear.glm import glm as glm
 from .models.linear.glm_nb import NegativeBinomialFit as NegativeBinomialFit

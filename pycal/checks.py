@@ -93,6 +93,13 @@ def whole_number(value: Any, name: str, *, least: int) -> int:
     return int(checked)
 
 
+def flag(value: Any, name: str) -> bool:
+    """A truth value. Text such as "FALSE" would count as true, so it is refused."""
+    if not isinstance(value, bool | np.bool_):
+        raise DataError(f"{name} must be True or False; found {value!r}.")
+    return bool(value)
+
+
 def choice(value: Any, name: str, options: Collection[str]) -> str:
     """The option that ``value`` names or begins, as R's ``match.arg``."""
     matches = [option for option in options if isinstance(value, str) and option.startswith(value)]

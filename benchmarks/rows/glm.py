@@ -99,7 +99,7 @@ def _after(
 
 
 def _uncached(fit: Any) -> Any:
-    return replace(fit, solution=replace(fit.solution)) if isinstance(fit, pycal.GlmFit) else replace(fit)
+    return replace(fit, solution=replace(fit.solution))
 
 
 def _methods(model: str) -> tuple[Row, ...]:

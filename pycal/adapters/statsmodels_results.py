@@ -1,5 +1,6 @@
 """Results of statsmodels' GLM, Logit, Probit, Poisson, OLS and WLS."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Vector
 from pycal.errors import DataError
+from pycal.models.linear.irls import GlmProblem
 from pycal.numerics.families import Family, make_family
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.links import LINKS, Link, power
@@ -52,6 +54,13 @@ def from_result(result: Any) -> RegressionSource:
     offset = np.zeros(len(matrix)) + sum(offsets)
     eta = matrix @ estimates + offset
     estimates, covariance = _without_aliasing(matrix, estimates, np.asarray(result.cov_params(), dtype=float))
+    arrays: dict[str, Any] = {
+        "y": np.array(model.endog, dtype=float),
+        "weights": _prior_weights(model),
+        "offset": offset,
+    }
+    found = GlmProblem(matrix=np.array(matrix, order="F"), family=family, **arrays).at(estimates)
+    solution = replace(found, estimates=estimates, eta=eta, stated_covariance=covariance)
     labels = model.data.row_labels
     missing = getattr(model.data, "missing_row_idx", [])
     return RegressionSource(
@@ -68,13 +77,8 @@ def from_result(result: Any) -> RegressionSource:
         theta=family.theta,
         df_residual=float(result.df_resid),
         fit=result,
-        glm_family=family,
-        matrix=matrix,
+        solution=solution,
         names=tuple(map(str, model.exog_names)),
-        estimates=estimates,
-        covariance=covariance,
-        eta=eta,
-        known_offset=offset,
         wald_df=float(result.df_resid) if result.use_t else np.inf,
     )
 

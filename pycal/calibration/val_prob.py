@@ -11,11 +11,11 @@ from pycal.errors import DataError, FitError
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers, as_vector, index_of
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, null_deviance
-from pycal.models.rms.newton import Outcome
+from pycal.models.rms.newton import Ending
 from pycal.models.rms.statistics import nagelkerke, ratio_p_value
 from pycal.numerics.ranks import count_pairs
 from pycal.numerics.tails import two_sided_p
-from pycal.protocol.fit import labels
+from pycal.protocol.results import labels
 from pycal.smoothers.lowess_kernel import lowess_rows
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _logistic_indexes(
     problems = LogisticProblems(np.array([[np.ones(n), log_odds]]), codes[None], 2)
     null, as_given = null_deviance(problems.totals[0]), binary_deviance(log_odds, codes)
     line = (problems if varies else problems.without_slopes()).solve()
-    if line.outcomes[0] != Outcome.CONVERGED:
+    if line.endings[0] != Ending.CONVERGED:
         raise FitError(
             "The logistic calibration did not converge: the predictions barely vary, or are extreme."
         )

@@ -14,10 +14,10 @@ from pycal.checks import public
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
-from pycal.models.rms.newton import Outcome
+from pycal.models.rms.newton import Ending
 from pycal.models.rms.statistics import median_level, nagelkerke
 from pycal.numerics.ranks import count_pairs, gini_mean_difference
-from pycal.protocol.fit import labels
+from pycal.protocol.results import labels
 from pycal.random.rng import Rng
 from pycal.text import format_matrix, round_to
 
@@ -153,7 +153,7 @@ def _in_test(
         "U": (as_given - line.deviance - 2) / n,
         "B": _brier(sample, level) / n,
     }
-    return indexes, (line.outcomes != Outcome.CONVERGED) | (n < _FEWEST_ROWS) | (level > levels)
+    return indexes, (line.endings != Ending.CONVERGED) | (n < _FEWEST_ROWS) | (level > levels)
 
 
 def _discrimination(

@@ -91,15 +91,15 @@ class CumulativeLikelihood:
         if self.offset is not None:
             eta += self.offset[rows]
         with np.errstate(all="ignore"):
-            curve = self.distribution.curve(np.array([edges[:-1][codes], edges[1:][codes]]) - eta)
-            mass = mass_between(curve)[0]
+            tails = self.distribution.tails(np.array([edges[:-1][codes], edges[1:][codes]]) - eta)
+            mass = mass_between(tails)[0]
             log_mass = np.log(mass)
-            score = unweighted = curve.density / mass
+            score = unweighted = tails.density / mass
             score[0] *= -1.0
             if self.weights is not None:
                 score = score * self.weights[rows]
                 log_mass *= self.weights[rows]
-            own = score * (unweighted - curve.bend)
+            own = score * (unweighted - tails.bend)
             shared = score[0] * unweighted[1]
             sums = np.empty((2, 3 + len(x), len(levels)))
             for quantity, values in enumerate((score, own, shared)):

@@ -13,7 +13,7 @@ from pycal.numerics.links import LINKS
 FAR = 1e150
 
 
-class Curve(NamedTuple):
+class Tails(NamedTuple):
     """A distribution at some points."""
 
     below: np.ndarray  # F
@@ -26,43 +26,43 @@ class Curve(NamedTuple):
 class Distribution:
     """A continuous distribution. Callers silence numpy's overflow warnings."""
 
-    curve: Callable[[np.ndarray], Curve]
+    tails: Callable[[np.ndarray], Tails]
     quantile: Callable[[np.ndarray], np.ndarray]
     log_concave: bool = True  # If so, an ordinal likelihood has a single maximum.
 
 
-def _logistic(z: np.ndarray) -> Curve:
+def _logistic(z: np.ndarray) -> Tails:
     odds = np.exp(np.minimum(z, 700.0))
     above = 1.0 / (1.0 + odds)
     below = odds * above
-    return Curve(below, above, below * above, above - below)
+    return Tails(below, above, below * above, above - below)
 
 
-def _normal(z: np.ndarray) -> Curve:
+def _normal(z: np.ndarray) -> Tails:
     from scipy.special import ndtr
 
     return _symmetric(z, ndtr(-np.abs(z)), np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi), -z)
 
 
-def _cauchy(z: np.ndarray) -> Curve:
+def _cauchy(z: np.ndarray) -> Tails:
     height = 1.0 / (1.0 + z * z)
     return _symmetric(z, np.arctan2(1.0, np.abs(z)) / np.pi, height / np.pi, -2.0 * z * height)
 
 
-def _symmetric(z: np.ndarray, tail: np.ndarray, density: np.ndarray, bend: np.ndarray) -> Curve:
+def _symmetric(z: np.ndarray, tail: np.ndarray, density: np.ndarray, bend: np.ndarray) -> Tails:
     rest, positive = 1.0 - tail, z > 0
-    return Curve(np.where(positive, rest, tail), np.where(positive, tail, rest), density, bend)
+    return Tails(np.where(positive, rest, tail), np.where(positive, tail, rest), density, bend)
 
 
-def _smallest_extreme(z: np.ndarray) -> Curve:
+def _smallest_extreme(z: np.ndarray) -> Tails:
     hazard = np.exp(np.minimum(z, 700.0))
     above = np.exp(-hazard)
-    return Curve(np.where(hazard > 1, 1.0 - above, -np.expm1(-hazard)), above, hazard * above, 1.0 - hazard)
+    return Tails(np.where(hazard > 1, 1.0 - above, -np.expm1(-hazard)), above, hazard * above, 1.0 - hazard)
 
 
-def _largest_extreme(z: np.ndarray) -> Curve:
+def _largest_extreme(z: np.ndarray) -> Tails:
     mirror = _smallest_extreme(-z)
-    return Curve(mirror.above, mirror.below, mirror.density, -mirror.bend)
+    return Tails(mirror.above, mirror.below, mirror.density, -mirror.bend)
 
 
 def _largest_extreme_quantile(probability: np.ndarray) -> np.ndarray:
@@ -78,6 +78,6 @@ DISTRIBUTIONS = {
 }
 
 
-def mass_between(curve: Curve) -> np.ndarray:
+def mass_between(tails: Tails) -> np.ndarray:
     """The probability between each row of points and the next, with no cancellation in either tail."""
-    return curve.below[1:] * curve.above[:-1] - curve.below[:-1] * curve.above[1:]
+    return tails.below[1:] * tails.above[:-1] - tails.below[:-1] * tails.above[1:]

@@ -13,9 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-# The checks around these in np.linalg take a fifth of a small fit's time. They give NaN where those raise.
-from numpy.linalg._umath_linalg import cholesky_lo, inv
-
 from pycal.errors import FitError
 from pycal.parallel.memory import require_memory
 from pycal.parallel.threads import BLOCK_ROWS, map_blocks, serial_blas
@@ -172,8 +169,11 @@ def _rough_centres(columns: np.ndarray) -> np.ndarray:
 def _cholesky(products: np.ndarray, centres: np.ndarray | None) -> Decomposition | None:
     """Decompose from the lower triangle of the cross products, or None where that would lose digits."""
     square = products[:-1, :-1]
-    root = cholesky_lo(square).T
-    inverse = inv(root)
+    try:
+        root = np.linalg.cholesky(square).T
+        inverse = np.linalg.inv(root)
+    except np.linalg.LinAlgError:
+        return None
     inflation = np.vecdot(inverse, inverse) * square.diagonal()
     if not inflation[inflation.argmax()] <= _INFLATION_LIMIT:
         return None
@@ -217,7 +217,7 @@ def _without_aliases(triangle: np.ndarray, tolerance: float) -> Decomposition:
             panel[:, 0] = 0.0
     positions = np.array(kept, dtype=np.intp)
     root = triangle[: len(kept), :-1]
-    return Decomposition(positions, root, inv(root[:, positions]), triangle[: len(kept), -1])
+    return Decomposition(positions, root, np.linalg.inv(root[:, positions]), triangle[: len(kept), -1])
 
 
 def _reflect(panel: np.ndarray, length: float) -> None:

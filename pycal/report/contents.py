@@ -54,10 +54,10 @@ def _model(request: Request) -> Section:
     source = request.source.origin or request.source
     if not isinstance(source, RegressionSource):
         raise DataError("Only the predictions are known, not the coefficients behind them.")
-    errors = np.sqrt(source.covariance.diagonal())
-    ratios, letter = source.estimates / errors, "z" if source.wald_df == np.inf else "t"
+    errors = np.sqrt(source.solution.covariance.diagonal())
+    ratios, letter = source.solution.estimates / errors, "z" if source.wald_df == np.inf else "t"
     columns = {
-        "Estimate": source.estimates,
+        "Estimate": source.solution.estimates,
         "Std. Error": errors,
         f"{letter} value": ratios,
         f"Pr(>|{letter}|)": two_sided_p(ratios, source.wald_df),

@@ -13,16 +13,12 @@ from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Source
 from pycal.checks import warn
 from pycal.errors import FitError, PycalError
-from pycal.models.linear.glm import GlmFit
-from pycal.models.linear.glm_nb import NegativeBinomialFit
-from pycal.models.linear.irls import glm_fit
-from pycal.models.linear.theta import negative_binomial_fit
+from pycal.models.linear.laws import HELD_VALUES
 from pycal.numerics.families import Family
 from pycal.parallel.chunks import map_chunks, progress
 from pycal.parallel.threads import BLOCK_ROWS
 from pycal.random.rng import Rng
 from pycal.residuals.kernels import Block, Floats
-from pycal.residuals.laws import HELD_VALUES
 from pycal.residuals.scaling import interpolated_ranks
 from pycal.residuals.simulations import Simulations, Stored
 
@@ -93,7 +89,7 @@ def refitted_ranks(
 
 def pearson_sum(source: Source) -> float:
     """The model's own sum of squared Pearson residuals."""
-    family = source.glm_family if isinstance(source, RegressionSource) else None
+    family = source.solution.family if isinstance(source, RegressionSource) else None
     return _pearson_sum(source.outcomes, source.fitted, source.weights, family)
 
 
@@ -119,14 +115,5 @@ def _refit(source: Source, outcomes: Floats) -> tuple[Floats, Family | None]:
     """The fitted values and family. As in DHARMa, a fit that stops at its limit of steps still counts."""
     if not isinstance(source, RegressionSource):
         return source.refit(outcomes=outcomes), None
-    fit = source.fit
-    # A glm is refitted just as it was fitted, so that a simulation equal to the data ties with it.
-    x, control = (fit.x, fit.control) if isinstance(fit, GlmFit) else (source.design_matrix, {})
-    settings: dict[str, Any] = {"weights": source.weights, "offset": source.known_offset, **control}
-    if isinstance(fit, NegativeBinomialFit):
-        # R's update starts from the theta written in the fit's call, which has ten digits.
-        start = float(f"{fit.theta:.10g}")
-        solution = negative_binomial_fit(x, outcomes, fit.family.link, start, {}, **settings)[0]
-    else:
-        solution = glm_fit(x, outcomes, source.glm_family, **settings)
-    return solution.mean, solution.family
+    solution: Any = source.solution.problem.with_response(outcomes).solve()
+    return solution.mu, solution.family

@@ -17,7 +17,6 @@ from pycal.random.rng import Rng, as_rng
 from pycal.residuals.grouping import Aggregate, Grouped, group_rows
 from pycal.residuals.htest import HypothesisTest, alternative_of, compare_with_simulations, sided_p_value
 from pycal.residuals.kernels import Floats
-from pycal.residuals.laws import residual_df
 from pycal.residuals.outliers import MARGINS, binomial_outlier_test, bootstrap_outlier_test
 from pycal.residuals.quantiles import QUARTILES, QuantileTest, quantile_test, scaled_ranks
 from pycal.residuals.refit import Refits, pearson_sum
@@ -285,7 +284,7 @@ class SimulatedResiduals(Printable):
     def _pearson_test(self, alternative: str) -> HypothesisTest:
         from scipy.special import chdtr
 
-        total, df = pearson_sum(self._model()), residual_df(self._model())
+        total, df = pearson_sum(self._model()), _residual_df(self._model())
         greater, less = float(chi_squared_p(total, df)), float(chdtr(df, total))
         return HypothesisTest(
             method="Parametric dispersion test via mean Pearson-chisq statistic",
@@ -295,3 +294,10 @@ class SimulatedResiduals(Printable):
             p_value=sided_p_value(greater, less, alternative),
             alternative=alternative,
         )
+
+
+def _residual_df(source: Source) -> float:
+    """The degrees of freedom from which the model's spread is estimated."""
+    if not source.df_residual:
+        raise DataError("Estimating the spread needs a regression model with more rows than coefficients.")
+    return source.df_residual

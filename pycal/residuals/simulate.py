@@ -1,23 +1,27 @@
 """The two ways to scaled residuals: from a model, and from simulations of one's own."""
 
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pycal.adapters.dispatch import as_source
+from pycal.adapters.regression import RegressionSource
+from pycal.adapters.source import Source
 from pycal.checks import choice, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers, check_lengths, index_of
 from pycal.parallel.memory import require_memory
+from pycal.random.bernoulli import bernoulli
 from pycal.random.rng import Rng, as_rng
 from pycal.residuals.kernels import Floats
-from pycal.residuals.laws import COUNT_FAMILIES, law_of, observed_response
 from pycal.residuals.refit import refitted_ranks
 from pycal.residuals.result import SimulatedResiduals
 from pycal.residuals.scaling import METHODS, scale, tally
 from pycal.residuals.simulations import Drawn, Stored
 
+COUNT_FAMILIES = ("binomial", "poisson", "negative.binomial")
 _BYTES_PER_SIMULATION = 64
 
 
@@ -55,8 +59,9 @@ def simulate_residuals(
     if executor is not None and not refit:
         raise DataError("An executor is used only for refit=True: the simulations are one random stream.")
     integer = source.family in COUNT_FAMILIES if integer_response is None else bool(integer_response)
-    rng, observed = as_rng(seed), observed_response(source)
-    simulations = Drawn(n, observed.size, law_of(source), rng.copy())
+    rng, observed = as_rng(seed), _observed(source)
+    law = source.solution.draw if isinstance(source, RegressionSource) else partial(bernoulli, source.fitted)
+    simulations = Drawn(n, observed.size, law, rng.copy())
     counted = tally(simulations.draw(rng), observed, source.fitted)
 
     refits = None
@@ -137,3 +142,12 @@ def _simulation_rows(simulated_response: Any, nobs: int) -> Floats:
     if len(simulated) < 10:
         warn(f"{len(simulated)} simulations are too few for useful residuals.")
     return simulated
+
+
+def _observed(source: Source) -> Floats:
+    """The response on the scale of its simulations, which for a binomial model is the number of successes."""
+    if source.family != "binomial":
+        return source.outcomes
+    successes = source.outcomes * source.weights
+    whole = np.round(successes)
+    return np.where(np.abs(successes - whole) <= 1e-14 * whole, whole, successes)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pycal.models.linear.laws import Law
 from pycal.parallel.chunks import block_sizes, progress
 from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng
 from pycal.residuals.kernels import Block, Floats
-from pycal.residuals.laws import Law
 
 _BLOCK_VALUES = 2**21
 _FEWEST_IN_BLOCK = 4

@@ -5,8 +5,8 @@ FAULTS = [
         "the observed information off by a thousandth",
         "polr",
         "pycal/numerics/cumulative_link.py",
-        "own = score * (unweighted - curve.bend)",
-        "own = score * (unweighted - 0.999 * curve.bend)",
+        "own = score * (unweighted - tails.bend)",
+        "own = score * (unweighted - 0.999 * tails.bend)",
     ),
     (
         "the weights dropped from the likelihood",
@@ -18,9 +18,9 @@ FAULTS = [
     (
         "rows counted in place of weights",
         "polr",
-        "pycal/models/polr/model.py",
-        "df_residual=ordered.total - len(estimates)",
-        "df_residual=design.nobs - len(estimates)",
+        "pycal/models/polr/problem.py",
+        "self.problem.totals.sum().item()",
+        "len(self.problem.y)",
     ),
     (
         "the covariance at the final coefficients",
@@ -39,8 +39,8 @@ FAULTS = [
     (
         "type II tests that keep the interactions",
         "vglm_inference",
-        "pycal/models/vglm/anova.py",
-        "members[other - 1] > own",
-        "members[other - 1] < own",
+        "pycal/inference/anova.py",
+        "other > own",
+        "other < own",
     ),
 ]

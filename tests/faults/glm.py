@@ -18,14 +18,14 @@ FAULTS = [
     (
         "rows of zero weight counted as observations",
         "lm",
-        "pycal/models/linear/responses.py",
-        "int(np.count_nonzero(self.weights))",
-        "len(self.weights)",
+        "pycal/models/linear/solution.py",
+        "int(np.count_nonzero(self.problem.weights))",
+        "len(self.eta)",
     ),
     (
         "parabolic ends for the spline through the profile",
         "glm_confint",
-        "pycal/models/profile.py",
+        "pycal/inference/profile.py",
         "if n > 3:",
         "if n > 300:",
     ),

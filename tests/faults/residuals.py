@@ -7,9 +7,9 @@ FAULTS = [
     (
         "a dropped weight in the simulated variance",
         "simulate_residuals",
-        _RESIDUALS + "laws.py",
-        "np.sqrt(variance / weights)",
-        "np.sqrt(variance)",
+        "pycal/models/linear/laws.py",
+        " / df / weights)",
+        " / df)",
     ),
     (
         "one skipped draw after the jitter",

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import pycal
 from pycal import DataError, FitError, PycalWarning
-from pycal.models.linear.irls import glm_fit
+from pycal.models.linear.irls import GlmProblem
 from rparity import assert_parity
 
 load = pycal.datasets.load
@@ -173,7 +173,7 @@ def test_result_does_not_depend_on_the_number_of_threads(monkeypatch, formula):
 def test_model_too_wide_for_memory_is_refused_with_its_size(launches):
     x = np.broadcast_to(1.0, (10**6, 10**6))
     with pytest.raises(DataError, match=r"1,000,000 coefficients to 1,000,000 rows would need [\d,.]+ GB"):
-        glm_fit(x, np.zeros(10**6), launches.family)
+        GlmProblem(matrix=x, y=np.zeros(10**6), family=launches.family).solve()
 
 
 def test_level_per_row_is_refused_before_its_matrix_is_built(monkeypatch):

@@ -32,7 +32,8 @@ def printed_lines(text):
     ("formula", "weights", "penalty"),
     [
         ("y ~ rcs(age, 3) * site + log(dose)", None, None),
-        ("grade ~ pol(dose, 2) + stage", "w", 2.0),
+        ("grade ~ pol(dose, 2) + stage", None, 2.0),
+        ("grade ~ pol(dose, 2) + stage", "w", None),
         ("ward ~ age + smokes", None, None),
     ],
 )
@@ -49,7 +50,7 @@ def test_fit_and_anova_print_as_in_r(r, data, formula, weights, penalty):
     paste(capture.output(print(fit), print(anova(fit))), collapse = "\n")
     """
     fit = pycal.lrm(formula, gaps, weights=weights, penalty=penalty or 0)
-    fit.statistics["Max Deriv"] = 2e-9
+    fit._stats["Max Deriv"] = 2e-9
     expected = r(code, formula=formula, d=gaps, weights=weights, penalty=penalty, largest_score=2e-9)
     assert printed_lines(f"{fit}\n{pycal.anova(fit)}") == printed_lines(expected)
 
@@ -152,13 +153,26 @@ def test_a_column_in_two_terms_keeps_both_full_names(data):
     assert list(fit.coefficients.index) == ["Intercept", "age", "I(age^2)", "dose"]
 
 
-def test_only_fitted_values_and_residuals_include_the_offset(data):
+def test_every_result_includes_the_offset(data):
     fit = pycal.lrm("y ~ age + offset(o)", data)
     reference = pycal.glm("y ~ age + offset(o)", data, family="binomial")
     assert_parity(fit.fitted_values, reference.fitted_values, digits=7)
     assert_parity(fit.residuals("pearson"), reference.residuals(type="pearson"), digits=7)
-    with pytest.warns(PycalWarning, match="leave out the offset"):
-        assert_parity(fit.predict(data) + data["o"], reference.linear_predictors, digits=7, floor=1)
+    assert_parity(fit.predict(data), reference.linear_predictors, digits=7, floor=1)
+    assert_parity(
+        fit.stats[["C", "Brier"]].to_numpy(), pycal.val_prob(reference)[["C (ROC)", "Brier"]].to_numpy()
+    )
+
+
+def test_a_penalised_fit_counts_its_weights_as_repeated_rows(r, data):
+    counts = data.assign(n=1 + data.index % 3)
+    code = """
+    library(rms)
+    fit <- lrm(y ~ age + dose, d[rep(seq_len(nrow(d)), d$n), ], penalty = 50, penalty.matrix = diag(2))
+    fit$stats[c("Model L.R.", "d.f.")]
+    """
+    fit = pycal.lrm("y ~ age + dose", counts, weights="n", penalty=50, penalty_matrix=np.eye(2))
+    assert_parity(fit.stats[["Model L.R.", "d.f."]], r(code, d=counts), digits=8)
 
 
 @pytest.mark.parametrize("y", [[0, 0, 0, 1, 1, 1], [0, 0, 1, 0, 1, 1], [1, 1, 2, 2, 3, 3]])
@@ -180,13 +194,12 @@ def test_a_tiny_probability_of_a_middle_level_keeps_its_digits(r, data):
     edges <- c(Inf, coef(fit)[1:4], -Inf)
     eta <- d$dose * coef(fit)[["dose"]]
     chances <- plogis(-edges[d$grade + 1] - eta) - plogis(-edges[d$grade] - eta)
-    counts <- table(d$grade)
-    c(least = min(chances), ratio = 2 * sum(log(chances)) - 2 * sum(counts * log(counts / nrow(d))))
+    min(chances)
     """
     expected = r(code, d=outlier)
-    assert expected["least"] < 1e-12
+    assert expected < 1e-12
     fit = pycal.lrm("grade ~ dose", outlier, weights=outlier["w"].astype(float), penalty=1e-4)
-    assert fit.stats["Model L.R."] == pytest.approx(expected["ratio"], rel=1e-9)
+    assert fit.fitted_values.iloc[0, 2] == pytest.approx(expected, rel=1e-8, abs=0)
 
 
 def test_a_wild_row_of_weight_zero_changes_nothing(r, data):

@@ -193,7 +193,7 @@ def test_probability_errors_follow_the_delta_method():
     moves = np.array(
         [probabilities(fit.estimates + h) - probabilities(fit.estimates - h) for h in 1e-6 * np.eye(5)]
     )
-    expected = np.sqrt(np.einsum("aij,ab,bij->ij", moves, fit.covariance, moves)) / 2e-6
+    expected = np.sqrt(np.einsum("aij,ab,bij->ij", moves, fit.vcov.to_numpy(), moves)) / 2e-6
     assert_parity(fit.predict(type="probs", se_fit=True)["se_fit"].to_numpy(), expected)
 
 

@@ -200,8 +200,10 @@ def test_a_generator_as_seed_is_advanced(challenger):
     assert not first.equals(second)
 
 
-def test_weights_that_rms_ignores_are_warned_of(data):
-    with pytest.warns(PycalWarning, match="without its weights and offset"):
+def test_an_lrm_keeps_its_offset_in_every_resample_and_its_weights_are_refused(data):
+    fits = pycal.lrm("y ~ age + offset(o)", data), pycal.glm("y ~ age + offset(o)", data, family="binomial")
+    assert_parity(*(pycal.validate(fit, B=10, seed=1).table for fit in fits), digits=6, floor=1)
+    with pytest.raises(DataError, match="takes no weights"):
         pycal.validate(pycal.lrm(FORMULA, data, weights="w"), B=2, seed=1)
 
 

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import pycal
-from pycal.residuals import laws, refit, scaling, simulations
+from pycal.models.linear import laws
+from pycal.residuals import refit, scaling, simulations
 from pycal.residuals.outliers import binomial_outlier_test
 from pycal.residuals.uniformity import uniformity_test
 from rparity import assert_parity
@@ -307,7 +308,7 @@ def test_a_factor_gets_boxes_and_many_rows_a_mean_curve(breaks):
         (lambda fit: pycal.simulate_residuals(fit, n=10**14), "would need"),
         (lambda fit: pycal.simulate_residuals(fit, method="rank"), "'PIT', 'traditional'"),
         (lambda fit: pycal.simulate_residuals(fit, executor=object()), "only for refit=True"),
-        (lambda fit: pycal.simulate_residuals(fit.y, fit.mu, refit=True), "needs a model"),
+        (lambda fit: pycal.simulate_residuals(fit.y, fit.fitted_values, refit=True), "needs a model"),
         (lambda fit: pycal.simulate_residuals(fit).test_quantiles("z"), "'z' is not a column.*'x'"),
         (lambda fit: pycal.simulate_residuals(fit).test_quantiles([1, 2, 3]), "There are 23 residuals"),
         (lambda fit: pycal.simulate_residuals(fit).test_uniformity("both"), "alternative must be one of"),

@@ -11,11 +11,11 @@ import pandas as pd
 from pycal.adapters.dispatch import as_source
 from pycal.adapters.source import Source
 from pycal.calibration.resampling.plans import Rounds
-from pycal.checks import warn, whole_number
+from pycal.checks import whole_number
 from pycal.errors import DataError, FitError
 from pycal.models.rms.fit import LrmFit
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance
-from pycal.models.rms.newton import Outcome
+from pycal.models.rms.newton import Ending
 
 _CELLS_PER_BATCH = 2**16
 _MOST_ROUNDS_PER_BATCH = 1024
@@ -75,7 +75,7 @@ class _LogisticSubject(Subject):
         codes = rounds.training_outcomes(self.codes)
         problems = replace(self.problems, codes=codes, weights=counts.astype(float), counted=True)
         if self.levels > 2 and not problems.totals.all():
-            if problems.on_present_levels().solve().outcomes[0] != Outcome.CONVERGED:
+            if problems.on_present_levels().solve().endings[0] != Ending.CONVERGED:
                 return self._no_fits()
             raise FitError(
                 "A resample missed a level of the response. Pass the response as group, so that every "
@@ -86,7 +86,7 @@ class _LogisticSubject(Subject):
 
 def _solve(problems: LogisticProblems, level: int) -> Refits:
     solved = problems.solve()
-    good = np.flatnonzero(solved.outcomes == Outcome.CONVERGED)
+    good = np.flatnonzero(solved.endings == Ending.CONVERGED)
     estimates = solved.estimates[good]
     intercepts = estimates[:, : problems.levels - 1] - estimates[:, [level - 1]]
     eta = problems.log_odds(estimates, level)
@@ -125,7 +125,7 @@ def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np
 
 def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint: int | None) -> Subject:
     """Adapt the leading arguments of the function called ``name``."""
-    if isinstance(model, LrmFit) and not model.is_binary and not data and event is None:
+    if isinstance(model, LrmFit) and model.non_slopes > 1 and not data and event is None:
         return _from_lrm(name, model, kint)
     source = as_source(model, *data, event=event)
     if not source.has_model:
@@ -167,26 +167,26 @@ def _logistic_columns(source: Source) -> np.ndarray | None:
 
 
 def _from_lrm(name: str, fit: LrmFit, kint: int | None) -> Subject:
-    if np.ptp(fit.prior_weights) or fit.prior_weights[0] != 1 or fit.offset is not None:
-        warn(
-            f"As in rms, {name} refits the model without its weights and offset, so the corrections are "
-            "those of another model. Use one row per observation, and glm for an offset."
+    problem = fit.solution.problem
+    if (problem.prior_weights != 1).any():
+        raise DataError(
+            f"{name} takes no weights, but this model has some. Refit it with one row per observation."
         )
     level = _level(kint, fit.non_slopes)
     intercepts = fit.estimates[: fit.non_slopes] - fit.estimates[level - 1]
-    eta = fit.linear - intercepts[0]
+    eta = fit.solution.eta - intercepts[0]
     return _LogisticSubject(
-        codes=fit.y,
+        codes=problem.y,
         levels=len(fit.levels),
         level=level,
-        event=f"{fit.design.spec.response_name}{'=' if fit.is_binary else '>='}{fit.levels[level]}",
+        event=f"{fit.design.spec.response_name}{'=' if problem.family else '>='}{fit.levels[level]}",
         index=fit.design.index,
         rows=fit.design.rows,
         original=Refits(
             np.zeros(1, int), eta[None], np.array([fit.deviance]), np.zeros(1, bool), intercepts[None]
         ),
-        statistics=fit.statistics,
-        problems=replace(fit.problems, weights=None, offset=None),
+        statistics=fit.stats if problem.offset is None else None,
+        problems=replace(problem.batch, weights=None),
     )
 
 

@@ -1,118 +1,80 @@
-"""What linear and generalised linear models share: residuals, influence and plots."""
+"""What linear and generalised linear models share: residuals, influence and predictions."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pycal.checks import choice
+from pycal.checks import choice, warn
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design
-from pycal.models.linear import prediction
+from pycal.inference.delta import std_errors, variances
+from pycal.models.base import Regression
+from pycal.models.linear.responses import levels_of, new_response
+from pycal.models.linear.solution import DecomposedSolution
 from pycal.numerics.families import Family
-from pycal.numerics.least_squares import Decomposition
-from pycal.protocol.fit import Fit
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from pycal.numerics.tails import critical_value
+from pycal.protocol.kind import Call
+from pycal.protocol.results import check_level
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
-_FULL_LEVERAGE = 1 - 1e-10  # a row that the model must fit exactly reaches 1 only to within rounding
+_ESTIMABLE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LinearModel(Fit):
-    """A model with one linear predictor. The arrays cover the rows that were used."""
+class LinearModel(Regression):
+    """A model with one linear predictor."""
 
-    design: Design
-    family: Family
-    y: np.ndarray  # proportions, in a binomial model
-    given_weights: np.ndarray | None  # the prior weights, where they are not all one
-    trials: np.ndarray | None = None  # the row totals of a two-column binomial response
-    eta: np.ndarray  # the linear predictor, with the offset
-    dispersion: float
-    decomposition: Decomposition
+    solution: DecomposedSolution
 
-    @property
-    def x(self) -> np.ndarray:
-        """The model matrix."""
-        return self.design.matrix
+    @classmethod
+    def _of(cls, design: Design, problem: Any, call: Call | None, singular_ok: bool = True) -> Self:
+        solution, names = problem.solve(), design.column_names
+        for note in solution.warnings:
+            warn(note)
+        if not singular_ok and (aliased := ", ".join(compress(names, np.isnan(solution.estimates)))):
+            raise FitError(f"Singular fit: earlier columns explain {aliased}, and singular_ok is False.")
+        levels = levels_of(design, solution.family)
+        return cls(design=design, solution=solution, call=call, parameter_names=names, levels=levels)
 
     @property
-    def offset(self) -> np.ndarray | None:
-        """The sum of the model's offsets."""
-        return self.design.offset
-
-    @property
-    def prior_weights(self) -> np.ndarray:
-        """R's ``prior.weights``: the weights given, times the trials of a two-column response."""
-        return np.ones(len(self.y)) if self.given_weights is None else self.given_weights
-
-    @property
-    @abstractmethod
-    def working_weights(self) -> np.ndarray:
-        """The weights of the least squares problem behind the standard errors."""
-
-    @cached_property
-    def mu(self) -> np.ndarray:
-        """The fitted means."""
-        return self.family.link.inverse(self.eta)
+    def family(self) -> Family:
+        """R's ``family``, with its ``name`` and ``link``."""
+        return self.solution.family
 
     @property
     def rank(self) -> int:
         """The number of coefficients that are not aliased."""
-        return self.decomposition.rank
+        return self.solution.rank
+
+    @property
+    def dispersion(self) -> float:
+        """The dispersion of R's ``summary``; in a linear model, the error variance."""
+        return self.solution.dispersion
 
     @property
     def sigma(self) -> float:
         """R's ``sigma``: the root of the deviance per residual degree of freedom."""
         return math.sqrt(max(self.deviance, 0) / self.df_residual) if self.df_residual else math.nan
 
-    @property
-    def fitted_values(self) -> pd.Series:
-        """R's ``fitted``."""
-        return self._by_row(self.mu.copy())
-
-    @property
-    def linear_predictors(self) -> pd.Series:
-        """The fit on the scale of the link, with the offset."""
-        return self._by_row(self.eta.copy())
-
-    @abstractmethod
     def refit(self, y: ArrayLike) -> Self:
-        """The same model for a new response, with one value for each row that was used."""
+        """The same model for a new response, or successes and failures, on the rows that were used."""
+        problem = self.solution.problem
+        coded = new_response(self.design, self.family, problem.weights, y)
+        return self._of(self.design, replace(problem.with_response(coded["y"]), **coded), None)
 
     def residuals(self, type: str = "deviance") -> pd.Series | pd.DataFrame:
         """R's ``residuals``: deviance, pearson, working, response, or partial with a column for each term."""
         kind = choice(type, "type", _RESIDUAL_TYPES)
         if kind != "partial":
-            return self._by_row(self.residual_array(kind))
-        return (
-            prediction.predict_terms(self, None) + self.design.pad(self.residual_array("working"))[0][:, None]
-        )
-
-    def residual_array(self, kind: str) -> np.ndarray:
-        """The deviance, pearson, working or response residuals of the rows that were used."""
-        gap = self.y - self.mu
-        if kind == "response":
-            return gap
-        with np.errstate(all="ignore"):
-            if kind == "working":
-                return gap / self.family.link.density(self.eta)
-            weights = 1.0 if self.given_weights is None else self.given_weights
-            if kind == "pearson":
-                return gap * np.sqrt(weights) / np.sqrt(self.family.variance(self.mu))
-            if not self.df_residual:
-                return np.zeros(len(gap))
-            squares = weights * self.family.deviance_for(self.y)(self.y, self.mu)
-        return np.copysign(np.sqrt(np.maximum(squares, 0.0)), gap)
+            return self._by_row(self.solution.residuals(kind))
+        return self._terms(self.design) + self.design.pad(self.solution.residuals("working"))[0][:, None]
 
     def hatvalues(self) -> pd.Series:
         """R's ``hatvalues``. Like the other measures of influence, it leaves out rows of zero weight."""
@@ -131,8 +93,8 @@ class LinearModel(Fit):
     def rstudent(self) -> pd.Series:
         """R's ``rstudent``: each residual against a fit without its row, approximately so in a glm."""
         deviance, pearson, hat = (
-            self.residual_array("deviance"),
-            self.residual_array("pearson"),
+            self.solution.residuals("deviance"),
+            self.solution.residuals("pearson"),
             self._leverage,
         )
         with np.errstate(all="ignore"):
@@ -142,57 +104,84 @@ class LinearModel(Fit):
                 values /= np.sqrt(variances) if self.rank else self.sigma
         return self._by_weighted_row(values)
 
-    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
-        """R's ``exp(cbind(OR = coef(fit), confint(fit)))``, which holds odds ratios under the logit link."""
-        if self.family.link.name != "logit":
-            raise DataError(
-                f"Odds ratios need the logit link, but this model has the {self.family.link.name} link. "
-                "tidy(conf_int=True, exponentiate=True) exponentiates any model's coefficients."
-            )
-        return super().odds_ratios(level)
-
-    def plot(
-        self,
-        x: str | None = None,
-        *,
-        by: str | None = None,
-        at: Mapping[str, Any] | None = None,
-        level: float = 0.95,
-        ax: "Axes | None" = None,
-    ) -> "Axes":
-        """The fitted mean or probability against the data column ``x``, with its band and the observations.
-
-        ``by`` draws a curve for each level of another column. The remaining columns stay at their values in
-        ``at``, or else at their mean or most common level.
-        """
-        from pycal.plots.fitted import plot_fitted
-
-        return plot_fitted(self, x, by, at or {}, level, ax)
-
-    def refuse_aliases(self) -> None:
-        """Raise ``FitError`` if any column is aliased, as R does under ``singular.ok = FALSE``."""
-        if aliased := list(compress(self.parameter_names, np.isnan(self.estimates))):
-            raise FitError(
-                f"Singular fit: earlier columns explain {', '.join(aliased)}, and singular_ok is False."
-            )
+    def _other_link(self) -> str:
+        return "" if self.family.link.name == "logit" else self.family.link.name
 
     @cached_property
     def _leverage(self) -> np.ndarray:
-        hat = self.working_weights * self.decomposition.leverage(self.x)
-        hat[hat > _FULL_LEVERAGE] = 1.0
-        return hat
+        return self.solution.leverages()
 
     def _standardised(self, kind: str) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return self.residual_array(kind) / np.sqrt(self.dispersion * (1 - self._leverage))
+            return self.solution.residuals(kind) / np.sqrt(self.dispersion * (1 - self._leverage))
 
-    def _by_row(self, values: np.ndarray) -> pd.Series:
-        padded, index = self.design.pad(values)
-        return pd.Series(padded, index=index, copy=False)
-
-    def _by_weighted_row(self, values: np.ndarray) -> pd.Series:
+    def _by_weighted_row(self, values: np.ndarray, columns: Any = ()) -> Any:
         values[np.isinf(values)] = np.nan
-        series = self._by_row(values)
-        if self.given_weights is None or self.given_weights.all():
-            return series
-        return series[self.design.pad(self.given_weights)[0] != 0]
+        labelled, weights = self._by_row(values, columns), self.solution.problem.weights
+        return labelled if weights is None or weights.all() else labelled[self.design.pad(weights)[0] != 0]
+
+    def _predictions(
+        self,
+        newdata: Any,
+        kind: str,
+        se_fit: bool,
+        level: float | None,
+        terms: str | Iterable[str] | None,
+        offset: Any,
+        noise: float | np.ndarray = 0.0,
+    ) -> pd.Series | pd.DataFrame:
+        """With a ``level``, limits too. ``noise`` is the variance of a new observation, if they cover one."""
+        unused = {"interval": level, "offset": offset} if kind == "terms" else {"terms": terms}
+        for name, value in unused.items():
+            if value is not None:
+                raise DataError(f"{name} does not apply to these predictions of type {kind!r}.")
+        if kind == "terms":
+            return self._terms(
+                self.design if newdata is None else self.design.spec.build(newdata), terms, se_fit
+            )
+        design, solution, link = self._rows(newdata, offset), self.solution, self.family.link
+        if newdata is not None and self.rank < len(self.estimates):
+            outside = np.linalg.norm(design.matrix @ solution.decomposition.null_space(), axis=1)
+            if doubtful := np.count_nonzero(
+                outside > _ESTIMABLE_TOLERANCE * np.linalg.norm(design.matrix, axis=1)
+            ):
+                warn(
+                    f"prediction from rank-deficient fit: {doubtful} of {design.nobs} rows cannot be "
+                    "estimated, and their predictions depend on which aliased columns were dropped"
+                )
+        if level is None:
+            return self._predict(design, kind == "response", se_fit)
+        check_level(level)
+        if np.ndim(noise) and np.size(noise) != design.nobs:
+            raise DataError(f"There are {design.nobs} rows to predict, but {np.size(noise)} weights.")
+        eta = solution.link(solution.problem if newdata is None else design)
+        errors = std_errors(solution, design, of_mean=False)
+        reach = critical_value(level, solution.wald_df) * np.sqrt(errors**2 + noise)
+        columns = [eta, eta - reach, eta + reach, errors]
+        if kind == "response" and link.name != "identity":
+            columns = [link.inverse(eta), *link.image(*columns[1:3]), errors * np.abs(link.density(eta))]
+        return self._by_row(
+            np.array(columns[: 3 + se_fit]).T, ("fit", "lwr", "upr", "se_fit")[: 3 + se_fit], design
+        )
+
+    def _terms(
+        self, design: Design, terms: str | Iterable[str] | None = None, se_fit: bool = False
+    ) -> pd.DataFrame:
+        """Each term's share of the linear predictor. ``attrs["constant"]`` holds what centring took out."""
+        known = list(design.term_labels)
+        chosen = known if terms is None else [terms] if isinstance(terms, str) else list(terms)
+        if unknown := [term for term in chosen if term not in known]:
+            raise DataError(f"The model has no term {unknown[0]!r}. It has: {', '.join(known)}.")
+        slopes, assign = np.nan_to_num(self.estimates), np.where(np.isnan(self.estimates), -1, design.assign)
+        centres = self.design.matrix.mean(axis=0) * design.has_intercept
+        parts = np.zeros((2 if se_fit else 1, len(chosen), design.nobs))
+        for position, term in enumerate(chosen):
+            own = np.flatnonzero(assign == known.index(term) + 1)
+            centred = design.matrix.T[own] - centres[own, None]
+            parts[0, position] = slopes[own] @ centred
+            if se_fit and len(own):
+                parts[1, position] = np.sqrt(variances(self.solution, (own, centred)))
+        columns = pd.MultiIndex.from_product([["fit", "se_fit"], chosen]) if se_fit else chosen
+        table = self._by_row(parts.reshape(len(parts) * len(chosen), design.nobs).T, columns, design)
+        table.attrs["constant"] = float(centres @ slopes)
+        return table

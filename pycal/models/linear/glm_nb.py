@@ -3,25 +3,23 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from operator import attrgetter
+from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pycal.checks import number, public, warn
 from pycal.errors import DataError
-from pycal.formula.design import Design, build_design
-from pycal.models.anova_table import falls
+from pycal.formula.design import build_design
+from pycal.inference.anova import compare_likelihoods
 from pycal.models.linear.controls import read_control, read_starts
 from pycal.models.linear.glm import GlmFit
-from pycal.models.linear.model_tests import require_comparable
-from pycal.models.linear.responses import Outcome, read_outcome, replace_outcome
-from pycal.models.linear.theta import negative_binomial_fit
-from pycal.numerics.families import negative_binomial
-from pycal.numerics.links import Link, make_link
-from pycal.numerics.tails import chi_squared_p
-from pycal.protocol.fit import labels
+from pycal.models.linear.responses import read_response
+from pycal.models.linear.theta import NegativeBinomialProblem, NegativeBinomialSolution
+from pycal.numerics.families import make_family, negative_binomial
+from pycal.numerics.links import Link
+from pycal.protocol.kind import Call
 from pycal.text import format_number, round_to
 
 
@@ -29,24 +27,17 @@ from pycal.text import format_number, round_to
 class NegativeBinomialFit(GlmFit):
     """The result of ``glm_nb``: a glm with variance ``mu + mu^2 / theta``."""
 
-    theta: float
-    se_theta: float
-    twologlik: float
-    theta_warning: str
+    kind: ClassVar = GlmFit.kind._replace(name="glm_nb")
 
-    @property
-    def log_lik(self) -> float:
-        """R's ``logLik``."""
-        return self.twologlik / 2
+    solution: NegativeBinomialSolution
 
-    @property
-    def n_parameters(self) -> int:
-        """The coefficients and theta."""
-        return self.rank + 1
+    theta = property(attrgetter("solution.theta"), doc="The shape.")
+    se_theta = property(attrgetter("solution.shape.std_error"), doc="Its standard error.")
+    twologlik = property(lambda fit: 2 * fit.log_lik, doc="Twice the log-likelihood.")
 
-    def extract_aic(self, k: float = 2) -> float:
+    def extract_aic(self, k: float = 2, scale: float = 0) -> float:
         """The criterion of R's ``extractAIC``, which does not count theta."""
-        return k * (len(self.y) - self.df_residual) - self.twologlik
+        return number(k, "k") * (self.design.nobs - self.df_residual) - self.twologlik
 
     def anova(self, *others: Self, test: str | bool = "Chisq") -> pd.DataFrame:  # type: ignore[override]
         """MASS's ``anova.negbin``: the terms at a fixed theta, or likelihood ratio tests of several fits."""
@@ -55,66 +46,8 @@ class NegativeBinomialFit(GlmFit):
             return super().anova(test=test)
         if test != "Chisq":
             raise DataError(f"Negative binomial models are compared with test='Chisq' only, not {test!r}.")
-        fits = sorted([self, *others], key=lambda fit: -fit.df_residual)
-        require_comparable(fits)
-        theta, df, twice = np.array([[fit.theta, fit.df_residual, fit.twologlik] for fit in fits]).T
-        columns = {
-            "Model": [fit.formula.split(" ~ ", 1)[1] for fit in fits],
-            "theta": theta,
-            "Resid. df": df,
-            "   2 x log-lik.": twice,
-            "Test": ["", *(f"{k} vs {k + 1}" for k in range(1, len(fits)))],
-            "   df": falls(df),
-            "LR stat.": -falls(twice),
-            "Pr(Chi)": chi_squared_p(np.maximum(-falls(twice), 0.0), falls(df)),
-        }
-        return pd.DataFrame(columns, index=labels(map(str, range(1, len(fits) + 1))))
-
-    def refit(self, y: ArrayLike) -> Self:
-        """The same model for new counts. Like R's ``update``, it starts from this fit's theta."""
-        outcome = replace_outcome(self.design, self.family, Outcome(self.y, self.given_weights), y)
-        theta = float(f"{self.theta:.10g}")
-        return self.alternate(
-            self.design, outcome, self.family.link, theta, self.control, {"start": self.start}
-        )
-
-    @classmethod
-    def alternate(
-        cls,
-        design: Design,
-        outcome: Outcome,
-        link: Link,
-        init_theta: float | None,
-        control: dict[str, Any],
-        starts: dict[str, Any],
-    ) -> Self:
-        """Fit the model matrix of ``design`` and theta to ``outcome``."""
-        solution, shape, log_lik = negative_binomial_fit(
-            design.matrix,
-            outcome.y,
-            link,
-            init_theta,
-            starts,
-            weights=outcome.weights,
-            offset=design.offset,
-            **control,
-        )
-        if shape.trouble:
-            warn(
-                f"{shape.trouble} while estimating theta: the counts may vary no more than Poisson counts do"
-            )
-        return cls._from_solution(
-            design,
-            outcome,
-            solution,
-            has_fixed_dispersion=True,
-            control=control,
-            start=starts.get("start"),
-            theta=shape.theta,
-            se_theta=shape.std_error,
-            twologlik=2 * log_lik,
-            theta_warning=shape.trouble,
-        )
+        own = {"theta": "theta", "Resid. df": "df_residual", "   2 x log-lik.": "twologlik"}
+        return compare_likelihoods([self, *others], "Negative Binomial Models", own, "   df")
 
     def _null_model(self) -> dict[str, Any]:
         return {"family": negative_binomial(self.theta, self.family.link)}
@@ -129,7 +62,9 @@ class NegativeBinomialFit(GlmFit):
             format_number(round_to(value, decimals), nsmall=places, missing="NaN")
             for value, decimals in ((self.theta, places), (self.se_theta, places), (self.twologlik, 3))
         )
-        trouble = f"Warning while fitting theta: {self.theta_warning} \n" if self.theta_warning else ""
+        trouble = (
+            self.solution.shape.trouble and f"Warning while fitting theta: {self.solution.shape.trouble} \n"
+        )
         return (
             f"\n\n              Theta:  {theta} \n          Std. Err.:  {error} \n{trouble}"
             f"\n 2 x log-likelihood:  {twice} "
@@ -161,9 +96,10 @@ def glm_nb(
     >>> round(pycal.glm_nb("Days ~ Eth + Age", pycal.datasets.load("quine")).theta, 3)
     1.249
     """
-    chosen, settings = make_link(link), read_control(control, epsilon, maxit)
+    call = Call.of(glm_nb, locals())
+    first, settings = make_family("poisson", link), read_control(control, epsilon, maxit)
     if init_theta is not None:
-        init_theta = number(init_theta, "init_theta", above=0)
+        first = negative_binomial(number(init_theta, "init_theta", above=0), link)
     design = build_design(
         formula,
         data,
@@ -174,6 +110,6 @@ def glm_nb(
         contrasts=contrasts,
         extras={"etastart": etastart, "mustart": mustart},
     )
-    outcome = read_outcome(design, negative_binomial(1.0, chosen))
-    starts = read_starts(design, start)
-    return NegativeBinomialFit.alternate(design, outcome, chosen, init_theta, settings, starts)
+    settings |= read_response(design, negative_binomial(1.0, link)) | read_starts(design, start)
+    problem = NegativeBinomialProblem(matrix=design.matrix, offset=design.offset, family=first, **settings)
+    return NegativeBinomialFit._of(design, problem, call)

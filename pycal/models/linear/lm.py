@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,47 +13,27 @@ from numpy.typing import ArrayLike
 from pycal.checks import choice, number, public, warn
 from pycal.errors import DataError
 from pycal.formula.data import Table
-from pycal.formula.design import Design, build_design
+from pycal.formula.design import build_design
 from pycal.formula.frame import row_argument
 from pycal.formula.vectors import as_numbers
-from pycal.models.linear import lm_tables, prediction, summaries
+from pycal.inference.anova import Test, compare, variance_table
 from pycal.models.linear.base import LinearModel
-from pycal.models.linear.linear_fit import linear_fit
-from pycal.models.linear.responses import Outcome, read_outcome, replace_outcome
+from pycal.models.linear.least_squares_fit import LmProblem
+from pycal.models.linear.responses import read_response
+from pycal.models.linear.summaries import summarise_lm
 from pycal.numerics.families import make_family
-from pycal.numerics.likelihoods import gaussian_log_lik
-from pycal.protocol.fit import Summary, labels
+from pycal.protocol.kind import Call, Kind
+from pycal.protocol.results import Summary, labels
 
 _GAUSSIAN = make_family("gaussian")
+_TITLE = "Analysis of Variance Table\n"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LmFit(LinearModel):
     """The result of ``lm``. Its ``deviance`` is the weighted residual sum of squares."""
 
-    tol: float
-
-    @property
-    def working_weights(self) -> np.ndarray:
-        """The weights given, or ones."""
-        return self.prior_weights
-
-    @property
-    def log_lik(self) -> float:
-        """R's ``logLik``, over the rows that carry weight."""
-        weights = self.prior_weights
-        with np.errstate(divide="ignore"):
-            return gaussian_log_lik(weights[weights > 0], self.deviance)
-
-    @property
-    def n_parameters(self) -> int:
-        """The coefficients and the error variance."""
-        return self.rank + 1
-
-    @property
-    def wald_df(self) -> float:
-        """The residual degrees of freedom."""
-        return self.df_residual
+    kind: ClassVar = Kind("lm", ("none", "Chisq", "F"), ("Df", "Sum of Sq", "RSS"))
 
     @property
     def r_squared(self) -> float:
@@ -97,65 +77,43 @@ class LmFit(LinearModel):
 
         ``interval`` is "confidence" or "prediction"; the latter takes the new rows' ``weights``.
         """
-        kind = choice(type, "type", ("response", "terms"))
+        kind = choice(type, "type", ("response", "link", "terms"))
         interval = choice(interval, "interval", ("none", "confidence", "prediction"))
-        by_term = kind == "terms"
-        prediction.refuse_unused(
-            kind,
-            interval=by_term and interval != "none",
-            terms=not by_term and terms is not None,
-            offset=by_term and offset is not None,
-            weights=interval != "prediction" and weights is not None,
-        )
-        if by_term:
-            return prediction.predict_terms(self, newdata, terms, se_fit=se_fit)
+        if interval != "prediction" and weights is not None:
+            raise DataError(f"weights does not apply to these predictions of type {kind!r}.")
         noise = self._noise(newdata, weights) if interval == "prediction" else 0.0
-        band = None if interval == "none" else prediction.Band(level, self.df_residual, noise)
-        return prediction.predict(self, newdata, offset, on_link_scale=True, se_fit=se_fit, band=band)
+        return self._predictions(
+            newdata, kind, se_fit, None if interval == "none" else level, terms, offset, noise
+        )
 
     def summary(self) -> Summary:
         """R's ``summary.lm``."""
-        return summaries.summarise_lm(self)
+        return summarise_lm(self, self.r_squared, self.adj_r_squared, self.fstatistic)
+
+    def extract_aic(self, k: float = 2, scale: float = 0) -> float:
+        """The criterion of R's ``extractAIC``, or Mallows' Cp for a known error variance ``scale``."""
+        n = self.design.nobs
+        with np.errstate(divide="ignore"):
+            misfit = self.deviance / scale - n if scale else n * float(np.log(self.deviance / n))
+        return misfit + number(k, "k") * (n - self.df_residual)
 
     def anova(self, *others: "LmFit", test: str | None = "F", scale: float = 0) -> pd.DataFrame:
         """R's ``anova.lm``. ``test`` ("F", "Chisq", "Cp" or None) and ``scale`` apply to several fits."""
         if others:
-            return lm_tables.compare([self, *others], test, number(scale, "scale", least=0))
+            largest = min(self, *others, key=lambda fit: fit.df_residual)
+            test = choice(test, "test", ("F", "Chisq", "LRT", "Cp")) if test else ""
+            judge = Test(test, number(scale, "scale", least=0) or largest.dispersion, largest.df_residual)
+            return compare([self, *others], judge, _TITLE, ("Res.Df", "RSS", "Df", "Sum of Sq"))
         if test != "F" or scale:
             raise DataError("The anova of one linear model has F tests only: leave out test and scale.")
-        return lm_tables.sequential(self)
-
-    def drop1(self, scope: Any = None, *, test: str = "none", scale: float = 0, k: float = 2) -> pd.DataFrame:
-        """R's ``drop1.lm``, with ``test`` "none", "Chisq" or "F", and ``k`` as the AIC's penalty."""
-        return lm_tables.deletions(self, scope, test, number(scale, "scale", least=0), number(k, "k"))
-
-    def refit(self, y: ArrayLike) -> Self:
-        """The same model for a new response, with one value for each row that was used."""
-        outcome = replace_outcome(self.design, _GAUSSIAN, Outcome(self.y, self.given_weights), y)
-        return self.from_design(self.design, outcome, self.tol)
-
-    @classmethod
-    def from_design(cls, design: Design, outcome: Outcome, tol: float) -> Self:
-        """Fit the model matrix of ``design`` to ``outcome``."""
-        solution = linear_fit(design.matrix, outcome.y, outcome.weights, design.offset, tol)
-        df_residual = outcome.nobs - solution.decomposition.rank
-        variance = _ratio(solution.squares, df_residual)
-        return cls(
-            formula=design.spec.formula,
-            parameter_names=design.column_names,
-            estimates=solution.coefficients,
-            covariance=variance * solution.decomposition.unscaled_covariance(),
-            deviance=solution.squares,
-            nobs=outcome.nobs,
-            df_residual=df_residual,
-            design=design,
-            family=_GAUSSIAN,
-            y=outcome.y,
-            given_weights=outcome.weights,
-            eta=solution.fitted,
-            dispersion=variance,
-            decomposition=solution.decomposition,
-            tol=tol,
+        # The decomposition holds what each column adds. A term whose columns are all aliased has no row.
+        decomposition = self.solution.decomposition
+        assign = np.array(self.design.assign, dtype=np.intp)[decomposition.kept]
+        counts = np.bincount(assign)
+        terms = np.flatnonzero(counts[1:]) + 1
+        rows = [self.design.term_labels[term - 1] for term in terms]
+        return variance_table(
+            self, _TITLE, rows, counts[terms], np.bincount(assign, decomposition.effects**2)[terms]
         )
 
     @property
@@ -163,19 +121,23 @@ class LmFit(LinearModel):
         return self.rank - self.design.has_intercept
 
     def _explained_squares(self) -> float:
-        effects = self.decomposition.effects[int(self.design.has_intercept) :]
+        effects = self.solution.decomposition.effects[int(self.design.has_intercept) :]
         return float(effects @ effects)
 
     def _noise(self, newdata: Any, weights: str | ArrayLike | None) -> float | np.ndarray:
         """The variance of new observations."""
-        if weights is None and self.given_weights is not None:
+        if weights is None and self.design.weights is not None:
             if newdata is not None:
                 warn("Assuming constant prediction variance even though the model is weighted: pass weights=")
                 return self.dispersion
-            weights = self.given_weights
+            weights = self.design.weights
         if weights is None or isinstance(weights, Real):
             return self.dispersion / number(1 if weights is None else weights, "weights", above=0)
-        given = weights if newdata is None else row_argument(weights, "weights", Table(newdata), {})
+        given = (
+            self.design.variable(weights, "weights")
+            if newdata is None
+            else row_argument(weights, "weights", Table(newdata), {})
+        )
         values = as_numbers(given, "weights")
         if (values < 0).any():
             raise DataError(f"weights must not be negative; found {values.min():g}.")
@@ -208,11 +170,11 @@ def lm(
     >>> round(float(fit.coefficients["speed"]), 4), round(fit.r_squared, 4)
     (3.9324, 0.6511)
     """
+    call = Call.of(lm, locals())
     tol = number(tol, "tol", above=0)
     design = build_design(
         formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
     )
-    fit = LmFit.from_design(design, read_outcome(design, _GAUSSIAN), tol)
-    if not singular_ok:
-        fit.refuse_aliases()
-    return fit
+    coded = read_response(design, _GAUSSIAN)
+    problem = LmProblem(matrix=design.matrix, offset=design.offset, family=_GAUSSIAN, tol=tol, **coded)
+    return LmFit._of(design, problem, call, singular_ok)

@@ -1,6 +1,6 @@
 """The response of a linear or generalised linear model, checked against its family."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,26 +9,18 @@ from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.frame import row_label
+from pycal.formula.pairing import on_rows
 from pycal.formula.vectors import as_numbers
 from pycal.numerics.families import Family, is_binary
 
 _WHOLE_NUMBER_SLACK = 1e-3
 
 
-class Outcome(NamedTuple):
-    """R's ``y``, with its prior weights (None where all are one) and binomial totals."""
-
-    y: np.ndarray
-    weights: np.ndarray | None
-    trials: np.ndarray | None = None
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows that carry weight."""
-        return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
+Coded = dict[str, Any]
+"""A problem's ``y``, with its ``weights`` (None where all are one) and any binomial ``trials``."""
 
 
-def read_outcome(design: Design, family: Family) -> Outcome:
+def read_response(design: Design, family: Family) -> Coded:
     """The formula's response. For a binomial family, a factor's first level is failure."""
     response = design.response
     assert response is not None
@@ -39,23 +31,38 @@ def read_outcome(design: Design, family: Family) -> Outcome:
             f"The response {response.name!r} is text or a factor, but the {family.name} family needs "
             "numbers. For two classes use glm with family='binomial'; for more, polr or vglm."
         )
-    return _checked(design, family, (response.values != 0).astype(float), design.weights)
+    return _checked(design, family, (response.values != 0).astype(float), design.weights) | {
+        "from_factor": True
+    }
 
 
-def replace_outcome(design: Design, family: Family, old: Outcome, y: ArrayLike) -> Outcome:
-    """The outcome for a new response: a vector like ``old.y``, or columns of successes and failures."""
+def new_response(design: Design, family: Family, weights: np.ndarray | None, y: ArrayLike) -> Coded:
+    """Another response: a vector like the problem's, which has ``weights``, or successes and failures."""
+    y = on_rows(y, design.index, "y", "the fit")
     is_matrix = np.ndim(y) == 2
     values = (
         np.array([as_numbers(part, "y") for part in np.asarray(y).T]).T if is_matrix else as_numbers(y, "y")
     )
-    if len(values) != len(old.y):
-        raise DataError(f"The model was fitted to {len(old.y)} rows, but the new response has {len(values)}.")
-    if is_matrix and values.shape[1] > 1:
-        return _checked(design, family, values, design.weights)
-    return _checked(design, family, values.copy(), old.weights)._replace(trials=old.trials)
+    if len(values) != design.nobs:
+        raise DataError(
+            f"The model was fitted to {design.nobs} rows, but the new response has {len(values)}."
+        )
+    return _checked(design, family, values.copy(), design.weights if values.size > len(values) else weights)
 
 
-def _checked(design: Design, family: Family, values: np.ndarray, weights: np.ndarray | None) -> Outcome:
+def levels_of(design: Design, family: Family) -> tuple[str, ...]:
+    """The labels of a binomial response, of which the first is failure."""
+    response = design.response
+    if not (family.is_binomial and response):
+        return ()
+    return (
+        ("failure", response.levels[0] or "success")
+        if response.kind == "matrix"
+        else response.levels or ("0", "1")
+    )
+
+
+def _checked(design: Design, family: Family, values: np.ndarray, weights: np.ndarray | None) -> Coded:
     name = design.spec.response_name
     if values.ndim == 2 and values.shape[1] > 1:
         if values.shape[1] > 2 or not family.is_binomial:
@@ -64,43 +71,42 @@ def _checked(design: Design, family: Family, values: np.ndarray, weights: np.nda
                 f"The response {name!r} has {values.shape[1]} columns, "
                 f"but the {family.name} family takes {wanted}."
             )
-        outcome = _counts(design, family, values, weights)
+        coded = _counts(design, family, values, weights)
     elif family.is_binomial:
-        outcome = _proportions(design, family, values.ravel(), weights)
+        coded = _proportions(design, family, values.ravel(), weights)
     else:
-        outcome = Outcome(values.ravel(), weights)
+        coded = {"y": values.ravel(), "weights": weights}
         if family.kind in ("Gamma", "inverse.gaussian"):
-            _refuse(design, family, outcome.y, outcome.y <= 0, "positive values")
+            _refuse(design, family, coded["y"], coded["y"] <= 0, "positive values")
         elif family.kind in ("poisson", "quasipoisson", "negative.binomial"):
-            _refuse(design, family, outcome.y, outcome.y < 0, "counts of zero or more")
-    if not outcome.nobs:
+            _refuse(design, family, coded["y"], coded["y"] < 0, "counts of zero or more")
+    if coded["weights"] is not None and not coded["weights"].any():
         raise DataError(
             f"Every row of {name!r} has a weight of zero or no trials, so there is nothing to fit."
         )
-    return outcome
+    return coded
 
 
-def _proportions(design: Design, family: Family, y: np.ndarray, weights: np.ndarray | None) -> Outcome:
+def _proportions(design: Design, family: Family, y: np.ndarray, weights: np.ndarray | None) -> Coded:
     if weights is not None:
         y = np.where(weights == 0, 0.0, y)
     elif is_binary(y):
-        return Outcome(y, None)
+        return {"y": y, "weights": None}
     _refuse(design, family, y, (y < 0) | (y > 1), "values from 0 to 1, or cbind(successes, failures)")
     if family.kind == "binomial" and _has_fractions(y if weights is None else y * weights):
         warn("non-integer #successes in a binomial glm: the AIC rounds them")
-    return Outcome(y, weights)
+    return {"y": y, "weights": weights}
 
 
-def _counts(design: Design, family: Family, counts: np.ndarray, weights: np.ndarray | None) -> Outcome:
+def _counts(design: Design, family: Family, counts: np.ndarray, weights: np.ndarray | None) -> Coded:
     successes, failures = counts.T
     lowest = np.minimum(successes, failures)
     _refuse(design, family, lowest, lowest < 0, "successes and failures of zero or more")
     if family.kind == "binomial" and _has_fractions(counts):
         warn("non-integer counts in a binomial glm: the AIC rounds them")
     trials = successes + failures
-    return Outcome(
-        successes / (trials + (trials == 0)), trials if weights is None else trials * weights, trials
-    )
+    shares = successes / (trials + (trials == 0))
+    return {"y": shares, "weights": trials if weights is None else trials * weights, "trials": trials}
 
 
 def _has_fractions(counts: np.ndarray) -> bool:

@@ -1,16 +1,18 @@
 """The negative binomial fit of MASS's ``glm.nb``: steps of glm alternate with estimates of the shape."""
 
 import math
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pycal.errors import FitError
-from pycal.models.linear.irls import GlmSolution, glm_fit
-from pycal.numerics.families import make_family, negative_binomial
+from pycal.models.linear.irls import GlmProblem, GlmSolution
+from pycal.numerics.families import negative_binomial
 from pycal.numerics.likelihoods import negative_binomial_log_lik
-from pycal.numerics.links import EPSILON, Link
+from pycal.numerics.links import EPSILON
 from pycal.parallel.threads import map_blocks
+from pycal.protocol.problem import Solution
 
 _THETA_TOLERANCE = EPSILON**0.25
 
@@ -80,37 +82,59 @@ def _digamma_rise(theta: float, counts: np.ndarray) -> np.ndarray:
     return np.log1p(counts / theta) + (below_log[-1] - below_log[:-1])
 
 
-def negative_binomial_fit(
-    x: np.ndarray,
-    y: np.ndarray,
-    link: Link,
-    init_theta: float | None,
-    starts: dict[str, Any],
-    *,
-    weights: np.ndarray | None,
-    offset: np.ndarray | None,
-    epsilon: float,
-    maxit: int,
-) -> tuple[GlmSolution, Shape, float]:
-    """The last glm, the last shape, and the log-likelihood of the two together.
+def _fields(source: Any) -> dict[str, Any]:
+    return {field.name: getattr(source, field.name) for field in fields(source)}
 
-    As in MASS, each shape is estimated from the means of the glm before last.
-    """
-    shared: dict[str, Any] = {"weights": weights, "offset": offset, "epsilon": epsilon, "maxit": maxit}
-    first = make_family("poisson", link) if init_theta is None else negative_binomial(init_theta, link)
-    likelihood = CountLikelihood(y, weights)
-    with np.errstate(all="ignore"):
-        model = glm_fit(x, y, first, **starts, **shared)
-        shape = likelihood.maximise(model.mean, maxit)
-        log_lik = negative_binomial_log_lik(shape.theta, y, model.mean, likelihood.weights)
-        spread = math.sqrt(2 * max(1, int(np.count_nonzero(likelihood.weights)) - model.rank))
-        for alternation in range(1, maxit + 1):
-            mu, earlier_theta, earlier_log_lik = model.mean, shape.theta, log_lik
-            model = glm_fit(x, y, negative_binomial(shape.theta, link), etastart=link.forward(mu), **shared)
-            shape = likelihood.maximise(mu, maxit)
-            log_lik = negative_binomial_log_lik(shape.theta, y, model.mean, likelihood.weights)
-            if alternation == maxit:
-                shape = shape._replace(trouble="alternation limit reached")
-            elif abs(log_lik - earlier_log_lik) / spread + abs(shape.theta - earlier_theta) <= epsilon:
-                break
-    return model, shape, log_lik
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NegativeBinomialProblem(GlmProblem):
+    """Its ``family`` is that of the first glm: Poisson, or negative binomial with a first theta."""
+
+    def solve(self, start: Solution | None = None) -> "NegativeBinomialSolution":
+        """As in MASS, each shape is estimated from the means of the glm before last."""
+        glm, link, maxit = GlmProblem(**_fields(self)), self.family.link, self.maxit
+        likelihood = CountLikelihood(self.y, self.weights)
+        with np.errstate(all="ignore"):
+            model = glm.solve()
+            shape = likelihood.maximise(model.mu, maxit)
+            log_lik = negative_binomial_log_lik(shape.theta, self.y, model.mu, likelihood.weights)
+            spread = math.sqrt(2 * max(1, model.df_residual))
+            for alternation in range(1, maxit + 1):
+                mu, earlier_theta, earlier_log_lik = model.mu, shape.theta, log_lik
+                model = replace(
+                    glm, family=negative_binomial(shape.theta, link), etastart=link.forward(mu)
+                ).solve()
+                shape = likelihood.maximise(mu, maxit)
+                log_lik = negative_binomial_log_lik(shape.theta, self.y, model.mu, likelihood.weights)
+                if alternation == maxit:
+                    shape = shape._replace(trouble="alternation limit reached")
+                elif (
+                    abs(log_lik - earlier_log_lik) / spread + abs(shape.theta - earlier_theta) <= self.epsilon
+                ):
+                    break
+        # R's update starts from the theta written in the fit's call, which has ten digits.
+        again = replace(self, family=negative_binomial(float(f"{shape.theta:.10g}"), link))
+        known: dict[str, Any] = _fields(model) | {"problem": again, "known_dispersion": 1.0}
+        return NegativeBinomialSolution(**known, last=model.problem, shape=shape, joint_log_lik=log_lik)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NegativeBinomialSolution(GlmSolution):
+    """The ``last`` glm, and a shape that is one step further on. Submodels keep that glm's theta."""
+
+    last: GlmProblem
+    shape: Shape
+    joint_log_lik: float
+
+    family = property(lambda self: self.last.family)
+    nested = property(lambda self: self.last)
+    theta = property(lambda self: self.shape.theta)
+    log_lik = property(lambda self: self.joint_log_lik)
+    n_parameters = property(lambda self: self.rank + 1)
+
+    @property
+    def warnings(self) -> list[str]:
+        note = (
+            f"{self.shape.trouble} while estimating theta: the counts may vary no more than Poisson counts do"
+        )
+        return [note] * bool(self.shape.trouble) + super().warnings

@@ -13,7 +13,7 @@ from pycal.numerics.cumulative_link import CumulativeLikelihood, Derivatives
 from pycal.numerics.latent import DISTRIBUTIONS, Distribution
 from pycal.numerics.least_squares import independent_columns
 
-Outcome = Literal["converged", "unbounded", "step limit"]
+Ending = Literal["converged", "unbounded", "step limit"]
 
 _ALIAS_TOLERANCE = 1e-11  # polr finds its aliased columns with glm.fit.
 _WELL_CONDITIONED = 1e-4  # The smallest eigenvalue of the columns' correlations that needs no QR.
@@ -26,7 +26,7 @@ _LOGISTIC = DISTRIBUTIONS["logistic"]
 
 
 @dataclass(frozen=True)
-class CumulativeFit:
+class Maximum:
     """The slopes of the ``kept`` columns, then the cut points, with their covariance."""
 
     kept: np.ndarray
@@ -34,14 +34,14 @@ class CumulativeFit:
     covariance: np.ndarray
     log_lik: float
     iterations: int
-    outcome: Outcome
+    ending: Ending
 
 
 class _Climb(NamedTuple):
     parameters: np.ndarray
     point: Derivatives
     iterations: int
-    outcome: Outcome
+    ending: Ending
 
 
 def fit_cumulative(
@@ -53,7 +53,7 @@ def fit_cumulative(
     *,
     start: np.ndarray | None = None,
     maxit: int = 100,
-) -> CumulativeFit:
+) -> Maximum:
     """Fit P(Y <= j) = F(cut[j] - x b - offset). Every level from 0 to the last must have some weight.
 
     ``start`` holds a slope for each column of ``x`` and the cut points; one without likelihood is not used.
@@ -69,8 +69,8 @@ def fit_cumulative(
     if climb is None:
         raise FitError("The offset leaves some rows no probability. Check its scale, or give start values.")
     root = restore @ _inverse_root(climb.point.information)
-    return CumulativeFit(
-        kept, restore @ climb.parameters, root @ root.T, climb.point.log_lik, climb.iterations, climb.outcome
+    return Maximum(
+        kept, restore @ climb.parameters, root @ root.T, climb.point.log_lik, climb.iterations, climb.ending
     )
 
 
@@ -113,7 +113,7 @@ def _starts(likelihood: CumulativeLikelihood) -> Iterator[np.ndarray]:
     middle_split = (likelihood.codes >= (likelihood.codes[-1] + 1) // 2).astype(np.intp)
     for simpler in (replace(likelihood, codes=middle_split), replace(likelihood, distribution=_LOGISTIC)):
         climb = _climb(simpler, _marginal_start(simpler), _ROUGH_STEPS, _ROUGH)
-        if climb is not None and climb.outcome == "converged":
+        if climb is not None and climb.ending == "converged":
             yield np.concatenate([climb.parameters[:p], marginal[p:]])
 
 

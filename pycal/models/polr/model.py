@@ -1,20 +1,21 @@
 """Ordered logistic and probit regression, as ``MASS::polr``."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 
-from pycal.checks import choice, public, warn, whole_number
+from pycal.checks import choice, flag, public, warn, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.design import Design, Response, build_design
+from pycal.formula.values import require_order
 from pycal.formula.vectors import as_numbers
-from pycal.models.categorical import flag
-from pycal.models.polr.fit import OrderedData, PolrFit
-from pycal.models.polr.maximum import CumulativeFit
+from pycal.models.polr.fit import PolrFit
+from pycal.models.polr.problem import PolrProblem, PolrSolution
 from pycal.numerics.latent import DISTRIBUTIONS
 from pycal.parallel.memory import require_memory
+from pycal.protocol.kind import Call
 
 _PERFECT_FIT = 1e-8  # Log-likelihood per unit of weight
 
@@ -45,6 +46,7 @@ def polr(
     >>> round(float(fit.coefficients["CheeseB"]), 3), round(fit.deviance, 4)
     (-3.352, 711.3479)
     """
+    call = Call.of(polr, locals())
     method = choice(method, "method", DISTRIBUTIONS)
     flag(hess, "hess")
     maxit = whole_number(maxit, "maxit", least=1)
@@ -60,41 +62,38 @@ def polr(
         keep_levels=True,
     )
     response = _ordered_response(design)
-    ordered = OrderedData.of(design, response, method)
-    columns = np.arange(design.has_intercept, len(design.column_names))
-    size = len(columns) + len(response.levels)
+    used = np.bincount(response.values, design.weights, len(response.levels)) > 0
+    if used.sum() < 2:
+        raise DataError(f"The response {response.name!r} has fewer than two levels with any weight.")
+    n_slopes = len(design.column_names) - design.has_intercept
+    size = n_slopes + len(response.levels)
     require_memory(
         8 * (6 * size**2 + 2 * design.matrix.size),
         f"Fitting {size - 1:,} parameters to {design.nobs:,} rows",
         "Look for a factor with very many levels.",
     )
-    solution = ordered.fit(
-        design.matrix[:, design.has_intercept :], _start(start, len(columns), ordered), maxit
-    )
-    if solution.log_lik > -_PERFECT_FIT * ordered.total:
+    solution = PolrProblem(
+        matrix=design.matrix,
+        y=response.values,
+        weights=design.weights,
+        offset=design.offset,
+        levels=len(used),
+        method=method,
+        has_intercept=design.has_intercept,
+        start=_start(start, n_slopes, used),
+        maxit=maxit,
+    ).solve()
+    if solution.log_lik > -_PERFECT_FIT * solution.nobs:
         raise FitError(
             f"The predictors separate the levels of {response.name!r} completely, so no estimates exist. "
             "Use fewer predictors or more data."
         )
-    for message in _warnings(design, response, ordered, solution):
+    for message in (*_warnings(design, response, solution), *solution.warnings):
         warn(message)
-    kept = columns[solution.kept]
-    estimates, covariance = ordered.with_every_cut(solution)
-    cut_names = [f"{low}|{high}" for low, high in pairwise(response.levels)]
+    names = [design.column_names[column] for column in solution.columns if column >= 0]
+    names += [f"{low}|{high}" for low, high in pairwise(response.levels)]
     return PolrFit(
-        formula=design.spec.formula,
-        parameter_names=(*(design.column_names[column] for column in kept), *cut_names),
-        estimates=estimates,
-        covariance=covariance,
-        deviance=-2 * solution.log_lik,
-        nobs=ordered.total,
-        df_residual=ordered.total - len(estimates),
-        design=design,
-        levels=response.levels,
-        iterations=solution.iterations,
-        converged=solution.outcome != "step limit",
-        method=method,
-        columns=kept,
+        design=design, solution=solution, call=call, parameter_names=tuple(names), levels=response.levels
     )
 
 
@@ -111,42 +110,33 @@ def _ordered_response(design: Design) -> Response:
             f"The response {response.name!r} must have 3 or more levels, but it has {len(response.levels)}. "
             "For two levels use glm with the binomial family."
         )
+    require_order(response.name, response.levels, response.text)
     return response
 
 
-def _start(start: Any, n_slopes: int, ordered: OrderedData) -> np.ndarray | None:
+def _start(start: Any, n_slopes: int, used: np.ndarray) -> np.ndarray | None:
     """A user's start values, without the cut points of levels that have no weight."""
     if start is None:
         return None
     values = as_numbers(start, "start")
-    n_cuts = len(ordered.used) - 1
+    n_cuts = len(used) - 1
     if len(values) != n_slopes + n_cuts:
         raise DataError(
             f"start needs {n_slopes} slopes and then {n_cuts} cut points, not {len(values)} values."
         )
     if (np.diff(values[n_slopes:]) <= 0).any():
         raise DataError(f"The cut points in start must increase, but they are {values[n_slopes:].tolist()}.")
-    return np.concatenate([values[:n_slopes], values[n_slopes:][np.flatnonzero(ordered.used)[:-1]]])
+    return np.concatenate([values[:n_slopes], values[n_slopes:][np.flatnonzero(used)[:-1]]])
 
 
-def _warnings(
-    design: Design, response: Response, ordered: OrderedData, solution: CumulativeFit
-) -> Iterator[str]:
+def _warnings(design: Design, response: Response, solution: PolrSolution) -> Iterator[str]:
     if not design.has_intercept:
         yield "An intercept is needed and assumed."
-    names = design.column_names[design.has_intercept :]
-    if len(solution.kept) < len(names):
-        aliased = ", ".join(name for place, name in enumerate(names) if place not in solution.kept)
+    kept = {*solution.columns.tolist(), *range(design.has_intercept)}
+    if aliased := ", ".join(name for place, name in enumerate(design.column_names) if place not in kept):
         yield f"The design is rank-deficient, so these aliased columns are dropped: {aliased}."
-    if not ordered.used.all():
-        unused = ", ".join(
-            repr(level) for level, used in zip(response.levels, ordered.used, strict=True) if not used
-        )
+    if unused := ", ".join(map(repr, compress(response.levels, solution.problem.totals == 0))):
         yield (
             f"The response {response.name!r} has unused levels ({unused}), whose cut points coincide or are "
             "infinite. Drop those levels."
         )
-    if solution.outcome == "unbounded":
-        yield "The data are quasi-separated: some estimates grow without bound, and mean nothing."
-    if solution.outcome == "step limit":
-        yield f"The fit did not converge within {solution.iterations} steps. The data may be separated."

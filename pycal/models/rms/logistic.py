@@ -107,11 +107,13 @@ class LogisticProblems:
         return result
 
     def log_odds(self, parameters: np.ndarray, level: int = 1) -> np.ndarray:
-        """Of Y >= level, (fits, n), without the offset."""
+        """Of Y >= level, (fits, n), with the offset."""
         slopes = parameters[:, self.levels - 1 :]
         # BLAS may round equal rows differently, which would break the ties that rank statistics count.
         blocks = self._by_block(lambda rows: np.einsum("...j,...jn->...n", slopes, self.columns[:, 1:, rows]))
-        return np.hstack(blocks) + parameters[:, [level - 1]]
+        return np.hstack(blocks) + (
+            parameters[:, [level - 1]] + (0.0 if self.offset is None else self.offset)
+        )
 
     def separated(self, solutions: Solutions) -> np.ndarray:
         """Which fits stopped with some estimates still heading for infinity."""

@@ -42,7 +42,7 @@ Conditioning = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """The condition numbers of a stack of matrices, given also their inverses."""
 
 
-class Outcome(IntEnum):
+class Ending(IntEnum):
     """How a fit ended."""
 
     CONVERGED = 0
@@ -53,7 +53,7 @@ class Outcome(IntEnum):
 
 @dataclass(frozen=True)
 class Solutions:
-    """One row per fit. Only the ``outcomes`` of fits that failed have a meaning."""
+    """One row per fit. Only the ``endings`` of fits that failed have a meaning."""
 
     estimates: np.ndarray
     deviance: np.ndarray
@@ -61,7 +61,7 @@ class Solutions:
     last_score: np.ndarray  # from before the last step, which is what lrm tests and reports
     last_step: np.ndarray
     steps: np.ndarray
-    outcomes: np.ndarray
+    endings: np.ndarray
 
 
 def maximise(
@@ -74,14 +74,14 @@ def maximise(
     count = len(start)
     fits = np.arange(count)
     estimates, last_score, last_step = start.copy(), np.zeros_like(start), np.zeros_like(start)
-    steps, outcomes = np.zeros(count, int), np.full(count, Outcome.OUT_OF_STEPS)
+    steps, endings = np.zeros(count, int), np.full(count, Ending.OUT_OF_STEPS)
     with np.errstate(all="ignore"):
         here = likelihood(start, fits)
         final = here.take(fits)
         for number in range(1, MAX_STEPS + 1):
             step, solved = _newton_steps(here, condition, at_start=number == 1)
             if not solved.all():
-                outcomes[fits[~solved]] = Outcome.SINGULAR
+                endings[fits[~solved]] = Ending.SINGULAR
                 fits, here, step = fits[solved], here.take(solved), step[solved]
                 if not len(fits):
                     break
@@ -93,14 +93,14 @@ def maximise(
             )
             if ended.any():
                 done = fits[ended]
-                outcomes[done] = np.where(stalled[ended], Outcome.STALLED, Outcome.CONVERGED)
+                endings[done] = np.where(stalled[ended], Ending.STALLED, Ending.CONVERGED)
                 last_score[done], last_step[done], steps[done] = here.score[ended], step[ended], number
                 final.put(done, there.take(ended))
                 fits, there = fits[~ended], there.take(~ended)
                 if not len(fits):
                     break
             here = there
-    return Solutions(estimates, final.deviance, final.information, last_score, last_step, steps, outcomes)
+    return Solutions(estimates, final.deviance, final.information, last_score, last_step, steps, endings)
 
 
 def _newton_steps(here: Slope, condition: Conditioning, *, at_start: bool) -> tuple[np.ndarray, np.ndarray]:

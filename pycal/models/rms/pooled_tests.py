@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pycal.checks import choice
-from pycal.errors import DataError, FitError
-from pycal.models.rms.newton import Outcome
-from pycal.models.rms.terms import Effect
+from pycal.checks import choice, public
+from pycal.inference.hypotheses import wald_statistic
+from pycal.models.rms.terms import RmsTerm
 from pycal.numerics.tails import chi_squared_p
-from pycal.protocol.fit import labels
+from pycal.protocol.fit import Fit
+from pycal.protocol.results import labels
 from pycal.text import format_numbers, layout_matrix, round_to
 
 if TYPE_CHECKING:
-    from pycal.models.rms.fit import LrmFit
+    from matplotlib.axes import Axes
 
 _COLUMNS = ["Chi-Square", "d.f.", "P"]
 _POOLED = "(Factor+Higher Order Factors)"
@@ -52,28 +52,44 @@ class PooledAnova(pd.DataFrame):
         body = layout_matrix([""] * len(self), ["Factor    ", *self.columns], columns, right=False)
         return f"{' ' * 16}{self.heading} \n\n{body}"
 
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """rms's ``plot.anova``: each predictor's chi-square less its degrees of freedom."""
+        from pycal.plots.importance import plot_importance
 
+        rows = self[~self.index.str.startswith((" ", "TOTAL"))]
+        return plot_importance(
+            [name.replace(_POOLED, "").strip() for name in rows.index], rows.to_numpy().T, ax
+        )
+
+
+@public
 def pooled_anova(
-    fit: "LrmFit", *, test: str = "Chisq", main_effect: bool = False, india: bool = True, indnl: bool = True
+    fit: Fit,
+    terms: tuple[RmsTerm, ...],
+    *,
+    test: str = "Chisq",
+    main_effect: bool = False,
+    india: bool = True,
+    indnl: bool = True,
 ) -> PooledAnova:
     """Wald or likelihood ratio tests. ``india`` and ``indnl`` list interactions and nonlinear parts apart."""
     is_wald = choice(test, "test", ("Chisq", "LR")) == "Chisq"
     shown: list[_Hypothesis] = []
     nonlinear: list[np.ndarray] = []
-    for effect in fit.effects:
-        shown += _effect_tests(effect, fit.effects, main_effect, india)
-        curved = list(_nonlinear_tests(effect, fit.effects))
+    for term in terms:
+        shown += _term_tests(term, terms, main_effect, india)
+        curved = list(_nonlinear_tests(term, terms))
         nonlinear += [hypothesis.slopes for hypothesis in curved if hypothesis.is_nonlinear]
         shown += curved if indnl else []
     if all(_POOLED in hypothesis.label for hypothesis in shown):
         shown = [replace(hypothesis, label=hypothesis.label.replace(_POOLED, "")) for hypothesis in shown]
-    interactions = [effect.slopes for effect in fit.effects if effect.is_interaction]
+    interactions = [term.slopes for term in terms if term.is_interaction]
     # A total of one test is left out where that test is listed.
     totals = [
         ("TOTAL NONLINEAR", nonlinear, len(nonlinear) > indnl),
         ("TOTAL INTERACTION", interactions, len(interactions) > india),
         ("TOTAL NONLINEAR + INTERACTION", nonlinear + interactions, nonlinear and interactions),
-        ("TOTAL", [effect.slopes for effect in fit.effects], True),
+        ("TOTAL", [term.slopes for term in terms], True),
     ]
     shown += [
         _Hypothesis(label, np.unique(np.concatenate(parts))) for label, parts, wanted in totals if wanted
@@ -90,59 +106,45 @@ def pooled_anova(
     return result
 
 
-def _containing(effect: Effect, effects: tuple[Effect, ...]) -> list[Effect]:
-    return [other for other in effects if set(other.variables) > set(effect.variables)]
+def _containing(term: RmsTerm, terms: tuple[RmsTerm, ...]) -> list[RmsTerm]:
+    return [other for other in terms if set(other.variables) > set(term.variables)]
 
 
-def _effect_tests(
-    effect: Effect, effects: tuple[Effect, ...], main_effect: bool, india: bool
+def _term_tests(
+    term: RmsTerm, terms: tuple[RmsTerm, ...], main_effect: bool, india: bool
 ) -> Iterator[_Hypothesis]:
-    higher = [other.slopes for other in _containing(effect, effects)]
-    is_pooled = bool(higher) or effect.is_interaction
+    higher = [other.slopes for other in _containing(term, terms)]
+    is_pooled = bool(higher) or term.is_interaction
     if main_effect or not is_pooled:
-        yield _Hypothesis(effect.name, effect.slopes)
+        yield _Hypothesis(term.name, term.slopes)
     if is_pooled:
-        yield _Hypothesis(f"{effect.name}  {_POOLED}", np.concatenate([effect.slopes, *higher]))
-    if india and higher and not effect.is_interaction:
+        yield _Hypothesis(f"{term.name}  {_POOLED}", np.concatenate([term.slopes, *higher]))
+    if india and higher and not term.is_interaction:
         yield _Hypothesis(" All Interactions", np.concatenate(higher))
 
 
-def _nonlinear_tests(effect: Effect, effects: tuple[Effect, ...]) -> Iterator[_Hypothesis]:
-    curved = effect.nonlinear.any(axis=1)
+def _nonlinear_tests(term: RmsTerm, terms: tuple[RmsTerm, ...]) -> Iterator[_Hypothesis]:
+    curved = term.nonlinear.any(axis=1)
     if not curved.any():
         return
     inherited = [
-        other.slopes[
-            other.nonlinear[:, [other.variables.index(name) for name in effect.variables]].any(axis=1)
-        ]
-        for other in _containing(effect, effects)
+        other.slopes[other.nonlinear[:, [other.variables.index(name) for name in term.variables]].any(axis=1)]
+        for other in _containing(term, terms)
     ]
     label = f" Nonlinear {_POOLED}" if inherited else " Nonlinear"
-    yield _Hypothesis(label, np.concatenate([effect.slopes[curved], *inherited]), is_nonlinear=True)
-    if len(effect.variables) != 2:
+    yield _Hypothesis(label, np.concatenate([term.slopes[curved], *inherited]), is_nonlinear=True)
+    if len(term.variables) != 2:
         return
-    yield _Hypothesis(" Nonlinear Interaction : f(A,B) vs. AB", effect.slopes[curved], is_nonlinear=True)
-    if (in_both := effect.nonlinear.all(axis=1)).any():
-        yield _Hypothesis(" f(A,B) vs. Af(B) + Bg(A)", effect.slopes[in_both])
-        for name, in_one, simpler in zip(
-            effect.variables, effect.nonlinear.T, ("Af(B)", "Bg(A)"), strict=True
-        ):
-            yield _Hypothesis(f" Nonlinear Interaction in {name} vs. {simpler}", effect.slopes[in_one])
+    yield _Hypothesis(" Nonlinear Interaction : f(A,B) vs. AB", term.slopes[curved], is_nonlinear=True)
+    if (in_both := term.nonlinear.all(axis=1)).any():
+        yield _Hypothesis(" f(A,B) vs. Af(B) + Bg(A)", term.slopes[in_both])
+        for name, in_one, simpler in zip(term.variables, term.nonlinear.T, ("Af(B)", "Bg(A)"), strict=True):
+            yield _Hypothesis(f" Nonlinear Interaction in {name} vs. {simpler}", term.slopes[in_one])
 
 
-def _wald(fit: "LrmFit", slopes: np.ndarray) -> float:
-    positions = slopes + fit.non_slopes
-    estimates = fit.estimates[positions]
-    return float(estimates @ np.linalg.solve(fit.covariance[positions[:, None], positions], estimates))
+def _wald(fit: Fit, slopes: np.ndarray) -> float:
+    return wald_statistic(fit.solution, slopes + len(fit.levels) - 1)
 
 
-def _likelihood_ratio(fit: "LrmFit", slopes: np.ndarray) -> float:
-    if fit.penalty is not None:
-        raise DataError("A penalised fit has no likelihood ratio tests. Use test='Chisq'.")
-    if len(slopes) == fit.x.shape[1] - 1:
-        return fit.statistics["Model L.R."]
-    problems = fit.problems
-    solved = replace(problems, columns=np.delete(problems.columns, slopes + 1, axis=1)).solve()
-    if solved.outcomes[0] != Outcome.CONVERGED:
-        raise FitError("A smaller model did not converge, so there is no likelihood ratio. Use test='Chisq'.")
-    return float(solved.deviance[0]) - fit.deviance
+def _likelihood_ratio(fit: Fit, slopes: np.ndarray) -> float:
+    return fit.solution.submodel(np.isin(np.arange(fit.design.matrix.shape[1]), slopes + 1)).rise

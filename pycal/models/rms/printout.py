@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from pycal.protocol.fit import Summary, table
+from pycal.protocol.fit import wald_matrix
+from pycal.protocol.results import Summary, table
 from pycal.text import format_number, format_numbers, layout_matrix, layout_vector, round_to, signif
-
-if TYPE_CHECKING:
-    from pycal.models.rms.fit import LrmFit
 
 _COEFFICIENT_COLUMNS = ["Coef", "S.E.", "Wald Z", "Pr(>|Z|)"]
 _LEVELS_BESIDE_THE_STATISTICS = 3
@@ -18,7 +16,7 @@ _MOST_LEVELS_LISTED = 20
 _MOST_INTERCEPTS_LISTED = 9
 
 
-def summarise(fit: "LrmFit") -> Summary:
+def summarise(fit: Any) -> Summary:
     """The printout, with the ``coefficients`` table and the ``stats``."""
     blocks = []
     if missing := fit.design.missing:
@@ -29,20 +27,20 @@ def summarise(fit: "LrmFit") -> Summary:
     if _LEVELS_BESIDE_THE_STATISTICS < len(fit.levels) <= _MOST_LEVELS_LISTED:
         blocks += ["Frequencies of Responses", _vector(fit.freq.to_dict())]
     if fit.design.weights is not None:
-        totals = dict(enumerate(np.bincount(fit.y, fit.prior_weights)))
+        totals = dict(enumerate(fit.solution.problem.batch.totals[0]))
         blocks += ["Sum of Weights by Response Category", _vector(totals)]
     if fit.penalty is not None:
         kinds = [kind.replace("_", ".") for kind in fit.penalty]
         factors = [[format_number(factor)] for factor in fit.penalty.values()]
         blocks += ["Penalty factors", layout_matrix([""], kinds, factors)]
-    wald = fit.wald_matrix()
+    wald = wald_matrix(fit.solution)
     blocks += [_statistics(fit), _coefficients(fit, wald)]
     coefficients = table(wald, fit.parameter_names, _COEFFICIENT_COLUMNS)
     return Summary("\n\n".join(blocks), coefficients=coefficients, stats=fit.stats)
 
 
-def _by_short_name(fit: "LrmFit", counts: Mapping[str, int]) -> dict[str, int]:
-    terms = zip(fit.design.spec.terms, fit.effects, strict=True)
+def _by_short_name(fit: Any, counts: Mapping[str, int]) -> dict[str, int]:
+    terms = zip(fit.design.spec.terms, fit.terms, strict=True)
     names = {
         variable: name
         for term, effect in terms
@@ -66,8 +64,8 @@ def _p_values(values: list[float]) -> list[str]:
     ]
 
 
-def _statistics(fit: "LrmFit") -> str:
-    stats = fit.statistics
+def _statistics(fit: Any) -> str:
+    stats = fit.stats
     sizes = {"Obs": format_number(stats["Obs"])}
     if len(fit.levels) <= _LEVELS_BESIDE_THE_STATISTICS:
         sizes |= {f" {level}": str(count) for level, count in fit.freq.items()}
@@ -108,7 +106,7 @@ def _panel(heading: tuple[str, str], cells: list[tuple[str, str]]) -> list[str]:
     return [*centred, *(name + value.rjust(width - len(name)) for name, value in cells)]
 
 
-def _coefficients(fit: "LrmFit", wald: np.ndarray) -> str:
+def _coefficients(fit: Any, wald: np.ndarray) -> str:
     shown = slice(fit.non_slopes if fit.non_slopes > _MOST_INTERCEPTS_LISTED else 0, None)
     estimates, errors, statistics, p_values = wald[shown].T.tolist()
     names = list(_COEFFICIENT_COLUMNS)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pycal.models.rms.logistic import expit
+from pycal.models.rms.problem import LrmSolution
 from pycal.numerics.ranks import count_pairs, gini_mean_difference
 from pycal.numerics.tails import chi_squared_p
-from pycal.protocol.fit import labels
+from pycal.protocol.results import labels
 from pycal.text import format_number, round_to
 
 
@@ -31,19 +32,17 @@ def median_level(counts: np.ndarray) -> np.ndarray:
     return np.maximum((2 * below < below[..., -1:]).sum(axis=-1), 1)
 
 
-def fit_statistics(
-    eta: np.ndarray,
-    codes: np.ndarray,
-    weights: np.ndarray,
-    totals: np.ndarray,
-    *,
-    level: int,
-    null: float,
-    ratio: float,
-    df: int,
-    largest_score: float,
-) -> pd.Series:
-    """rms's ``stats``, given the log odds ``eta`` of Y >= ``level``."""
+def fit_statistics(solution: LrmSolution) -> pd.Series:
+    """rms's ``stats``. Its probabilities are those of Y >= the median level."""
+    problem, (deviance, df) = solution.problem, solution.unpenalised
+    codes, weights, totals, null = (
+        problem.y,
+        problem.prior_weights,
+        problem.batch.totals[0],
+        solution.deviances[-2],
+    )
+    level, ratio = int(median_level(np.bincount(codes))), null - solution.deviance
+    eta = solution.eta + (solution.estimates[level - 1] - solution.estimates[0])
     order = np.argsort(eta)
     eta, codes = eta[order], codes[order]
     weighted = bool((weights != 1).any())
@@ -56,16 +55,16 @@ def fit_statistics(
         # Not a dict: the two sample sizes of Maddala's R2 can round alike, and then its names repeat.
         statistics: list[tuple[str, Any]] = [
             ("Obs", len(eta)),
-            ("Max Deriv", largest_score),
-            ("Model L.R.", ratio),
+            ("Max Deriv", np.abs(solution.solved.last_score).max()),
+            ("Model L.R.", null - deviance),
             ("d.f.", df),
-            ("P", ratio_p_value(ratio, df)),
+            ("P", ratio_p_value(null - deviance, df)),
             ("C", (1 + pairs.somers_d[0]) / 2),
             ("Dxy", pairs.somers_d[0]),
             ("Gamma", lead / (pairs.concordant + pairs.discordant)[0]),
             ("Tau-a", 2 * lead / (total * total - weights @ weights)),
             ("R2", nagelkerke(np.array(ratio), np.array(null), total)),
-            *_maddala(ratio, df, totals),
+            *_maddala(ratio, problem.matrix.shape[1] - 1, totals),
             ("Brier", weights @ (probabilities - (codes >= level)) ** 2 / total),
             ("g", spread),
             ("gr", np.exp(spread)),

@@ -12,13 +12,13 @@ from pycal.checks import number
 from pycal.errors import DataError
 from pycal.formula.design import Design, DesignSpec, build_design
 from pycal.formula.parser import parse_expression
-from pycal.formula.syntax import names_in
+from pycal.formula.syntax import Name, names_in
 
 PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
 
 
 @dataclass(frozen=True)
-class Effect:
+class RmsTerm:
     """A term of the model. ``nonlinear`` says, for each slope, in which of the variables it is so."""
 
     variables: tuple[str, ...]
@@ -26,6 +26,7 @@ class Effect:
     labels: tuple[str, ...]
     nonlinear: np.ndarray  # (slopes, variables)
     is_category: bool
+    is_plain: bool  # whether each slope is the effect of one unit, or one level, of a column of the data
 
     @property
     def name(self) -> str:
@@ -36,7 +37,7 @@ class Effect:
         return len(self.variables) > 1
 
 
-def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[Effect, ...]]:
+def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[RmsTerm, ...]]:
     """The design and its terms. rms scores an ordered factor whose levels are numbers, and no other."""
     options |= {"intercept": True, "keep_levels": True, "keep_response_levels": True, "subset_first": True}
     design = build_design(formula, data, **options)
@@ -49,7 +50,7 @@ def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, t
     if contrasts:
         design = build_design(formula, data, contrasts=contrasts, **options)
     scored = {variable for variable, contrast in contrasts.items() if not isinstance(contrast, str)}
-    return design, _effects(design.spec, scored)
+    return design, _terms(design.spec, scored)
 
 
 def _ordered_contrasts(levels: tuple[str, ...]) -> pd.DataFrame | str:
@@ -62,7 +63,7 @@ def _ordered_contrasts(levels: tuple[str, ...]) -> pd.DataFrame | str:
     return pd.DataFrame(columns, columns=["", *(f"={levels[position]}" for position in later)])
 
 
-def _effects(spec: DesignSpec, scored: set[str]) -> tuple[Effect, ...]:
+def _terms(spec: DesignSpec, scored: set[str]) -> tuple[RmsTerm, ...]:
     # rms names a variable after the first column that it mentions, so log(x) is "x". It stops where two
     # would share a name; here they keep their full ones.
     variables = {variable for term in spec.terms for variable in term.variables}
@@ -77,7 +78,7 @@ def _effects(spec: DesignSpec, scored: set[str]) -> tuple[Effect, ...]:
         if part.kind in ("rcs", "pol"):
             return name + part.suffix.removeprefix(short[part.variable])
         if part.kind == "matrix":
-            return f"{name}[{part.suffix}]"
+            return f"{name}[{part.suffix}]" if part.suffix.isdecimal() else part.suffix
         return f"{name}={part.suffix}" if part.kind == "factor" or part.suffix == "FALSE" else name
 
     def is_nonlinear(part: Any) -> bool:
@@ -86,20 +87,23 @@ def _effects(spec: DesignSpec, scored: set[str]) -> tuple[Effect, ...]:
     slopes_of: dict[int, list[int]] = {}
     for slope, term_number in enumerate(spec.assign[1:]):
         slopes_of.setdefault(term_number, []).append(slope)
-    effects = []
+    terms = []
     for slopes in slopes_of.values():
         columns = [spec.columns[slope + 1].parts for slope in slopes]
         first, *others = columns[0]
-        effects.append(
-            Effect(
+        terms.append(
+            RmsTerm(
                 variables=tuple(names[part.variable] for part in columns[0]),
                 slopes=np.array(slopes),
                 labels=tuple(" * ".join(map(label, parts)) for parts in columns),
                 nonlinear=np.array([[is_nonlinear(part) for part in parts] for parts in columns]),
                 is_category=not others and first.kind == "factor" and first.variable not in scored,
+                is_plain=not others
+                and first.variable not in scored
+                and (first.kind == "factor" or isinstance(parse_expression(first.variable), Name)),
             )
         )
-    return tuple(effects)
+    return tuple(terms)
 
 
 def _first_name(variable: str) -> str:
@@ -118,22 +122,22 @@ def penalty_factors(penalty: float | Mapping[str, float]) -> dict[str, float]:
 
 
 def scaled_penalty(
-    x: np.ndarray, effects: tuple[Effect, ...], factors: Mapping[str, float], base: Any = None
+    x: np.ndarray, terms: tuple[RmsTerm, ...], factors: Mapping[str, float], base: Any = None
 ) -> np.ndarray:
     """The penalty matrix of the slopes' columns ``x``: ``base``, scaled by each slope's factor."""
-    base = _default_penalty(x, effects) if base is None else _checked_penalty(base, x.shape[1])
-    kinds = np.concatenate([2 * effect.is_interaction + effect.nonlinear.any(axis=1) for effect in effects])
+    base = _default_penalty(x, terms) if base is None else _checked_penalty(base, x.shape[1])
+    kinds = np.concatenate([2 * term.is_interaction + term.nonlinear.any(axis=1) for term in terms])
     roots = np.sqrt([factors[PENALTY_KINDS[kind]] for kind in kinds])
     return base * np.outer(roots, roots)
 
 
-def _default_penalty(x: np.ndarray, effects: tuple[Effect, ...]) -> np.ndarray:
+def _default_penalty(x: np.ndarray, terms: tuple[RmsTerm, ...]) -> np.ndarray:
     """Each column's variance; for a factor, the spread of its levels' effects, whichever is the reference."""
     matrix = np.diag([column.var(ddof=1) for column in x.T])
-    for effect in effects:
-        if effect.is_category:
-            count = len(effect.slopes)
-            matrix[np.ix_(effect.slopes, effect.slopes)] = np.eye(count) - 1 / (count + 1)
+    for term in terms:
+        if term.is_category:
+            count = len(term.slopes)
+            matrix[np.ix_(term.slopes, term.slopes)] = np.eye(count) - 1 / (count + 1)
     return matrix
 
 

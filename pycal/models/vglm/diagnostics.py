@@ -47,25 +47,6 @@ def leverages(model: VectorModel, scoring: Scoring, order: slice) -> np.ndarray:
     return np.vstack(_by_block(model, diagonal)).T
 
 
-def probability_errors(
-    model: VectorModel, scoring: Scoring, columns: np.ndarray, eta: np.ndarray
-) -> np.ndarray:
-    """Standard errors of the probabilities at some (p, n) columns, by the delta method, as (M + 1, n)."""
-
-    def errors(start: int, stop: int) -> np.ndarray:
-        block = eta[:, start:stop]
-        with np.errstate(all="ignore"):
-            mu = model.family.probabilities(block)
-            # A probability's gradient is the probability times the score of one trial at that level.
-            scores = np.array(
-                [model.family.derivatives(block, mu, trial[:, None])[0] for trial in np.eye(len(mu))]
-            )
-            moves = scores.transpose(2, 0, 1) @ model.stacked(columns[:, start:stop]) @ scoring.inverse_root
-            return np.abs(mu) * np.linalg.norm(moves, axis=2).T
-
-    return np.hstack(map_blocks(errors, eta.shape[1], model.block_rows))
-
-
 def wald_slopes(model: VectorModel, scoring: Scoring) -> np.ndarray:
     """The derivative of each Wald statistic in its own coefficient; negative under the Hauck-Donner effect.
 

@@ -24,12 +24,12 @@ class VgamLink:
 
 
 def _from_distribution(name: str, inverse: Function | None = None, slope: Function | None = None) -> VgamLink:
-    quantile, curve = DISTRIBUTIONS[name].quantile, DISTRIBUTIONS[name].curve
+    quantile, tails = DISTRIBUTIONS[name].quantile, DISTRIBUTIONS[name].tails
     return VgamLink(
         quantile,
-        inverse or (lambda eta: curve(eta).below),
-        slope or (lambda theta: curve(quantile(theta)).density),
-        lambda eta: curve(eta).bend,
+        inverse or (lambda eta: tails(eta).below),
+        slope or (lambda theta: tails(quantile(theta)).density),
+        lambda eta: tails(eta).bend,
     )
 
 

@@ -5,26 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from pycal.checks import choice, number, public, warn, whole_number
+from pycal.checks import choice, flag, number, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response, build_design
-from pycal.models.categorical import flag
-from pycal.models.vglm.fisher_scoring import Control, RankError, fisher_scoring
+from pycal.formula.values import require_order
+from pycal.models.vglm.fisher_scoring import Control, RankError
 from pycal.models.vglm.fit import VglmFit
 from pycal.models.vglm.links import VGAM_LINKS
+from pycal.models.vglm.problem import VglmProblem
 from pycal.models.vglm.setup import (
     FAMILY_NAMES,
     Counts,
     Layout,
     Parallel,
-    build_model,
     coefficient_names,
+    default_link,
     parallel_columns,
     reference_position,
-    start_values,
 )
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.links import Link
+from pycal.parallel.memory import require_memory
+from pycal.protocol.kind import Call
 
 
 @public
@@ -58,6 +60,7 @@ def vglm(
     >>> round(fit.deviance, 4), round(float(fit.coefficients["Lakegeorge:2"]), 4)
     (50.2637, 1.7805)
     """
+    call = Call.of(vglm, locals())
     family = choice(family, "family", FAMILY_NAMES)
     reverse = family == "propodds" if reverse is None else flag(reverse, "reverse")
     _refuse_foreign_options(
@@ -73,40 +76,40 @@ def vglm(
         raise DataError(f"This {family} model needs an intercept. Remove the 0 or -1 from the formula.")
     assert design.response is not None
     counts = Counts.of(design.response, design)
+    if family != "multinomial":
+        require_order(design.response.name, counts.levels, design.response.text)
     reference = reference_position(ref_level, counts.levels)
     layout = Layout(family, _link_name(family, link), reverse, reference, len(counts.levels) - 1)
     shared = parallel_columns(False if parallel is None else parallel, design, family)
-    model = build_model(design, counts, layout, shared)
-    df_residual = design.nobs * layout.size - model.size
-    if df_residual < 0:
-        raise DataError(
-            f"There are {model.size} parameters but only {design.nobs * layout.size} observations."
-        )
+    _check_size(design, layout, int(np.where(shared, 1, layout.size).sum()))
+    arrays: dict[str, Any] = {"matrix": design.matrix, "y": counts.values, "weights": design.weights}
     try:
-        scoring = fisher_scoring(model, start_values(model, counts), control)
+        solution = VglmProblem(
+            **arrays, offset=design.offset, layout=layout, parallel=shared, control=control
+        ).solve()
     except RankError:
         _refuse_aliased_columns(design)
         raise
-    for message in (*_response_warnings(design.response, counts, family), *scoring.warnings):
+    for message in (*_response_warnings(design.response, counts, family), *solution.warnings):
         warn(message)
-    return VglmFit(
-        formula=design.spec.formula,
-        parameter_names=coefficient_names(design, shared, layout.size),
-        estimates=scoring.coefficients,
-        covariance=scoring.inverse_root @ scoring.inverse_root.T,
-        deviance=scoring.final.deviance,
-        nobs=design.nobs,
-        df_residual=df_residual,
-        design=design,
-        levels=counts.levels,
-        iterations=scoring.iterations,
-        converged=scoring.converged,
-        layout=layout,
-        counts=counts,
-        control=control,
-        model=model,
-        scoring=scoring,
+    names = coefficient_names(design, shared, layout.size)
+    return VglmFit(design=design, solution=solution, call=call, parameter_names=names, levels=counts.levels)
+
+
+def _check_size(design: Design, layout: Layout, parameters: int) -> None:
+    size, (rows, width), weights = layout.size, design.matrix.shape, design.weights
+    require_memory(
+        8 * (10 * rows * (size + 1) + 6 * (width * size) ** 2 + min(rows, 4096) * size * layout.family.bands),
+        f"Fitting {size:,} linear predictors of {width:,} columns to {rows:,} rows",
+        "Look for a response or a factor with very many levels.",
     )
+    if weights is not None and not weights.all():
+        raise DataError(
+            f"weights must be above zero for vglm, but row {design.index[weights.argmin()]} has 0. "
+            "Leave such rows out with subset."
+        )
+    if rows * size < parameters:
+        raise DataError(f"There are {parameters} parameters but only {rows * size} observations.")
 
 
 def _refuse_foreign_options(family: str, **options: Any) -> None:
@@ -125,7 +128,7 @@ def _control(family: str, epsilon: float, maxit: int | None) -> Control:
 def _link_name(family: str, link: str | Link | None) -> str:
     """VGAM's name for a link, which may also be given by glm's name."""
     if link is None:
-        return {"multinomial": "multilogitlink", "acat": "loglink"}.get(family, "logitlink")
+        return default_link(family)
     name = link.name if isinstance(link, Link) else link
     return choice("loglink" if name == "log" else name, "link", VGAM_LINKS)
 

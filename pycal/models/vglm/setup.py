@@ -1,4 +1,4 @@
-"""From vglm's arguments and design to the arrays that Fisher scoring works on."""
+"""vglm's response, family and constraints, from its arguments and design."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,8 +19,6 @@ from pycal.models.vglm.families import (
     Multinomial,
     Sequential,
 )
-from pycal.models.vglm.vector_model import VectorModel
-from pycal.parallel.memory import require_memory
 
 # What each ordinal family links, forward and reversed, where i and j are neighbouring levels.
 _LINKED = {
@@ -79,7 +77,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Counts:
-    """A response as one level code per row, or as a table with one row per level."""
+    """A response as one level code per row, or as a table with a column for each level."""
 
     levels: tuple[str, ...]
     values: np.ndarray
@@ -117,7 +115,12 @@ class Counts:
                 raise DataError(f"The response {response.name!r} {fault}, but {found}.")
         names = np.array([name or str(place + 1) for place, name in enumerate(response.levels)])
         used = table.any(axis=1)
-        return cls(tuple(names[used].tolist()), table[used], tuple(names[~used].tolist()))
+        return cls(tuple(names[used].tolist()), table[used].T, tuple(names[~used].tolist()))
+
+
+def default_link(family: str) -> str:
+    """VGAM's name for it."""
+    return {"multinomial": "multilogitlink", "acat": "loglink"}.get(family, "logitlink")
 
 
 def reference_position(ref_level: Any, levels: tuple[str, ...]) -> int:
@@ -167,50 +170,3 @@ def coefficient_names(design: Design, parallel: np.ndarray, size: int) -> tuple[
         for name, shared in zip(design.column_names, parallel, strict=True)
         for suffix in ([""] if shared else suffixes)
     )
-
-
-def build_model(design: Design, counts: Counts, layout: Layout, parallel: np.ndarray) -> VectorModel:
-    """The arrays of the fit."""
-    size, (rows, width) = layout.size, design.matrix.shape
-    require_memory(
-        8 * (10 * rows * (size + 1) + 6 * (width * size) ** 2 + min(rows, 4096) * size * layout.family.bands),
-        f"Fitting {size:,} linear predictors of {width:,} columns to {rows:,} rows",
-        "Look for a response or a factor with very many levels.",
-    )
-    weights, entropy = design.weights, 0.0
-    if weights is not None and not weights.all():
-        raise DataError(
-            f"weights must be above zero for vglm, but row {design.index[weights.argmin()]} has 0. "
-            "Leave such rows out with subset."
-        )
-    if counts.values.ndim == 1:
-        shares = (counts.values == layout.level_order[:, None]).astype(float)
-    else:
-        trials = counts.values.sum(axis=0)
-        shares = counts.values[layout.level_order] / trials
-        weights = trials if weights is None else weights * trials
-        entropy = float((shares * np.log(np.where(shares > 0, shares, 1.0))).sum(axis=0) @ weights)
-    widths = np.where(parallel, 1, size)
-    slots = (np.cumsum(widths) - widths)[:, None] + np.outer(
-        ~parallel, np.arange(size)[layout.predictor_order]
-    )
-    offset = None if design.offset is None else design.offset[None]
-    return VectorModel(
-        layout.family, design.matrix.T, shares, weights, offset, slots, int(widths.sum()), entropy
-    )
-
-
-def start_values(model: VectorModel, counts: Counts) -> np.ndarray:
-    """VGAM's first linear predictors: each row's shares, moved one trial's worth towards equal shares.
-
-    The cumulative family starts at the marginal shares instead, if no row has more than one level.
-    """
-    shares, n_levels = model.shares, len(counts.levels)
-    if isinstance(model.family, Cumulative) and (counts.values.ndim == 1 or (shares.max(axis=0) == 1).all()):
-        mu = np.average(shares, axis=1, weights=model.weights)[:, None]
-    elif counts.values.ndim == 1:
-        mu = np.full((n_levels, 1), 1 / n_levels)
-    else:
-        mu = shares + (1 / n_levels - shares) / counts.values.sum(axis=0)
-    with np.errstate(all="ignore"):
-        return np.broadcast_to(model.family.predictors(mu), (n_levels - 1, shares.shape[1]))

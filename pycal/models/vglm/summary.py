@@ -1,53 +1,67 @@
 """The text of VGAM's ``summary``."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from pycal.protocol.fit import Summary, table
+from pycal.models.vglm.problem import VglmProblem
+from pycal.models.vglm.setup import default_link, parallel_columns
+from pycal.protocol.fit import Fit, wald_matrix
+from pycal.protocol.results import Summary, table
 from pycal.text import format_coefficients, format_matrix, format_number, format_vector, round_to, signif
 from pycal.text.layout import CONSOLE_WIDTH
-
-if TYPE_CHECKING:
-    from pycal.models.vglm.fit import VglmFit
 
 _COLUMNS = ("Estimate", "Std. Error", "z value", "Pr(>|z|)")
 _DIGITS = 4
 _CLEAR_EFFECT = 0.001  # A p-value this small is shown even under the Hauck-Donner effect.
 
 
-def summarise(fit: "VglmFit", presid: bool, hde_test: bool) -> Summary:
+def summarise(fit: Fit, problem: VglmProblem, slopes: np.ndarray, residuals: pd.DataFrame | None) -> Summary:
     """The printout, with the coefficient table in full: only the text hides the flagged tests."""
-    values = fit.wald_matrix()
+    values = wald_matrix(fit.solution)
     coefficients = table(values, fit.parameter_names, _COLUMNS)
-    slopes = fit.hdeff(derivative=1).to_numpy() if hde_test else np.full(len(values), np.nan)
     checked = bool(np.isfinite(slopes).all())
     values[checked & (slopes < 0) & (values[:, 3] > _CLEAR_EFFECT), 2:] = np.nan
-    residuals = _residual_table(fit) if presid else None
+    residuals = None if residuals is None else _residual_table(fit, residuals)
     shown = format_coefficients(table(values, fit.parameter_names, _COLUMNS), _DIGITS, missing="NA")
     degrees = f"on {format_number(fit.df_residual)} degrees of freedom"
     paragraphs = [
-        f"\nCall:\nvglm(formula = {fit.formula}, family = {fit.family})",
+        f"\nCall:\nvglm(formula = {fit.formula}, family = {_family_call(fit, problem)})",
         *([] if residuals is None else [f"Pearson residuals:\n{format_matrix(residuals, _DIGITS)}"]),
         f"Coefficients: \n{shown}",
-        *(_predictor_lines(fit.layout.predictor_names) if residuals is None else []),
+        *(_predictor_lines(problem.layout.predictor_names) if residuals is None else []),
         f"Residual deviance: {_rounded(fit.deviance)} {degrees}",
         f"Log-likelihood: {_rounded(fit.log_lik)} {degrees}",
         f"Number of Fisher scoring iterations: {fit.iterations} ",
         *([_hauck_donner_verdict(fit, slopes)] if checked else []),
-        _closing(fit),
+        _closing(fit, problem),
     ]
     return Summary("\n\n".join(paragraphs).removesuffix("\n"), coefficients=coefficients)
 
 
-def _residual_table(fit: "VglmFit") -> pd.DataFrame | None:
+def _family_call(fit: Fit, problem: VglmProblem) -> str:
+    """The family as R writes it, with every argument that differs from its default."""
+    layout, design = problem.layout, fit.design
+    options = [f'link = "{layout.link}"'] * (layout.link != default_link(layout.name))
+    if problem.parallel.any():
+        terms = ["1", *design.term_labels]
+        listed = dict.fromkeys(terms[term] for term in compress(design.assign, problem.parallel))
+        is_default = np.array_equal(problem.parallel, parallel_columns(True, design, layout.name))
+        rule = "TRUE" if is_default else f"TRUE ~ {' + '.join(listed)}{'' if '1' in listed else ' - 1'}"
+        options.append(f"parallel = {rule}")
+    options += ["reverse = TRUE"] * layout.reverse
+    options += [f"refLevel = {layout.reference + 1}"] * (layout.reference < layout.size)
+    call = f"{layout.name}({', '.join(options)})" if options else layout.name
+    return "propodds" if call == "cumulative(parallel = TRUE, reverse = TRUE)" else call
+
+
+def _residual_table(fit: Fit, residuals: pd.DataFrame) -> pd.DataFrame | None:
     """The Pearson residuals, or their quartiles when there are more than a few."""
-    residuals = fit.residuals("pearson").dropna()
     if fit.df_residual == 0 or len(residuals) < fit.nobs:
         return None
-    if fit.df_residual <= 5 * fit.layout.size:
+    if fit.df_residual <= 5 * residuals.shape[1]:
         return residuals
     quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1], axis=0)
     return table(quartiles.T, residuals.columns, ("Min", "1Q", "Median", "3Q", "Max"))
@@ -74,7 +88,7 @@ def _rounded(value: float) -> str:
     return format_number(signif(value, _DIGITS) if abs(value) < 0.001 else round_to(value, _DIGITS))
 
 
-def _hauck_donner_verdict(fit: "VglmFit", slopes: np.ndarray) -> str:
+def _hauck_donner_verdict(fit: Fit, slopes: np.ndarray) -> str:
     flagged = ", ".join(
         f"'{name}'" for name, slope in zip(fit.parameter_names, slopes, strict=True) if slope < 0
     )
@@ -83,11 +97,11 @@ def _hauck_donner_verdict(fit: "VglmFit", slopes: np.ndarray) -> str:
     return "No Hauck-Donner effect found in any of the estimates"
 
 
-def _closing(fit: "VglmFit") -> str:
-    if fit.family == "multinomial":
-        return f"\nReference group is level  {fit.layout.reference + 1}  of the response"
-    size = fit.layout.size
-    if len(np.unique(fit.model.slots[0])) < size or len(fit.estimates) == size:
+def _closing(fit: Fit, problem: VglmProblem) -> str:
+    if problem.layout.name == "multinomial":
+        return f"\nReference group is level  {problem.layout.reference + 1}  of the response"
+    size = problem.layout.size
+    if len(np.unique(problem.model.slots[0])) < size or len(fit.estimates) == size:
         return ""
     with np.errstate(over="ignore"):
         return f"\nExponentiated coefficients:\n{format_vector(np.exp(fit.coefficients.iloc[size:]))}"

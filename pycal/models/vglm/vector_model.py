@@ -65,11 +65,11 @@ class VectorModel:
         width = max(self.family.size * self.size, self.family.size**2)
         return max(64, min(_BLOCK_ROWS, _BLOCK_CELLS // width))
 
-    def restricted(self, kept: np.ndarray, held: np.ndarray | None = None) -> "VectorModel":
-        """The model with only the ``kept`` coefficients free. The others stay at zero, or at ``held``."""
+    def restricted(self, kept: np.ndarray, held: np.ndarray) -> "VectorModel":
+        """The model with only the ``kept`` coefficients free. The others stay at ``held``."""
         size = int(kept.sum())
         positions = np.append(np.where(kept, np.cumsum(kept) - 1, size), size)
-        offset = self.offset if held is None else self.predictors(np.where(kept, 0.0, held))
+        offset = self.predictors(np.where(kept, 0.0, held))
         return replace(self, slots=positions[self.slots], size=size, offset=offset)
 
     def spread(self, coefficients: np.ndarray) -> np.ndarray:

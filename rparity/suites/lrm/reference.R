@@ -1,6 +1,48 @@
 # rms::lrm, with its statistics, predictions, residuals and pooled tests.
 source("../_rms.R")
 
+slopes_of <- function(fit) coef(fit)[-seq_len(fit$non.slopes)]
+
+# rms fits the offset, and then leaves it out of its predictions and of the indexes that rest on them.
+with_the_offset <- function(result, fit, some) {
+  terms <- terms(as.formula(formula), data = data)
+  if (is.null(attr(terms, "offset"))) return(result)
+  offset_of <- function(rows) Reduce(`+`, lapply(attr(terms, "offset"), function(at) eval(attr(terms, "variables")[[at + 1]], rows)))
+  intercepts <- coef(fit)[seq_len(fit$non.slopes)]
+  lp <- unname(c(fit$linear.predictors)) + offset_of(data[rownames(fit$x), ])
+  link <- result$link + offset_of(some)
+  above <- unname(plogis(outer(link, intercepts - intercepts[1], "+")))
+  y <- as.integer(factor(fit$y))
+  w <- if (length(fit$weights)) fit$weights else rep(1, length(y))
+  level <- max(sum(2 * cumsum(table(y)) < length(y)), 1)
+  p <- plogis(lp + intercepts[[level]] - intercepts[[1]])
+  stats <- replace(result$stats, c("Brier", "g", "gr", "gp"),
+                   c(weighted.mean((p - (y > level))^2, w), GiniMd(lp), exp(GiniMd(lp)), GiniMd(p)))
+  pairs <- survival::concordance(y ~ lp, weights = w, timefix = FALSE)$count
+  lead <- pairs[["concordant"]] - pairs[["discordant"]]
+  ranks <- c(C = (1 + lead / sum(pairs[1:3])) / 2, Dxy = lead / sum(pairs[1:3]), Gamma = lead / sum(pairs[1:2]),
+             `Tau-a` = lead / sum(pairs))
+  binary <- fit$non.slopes == 1
+  mended <- list(linear_predictors = head(lp, 50), link = link, exceedance = drop(above), stats = stats,
+                 probabilities = if (binary) drop(above) else cbind(1, above) - cbind(above, 0), rank_stats = ranks)
+  for (name in names(mended)) result[[name]] <- edited(mended[[name]], "rms leaves out the offset")
+  result
+}
+
+# rms takes the likelihood ratio and the effective degrees of freedom from the rows without their weights.
+with_weights_in_the_penalised_test <- function(result, fit) {
+  if (!any(unlist(penalty) > 0) || (all(fit$weights == 1) && length(fit$deviance) < 3)) return(result)
+  slopes <- names(slopes_of(fit))
+  ratio <- -diff(tail(fit$deviance, 2)) + drop(slopes_of(fit) %*% fit$penalty.matrix %*% slopes_of(fit))
+  df <- length(slopes) - sum(fit$penalty.matrix * as.matrix(vcov(fit))[slopes, slopes])
+  stats <- if (inherits(result$stats, "mark")) result$stats$value else result$stats
+  reason <- "rms tests a penalised fit without its weights, and against a null model without its offset"
+  result$stats <- edited(replace(stats, c("Model L.R.", "d.f."), c(ratio, df)), reason)
+  result$p_value <- edited(pchisq(max(ratio, 0), df, lower.tail = FALSE), reason)
+  result$aic <- edited(tail(fit$deviance, 1) + 2 * (fit$non.slopes + df), reason)
+  result
+}
+
 after_fitting({
   stats <- fit$stats
   ranks <- c("C", "Dxy", "Gamma", "Tau-a")
@@ -28,6 +70,7 @@ after_fitting({
     any(parted > 0), "rounding in R's matrix product parts identical rows, and its ranks put them in order",
     result$rank_stats
   )
+  result <- with_weights_in_the_penalised_test(with_the_offset(result, fit, some), fit)
   standardised <- errors * c(rep(1, fit$non.slopes), apply(fit$x, 2, sd))
   if (max(tail(standardised, ncol(fit$x))) > 1000) {
     result[c("std_errors", "correlations", "link_std_errors", "anova_statistics", "anova_p_values")] <- NULL

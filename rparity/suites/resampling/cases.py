@@ -27,7 +27,6 @@ def _shared_cases() -> Iterator[Case]:
         "clusters": {"cluster": "ward"},
         "small groups": {"group": "ward"},
         "penalty": {"penalty": 4.0},
-        "ignored weights and offset": {"formula": "y ~ age + dose + offset(o)", "weights": "w"},
         "other limits": {"options": {"conf.int": 0.8}},
         "ordinal": {"formula": "grade ~ age + site", "B": 12},
         "ordinal, last intercept": {"formula": "grade ~ age + dose", "B": 12, "options": {"kint": 4}},

@@ -1,0 +1,1 @@
+"""Tests, intervals and selection, each written once for every kind of fit."""

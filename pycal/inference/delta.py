@@ -1,0 +1,55 @@
+"""Standard errors and confidence bands of predictions, by the delta method."""
+
+import numpy as np
+
+from pycal.numerics.links import LINKS
+from pycal.numerics.tails import critical_value
+from pycal.parallel.threads import map_blocks
+from pycal.protocol.problem import Block, Gradient, Rows, Solution
+from pycal.protocol.results import check_level
+
+_BLOCK_ROWS = 8192
+
+
+def variances(solution: Solution, gradient: Gradient) -> np.ndarray:
+    """Of the functions of the parameters that have these derivatives, one in each column."""
+    positions, slopes = gradient
+    if solution.stated_covariance is None and (root := solution.bread_root) is not None:
+        rotated = root[positions].T @ slopes
+        return solution.dispersion * np.einsum("ij,ij->j", rotated, rotated)
+    return np.maximum(np.einsum("ij,ij->j", solution.covariance[positions][:, positions] @ slopes, slopes), 0)
+
+
+def std_errors(solution: Solution, rows: Rows, *, of_mean: bool) -> np.ndarray:
+    """Of ``solution.mean(rows)`` or of ``solution.link(rows)``, in the same shape."""
+    gradients = solution.mean_gradients if of_mean else solution.link_gradients
+
+    def of_block(start: int, stop: int) -> np.ndarray:
+        block = Block(rows.matrix[start:stop], None if rows.offset is None else rows.offset[start:stop])
+        return np.sqrt([variances(solution, gradient) for gradient in gradients(block)])
+
+    with np.errstate(all="ignore"):
+        errors = np.hstack(map_blocks(of_block, len(rows.matrix), _BLOCK_ROWS))
+    return (
+        errors.T
+        if (solution.mean if of_mean else solution.link)(Block(rows.matrix[:1])).ndim > 1
+        else errors[0]
+    )
+
+
+def confidence_band(solution: Solution, rows: Rows, level: float) -> np.ndarray:
+    """``solution.mean(rows)`` stacked on its lower and upper limits, which stay among the possible means.
+
+    They are symmetric on the scale of the link or, for the probabilities of levels, of the logit.
+    """
+    check_level(level)
+    mean, family, reach = (
+        solution.mean(rows),
+        solution.problem.family,
+        critical_value(level, solution.wald_df),
+    )
+    link = family.link if family else LINKS["logit"]
+    centre = solution.link(rows) if family else link(mean)
+    with np.errstate(all="ignore"):
+        spread = reach * std_errors(solution, rows, of_mean=not family) / (1 if family else mean * (1 - mean))
+        return np.array([mean, *link.image(centre - spread, centre + spread)])

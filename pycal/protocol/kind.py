@@ -1,0 +1,33 @@
+"""What a fit knows of its origin: the call that made it, and R's conventions for its kind of model."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pycal.formula.data import snapshot
+
+
+class Call(NamedTuple):
+    """A model function with its options, apart from the formula and the data."""
+
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> "Call":
+        """From the ``locals()`` on the function's first line."""
+        options = {
+            name: value if isinstance(value, str | float | int) else snapshot(value)
+            for name, value in arguments.items()
+            if value is not None and name not in ("formula", "data")
+        }
+        return cls(function, options)
+
+
+class Kind(NamedTuple):
+    """R's name for a kind of model, and the form of its ``drop1`` and ``add1`` tables."""
+
+    name: str
+    tests: tuple[str, ...] = ()  # that those tables offer, "none" first; empty where R has no such tables
+    columns: tuple[str, ...] = ("Df", "AIC", "LRT")  # those that they may show
+    by_formula: bool = False  # whether R refits a changed formula, instead of changing the columns
+    counts_residual_df: bool = False  # whether the "#Df" of R's lrtest are residual ones
