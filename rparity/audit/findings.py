@@ -90,6 +90,11 @@ class Section:
     reference: str = ""
 
     @property
+    def is_pair(self) -> bool:
+        """Whether it compares two scripts."""
+        return bool(self.sources or self.port_code)
+
+    @property
     def diagnosis(self) -> list[str]:
         return [] if self.causes is None else describe(self.causes)
 
@@ -99,12 +104,22 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Change:
+    """Something that is not as it was in an earlier audit. ``text`` completes a sentence on ``subject``."""
+
+    kind: Literal["pairs", "code", "data", "versions", "numbers"]
+    subject: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Audit:
-    """A whole run. ``notes`` say what was left out, such as variables without a partner."""
+    """A whole run. ``notes`` say what was left out. ``changes`` is None without an earlier audit."""
 
     title: str
     sections: tuple[Section, ...]
     notes: tuple[str, ...] = ()
+    changes: tuple[Change, ...] | None = None
 
     @property
     def counts(self) -> Counter[Verdict]:

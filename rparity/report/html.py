@@ -2,40 +2,80 @@
 
 import datetime
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rparity.audit.coverage import Coverage
-from rparity.audit.findings import Audit, Finding, Section
+from rparity.audit.coverage import Coverage, counted, standing
+from rparity.audit.findings import Audit, Finding, Place, Section
 from rparity.compare.tolerance import ALL_DIGITS
-from rparity.report import overlay
-from rparity.report.summary import (
-    FAILED,
-    diagnosis_of,
-    failures_of,
-    most_telling,
-    rows_of,
-    sources_of,
-    statement,
-    worded,
-)
+from rparity.report import overlay, summary
+from rparity.report.changes import versions_of
+from rparity.report.values import side_by_side
 
-_MOST_PLOTS, _MOST_ROWS, _MOST_FINDINGS = 80, 500, 100
+_MOST_PLOTS, _MOST_ROWS, _MOST_FINDINGS, _MOST_OPEN = 80, 500, 100, 5
 _LIBRARIES = ("pycal", "numpy", "pandas", "scipy", "statsmodels")
 
 
+@dataclass(frozen=True)
+class Group:
+    """A method with its cases, or a pair of scripts. ``number`` makes its anchor."""
+
+    number: int
+    name: str
+    sections: Sequence[Section]
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.sections) == 1 and self.sections[0].is_pair
+
+    @property
+    def verdict(self) -> str:
+        return Audit("", tuple(self.sections)).verdict
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.of(self.sections)
+
+    def rows(self, *, context: bool | None = None) -> tuple[list[summary.Row], str]:
+        rows = [row for row in summary.rows_of(self.sections) if context in (None, row.first.context)]
+        return summary.most_telling(rows, _MOST_ROWS)
+
+
+class Listing:
+    """The files of code, each once, with an anchor for every line that the page points to."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        texts = {name: text for section in sections for name, text in section.sources.items()}
+        self.files = {name: text.rstrip().split("\n") for name, text in sorted(texts.items())}
+        self._numbers = {name: number for number, name in enumerate(self.files)}
+        self._cited: set[str] = set()
+
+    def cite(self, place: Place) -> str:
+        """The anchor of a line. Lines are cited before they are listed, since the code comes last."""
+        self._cited.add(anchor := f"L{self._numbers.get(place.file)}-{place.line}")
+        return anchor
+
+    def anchor(self, file: str, line: int) -> str | None:
+        anchor = f"L{self._numbers[file]}-{line}"
+        return anchor if anchor in self._cited else None
+
+    def line(self, place: Place) -> str:
+        return "".join(self.files.get(place.file, [])[place.line - 1 : place.line]).strip()
+
+
 def render_html(audit: Audit) -> str:
-    suites: dict[str, list[Section]] = {}
+    by_suite: dict[str, list[Section]] = {}
     for section in audit.sections:
-        suites.setdefault(section.suite, []).append(section)
-    failed = [section for section in audit.sections if section.verdict in FAILED]
+        by_suite.setdefault(section.suite, []).append(section)
+    groups = [Group(number, *entry) for number, entry in enumerate(by_suite.items(), 1)]
+    failed = [section for section in audit.sections if section.verdict in summary.FAILED]
     differing = [finding for section in failed for finding in section.findings if finding.verdict == "differ"]
-    plots = {
-        id(finding): overlay.overlay(finding.port_value, finding.r_value)
-        for finding in differing[:_MOST_PLOTS]
-    }
+    plots = {id(f): overlay.overlay(f.port_value, f.r_value) for f in differing[:_MOST_PLOTS]}
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -43,58 +83,62 @@ def render_html(audit: Audit) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.globals |= {
+        "summary": summary,
+        "overlay": overlay,
+        "listing": Listing(audit.sections),
+        "most": _MOST_FINDINGS,
+        "counted": counted,
+        "standing": standing,
+        "side_by_side": side_by_side,
+        "by_line": lambda rows: groupby(rows, key=lambda row: row.first.r_place),
+        "plot_of": lambda finding: plots.get(id(finding)),
+        "share": lambda digits: f"{100 * min(digits, ALL_DIGITS) / ALL_DIGITS:.1f}%",
+    }
+    causes = (cause for section in failed for cause in section.causes or () if not cause.guess)
     return templates.get_template("audit.html").render(
         audit=audit,
-        suites=suites,
-        failed=failed,
-        causes=dict.fromkeys(
-            cause.heading for section in failed for cause in section.causes or () if not cause.guess
-        ),
         coverage=Coverage.of(audit.sections),
-        rows_of=lambda sections: most_telling(rows_of(sections), _MOST_ROWS),
-        failures_of=failures_of,
-        diagnosis_of=diagnosis_of,
-        statement=statement,
-        worded=worded,
-        most=_MOST_FINDINGS,
-        waived=[(s, f) for s in audit.sections for f in s.findings if f.verdict == "waived"],
-        sources_of=sources_of,
-        plot_of=lambda finding: plots.get(id(finding)),
-        share=lambda digits: f"{100 * min(digits, ALL_DIGITS) / ALL_DIGITS:.1f}%",
-        left=overlay.LEFT,
-        right=overlay.RIGHT,
-        deviations=_reasons(audit, deviation=True),
-        loosened=_reasons(audit, deviation=False),
+        groups=groups,
+        pairs=[group for group in groups if group.is_pair],
+        methods=[group for group in groups if not group.is_pair],
+        few=len(groups) <= _MOST_OPEN,
+        numbers={group.name: group.number for group in groups},
+        failed=failed,
+        causes=dict.fromkeys(cause.heading for cause in causes),
+        reasons=_reasons(audit),
+        checksums=_checksums(groups),
         versions=_versions(audit.sections),
         made=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC"),
     )
 
 
-def _reasons(audit: Audit, *, deviation: bool) -> list[tuple[str, str, list[Finding]]]:
-    """Each method and reason, with the findings that rest on it."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
+def _reasons(audit: Audit) -> dict[str, list[tuple[str, str, list[Finding]]]]:
+    """Under each heading, each method or pair and reason, with the findings that rest on it."""
+    groups: dict[str, dict[tuple[str, str], list[Finding]]] = {"accepted": {}, "waived": {}, "tolerance": {}}
     for section in audit.sections:
         for finding in section.findings:
-            if (
-                finding.deviation == deviation
-                and (finding.reason or deviation)
-                and finding.verdict != "waived"
-            ):
-                groups.setdefault((section.suite, finding.reason), []).append(finding)
-    return [(suite, reason, findings) for (suite, reason), findings in groups.items()]
+            if (kind := standing(finding)) in groups or finding.reason:
+                reasons = groups.get(kind, groups["tolerance"])
+                reasons.setdefault((section.suite, finding.reason), []).append(finding)
+    return {kind: [(*key, findings) for key, findings in found.items()] for kind, found in groups.items()}
 
 
-def _versions(sections: Iterable[Section]) -> dict[str, str]:
-    found: dict[str, dict[str, None]] = {}
-    for section in sections:
-        for key, value in section.environment.items():
-            entries = value if isinstance(value, Mapping) else {key: value}
-            for name, entry in entries.items():
-                found.setdefault(name, {})[entry if isinstance(entry, str) else ", ".join(entry)] = None
-    found.setdefault("Python", {platform.python_version(): None})
+def _checksums(groups: Sequence[Group]) -> dict[tuple[str, str], list[str]]:
+    """Each file of the pairs with its checksum, and the pairs that use it."""
+    users: dict[tuple[str, str], list[str]] = {}
+    for group in groups:
+        for entry in group.sections[0].checksums.items() if group.is_pair else ():
+            users.setdefault(entry, []).append(group.name)
+    return dict(sorted(users.items()))
+
+
+def _versions(sections: Sequence[Section]) -> dict[str, str]:
+    found = versions_of([section.environment for section in sections])
+    found.setdefault("Python", platform.python_version())
     for library in _LIBRARIES:
         try:
-            found.setdefault(library, {version(library): None})
+            found.setdefault(library, version(library))
         except PackageNotFoundError:
             continue
-    return {name: "; ".join(values) for name, values in found.items()} | {"system": platform.platform()}
+    return found | {"system": platform.platform()}

@@ -6,9 +6,14 @@ from typing import Any
 from rparity.audit.coverage import Coverage
 from rparity.audit.findings import Audit, Explanation, Finding, Place, Section
 from rparity.diagnosis.cause import Cause
+from rparity.report.values import checksum_of, first_values
 
 
 def render_json(audit: Audit) -> str:
+    return json.dumps(document_of(audit), indent=1, allow_nan=False) + "\n"
+
+
+def document_of(audit: Audit) -> dict[str, Any]:
     causes = [cause for section in audit.sections for cause in section.causes or ()]
     document = {
         "verdict": audit.verdict,
@@ -30,7 +35,7 @@ def render_json(audit: Audit) -> str:
         ],
         "cases": [_case(section) for section in audit.sections],
     }
-    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+    return document if audit.changes is None else document | {"changes": list(map(vars, audit.changes))}
 
 
 def _quantity(section: Section, finding: Finding) -> dict[str, Any]:
@@ -52,6 +57,16 @@ def _quantity(section: Section, finding: Finding) -> dict[str, Any]:
         "pairing": finding.pairing,
         "size": finding.size,
         **_places(finding.r_place, finding.port_place),
+        **(_values(finding) if section.is_pair and not finding.context else {}),
+    }
+
+
+def _values(finding: Finding) -> dict[str, Any]:
+    sides = {"r": finding.r_value, "port": finding.port_value}
+    return {
+        side: {"first": first_values(value), "checksum": checksum_of(value)}
+        for side, value in sides.items()
+        if value is not None
     }
 
 
@@ -83,6 +98,7 @@ def _case(section: Section) -> dict[str, Any]:
         "causes": [_cause(cause) for cause in section.causes or ()],
         "coverage": Coverage.of([section]).as_dict(),
         "reference": section.reference,
+        "sources": list(section.sources),
         "figures": section.figures,
         "notes": section.notes,
         "warnings": section.warnings,

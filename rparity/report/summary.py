@@ -9,6 +9,12 @@ from rparity.audit.findings import Explanation, Finding, Section, Verdict, worst
 from rparity.compare.tolerance import Tolerance
 
 FAILED = ("differ", "error", "incomplete", "unchecked")
+_PAIRINGS = {
+    "name": "paired by name",
+    "settings": "paired by the settings",
+    "values": "paired by its values",
+    "leftover": "paired as the only one left",
+}
 
 
 @dataclass(frozen=True)
@@ -166,3 +172,8 @@ def sources_of(sections: Iterable[Section]) -> str:
 def reference_of(sections: Iterable[Section]) -> str:
     """What a suite compares with, as the end of its heading."""
     return next((f"against {section.reference}" for section in sections if section.reference), "")
+
+
+def pairing_of(finding: Finding) -> str:
+    """How a result's partner was found."""
+    return _PAIRINGS.get(finding.pairing, finding.pairing)

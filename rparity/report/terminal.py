@@ -16,6 +16,7 @@ from rparity.report.summary import (
     diagnosis_of,
     failures_of,
     most_telling,
+    pairing_of,
     reference_of,
     rows_of,
     sources_of,
@@ -124,7 +125,7 @@ def _remarks(row: Row) -> str:
         f"gap {row.gap:.1e}" * bool(row.gap),
         finding.reason * (row.verdict == "waived"),
         # A partner of the same name goes without saying.
-        finding.pairing * (finding.pairing not in ("name", "by name")),
+        pairing_of(finding) * (finding.pairing not in ("name", "by name")),
     ]
     return f" ({'; '.join(filter(None, remarks))})" * any(remarks)
 

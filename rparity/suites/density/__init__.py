@@ -38,7 +38,13 @@ SUITES = (
         name="cdplot",
         title="Conditional densities",
         r_code=read_r(__file__, "cdplot.R"),
-        quantities=(Quantity("levels"), Quantity("bw"), Quantity("cumulative", floor=1)),
+        quantities=(
+            Quantity("levels"),
+            Quantity("bw"),
+            Quantity(
+                "cumulative", floor=1, atol=1e-13, reason="R gives rounding noise for a probability of 0"
+            ),
+        ),
         cases=cdplot_cases,
         defaults={"options": {}},
         for_model=_cdplot_for,
