@@ -19,8 +19,10 @@ after_fitting <- function(results) if (fit$fail && any(arguments$weights == 0) &
   list(set_aside = "R takes the log of zero for a row of weight zero")
 } else if (fit$fail) {
   part <- function(method) do.call(lrm, c(arguments, method = method))
-  spreads <- apply(part("model.matrix"), 2, sd)
-  stopifnot(length(unique(part("model.frame")[[1]])) > 2, any(abs(log10(spreads[spreads > 0])) > 9))
+  x <- part("model.matrix")
+  y <- part("model.frame")[[1]]
+  spreads <- apply(x, 2, sd)
+  stopifnot(length(unique(y)) > 2, spreads > 0, any(abs(log10(spreads)) > 4), !lrm.fit(scale(x), y)$fail)
   list(set_aside = "R's sparse solver fails on the columns' scales")
 } else if (fit$non.slopes > 1 && any(fit$weights == 0) && length(fit$penalty.matrix) &&
            least_chance(fit) < 1e-7) {
