@@ -15,6 +15,7 @@ from .errors import RparityError as RparityError
 from .errors import RTimeout as RTimeout
 from .errors import RUnavailable as RUnavailable
 from .errors import RWarning as RWarning
+from .objects.python.unfolding import register_parts as register_parts
 from .oracle import Answer as Answer
 from .oracle import R as R
 from .testing import assert_parity as assert_parity

@@ -1,8 +1,6 @@
 """Comparing two values of any structure, leaf by leaf."""
 
-import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ import pandas as pd
 from rparity.compare.align import Mismatch, align, as_pandas, is_labelled, pair_columns
 from rparity.compare.elements import Comparison, errors_by_column, errors_of, mismatch, summed_up
 from rparity.compare.labels import names_a_tail, pair_labels, quoted, unpaired
+from rparity.compare.records import fields_of, is_records
 from rparity.compare.rows import Pair
 from rparity.compare.tables import Lined, Table, counts_positions, label_of, line_up
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
@@ -21,17 +20,6 @@ _MOST_NAMED = 1000
 def compare(port: Any, r: Any, tolerance: Tolerance, name: str = "value") -> list[Comparison]:
     """Compare every element. The sizes add up to 0 if there was nothing to compare."""
     return list(_walk(port, r, tolerance, name)) or [Comparison(name, True, ALL_DIGITS, 0)]
-
-
-def fields_of(value: Any) -> Mapping[Any, Any] | None:
-    """The parts of a mapping, a named tuple, a dataclass or a namespace."""
-    if isinstance(value, Mapping):
-        return value
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return value._asdict()
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-    return vars(value) if isinstance(value, SimpleNamespace) else None
 
 
 def _walk(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Comparison]:
@@ -57,11 +45,6 @@ def _walk(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Compar
         yield from _tables(pd.DataFrame(list(map(fields_of, port))), r, tolerance, name)
     else:
         yield _arrays(port, r, tolerance, name)
-
-
-def is_records(value: Any) -> bool:
-    """Whether it is a table held as a list of its rows, each with named parts."""
-    return isinstance(value, list | tuple) and bool(value) and all(fields_of(x) is not None for x in value)
 
 
 def _is_nested(value: Any) -> bool:

@@ -1,0 +1,17 @@
+from .frames import without_incomplete_rows as without_incomplete_rows
+from .in_r import from_r as from_r
+from .in_r import r_tightener as r_tightener
+from .in_r import r_unfolder as r_unfolder
+from .kinds import Fit as Fit
+from .kinds import Opaque as Opaque
+from .likeness import kind_of as kind_of
+from .likeness import main_parts as main_parts
+from .likeness import particular as particular
+from .likeness import parts as parts
+from .matching import match as match
+from .names import pair_names as pair_names
+from .part import NO_RULES as NO_RULES
+from .part import Part as Part
+from .part import Rules as Rules
+from .python.unfolding import register_parts as register_parts
+from .python.unfolding import unfold as unfold

@@ -1,0 +1,35 @@
+"""pycal's results, whose attributes are already in R's terms."""
+
+from typing import Any
+
+from rparity.objects.kinds import Fit
+from rparity.objects.python.unfolding import attributes
+
+_OF_MODELS = (
+    *("coefficients", "zeta", "theta", "std_errors", "vcov", "fitted_values"),
+    *("deviance", "log_lik", "aic", "nobs", "df_residual"),
+)
+_FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values", "var_corr")
+_OF_TESTS = ("p_value", "statistic", "estimate", "conf_int")
+_OF_SMOOTHERS = ("fitted_values", "y", "enp", "s", "x", "bw")
+
+
+def _named(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return attributes(value, **{name: name for name in names})
+
+
+def read(value: Any) -> Any:
+    if hasattr(value, "coefficients"):
+        found, extras = _named(value, _OF_MODELS), _named(value, _FOLLOWING)
+        if (components := extras.get("var_corr")) is not None:
+            random = (components["grp"] != "Residual") & components["var2"].isna()
+            found["variances"] = components.loc[random, "vcov"].to_numpy()
+        return Fit(found, extras=extras)
+    if hasattr(value, "p_value"):
+        return Fit(_named(value, _OF_TESTS), main=("p_value",))
+    if hasattr(value, "auc"):
+        return Fit(_named(value, ("auc",)), main=("auc",))
+    if type(value).__name__ in ("LoessFit", "Density", "Lowess"):
+        found = _named(value, _OF_SMOOTHERS)
+        return Fit(found, main=tuple(found)[:1])
+    return getattr(value, "table", None)

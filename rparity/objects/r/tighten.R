@@ -1,0 +1,75 @@
+# New defaults for R's solvers, by package and function. What a script asks for itself still holds.
+tight <- list(
+  stats = list(
+    glm.control = alist(epsilon = 1e-14, maxit = 100),
+    uniroot = alist(tol = 1e-14),
+    optimize = alist(tol = 1e-12),
+    optimise = alist(tol = 1e-12),
+    integrate = alist(rel.tol = 1e-10, subdivisions = 1000L),
+    nlm = alist(gradtol = 1e-12, steptol = 1e-12, iterlim = 1000),
+    nls.control = alist(tol = 1e-10, maxiter = 500, minFactor = 2^-20, warnOnly = TRUE),
+    power.t.test = alist(tol = 1e-12),
+    power.prop.test = alist(tol = 1e-12),
+    loglin = alist(eps = 1e-10, iter = 1000L)
+  ),
+  MASS = list(theta.ml = alist(eps = 1e-12), rlm.default = alist(acc = 1e-12, maxit = 500)),
+  survival = list(
+    coxph.control = alist(eps = 1e-11, iter.max = 100, toler.inf = sqrt(1e-9)),
+    survreg.control = alist(rel.tolerance = 1e-13, maxiter = 100)
+  ),
+  lme4 = list(
+    lmerControl = alist(optCtrl = if (missing(optimizer)) list(xtol_abs = 1e-12, xtol_rel = 1e-12, ftol_abs = 0) else list()),
+    glmerControl = alist(tolPwrss = 1e-11, optimizer = "bobyqa")
+  ),
+  nlme = list(lmeControl = alist(returnObject = TRUE), glsControl = alist(returnObject = TRUE)),
+  nnet = list(nnet.default = alist(reltol = 1e-16, abstol = 0, maxit = 5000)),
+  VGAM = list(vglm.control = alist(epsilon = 1e-13, maxit = 100)),
+  glmnet = list(glmnet = alist(thresh = 1e-14))
+)
+
+# These keep their defaults in their bodies, so a first statement adds to the list that the caller gave.
+controls <- list(
+  optim = quote(switch(match.arg(method),
+    "L-BFGS-B" = list(factr = 10, maxit = 10000L), SANN = , Brent = list(), list(reltol = 1e-16, maxit = 10000L)
+  )),
+  nlminb = quote(list(rel.tol = 1e-15, eval.max = 10000L, iter.max = 10000L))
+)
+
+# Every place that holds the function: its namespace, the search path, imports, and tables of S3 methods.
+replace <- function(package, name, change) {
+  home <- asNamespace(package)
+  old <- get0(name, home, inherits = FALSE)
+  if (!is.function(old)) return()
+  new <- change(old)
+  imports <- lapply(setdiff(loadedNamespaces(), "base"), function(other) parent.env(asNamespace(other)))
+  for (place in c(home, home$.__S3MethodsTable__., lapply(search(), as.environment), imports)) {
+    if (identical(get0(name, place, inherits = FALSE), old)) {
+      locked <- bindingIsLocked(name, place)
+      unlockBinding(name, place)
+      assign(name, new, place)
+      if (locked) lockBinding(name, place)
+    }
+  }
+}
+
+tighten <- function(package, ...) {
+  for (name in names(tight[[package]])) replace(package, name, function(solver) {
+    defaults <- tight[[package]][[name]]
+    defaults <- defaults[names(defaults) %in% names(formals(solver))]
+    formals(solver)[names(defaults)] <- defaults
+    solver
+  })
+}
+
+function() {
+  loadNamespace("stats")
+  for (package in names(tight)) {
+    if (isNamespaceLoaded(package)) tighten(package) else setHook(packageEvent(package, "onLoad"), tighten)
+  }
+  for (name in names(controls)) replace("stats", name, function(solver) {
+    first <- bquote(control <- utils::modifyList(.(controls[[name]]), as.list(control)))
+    body(solver) <- call("{", first, body(solver))
+    solver
+  })
+  invisible()
+}
