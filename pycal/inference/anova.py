@@ -66,7 +66,8 @@ def falls(values: ArrayLike) -> np.ndarray:
 
 def without_terms(fit: Fit, terms: Iterable[int]) -> Submodel:
     """The fit without the terms of these numbers."""
-    return fit.solution.submodel(np.isin(fit.design.assign, list(terms)))
+    gone = set(terms)
+    return fit.solution.submodel(np.array([term in gone for term in fit.design.assign], dtype=bool))
 
 
 def require_comparable(fits: Sequence[Fit]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.errors import DataError
-from pycal.inference.delta import confidence_band
+from pycal.inference.delta import confidence_band, warn_if_inestimable
 from pycal.inference.grid import Predictors
 from pycal.protocol.fit import Fit
 
@@ -45,6 +45,7 @@ def fitted_curves(
     if any(np.size(value) != 1 for value in held.values()):
         raise DataError("at holds each column at one value. For several curves, use by.")
     grid = predictors.grid({x: values, **({} if by is None else {by: groups}), **held})[1]
+    warn_if_inestimable(fit.solution, grid.matrix)
     bands = confidence_band(fit.solution, grid, level)
     response, points = fit.design.spec.response_name, []
     if family:

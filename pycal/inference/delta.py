@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pycal.checks import warn
 from pycal.numerics.links import LINKS
 from pycal.numerics.tails import critical_value
 from pycal.parallel.threads import map_blocks
@@ -9,6 +10,23 @@ from pycal.protocol.problem import Block, Gradient, Rows, Solution
 from pycal.protocol.results import check_level
 
 _BLOCK_ROWS = 8192
+_ESTIMABLE_TOLERANCE = 1e-6
+
+
+def inestimable(solution: Solution, matrix: np.ndarray) -> np.ndarray:
+    """Which rows have a prediction that depends on the choice of aliased columns."""
+    if (directions := solution.null_space()) is None:
+        return np.zeros(len(matrix), dtype=bool)
+    return np.linalg.norm(matrix @ directions, axis=1) > _ESTIMABLE_TOLERANCE * np.linalg.norm(matrix, axis=1)
+
+
+def warn_if_inestimable(solution: Solution, matrix: np.ndarray) -> None:
+    """R's warning about such rows."""
+    if doubtful := np.count_nonzero(inestimable(solution, matrix)):
+        warn(
+            f"prediction from rank-deficient fit: {doubtful} of {len(matrix)} rows cannot be estimated, "
+            "and their predictions depend on which aliased columns were dropped"
+        )
 
 
 def variances(solution: Solution, gradient: Gradient) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.inference.curves import fitted_curves
-from pycal.inference.delta import std_errors
+from pycal.inference.delta import std_errors, warn_if_inestimable
 from pycal.protocol.fit import Fit
 from pycal.protocol.results import labels
 
@@ -57,11 +57,15 @@ class Regression(Fit):
 
     def _rows(self, newdata: Any, offset: Any) -> Design:
         """The design to predict for."""
-        if newdata is None and offset is not None:
-            raise DataError("offset applies to new data, but no newdata was given.")
-        if newdata is not None and offset is None and self.design.spec.has_offset_array:
+        if newdata is None:
+            if offset is not None:
+                raise DataError("offset applies to new data, but no newdata was given.")
+            return self.design
+        if offset is None and self.design.spec.has_offset_array:
             raise DataError("The model's offset was an array, so new data needs its own: pass offset=.")
-        return self.design if newdata is None else self.design.spec.build(newdata, offset=offset)
+        design = self.design.spec.build(newdata, offset=offset)
+        warn_if_inestimable(self.solution, design.matrix)
+        return design
 
     def _predict(self, design: Design, of_mean: bool, se_fit: bool = False, names: Sequence[str] = ()) -> Any:
         """The means or linear predictors. With ``se_fit`` the result has the parts fit and se_fit."""

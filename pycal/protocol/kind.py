@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pycal.formula.data import snapshot
+from pycal.formula.design import Design, build_design
+
+_OF_DESIGN = ("weights", "offset", "subset", "na_action", "contrasts")
 
 
 class Call(NamedTuple):
@@ -21,6 +24,11 @@ class Call(NamedTuple):
             if value is not None and name not in ("formula", "data")
         }
         return cls(function, options)
+
+    def design(self, formula: str, data: Any, **rules: Any) -> Design:
+        """The design under these options, and the kind's own ``rules`` for ``build_design``."""
+        given = {name: value for name, value in self.options.items() if name in _OF_DESIGN}
+        return build_design(formula, data, **given, **rules)
 
 
 class Kind(NamedTuple):

@@ -16,6 +16,7 @@ import numpy as np
 from pycal.checks import read_only, warn
 from pycal.errors import DataError
 from pycal.numerics.families import Family
+from pycal.numerics.least_squares import LeastSquares
 
 if TYPE_CHECKING:
     from pycal.random.rng import Rng
@@ -82,8 +83,8 @@ class Problem(_Arrays, ABC):
         return replace(self, matrix=matrix)
 
     def without(self, columns: np.ndarray) -> Self:
-        """Without the columns at these positions, or those that a mask marks."""
-        return self.with_matrix(np.delete(self.matrix.T, columns, axis=0).T)
+        """Without the columns that a mask marks."""
+        return self.with_matrix(self.matrix.T[~columns].T)
 
     def on_rows(self, rows: np.ndarray) -> Self:
         """On the rows at these positions, which may repeat."""
@@ -210,6 +211,14 @@ class Solution(_Arrays, ABC):
         """Times its transpose, ``bread``. If a kind has one, it keeps the digits of a near-singular fit."""
         return None
 
+    def null_space(self) -> np.ndarray | None:
+        """Orthonormal directions among the columns' coefficients that the data cannot tell apart, if any."""
+        problem, used = self.problem, self.columns[~np.isnan(self.estimates)]
+        if set(used.tolist()) >= set(range(int(-1 in used), problem.matrix.shape[1])):
+            return None
+        solver = LeastSquares(problem.matrix, 1e-7)
+        return solver.fit(np.zeros(len(problem.y)), np.sqrt(problem.prior_weights)).null_space()
+
     @property
     def nested(self) -> Any:
         """The problem of which submodels and profiles are taken."""
@@ -229,7 +238,7 @@ class Solution(_Arrays, ABC):
         """The problem with one parameter held at a value, and without the aliased columns."""
         problem, column = self.nested, self.columns[position]
         gone = np.ones(problem.matrix.shape[1], dtype=bool)
-        gone[self.columns[~np.isnan(self.estimates)].clip(0)] = False
+        gone[np.maximum(self.columns[~np.isnan(self.estimates)], 0)] = False
         gone[column] = True
         offset = problem.matrix[:, column] * value + (0.0 if problem.offset is None else problem.offset)
         return replace(problem.without(gone), offset=offset)

@@ -24,7 +24,6 @@ from pycal.protocol.kind import Call
 from pycal.protocol.results import check_level
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
-_ESTIMABLE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -140,15 +139,6 @@ class LinearModel(Regression):
                 self.design if newdata is None else self.design.spec.build(newdata), terms, se_fit
             )
         design, solution, link = self._rows(newdata, offset), self.solution, self.family.link
-        if newdata is not None and self.rank < len(self.estimates):
-            outside = np.linalg.norm(design.matrix @ solution.decomposition.null_space(), axis=1)
-            if doubtful := np.count_nonzero(
-                outside > _ESTIMABLE_TOLERANCE * np.linalg.norm(design.matrix, axis=1)
-            ):
-                warn(
-                    f"prediction from rank-deficient fit: {doubtful} of {design.nobs} rows cannot be "
-                    "estimated, and their predictions depend on which aliased columns were dropped"
-                )
         if level is None:
             return self._predict(design, kind == "response", se_fit)
         check_level(level)

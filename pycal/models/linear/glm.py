@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pycal.checks import choice, number, public, warn
-from pycal.formula.design import build_design
 from pycal.inference.anova import DEVIANCE_TITLE, Test, compare, sequential
 from pycal.inference.profile import profile_intervals
 from pycal.models.linear.base import LinearModel
@@ -194,16 +193,7 @@ def glm(
     call = Call.of(glm, locals())
     chosen = make_family(family, link, variance, theta)
     settings = read_control(control, epsilon, maxit)
-    design = build_design(
-        formula,
-        data,
-        weights=weights,
-        offset=offset,
-        subset=subset,
-        na_action=na_action,
-        contrasts=contrasts,
-        extras={"etastart": etastart, "mustart": mustart},
-    )
+    design = call.design(formula, data, extras={"etastart": etastart, "mustart": mustart})
     settings |= read_starts(design, start) | read_response(design, chosen)
     problem = GlmProblem(matrix=design.matrix, offset=design.offset, family=chosen, **settings)
     return GlmFit._of(design, problem, call, singular_ok)

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from pycal.checks import number, public, warn
 from pycal.errors import DataError
-from pycal.formula.design import build_design
 from pycal.inference.anova import compare_likelihoods
 from pycal.models.linear.controls import read_control, read_starts
 from pycal.models.linear.glm import GlmFit
@@ -100,16 +99,7 @@ def glm_nb(
     first, settings = make_family("poisson", link), read_control(control, epsilon, maxit)
     if init_theta is not None:
         first = negative_binomial(number(init_theta, "init_theta", above=0), link)
-    design = build_design(
-        formula,
-        data,
-        weights=weights,
-        offset=offset,
-        subset=subset,
-        na_action=na_action,
-        contrasts=contrasts,
-        extras={"etastart": etastart, "mustart": mustart},
-    )
+    design = call.design(formula, data, extras={"etastart": etastart, "mustart": mustart})
     settings |= read_response(design, negative_binomial(1.0, link)) | read_starts(design, start)
     problem = NegativeBinomialProblem(matrix=design.matrix, offset=design.offset, family=first, **settings)
     return NegativeBinomialFit._of(design, problem, call)

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from pycal.checks import choice, number, public, warn
 from pycal.errors import DataError
 from pycal.formula.data import Table
-from pycal.formula.design import build_design
 from pycal.formula.frame import row_argument
 from pycal.formula.vectors import as_numbers
 from pycal.inference.anova import Test, compare, variance_table
@@ -172,9 +171,7 @@ def lm(
     """
     call = Call.of(lm, locals())
     tol = number(tol, "tol", above=0)
-    design = build_design(
-        formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
-    )
+    design = call.design(formula, data)
     coded = read_response(design, _GAUSSIAN)
     problem = LmProblem(matrix=design.matrix, offset=design.offset, family=_GAUSSIAN, tol=tol, **coded)
     return LmFit._of(design, problem, call, singular_ok)

@@ -10,6 +10,7 @@ from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.frame import row_label
 from pycal.formula.pairing import on_rows
+from pycal.formula.values import require_order
 from pycal.formula.vectors import as_numbers
 from pycal.numerics.families import Family, is_binary
 
@@ -31,6 +32,7 @@ def read_response(design: Design, family: Family) -> Coded:
             f"The response {response.name!r} is text or a factor, but the {family.name} family needs "
             "numbers. For two classes use glm with family='binomial'; for more, polr or vglm."
         )
+    require_order(response.name, response.levels, response.text)
     return _checked(design, family, (response.values != 0).astype(float), design.weights) | {
         "from_factor": True
     }

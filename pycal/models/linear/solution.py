@@ -132,6 +132,9 @@ class DecomposedSolution(MeanSolution):
         root[self.decomposition.kept] = self.decomposition.inverse_root
         return read_only(root)
 
+    def null_space(self) -> np.ndarray | None:
+        return self.decomposition.null_space() if self.rank < len(self.estimates) else None
+
     def leverages(self) -> np.ndarray:
         hat = self.working_weights * self.decomposition.leverage(self.problem.matrix)
         hat[hat > _FULL_LEVERAGE] = 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycal.checks import choice, flag, public, warn, whole_number
 from pycal.errors import DataError, FitError
-from pycal.formula.design import Design, Response, build_design
+from pycal.formula.design import Design, Response
 from pycal.formula.values import require_order
 from pycal.formula.vectors import as_numbers
 from pycal.models.polr.fit import PolrFit
@@ -50,17 +50,7 @@ def polr(
     method = choice(method, "method", DISTRIBUTIONS)
     flag(hess, "hess")
     maxit = whole_number(maxit, "maxit", least=1)
-    design = build_design(
-        formula,
-        data,
-        weights=weights,
-        offset=offset,
-        subset=subset,
-        na_action=na_action,
-        contrasts=contrasts,
-        keep_response_levels=True,
-        keep_levels=True,
-    )
+    design = call.design(formula, data, keep_response_levels=True, keep_levels=True)
     response = _ordered_response(design)
     used = np.bincount(response.values, design.weights, len(response.levels)) > 0
     if used.sum() < 2:

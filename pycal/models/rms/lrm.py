@@ -56,9 +56,7 @@ def lrm(
         raise DataError(
             "penalty_matrix is multiplied by penalty, which is 0. Set penalty=1 to use it as it is."
         )
-    design, terms = build_rms_design(
-        formula, data, subset=subset, weights=weights, offset=offset, na_action=na_action
-    )
+    design, terms = build_rms_design(call, formula, data)
     if not terms:
         raise DataError("lrm needs at least one predictor. Use glm or polr for a model without any.")
     codes, levels = _response(design)

@@ -39,8 +39,7 @@ class LrmProblem(Problem):
         return LogisticProblems(self.matrix.T[None], codes, self.levels, weights, offset, self.penalty)
 
     def without(self, columns: np.ndarray) -> Self:
-        kept = np.delete(np.arange(self.matrix.shape[1]), columns)[1:] - 1
-        penalty = None if self.penalty is None else self.penalty[np.ix_(kept, kept)]
+        penalty = None if self.penalty is None else self.penalty[np.ix_(~columns[1:], ~columns[1:])]
         return replace(super().without(columns), penalty=penalty)
 
     def solve(self, start: Solution | None = None) -> "LrmSolution":

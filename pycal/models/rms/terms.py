@@ -10,9 +10,10 @@ import pandas as pd
 
 from pycal.checks import number
 from pycal.errors import DataError
-from pycal.formula.design import Design, DesignSpec, build_design
+from pycal.formula.design import Design, DesignSpec
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import Name, names_in
+from pycal.protocol.kind import Call
 
 PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
 
@@ -37,10 +38,10 @@ class RmsTerm:
         return len(self.variables) > 1
 
 
-def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, tuple[RmsTerm, ...]]:
+def build_rms_design(call: Call, formula: str, data: Any) -> tuple[Design, tuple[RmsTerm, ...]]:
     """The design and its terms. rms scores an ordered factor whose levels are numbers, and no other."""
-    options |= {"intercept": True, "keep_levels": True, "keep_response_levels": True, "subset_first": True}
-    design = build_design(formula, data, **options)
+    options = {"intercept": True, "keep_levels": True, "keep_response_levels": True, "subset_first": True}
+    design = call.design(formula, data, **options)
     parts = [part for column in design.spec.columns for part in column.parts]
     contrasts = {
         part.variable: _ordered_contrasts(design.spec.levels[part.variable])
@@ -48,7 +49,7 @@ def build_rms_design(formula: str, data: Any, **options: Any) -> tuple[Design, t
         if part.kind == "factor" and part.suffix == ".L"
     }
     if contrasts:
-        design = build_design(formula, data, contrasts=contrasts, **options)
+        design = call.design(formula, data, contrasts=contrasts, **options)
     scored = {variable for variable, contrast in contrasts.items() if not isinstance(contrast, str)}
     return design, _terms(design.spec, scored)
 

@@ -1,7 +1,7 @@
 """VGAM's Fisher scoring: its stopping rule, its half steps and its lagging weights."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,14 @@ _SMALLEST_STEP = 1e-6
 _STILL_MOVING = 0.05
 
 
-@dataclass(frozen=True)
-class Control:
+class Control(NamedTuple):
     """The options of VGAM's ``vglm.control`` that pycal has."""
 
     epsilon: float
     maxit: int
 
 
-@dataclass(frozen=True)
-class Scoring:
+class Scoring(NamedTuple):
     """Where Fisher scoring ended. As in R, the covariance belongs to the point before the last update."""
 
     coefficients: np.ndarray

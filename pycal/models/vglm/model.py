@@ -7,7 +7,7 @@ import numpy as np
 
 from pycal.checks import choice, flag, number, public, warn, whole_number
 from pycal.errors import DataError
-from pycal.formula.design import Design, Response, build_design
+from pycal.formula.design import Design, Response
 from pycal.formula.values import require_order
 from pycal.models.vglm.fisher_scoring import Control, RankError
 from pycal.models.vglm.fit import VglmFit
@@ -69,9 +69,7 @@ def vglm(
     if family == "propodds":
         family, parallel = "cumulative", True
     control = _control(family, epsilon, maxit)
-    design = build_design(
-        formula, data, weights=weights, offset=offset, subset=subset, na_action=na_action, contrasts=contrasts
-    )
+    design = call.design(formula, data)
     if not design.has_intercept and (family != "multinomial" or not design.column_names):
         raise DataError(f"This {family} model needs an intercept. Remove the 0 or -1 from the formula.")
     assert design.response is not None

@@ -24,7 +24,7 @@ class VglmProblem(Problem):
     held: tuple[int, float] | None = None  # a coefficient's position, and the value at which it stays
 
     def without(self, columns: np.ndarray) -> Self:
-        return replace(super().without(columns), parallel=np.delete(self.parallel, columns))
+        return replace(super().without(columns), parallel=self.parallel[~columns])
 
     def solve(self, start: Solution | None = None) -> "VglmSolution":
         model = self.model

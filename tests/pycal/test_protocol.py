@@ -1,0 +1,197 @@
+"""Every capability, on every kind of fit: each works, or is refused by name."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import pycal
+from pycal.errors import DataError
+from pycal.inference.delta import std_errors
+from pycal.protocol.fit import Fit
+from rparity import assert_parity
+
+pytestmark = pytest.mark.filterwarnings("ignore::pycal.errors.PycalWarning")
+
+TIGHT = {"epsilon": 1e-13}
+KINDS = {
+    "lm": (pycal.lm, "size", {"weights": "w"}),
+    "glm": (pycal.glm, "event", {"family": "binomial", "link": "probit", **TIGHT}),
+    "glm_nb": (pycal.glm_nb, "count", {}),
+    "polr": (pycal.polr, "grade", {}),
+    "multinomial": (pycal.vglm, "grade", {"family": "multinomial", "ref_level": 2, **TIGHT}),
+    "acat": (pycal.vglm, "grade", {"family": "acat", "reverse": True, "parallel": ["x"], **TIGHT}),
+    "lrm": (pycal.lrm, "event", {}),
+    "ordinal lrm": (pycal.lrm, "grade", {}),
+}
+VGLM, LRM = {"multinomial", "acat"}, {"lrm", "ordinal lrm"}
+BY_LEVEL = {"polr", "ordinal lrm", *VGLM}
+
+
+def make_data(n=150):
+    rng = np.random.default_rng(5)
+    x, g = rng.normal(size=n), rng.choice(["a", "b", "c"], n)
+    latent = x + (g == "b") + rng.logistic(size=n)
+    columns = {"x": x, "g": g, "z": rng.normal(size=n), "o": rng.uniform(0, 0.5, n), "id": np.arange(n) % 15}
+    outcomes = {
+        "size": latent,
+        "event": (latent > 0) * 1,
+        "count": rng.negative_binomial(2, 2 / (2 + np.exp(1 + x / 2))),
+        "grade": pd.cut(latent, [-99, -1, 0.5, 2, 99], labels=["none", "mild", "bad", "worst"]),
+    }
+    return pd.DataFrame(columns | outcomes | {"w": rng.uniform(1, 2, n)}, index=np.arange(n) * 2 + 7)
+
+
+DATA = make_data()
+
+
+def fitted(kind, data=DATA, terms="x + g + offset(o)"):
+    function, response, options = KINDS[kind]
+    return function(f"{response} ~ {terms}", data, **options)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def fit(kind):
+    return fitted(kind)
+
+
+def test_every_kind_of_fit_is_listed():
+    exported = {each for name in pycal.__all__ if isinstance(each := getattr(pycal, name), type)}
+    assert {each for each in exported if issubclass(each, Fit)} - {Fit} == {
+        type(fitted(kind)) for kind in KINDS
+    }
+
+
+# What each capability gives, the kinds that lack it, and the words in which they say so.
+CAPABILITIES = {
+    "summary": (lambda fit: fit.summary().coefficients, set(), ""),
+    "confint": (lambda fit: fit.confint(), set(), ""),
+    "tidy": (lambda fit: fit.tidy().drop(columns="term"), set(), ""),
+    "odds ratios": (lambda fit: fit.odds_ratios(), {"lm", "glm", "glm_nb"}, "Odds ratios need the logit"),
+    "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr"}, "anova needs two or more polr"),
+    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], LRM, "drop1 is not available for a lrm"),
+    "plot": (lambda fit: fit.plot("x", ax=Figure().subplots()).lines[0].get_ydata(), set(), ""),
+    "pickling": (lambda fit: pickle.loads(pickle.dumps(fit)).predict(DATA, type="link"), set(), ""),
+    "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM, "needs hat values"),
+    "drawing": (
+        lambda fit: next(fit.solution.draw(pycal.Rng(1), [2])),
+        BY_LEVEL,
+        "needs simulated responses",
+    ),
+    "simulate_residuals": (
+        lambda fit: pycal.simulate_residuals(fit, n=10, refit=True).scaled_residuals,
+        BY_LEVEL,
+        "one prediction per row",
+    ),
+    "validate": (
+        lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
+        {"lm", "glm_nb", "polr", *VGLM},
+        "binary outcome|one prediction per row",
+    ),
+}
+
+
+@pytest.mark.parametrize("capability", CAPABILITIES)
+def test_each_capability_works_or_is_refused_by_name(kind, fit, capability):
+    use, lacking, words = CAPABILITIES[capability]
+    if kind in lacking:
+        with pytest.raises(DataError, match=words):
+            use(fit)
+    else:
+        values = np.asarray(use(fit), dtype=float)
+        assert values.size
+        assert np.isfinite(values).all()
+
+
+def test_taking_rows_fits_those_rows(kind, fit):
+    rows = np.random.default_rng(1).integers(0, len(DATA), len(DATA))
+    again, expected = fit.solution.problem.on_rows(rows).solve(), fitted(kind, DATA.iloc[rows])
+    assert_parity(again.estimates, expected.estimates, digits=6)
+    assert_parity(again.mean(fit.design), expected.predict(DATA, type="response").to_numpy(), digits=6)
+
+
+def test_another_response_fits_that_response(kind, fit):
+    response = KINDS[kind][1]
+    expected = fitted(kind, DATA.assign(**{response: DATA[response].array[::-1]}))
+    again = fit.solution.problem.with_response(fit.y[::-1]).solve()
+    assert_parity(again.estimates, expected.estimates, digits=6)
+
+
+def test_leaving_out_columns_fits_the_smaller_model(kind, fit):
+    again = fit.solution.problem.without(np.equal(fit.design.assign, 2)).solve()
+    assert_parity(again.estimates, fitted(kind, terms="x + offset(o)").estimates, digits=6)
+
+
+def test_holding_a_parameter_costs_what_its_error_foretells(fit):
+    solution, position = fit.solution, np.flatnonzero(fit.solution.columns == 1)[0]
+    held = solution.holding(position, fit.estimates[position] + 0.1 * fit.std_errors.iloc[position])
+    rise = (held.solve(solution).deviance - fit.deviance) / solution.dispersion
+    assert rise == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize("scale", ["link", "mean"])
+def test_standard_errors_follow_the_slopes_of_the_predictions(fit, scale):
+    solution, design = fit.solution, fit.design
+    at, steps = getattr(solution, scale), 1e-6 * np.eye(len(fit.estimates))
+    slopes = np.array([(at(design, fit.estimates + h) - at(design, fit.estimates - h)) / 2e-6 for h in steps])
+    expected = np.sqrt(np.einsum("i...,ij,j...->...", slopes, solution.covariance, slopes))
+    assert_parity(std_errors(solution, design, of_mean=scale == "mean"), expected, digits=6)
+    robust = replace(solution, stated_covariance=4 * solution.covariance)
+    assert_parity(std_errors(robust, design, of_mean=scale == "mean"), 2 * expected, digits=6)
+
+
+def test_scores_are_the_slopes_of_each_rows_likelihood(kind, fit):
+    solution, problem = fit.solution, fit.solution.problem
+
+    def log_liks(parameters):
+        mean = solution.mean(problem, parameters)
+        if kind in BY_LEVEL:
+            return np.log(mean[np.arange(len(mean)), fit.y])
+        return -problem.prior_weights * solution.family.unit_deviance(fit.y, mean) / 2
+
+    steps = 1e-6 * np.eye(len(fit.estimates))
+    expected = np.array([(log_liks(fit.estimates + h) - log_liks(fit.estimates - h)) / 2e-6 for h in steps]).T
+    assert_parity(solution.scores(), expected, digits=5, floor=1)
+
+
+def test_one_name_means_one_thing(kind, fit):
+    response = fit.predict(DATA, type="response")
+    assert_parity(fit.fitted_values, response, digits=12)
+    assert_parity(fit.linear_predictors, fit.predict(DATA, type="link"), digits=12, floor=1)
+    assert_parity(fit.predict(type="response", se_fit=True)["fit"], response, digits=12)
+    assert response.index.equals(DATA.index)
+    assert fit.converged
+    if kind in BY_LEVEL:
+        assert tuple(response.columns) == fit.levels == ("none", "mild", "bad", "worst")
+        assert np.allclose(response.sum(axis=1), 1)
+        assert list(fit.predict(DATA, type="class")) == list(response.idxmax(axis=1))
+
+
+def test_an_offset_that_was_an_array_is_asked_for(kind):
+    function, response, options = KINDS[kind]
+    fit = function(f"{response} ~ x + g", DATA, offset=DATA["o"].to_numpy(), **options)
+    with pytest.raises(DataError, match="new data needs its own"):
+        fit.predict(DATA)
+    assert_parity(fit.predict(DATA, type="link", offset=DATA["o"]), fitted(kind).linear_predictors, floor=1)
+
+
+def test_nothing_changes_a_fit(kind):
+    data = DATA.copy()
+    fit = fitted(kind, data)
+    before = str(fit), fit.fitted_values.copy()
+    for array in (fit.estimates, fit.x, fit.y, fit.solution.covariance, fit.design.offset):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 99
+    for view in (fit.coefficients, fit.vcov, fit.fitted_values, fit.linear_predictors, data):
+        view.iloc[0] = view.iloc[1]
+    assert str(fit) == before[0]
+    assert fit.fitted_values.equals(before[1])
+    assert fit.design.data.equals(DATA)
