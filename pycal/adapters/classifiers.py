@@ -1,47 +1,90 @@
 """scikit-learn classifiers and pipelines, which are refitted by cloning."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+import pyarrow as pa
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import _safe_indexing
 
-from pycal.adapters.plain import Outcomes, label_of, level_named, paired, shared_index
-from pycal.adapters.source import Source, Vector
+from pycal.adapters.plain import Predictions, label_of, level_named, paired
+from pycal.adapters.source import Source
 from pycal.errors import DataError, FitError
+from pycal.formula.data import is_table, snapshot
+from pycal.formula.pairing import labels_of, line_up
+from pycal.formula.rows import UsedRows
 from pycal.formula.vectors import as_factor
+from pycal.protocol.problem import Problem, Solution
+
+# Solvers stop early, so the same rows in another order move a probability by up to about this much.
+_SAME_FIT = 0.005
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ClassifierSource(Source):
-    """A fitted classifier with the kept rows of its ``features``. ``column`` is the event's class number."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ClassifierProblem(Problem):
+    """The matrix's one column holds each row's position in ``features``."""
 
-    features: Any = field(repr=False)
-    column: int
+    classifier: Any  # not fitted
+    features: Any
+    labels: Any  # the user's own, which settings such as class_weight may name: (other, event)
 
-    def refit(self, rows: NDArray[np.integer] | None = None, outcomes: Vector | None = None) -> Vector:
-        """Fit a clone, and predict every row."""
-        is_event = (self.outcomes if outcomes is None else outcomes) == 1
-        # The clone sees the user's own labels, which settings such as class_weight may name.
-        labels = self.fit.classes_[np.where(is_event, self.column, 1 - self.column)]
-        features = self.features
-        if rows is not None:
-            features, labels = _safe_indexing(features, rows), labels[rows]
-        if np.all(labels == labels[0]):
+    def solve(self, start: Solution | None = None) -> Predictions:
+        if not np.ptp(self.y):
             raise FitError("The classifier cannot be refitted to rows that all have the same outcome.")
+        features, rows = self.features, self.matrix[:, 0]
+        if isinstance(features, list | tuple):
+            taken = [features[row] for row in rows]
+        else:
+            taken = (
+                features.take(rows)
+                if isinstance(features, pd.DataFrame | pd.Series | pa.Table)
+                else features[rows]
+            )
         try:
-            predictions = clone(self.fit).fit(features, labels).predict_proba(self.features)
+            again = clone(self.classifier).fit(taken, self.labels[self.y.astype(np.intp)])
+            predictions = np.asarray(again.predict_proba(features), dtype=float)
         except ValueError as error:
             raise FitError(f"The classifier could not be refitted: {error}") from error
-        return np.asarray(predictions[:, self.column], dtype=float)
+        return Predictions.of(self, predictions[:, list(again.classes_).index(self.labels[1])])
+
+
+class ClassifierSource(Source):
+    def require_refit(self, method: str) -> None:
+        if self._obstacle:
+            raise DataError(f"{method} refits the classifier, but {self._obstacle}")
+
+    @cached_property
+    def _obstacle(self) -> str:
+        parts, clones = ([each, *each.get_params().values()] for each in (self.fit, clone(self.fit)))
+        # A frozen estimator is its own clone.
+        if any(
+            part is own and hasattr(part, "get_params") and not isinstance(part, type)
+            for part, own in zip(parts, clones, strict=False)
+        ):
+            return "it is or holds a FrozenEstimator, which is never fitted again. Pass the estimator itself."
+        problem = self.solution.problem
+        again = problem.solve().mean(problem)
+        # Where two refits differ from each other, the classifier is random and nothing can be told.
+        if np.abs(again - self.fitted).max() > _SAME_FIT and np.allclose(
+            again, problem.solve().mean(problem)
+        ):
+            return (
+                "fitting it to these rows gives other predictions. It was fitted to other rows, in another "
+                "order, or with sample_weight. Pass its own training data, or (outcomes, predictions)."
+            )
+        return ""
 
 
 def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object = None) -> Source:
     """Adapt a fitted binary classifier. Rows without an outcome are dropped."""
     name = type(classifier).__name__
+    features, outcomes = line_up(
+        X=features.tocsr(copy=True) if issparse(features) else snapshot(features), y=outcomes
+    )
     try:
         predictions = np.asarray(classifier.predict_proba(features), dtype=float)
     except NotFittedError as error:
@@ -56,23 +99,22 @@ def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object
         )
     column = 1 if event is None else classes.index(level_named(event, classes))
     coded = _coded(outcomes, classes, column)
-    if coded.values.size != len(predictions):
-        raise DataError(f"There are {len(predictions)} rows of features but {coded.values.size} outcomes.")
-    fitted = np.ascontiguousarray(predictions[:, column])
-    pairs = paired(coded, fitted, shared_index(features, outcomes, fitted.size))
-    if pairs.dropped:
-        features = _safe_indexing(features, np.flatnonzero(~np.isnan(coded.values + fitted)))
-    known: dict[str, Any] = vars(pairs) | {"kind": "scikit-learn", "fit": classifier}
-    return ClassifierSource(**known, features=features, column=column)
+    if coded.size != len(predictions):
+        raise DataError(f"There are {len(predictions)} rows of features but {coded.size} outcomes.")
+    rows = UsedRows(labels_of(coded, features, outcomes), features if is_table(features) else None)
+    own = {
+        "classifier": clone(classifier),
+        "features": features,
+        "labels": np.asarray(classifier.classes_)[[1 - column, column]],
+    }
+    fields = paired(coded, predictions[:, column], rows, ClassifierProblem, **own)
+    return ClassifierSource(**fields, event=classes[column], library="scikit-learn", fit=classifier)
 
 
-def _coded(outcomes: Any, classes: tuple[str, ...], column: int) -> Outcomes:
+def _coded(outcomes: Any, classes: tuple[str, ...], column: int) -> np.ndarray:
     factor = as_factor(outcomes, "outcomes", missing=True).drop_unused()
     as_digit = {"FALSE": "0", "TRUE": "1"}
-    known = [as_digit.get(label, label) for label in classes]
-    numbers = []
-    for level in factor.levels:
-        if as_digit.get(level, level) not in known:
-            raise DataError(f"The outcome {level!r} is not one of the classifier's classes, {classes}.")
-        numbers.append(known.index(as_digit.get(level, level)) == column)
-    return Outcomes(np.array([*numbers, np.nan])[factor.codes], classes[column])
+    known, levels = ([as_digit.get(label, label) for label in each] for each in (classes, factor.levels))
+    if unknown := [level for level in levels if level not in known]:
+        raise DataError(f"The outcome {unknown[0]!r} is not one of the classifier's classes, {classes}.")
+    return factor.lookup([level == known[column] for level in levels], np.nan)

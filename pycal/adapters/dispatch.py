@@ -3,6 +3,7 @@
 from typing import Any
 
 from pycal.adapters.plain import from_predictions, label_of
+from pycal.adapters.pycal_fits import from_fit, from_new_data
 from pycal.adapters.source import Source
 from pycal.errors import DataError
 from pycal.protocol.fit import Fit
@@ -23,7 +24,7 @@ def as_source(model: Any, *data: Any, event: object = None, subset: Any = None) 
 
     ``event`` names the outcome whose probability is predicted.
     """
-    if len(data) == 1 and not (isinstance(model, Source | Fit) or hasattr(model, "predict")):
+    if len(data) == 1 and not is_model(model):
         return from_predictions(model, data[0], event, subset)
     if subset is not None:
         raise DataError(
@@ -38,15 +39,31 @@ def as_source(model: Any, *data: Any, event: object = None, subset: Any = None) 
     return source
 
 
+def is_model(candidate: Any) -> bool:
+    """Whether a first argument is anyone's model. scikit-learn knows its own by ``get_params``."""
+    return (
+        isinstance(candidate, Source | Fit)
+        or _is_from_statsmodels(candidate)
+        or hasattr(type(candidate), "get_params")
+    )
+
+
+def _is_from_statsmodels(candidate: Any) -> bool:
+    return any(kind.__module__.startswith("statsmodels.") for kind in type(candidate).__mro__)
+
+
 def _from_model(model: Any, data: tuple[Any, ...], event: object) -> Source:
     name = type(model).__name__
     if isinstance(model, Source) and not data:
         return model
     if isinstance(model, Fit) and len(data) <= 1:
-        from pycal.adapters.pycal_fits import from_fit, from_new_data
-
+        if model.solution.problem.family is None:
+            raise DataError(
+                f"This needs one prediction per row, but this {model.kind.name} fit has one per category. "
+                "To check one category, pass (outcomes, predictions)."
+            )
         return from_new_data(model, *data) if data else from_fit(model)
-    if type(model).__module__.startswith("statsmodels."):
+    if _is_from_statsmodels(model):
         from pycal.adapters.statsmodels_results import from_result
 
         if data:
@@ -54,7 +71,7 @@ def _from_model(model: Any, data: tuple[Any, ...], event: object) -> Source:
                 "A statsmodels result comes alone. For other rows, pass (outcomes, result.predict(new_data))."
             )
         return from_result(model)
-    if hasattr(model, "get_params"):
+    if is_model(model) and not isinstance(model, Source | Fit):
         from pycal.adapters.classifiers import from_classifier
 
         if not hasattr(model, "predict_proba"):

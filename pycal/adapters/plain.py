@@ -1,68 +1,93 @@
 """Outcomes and predictions that come without a model."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pycal.adapters.source import Source, Vector
+from pycal.adapters.source import Source
+from pycal.checks import listing
 from pycal.errors import DataError
-from pycal.formula.vectors import Factor, as_factor, as_numbers, as_vector, check_lengths, index_of
+from pycal.formula.pairing import labels_of, line_up
+from pycal.formula.rows import UsedRows
+from pycal.formula.values import Factor
+from pycal.formula.vectors import as_factor, as_numbers, as_vector, check_lengths, index_of
+from pycal.numerics.families import make_family
+from pycal.protocol.problem import Problem, Rows, Solution
+from pycal.random.bernoulli import bernoulli
+from pycal.random.rng import Rng
 
-_LEVELS_SHOWN = 6
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PredictionProblem(Problem):
+    """Binary outcomes. The matrix's one column holds each row's position among the predictions."""
+
+    def solve(self, start: Solution | None = None) -> "Predictions":
+        raise DataError("Plain outcomes and predictions have no model to refit.")
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """A binary outcome as 0, 1 and NaN, with the name of the level that is 1."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Predictions(Solution):
+    """Probabilities without coefficients."""
 
-    values: Vector
-    event: str
+    probabilities: np.ndarray
+
+    @classmethod
+    def of(cls, problem: Problem, probabilities: np.ndarray) -> "Predictions":
+        return cls(problem=problem, probabilities=probabilities, estimates=np.empty(0), deviance=np.nan)
+
+    def mean(self, rows: Rows, parameters: np.ndarray | None = None) -> np.ndarray:
+        return self.probabilities[rows.matrix[:, 0]]
+
+    def draw(self, rng: Rng, sizes: Sequence[int]) -> Iterator[np.ndarray]:
+        return bernoulli(self.mean(self.problem), rng, sizes)
+
+    def bread(self, *_: Any) -> Any:
+        raise self.lacks("coefficients")
+
+    link = link_gradients = mean_gradients = bread  # type: ignore[assignment]
+    log_lik = df_residual = property(bread)
 
 
 def from_predictions(outcomes: Any, predictions: Any, event: object = None, subset: Any = None) -> Source:
     """Pair outcomes with predicted probabilities, on the rows where ``subset`` is true."""
-    coded = binary_outcomes(outcomes, event)
+    outcomes, predictions, subset = line_up(outcomes=outcomes, predictions=predictions, subset=subset)
+    values, level = binary_outcomes(outcomes, event)
     fitted = as_numbers(predictions, "predictions", missing=True, infinite=True)
-    check_lengths(outcomes=coded.values, predictions=fitted)
-    index = shared_index(outcomes, predictions, fitted.size)
-    if subset is None:
-        return paired(coded, fitted, index)
-    marks = as_numbers(subset, "subset", missing=True)
-    check_lengths(outcomes=coded.values, subset=marks)
-    if np.any((marks != 0) & (marks != 1) & ~np.isnan(marks)):
-        raise DataError("subset must hold True or False for each row.")
-    chosen = marks == 1
-    return paired(Outcomes(coded.values[chosen], coded.event), fitted[chosen], index[chosen])
+    check_lengths(outcomes=values, predictions=fitted)
+    rows = UsedRows(labels_of(values, outcomes, predictions))
+    if subset is not None:
+        marks = as_numbers(subset, "subset", missing=True)
+        check_lengths(outcomes=values, subset=marks)
+        if np.any((marks != 0) & (marks != 1) & ~np.isnan(marks)):
+            raise DataError("subset must hold True or False for each row.")
+        values, fitted, rows = values[marks == 1], fitted[marks == 1], rows.where(marks == 1)
+    return Source(**paired(values, fitted, rows), event=level)
 
 
-def paired(outcomes: Outcomes, fitted: Vector, index: pd.Index) -> Source:
-    """The rows that have both an outcome and a prediction."""
-    outside = np.flatnonzero((fitted < 0) | (fitted > 1))
-    if outside.size:
+def paired(
+    outcomes: np.ndarray, fitted: np.ndarray, rows: UsedRows, kind: Any = PredictionProblem, **settings: Any
+) -> dict[str, Any]:
+    """A source's fields, from copies of the rows that have both an outcome and a prediction."""
+    if (outside := np.flatnonzero((fitted < 0) | (fitted > 1))).size:
         raise DataError(
-            f"Predictions must be probabilities between 0 and 1, but row {index[outside[0]]} has "
+            f"Predictions must be probabilities between 0 and 1, but row {rows.labels[outside[0]]} has "
             f"{fitted[outside[0]]:g}. Divide percentages by 100, and turn log odds into probabilities."
         )
-    values = outcomes.values
-    missing = np.isnan(values) | np.isnan(fitted)
-    if missing.all():
+    known = ~np.isnan(outcomes + fitted)
+    if not (kept := np.flatnonzero(known)).size:
         raise DataError("No row has both an outcome and a prediction.")
-    if missing.any():
-        values, fitted, index = values[~missing], fitted[~missing], index[~missing]
-    return Source(
-        outcomes=values,
-        fitted=fitted,
-        weights=np.ones(values.size),
-        index=index,
-        dropped=int(missing.sum()),
-        event=outcomes.event,
-    )
+    problem = kind(matrix=kept[:, None], y=outcomes[kept], family=make_family("binomial"), **settings)
+    return {
+        "solution": Predictions.of(problem, fitted.copy()),
+        "rows": rows if known.all() else rows.where(known),
+        "dropped": known.size - kept.size,
+    }
 
 
-def binary_outcomes(outcomes: Any, event: object = None) -> Outcomes:
-    """Code the event as 1. Unless ``event`` names it, it is 1, TRUE or the second level, as in R's glm."""
+def binary_outcomes(outcomes: Any, event: object = None) -> tuple[np.ndarray, str]:
+    """0, 1 and NaN, and the level that is 1. Unless ``event`` names it, it is 1, TRUE or the second level."""
     vector = as_vector(outcomes, "outcomes")
     if not isinstance(vector, Factor) and event is None:
         others = np.flatnonzero((vector != 0) & (vector != 1) & ~np.isnan(vector))
@@ -72,17 +97,19 @@ def binary_outcomes(outcomes: Any, event: object = None) -> Outcomes:
                 f"Outcomes must be 0 or 1, but row {row} has {vector[others[0]]:g}. The outcomes "
                 "come before the predictions. If they have two other values, name the one that is the event."
             )
-        return Outcomes(vector, "1")
+        return vector, "1"
     factor = as_factor(outcomes, "outcomes", missing=True)
     if len(factor.levels) > 2:
         factor = factor.drop_unused()
     if len(factor.levels) > 2 or (len(factor.levels) < 2 and event is None):
         raise DataError(
-            f"Outcomes must have two levels, but these have {len(factor.levels)}: {_listed(factor.levels)}. "
+            f"Outcomes must have two levels, but these have {len(factor.levels)}: {listing(factor.levels)}. "
             "Recode them as 1 for the event and 0 otherwise."
         )
-    level = factor.levels[1] if event is None else level_named(event, factor.levels)
-    return Outcomes(np.where(factor.codes < 0, np.nan, factor.codes == factor.levels.index(level)), level)
+    if event is None:
+        event = factor.levels[0 if factor.levels in (("1", "0"), ("TRUE", "FALSE")) else 1]
+    level = level_named(event, factor.levels)
+    return factor.lookup([each == level for each in factor.levels], np.nan), level
 
 
 def label_of(value: object) -> str:
@@ -95,22 +122,5 @@ def level_named(event: object, levels: tuple[str, ...]) -> str:
     """The level that ``event`` stands for."""
     label = label_of(event)
     if label not in levels:
-        raise DataError(f"The event {label!r} is not among the outcomes: {_listed(levels)}.")
+        raise DataError(f"The event {label!r} is not among the outcomes: {listing(levels)}.")
     return label
-
-
-def shared_index(first: Any, second: Any, size: int) -> pd.Index:
-    """The row labels of two inputs that are paired by position."""
-    labelled = [value.index for value in (first, second) if isinstance(value, pd.Series | pd.DataFrame)]
-    if len(labelled) == 2 and not labelled[0].equals(labelled[1]):
-        one, other = labelled
-        if one.is_unique and other.is_unique and one.isin(other).all():
-            raise DataError(
-                "The two inputs have the same row labels in different orders, so it is unclear which rows "
-                "belong together. Pair them by label with .reindex(), or by position with .to_numpy()."
-            )
-    return labelled[0] if labelled else pd.RangeIndex(size)
-
-
-def _listed(levels: tuple[str, ...]) -> str:
-    return ", ".join(map(repr, levels[:_LEVELS_SHOWN])) + (", ..." if len(levels) > _LEVELS_SHOWN else "")

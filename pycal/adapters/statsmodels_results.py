@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pycal.adapters.regression import RegressionSource
-from pycal.adapters.source import Vector
+from pycal.adapters.source import Source
 from pycal.errors import DataError
+from pycal.formula.data import snapshot
+from pycal.formula.rows import UsedRows
 from pycal.models.linear.irls import GlmProblem
 from pycal.numerics.families import Family, make_family
 from pycal.numerics.least_squares import independent_columns
@@ -42,44 +43,57 @@ _LINKS = {
 }
 
 
-def from_result(result: Any) -> RegressionSource:
-    """Adapt a result, keeping its own estimates and covariance."""
+def from_result(result: Any) -> Source:
+    """Adapt a result as a glm, keeping its own estimates and covariance."""
     model = _supported_model(result)
-    family = _family(model)
-    matrix, estimates = np.asarray(model.exog, dtype=float), np.asarray(result.params, dtype=float)
+    family, matrix = _family(model), np.array(model.exog, dtype=float, order="F")
     # The model holds its exposure as a logarithm.
-    offsets = [
-        part for part in (getattr(model, name, None) for name in ("offset", "exposure")) if part is not None
-    ]
-    offset = np.zeros(len(matrix)) + sum(offsets)
-    eta = matrix @ estimates + offset
-    estimates, covariance = _without_aliasing(matrix, estimates, np.asarray(result.cov_params(), dtype=float))
-    arrays: dict[str, Any] = {
-        "y": np.array(model.endog, dtype=float),
-        "weights": _prior_weights(model),
-        "offset": offset,
-    }
-    found = GlmProblem(matrix=np.array(matrix, order="F"), family=family, **arrays).at(estimates)
-    solution = replace(found, estimates=estimates, eta=eta, stated_covariance=covariance)
-    labels = model.data.row_labels
-    missing = getattr(model.data, "missing_row_idx", [])
-    return RegressionSource(
-        kind="statsmodels",
-        family=family.kind,
-        link=family.link.name,
-        outcomes=np.asarray(model.endog, dtype=float),
-        fitted=family.link.inverse(eta),
+    offsets = [part for name in ("offset", "exposure") if (part := getattr(model, name, None)) is not None]
+    problem = GlmProblem(
+        matrix=matrix,
+        y=np.array(model.endog, dtype=float),
         weights=_prior_weights(model),
-        index=pd.RangeIndex(len(matrix) + len(missing)).delete(missing) if labels is None else labels,
-        dropped=len(missing),
+        offset=np.zeros(len(matrix)) + sum(offsets) if offsets else None,
+        family=family,
+        needs_start=True,
+    )
+    estimates, covariance = _without_aliasing(
+        matrix, np.array(result.params, float), np.array(result.cov_params(), float)
+    )
+    found, scale = problem.at(estimates), float(result.scale)
+    no_draws = ""
+    if np.any(getattr(model, "freq_weights", 1) != 1):
+        no_draws = "freq_weights stand for repeated rows. Refit it with one row per observation."
+    elif not np.isclose(scale, 1 if family.theta else found.dispersion, rtol=1e-3, atol=0):
+        no_draws = (
+            f"no {family.kind} distribution goes with its scale of {scale:.4g}. Refit it without scale=."
+        )
+    return Source(
+        solution=replace(
+            found,
+            estimates=estimates,
+            stated_covariance=covariance,
+            known_dispersion=None if result.use_t else scale,
+        ),
+        rows=(rows := _rows(model, len(matrix))),
+        dropped=len(rows.table().index()) - len(matrix),
         event=_event(model) if family.is_binomial else None,
-        dispersion=float(result.scale),
-        theta=family.theta,
-        df_residual=float(result.df_resid),
+        library="statsmodels",
         fit=result,
-        solution=solution,
         names=tuple(map(str, model.exog_names)),
-        wald_df=float(result.df_resid) if result.use_t else np.inf,
+        no_draws=no_draws,
+    )
+
+
+def _rows(model: Any, count: int) -> UsedRows:
+    """A formula's model holds its frame, and every model the positions of the rows that it dropped."""
+    missing = getattr(model.data, "missing_row_idx", [])
+    every = pd.RangeIndex(count + len(missing))
+    labels, frame = model.data.row_labels, getattr(model.data, "frame", None)
+    if not isinstance(frame, pd.DataFrame) or len(frame) != len(every):
+        frame = pd.DataFrame(index=every)
+    return UsedRows(
+        every.delete(missing) if labels is None else labels, snapshot(frame), np.delete(every, missing)
     )
 
 
@@ -94,7 +108,8 @@ def _supported_model(result: Any) -> Any:
             f"statsmodels' {name} is not supported; GLM, {', '.join(_MODELS)} are. "
             "For a binary outcome, pass (outcomes, predictions)."
         )
-    penalised = type(result).__name__.startswith(("L1", "Regularized"))
+    # With refit=True the result is an ordinary one, but for this mark.
+    penalised = type(result).__name__.startswith(("L1", "Regularized")) or hasattr(result, "regularized")
     if penalised or hasattr(result, "constraints"):
         raise DataError(
             "A regularized or constrained statsmodels fit cannot be repeated by plain maximum likelihood. "
@@ -124,7 +139,7 @@ def _link(theirs: Any) -> Link:
     raise DataError(f"statsmodels' {type(theirs).__name__} link has no counterpart among R's links.")
 
 
-def _prior_weights(model: Any) -> Vector:
+def _prior_weights(model: Any) -> np.ndarray:
     weights = np.ones(len(model.endog))
     if type(model).__name__ == "GLM":
         return weights * model.freq_weights * model.var_weights * model.n_trials
@@ -139,7 +154,9 @@ def _event(model: Any) -> str:
     return str(names[0]).partition("[")[2].removesuffix("]") or str(names[0])
 
 
-def _without_aliasing(matrix: Vector, estimates: Vector, covariance: Vector) -> tuple[Vector, Vector]:
+def _without_aliasing(
+    matrix: np.ndarray, estimates: np.ndarray, covariance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """statsmodels spreads an effect over aliased columns; give it all to the earlier ones, as R does."""
     kept = independent_columns(matrix)
     if len(kept) == estimates.size:

@@ -129,7 +129,7 @@ def calibrate(
     }
     return Calibration(
         table=pd.DataFrame(curves | columns),
-        predicted=pd.Series(expit(subject.original.eta[0]), index=subject.index),
+        predicted=pd.Series(expit(subject.original.eta[0]), index=subject.rows.labels),
         event=subject.event,
         **fields,
     )

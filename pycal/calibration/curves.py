@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.dispatch import as_source
-from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Source
 from pycal.checks import choice, number, public, warn
 from pycal.errors import DataError
 from pycal.formula.vectors import Factor
+from pycal.inference.delta import std_errors
 from pycal.numerics.brent import optimize
-from pycal.numerics.links import make_link
 from pycal.numerics.tails import critical_value
 from pycal.smoothers.bandwidths import bandwidth, bw_nrd0
 from pycal.smoothers.cdplot import ConditionalDensity, cdplot
@@ -132,7 +131,7 @@ class _Points:
         self.rows = counted[self.along[counted].argsort()]
         self.x, self.y = self.along[self.rows], source.outcomes[self.rows]
         self.predicted, self.weights = source.fitted[self.rows], source.weights[self.rows]
-        if isinstance(source, RegressionSource):
+        if source.names is not None:
             self.x = self.x[_first_of_ties(source.linear_predictor[self.rows])]
         if self.x[0] == self.x[-1]:
             raise DataError(f"{method} needs predictions that differ, but all are {self.predicted[0]:.4g}.")
@@ -145,13 +144,13 @@ class _Points:
         source, by_row = self.source, np.full(len(self.along), np.nan)
         by_row[self.rows] = smoothed.clip(0, 1)
         grid = np.linspace(self.x[0], self.x[-1], _CURVE_POINTS)
-        model = source.inverse_link(grid) if self.scale == "link" else grid
+        model = source.family.link.inverse(grid) if self.scale == "link" else grid
         table = {"x": self.along, "observed": source.outcomes, "predicted": source.fitted, "smoothed": by_row}
         curve = {"x": grid, "predicted": model, "smoothed": smooth_at(grid).clip(0, 1)}
-        if isinstance(source, RegressionSource):
-            errors = source.link_std_errors
+        if source.names is not None:
+            errors = std_errors(source.solution, source.solution.problem, of_mean=False)
             table |= self._band(source.linear_predictor, errors)
-            eta = grid if self.scale == "link" else make_link(source.link)(grid)
+            eta = grid if self.scale == "link" else source.family.link(grid)
             curve |= self._band(eta, _typical(source.linear_predictor[self.rows], errors[self.rows], eta))
         counted = source.weights > 0
         return {
@@ -166,7 +165,7 @@ class _Points:
 
     def _band(self, eta: np.ndarray, errors: np.ndarray) -> dict[str, np.ndarray]:
         margin = critical_value(self.level) * errors
-        lower, upper = (self.source.inverse_link(eta + side * margin).clip(0, 1) for side in (-1, 1))
+        lower, upper = (self.source.family.link.inverse(eta + side * margin).clip(0, 1) for side in (-1, 1))
         return {"lower": lower, "upper": upper}
 
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.adapters.dispatch import as_source
+from pycal.adapters.dispatch import as_source, is_model
 from pycal.checks import public, warn
 from pycal.errors import DataError, FitError
+from pycal.formula.pairing import line_up
 from pycal.formula.quantiles import quantile
-from pycal.formula.vectors import as_numbers, as_vector, index_of
+from pycal.formula.vectors import as_numbers, as_vector
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, null_deviance
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.statistics import nagelkerke, ratio_p_value
@@ -83,13 +84,12 @@ def val_prob(
 
 def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: object) -> tuple[np.ndarray, ...]:
     """The predictions in ascending order, with their log odds and outcomes."""
-    is_model = hasattr(p, "predict") or hasattr(p, "outcomes")
-    if (p is None) == (logit is None) or not (is_model or (y is not None and not data)):
+    if (p is None) == (logit is None) or not (is_model(p) or (y is not None and not data)):
         raise DataError("val_prob takes probabilities p or their logit, and the outcomes y; or else a model.")
     if logit is not None:
-        given = as_numbers(logit, "logit", missing=True, infinite=True)
-        p = pd.Series(expit(given), index=index_of(logit)) if isinstance(logit, pd.Series) else expit(given)
-    if is_model:
+        y, logit = line_up(y=y, logit=logit)
+        p = expit(given := as_numbers(logit, "logit", missing=True, infinite=True))
+    if is_model(p):
         source = as_source(p, *(() if y is None else (y,)), *data, event=event)
     else:
         outcomes = as_vector(y, "y")
@@ -101,7 +101,7 @@ def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: objec
         with np.errstate(divide="ignore"):
             log_odds = np.log(source.fitted / (1 - source.fitted))
     else:
-        log_odds = given[~(np.isnan(given) | pd.isna(np.asarray(y)))]
+        log_odds = given if source.rows.positions is None else given[source.rows.positions]
     order = np.argsort(source.fitted if logit is None else log_odds)
     return source.fitted[order], log_odds[order], source.outcomes[order]
 

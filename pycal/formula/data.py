@@ -124,6 +124,15 @@ class Table:
         return self.labels if self.labels is not None and len(self.labels) == len(labels) else labels
 
 
+def is_table(data: Any) -> bool:
+    """Whether something has named columns that a :class:`Table` can read."""
+    return (
+        isinstance(data, pd.DataFrame | Mapping)
+        or type(data).__name__ == "DataFrame"
+        or hasattr(data, "column_names")
+    )
+
+
 def _size(values: Any) -> int:
     return len(values) if pd.api.types.is_list_like(values) and isinstance(values, Sized) else 1
 

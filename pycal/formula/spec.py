@@ -13,10 +13,9 @@ from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
 from pycal.formula.frame import check_rows, numeric_argument, row_argument
 from pycal.formula.layout import Column, Layout, Shape, fill, shape_of
-from pycal.formula.pairing import on_rows
+from pycal.formula.rows import UsedRows
 from pycal.formula.terms import Term, Terms
 from pycal.formula.values import Factor, Matrix, Value, is_missing, to_factor, unseen_level
-from pycal.formula.vectors import as_column
 from pycal.parallel.memory import require_memory
 
 
@@ -210,28 +209,14 @@ class Design:
     def nobs(self) -> int:
         return len(self.matrix)
 
-    def variable(self, given: Any, name: str) -> Value:
-        """An argument such as ``cluster``, on the kept rows, with any missing values.
+    @property
+    def used_rows(self) -> UsedRows:
+        """The kept rows, with the data that they came from."""
+        return UsedRows(self.index, self.data, self.rows, (self.spec.response_name or "", *self.inputs))
 
-        It names any column of the data, or is an R expression, or has a value for each row of the data or
-        for each kept row.
-        """
-        if isinstance(given, str) or (self.rows is not None and np.shape(given)[:1] != (self.nobs,)):
-            table = Table(self.data)
-            for source in (self.spec.response_name or "", *self.inputs):
-                if source in table:
-                    table.column(source)  # In a mapping, these set the number and order of the rows.
-            value = row_argument(
-                given.removeprefix("~").strip() if isinstance(given, str) and given not in table else given,
-                name,
-                table,
-                {},
-            )
-            check_rows({name: value}, len(table.index()))
-            return value if self.rows is None else value[self.rows]
-        value = as_column(on_rows(given, self.index, name, "the fit"), name)
-        check_rows({name: value}, self.nobs)
-        return value
+    def variable(self, given: Any, name: str) -> Value:
+        """An argument such as ``cluster`` on the kept rows: see :meth:`UsedRows.variable`."""
+        return self.used_rows.variable(given, name)
 
     def pad(self, values: np.ndarray) -> tuple[np.ndarray, pd.Index]:
         """R's ``naresid``: values by row and their index, with NaN rows put back under "exclude"."""

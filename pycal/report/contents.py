@@ -1,12 +1,13 @@
 """What a report says: each diagnostic's numbers and plots, and the R call that gives them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
 import numpy as np
 import pandas as pd
 
-from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Source
 from pycal.calibration.belt.bands import calibration_belt
 from pycal.calibration.calibrate import calibrate
@@ -15,7 +16,7 @@ from pycal.calibration.val_prob import val_prob
 from pycal.calibration.validate import validate
 from pycal.errors import DataError
 from pycal.numerics.ranks import count_pairs
-from pycal.numerics.tails import two_sided_p
+from pycal.protocol.fit import wald_matrix
 from pycal.report import r_code
 from pycal.report.headings import HEADINGS
 from pycal.report.section import Section, Value, attempt
@@ -52,22 +53,35 @@ def sections_of(request: Request) -> dict[str, Section]:
 
 def _model(request: Request) -> Section:
     source = request.source.origin or request.source
-    if not isinstance(source, RegressionSource):
+    if source.names is None:
         raise DataError("Only the predictions are known, not the coefficients behind them.")
-    errors = np.sqrt(source.solution.covariance.diagonal())
-    ratios, letter = source.solution.estimates / errors, "z" if source.wald_df == np.inf else "t"
-    columns = {
-        "Estimate": source.solution.estimates,
-        "Std. Error": errors,
-        f"{letter} value": ratios,
-        f"Pr(>|{letter}|)": two_sided_p(ratios, source.wald_df),
-    }
+    solution, letter = source.solution, "z" if source.solution.wald_df == np.inf else "t"
+    columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    r_call = r_code.model_call(source)
+    if solution.stated_covariance is not None:
+        r_call = (
+            f"# The table has the fit's own standard errors, and this call gives R's usual ones\n{r_call}"
+        )
     return Section(
-        r_call="coef(summary(fit))",
+        r_call=r_call,
         values=(Value("aic", "AIC", source.fit.aic),),
-        table=pd.DataFrame(columns, index=list(source.names)),
+        table=pd.DataFrame(wald_matrix(solution), index=distinct_labels(source.names), columns=columns),
         result=source.fit,
     )
+
+
+def distinct_labels(names: Iterable[str]) -> list[str]:
+    """As R's ``make.unique``: the level 1 of x1 and the column x11 become x11 and x11.1."""
+    labels = list(names)
+    taken, seen = set(labels), set()
+    for position, name in enumerate(labels):
+        if name in seen:
+            labels[position] = next(
+                label for number in count(1) if (label := f"{name}.{number}") not in taken
+            )
+            taken.add(labels[position])
+        seen.add(name)
+    return labels
 
 
 def _discrimination(request: Request) -> Section:
@@ -122,7 +136,7 @@ def _kernel(request: Request) -> Section:
 
 
 def _curve(request: Request, curve: CalibrationCurve, setting: Value, smoothed: str) -> Section:
-    link = "fit$linear.predictors" if isinstance(request.source, RegressionSource) else "qlogis(p)"
+    link = "fit$linear.predictors" if request.source.names is not None else "qlogis(p)"
     gaps = (curve.smoothed - curve.table["predicted"]).abs()
     return Section(
         r_call=f"x <- {link if curve.scale == 'link' else 'p'}\nsmoothed <- {smoothed}\n"
@@ -159,7 +173,7 @@ def _bootstrap(request: Request) -> Section:
         raise DataError(
             "It corrects for judging a model on its own rows, which external validation does not do."
         )
-    if not source.has_model:
+    if not source.library:
         raise DataError("It refits the model on resamples, so the predictions alone are not enough.")
     if not rounds:
         raise DataError("No bootstrap rounds were asked for.")

@@ -66,11 +66,9 @@ def _with_binary_outcome(data: pd.DataFrame, formula: str, event: str | None) ->
                 f"The outcome {response.name!r} is {levels[0]} or {levels[1]}. Name one with --event."
             )
         return data
-    coded = binary_outcomes(data[name], event)
+    values, event = binary_outcomes(data[name], event)
     other = next(
-        level
-        for level in as_factor(data[name], name, missing=True).drop_unused().levels
-        if level != coded.event
+        level for level in as_factor(data[name], name, missing=True).drop_unused().levels if level != event
     )
-    codes = pd.Series(coded.values).fillna(-1).astype(int)
-    return data.assign(**{name: pd.Categorical.from_codes(codes, [other, coded.event])})
+    codes = pd.Series(values).fillna(-1).astype(int)
+    return data.assign(**{name: pd.Categorical.from_codes(codes, [other, event])})

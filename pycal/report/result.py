@@ -15,10 +15,10 @@ import pandas as pd
 from pycal.adapters.dispatch import as_source
 from pycal.adapters.source import Source
 from pycal.calibration.belt.selection import Devel, validation_mode
-from pycal.checks import public, whole_number
+from pycal.checks import PublicMethods, public, whole_number
 from pycal.errors import DataError
 from pycal.report import r_code
-from pycal.report.contents import Request, sections_of
+from pycal.report.contents import Request, distinct_labels, sections_of
 from pycal.report.output import write_all
 from pycal.report.section import Section, short
 
@@ -27,7 +27,7 @@ _MOST_COEFFICIENTS_PRINTED = 20
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CalibrationReport:
+class CalibrationReport(PublicMethods):
     """The result of :func:`calibration_report`. Printing it gives a short summary.
 
     ``nobs`` rows were used and ``dropped`` had a missing value. ``event`` is the outcome whose probability is
@@ -128,16 +128,16 @@ def calibration_report(
     source = as_source(model, *data, event=event)
     mode = validation_mode(source, devel)
     request = Request(source, mode, whole_number(B, "B", least=0), _checked_seed(seed))
-    coefficients = (source.origin or source).coefficients
+    fitted = source.origin or source
     return CalibrationReport(
         title=str(title),
-        model=_describe(source.origin or source),
+        model=_describe(fitted),
         devel=mode,
         nobs=int(np.count_nonzero(source.weights)),
         dropped=source.dropped,
         event=source.event,
         events=None if source.event is None else float(source.weights @ source.outcomes),
-        coefficients=pd.Series(dtype=float) if coefficients is None else coefficients,
+        coefficients=pd.Series(fitted.solution.estimates, distinct_labels(fitted.names or ()), copy=True),
         r_setup=r_code.setup(source),
         sections=sections_of(request),
     )
@@ -158,12 +158,14 @@ def _checked_seed(seed: int) -> int:
 
 
 def _describe(source: Source) -> str:
-    if source.kind == "predictions":
+    if source.library is None:
         return "predictions made elsewhere"
-    if source.kind == "scikit-learn":
+    if source.library == "scikit-learn":
         return "scikit-learn " + " ".join(repr(source.fit).split())
-    name = source.fit.formula if source.kind == "pycal" else f"statsmodels {type(source.fit.model).__name__}"
-    return f"{name} ({source.family}, {source.link} link)"
+    name = (
+        source.fit.formula if source.library == "pycal" else f"statsmodels {type(source.fit.model).__name__}"
+    )
+    return f"{name} ({source.family.kind}, {source.family.link.name} link)"
 
 
 def _entry(label: str, text: str, width: int) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pycal.checks import choice
 from pycal.errors import DataError
+from pycal.formula.pairing import on_rows
 from pycal.formula.vectors import Factor
 from pycal.numerics.extended import extended_sums
 from pycal.residuals.kernels import Block, Floats
@@ -61,6 +62,11 @@ def group_rows(index: pd.Index, groups: Factor | None, selection: Any, combine: 
     rows = np.arange(index.size)
     codes, labels = (rows, index) if groups is None else (groups.codes, pd.Index(groups.levels))
     if selection is not None:
+        selection = (
+            on_rows(selection, index, "sel", "the residuals")
+            if np.asarray(selection).dtype == bool
+            else selection
+        )
         try:
             rows = rows[np.atleast_1d(selection)].ravel()
         except IndexError as error:

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Source
 from pycal.checks import warn
-from pycal.errors import FitError, PycalError
+from pycal.errors import FitError
 from pycal.models.linear.laws import HELD_VALUES
-from pycal.numerics.families import Family
+from pycal.numerics.links import EPSILON
 from pycal.parallel.chunks import map_chunks, progress
 from pycal.parallel.threads import BLOCK_ROWS
+from pycal.protocol.problem import Problem, Solution
 from pycal.random.rng import Rng
 from pycal.residuals.kernels import Block, Floats
 from pycal.residuals.scaling import interpolated_ranks
@@ -29,7 +29,7 @@ _THREADED_ROWS = range(4000, BLOCK_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
-class Refits:
+class RefitResiduals:
     """The response ``residuals`` of the refits that succeeded, and their Pearson sums of squares."""
 
     residuals: Simulations
@@ -41,7 +41,7 @@ class Refits:
 class _Refitted(Simulations):
     """Refits as they are computed, with NaN for a failed one. The latest pass leaves its ``pearson`` sums."""
 
-    source: Source
+    problem: Problem
     responses: Simulations
     executor: Executor | None
     pearson: list[float] = field(default_factory=list)
@@ -49,7 +49,7 @@ class _Refitted(Simulations):
     def blocks(self) -> Iterator[Block]:
         size = min(max(_CHUNK_VALUES // self.nobs, 1), _MOST_IN_CHUNK)
         chunks = (batch.copy() for batch in self.responses.batches(size))
-        work, total = partial(_refit_each, self.source), math.ceil(self.count / size)
+        work, total = partial(_refit_each, self.problem), math.ceil(self.count / size)
         self.pearson.clear()
         if self.executor is None and self.nobs not in _THREADED_ROWS:
             results = progress(map(work, chunks), total=total, label="Refitting")
@@ -70,9 +70,9 @@ class _Successful(Simulations):
 
 def refitted_ranks(
     source: Source, responses: Simulations, integer: bool, rng: Rng, executor: Executor | None
-) -> tuple[Floats, Refits]:
+) -> tuple[Floats, RefitResiduals]:
     """Place the model's response residuals among those of its refits."""
-    refitted = _Refitted(responses.count, responses.nobs, source, responses, executor)
+    refitted = _Refitted(responses.count, responses.nobs, source.solution.problem, responses, executor)
     stored = Stored.of(refitted.matrix()) if responses.count * responses.nobs <= HELD_VALUES else None
     own = source.outcomes - source.fitted
     ranks = interpolated_ranks(stored or refitted, own, rng if integer else None)
@@ -81,39 +81,27 @@ def refitted_ranks(
     if pearson.size < 2:
         raise FitError(f"Only {pearson.size} of {responses.count} refits succeeded. Use refit=False.")
     if pearson.size < responses.count:
-        message = f"{responses.count - pearson.size} of {responses.count} refits failed and are left out."
-        warn(message)
+        warn(f"{responses.count - pearson.size} of {responses.count} refits failed and are left out.")
     kept = _Successful(pearson.size, responses.nobs, stored or replace(refitted, executor=None))
-    return ranks, Refits(kept, pearson, own)
+    return ranks, RefitResiduals(kept, pearson, own)
 
 
-def pearson_sum(source: Source) -> float:
-    """The model's own sum of squared Pearson residuals."""
-    family = source.solution.family if isinstance(source, RegressionSource) else None
-    return _pearson_sum(source.outcomes, source.fitted, source.weights, family)
+def pearson_sum(solution: Solution) -> float:
+    """The sum of squared Pearson residuals. A classifier may be certain of an outcome."""
+    problem, mean = solution.problem, solution.mean(solution.problem)
+    family = solution.nested.family
+    variance = family.variance(mean)
+    return float(
+        problem.prior_weights @ ((problem.y - mean) ** 2 / np.where(variance == 0, EPSILON, variance))
+    )
 
 
-def _pearson_sum(outcomes: Floats, fitted: Floats, weights: Floats, family: Family | None) -> float:
-    """A classifier has no family, and may be certain of an outcome."""
-    variance = family.variance(fitted) if family else np.maximum(fitted * (1 - fitted), np.finfo(float).eps)
-    return float(weights @ ((outcomes - fitted) ** 2 / variance))
-
-
-def _refit_each(source: Source, responses: Floats) -> tuple[Floats, Floats]:
+def _refit_each(problem: Problem, responses: Floats) -> tuple[Floats, Floats]:
+    """As in DHARMa, a fit that stops at its limit of steps still counts."""
     residuals, sums = np.full(responses.shape, np.nan), np.full(len(responses), np.nan)
-    for i, response in enumerate(responses):
-        outcomes = response / source.weights if source.family == "binomial" else response
-        try:
-            fitted, family = _refit(source, outcomes)
-        except PycalError:
-            continue
-        residuals[i], sums[i] = outcomes - fitted, _pearson_sum(outcomes, fitted, source.weights, family)
+    trials = problem.prior_weights if problem.family and problem.family.is_binomial else 1
+    for i, response in enumerate(responses / trials):
+        with suppress(FitError):
+            solution = problem.with_response(response).solve()
+            residuals[i], sums[i] = response - solution.mean(solution.problem), pearson_sum(solution)
     return residuals, sums
-
-
-def _refit(source: Source, outcomes: Floats) -> tuple[Floats, Family | None]:
-    """The fitted values and family. As in DHARMa, a fit that stops at its limit of steps still counts."""
-    if not isinstance(source, RegressionSource):
-        return source.refit(outcomes=outcomes), None
-    solution: Any = source.solution.problem.with_response(outcomes).solve()
-    return solution.mu, solution.family

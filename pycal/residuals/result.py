@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.source import Source
-from pycal.checks import choice, whole_number
+from pycal.checks import ReadOnly, choice, whole_number
 from pycal.errors import DataError
+from pycal.formula.rows import UsedRows
 from pycal.formula.vectors import as_factor, as_numbers
 from pycal.numerics.tails import chi_squared_p
+from pycal.protocol.problem import Solution
 from pycal.random.rng import Rng, as_rng
 from pycal.residuals.grouping import Aggregate, Grouped, group_rows
 from pycal.residuals.htest import HypothesisTest, alternative_of, compare_with_simulations, sided_p_value
 from pycal.residuals.kernels import Floats
 from pycal.residuals.outliers import MARGINS, binomial_outlier_test, bootstrap_outlier_test
 from pycal.residuals.quantiles import QUARTILES, QuantileTest, quantile_test, scaled_ranks
-from pycal.residuals.refit import Refits, pearson_sum
-from pycal.residuals.scaling import METHODS, scale, tally
+from pycal.residuals.refit import RefitResiduals, pearson_sum
+from pycal.residuals.scaling import METHODS, Tally, scale, tally
 from pycal.residuals.simulations import Simulations
 from pycal.residuals.uniformity import CategoricalTest, categorical_test, uniformity_test
 from pycal.text import Printable, format_number
@@ -33,25 +35,24 @@ _VALUES_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SimulatedResiduals(Printable):
+class SimulatedResiduals(ReadOnly, Printable):
     """What :func:`simulate_residuals` and :func:`create_dharma` return: R's class ``DHARMa``.
 
-    A predictor or group is a vector with a value per residual, a Series that covers their index, or the name
-    of a column that a pycal model uses.
+    A predictor or group is the name of any column of the model's data, a vector with a value per residual or
+    per row of that data, or a Series that covers their index.
     """
 
     values: Floats
-    index: pd.Index
+    _rows: UsedRows
     observed: Floats
     fitted: Floats
     method: str
     integer_response: bool
-    simulations: Simulations
-    zeros: Floats
-    spread: Floats
-    source: Source | None = None
-    refits: Refits | None = None
-    original: "SimulatedResiduals | None" = None
+    _simulations: Simulations
+    _tally: Tally
+    _source: Source | None = None
+    _refits: RefitResiduals | None = None
+    _original: "SimulatedResiduals | None" = None
 
     @property
     def nobs(self) -> int:
@@ -61,33 +62,33 @@ class SimulatedResiduals(Printable):
     @property
     def n_sim(self) -> int:
         """The number of simulations."""
-        return self.simulations.count
+        return self._simulations.count
 
     @property
     def refit(self) -> bool:
         """Whether the model was refitted to each simulation."""
-        return self.refits is not None
+        return self._refits is not None
 
     @property
     def scaled_residuals(self) -> pd.Series:
         """Each observation's place among its simulations: 0 is below them all, and 1 above."""
-        return pd.Series(self.values, index=self.index, name="scaled_residuals", copy=True)
+        return pd.Series(self.values, index=self._rows.labels, name="scaled_residuals", copy=True)
 
     @property
     def observed_response(self) -> pd.Series:
         """The response; for a binomial model, the successes."""
-        return pd.Series(self.observed, index=self.index, name="observed_response", copy=True)
+        return pd.Series(self.observed, index=self._rows.labels, name="observed_response", copy=True)
 
     @property
     def fitted_predicted_response(self) -> pd.Series:
         """The model's predictions."""
-        return pd.Series(self.fitted, index=self.index, name="fitted_predicted_response", copy=True)
+        return pd.Series(self.fitted, index=self._rows.labels, name="fitted_predicted_response", copy=True)
 
     @cached_property
     def simulated_response(self) -> pd.DataFrame:
         """A column per simulation. They are drawn again on first use, and kept from then on."""
         names = [f"sim_{i + 1}" for i in range(self.n_sim)]
-        return pd.DataFrame(self.simulations.matrix().T, index=self.index, columns=names, copy=False)
+        return pd.DataFrame(self._simulations.matrix().T, index=self._rows.labels, columns=names, copy=False)
 
     def test_uniformity(self, alternative: str = "two.sided") -> HypothesisTest:
         """``testUniformity``: the Kolmogorov-Smirnov test of the residuals."""
@@ -97,15 +98,15 @@ class SimulatedResiduals(Printable):
         """``testDispersion``: the spread around the fitted values, over its mean in the simulations."""
         if choice(type, "type", ("DHARMa", "PearsonChisq")) == "PearsonChisq":
             return self._pearson_test(alternative_of(alternative))
-        if self.refits is None:
+        if self._refits is None:
             basis = "sd of residuals fitted vs. simulated"
             # Where nothing varies the spread is rounding noise, and R's statistic is 0 / 0.
-            varies = np.ptp(self.observed) > 0 or np.ptp(self.spread) > 0
+            varies = np.ptp(self.observed) > 0 or np.ptp(self._tally.spread) > 0
             observed = float(np.var(self.observed - self.fitted, ddof=1)) if varies else np.nan
-            simulated = self.spread
+            simulated = self._tally.spread
         else:
             basis = "mean deviance residual fitted vs. simulated-refitted"
-            observed, simulated = pearson_sum(self._model()), self.refits.pearson
+            observed, simulated = pearson_sum(self._model()), self._refits.pearson
         method = f"DHARMa nonparametric dispersion test via {basis}"
         return compare_with_simulations(method, "dispersion", observed, simulated, alternative)
 
@@ -116,13 +117,13 @@ class SimulatedResiduals(Printable):
             "under H0 = fitted model"
         )
         observed = int(np.count_nonzero(self.observed == 0))
-        return compare_with_simulations(method, "ratioObsSim", observed, self.zeros, alternative)
+        return compare_with_simulations(method, "ratioObsSim", observed, self._tally.zeros, alternative)
 
     def test_generic(
         self, summary: Callable[[Floats], float], alternative: str = "two.sided"
     ) -> HypothesisTest:
         """``testGeneric``: any one-number ``summary`` of the response, over its mean in the simulations."""
-        simulated = [summary(row.astype(float)) for block in self.simulations.blocks() for row in block]
+        simulated = [summary(row.astype(float)) for block in self._simulations.blocks() for row in block]
         observed = float(summary(self.observed.copy()))
         method = "DHARMa generic simulation test"
         return compare_with_simulations(
@@ -148,7 +149,7 @@ class SimulatedResiduals(Printable):
         if type == "binomial" or (type == "default" and not few_counts):
             return binomial_outlier_test(self.values, self.n_sim, margin, alternative)
         rounds, rng = whole_number(n_boot, "n_boot", least=1), as_rng(seed)
-        simulated = (self.simulations if self.refits is None else self.refits.residuals).matrix()
+        simulated = (self._simulations if self._refits is None else self._refits.residuals).matrix()
         rescale = partial(scale, method=self.method, integer=self.integer_response, rng=rng)
         return bootstrap_outlier_test(self.values, simulated, rescale, rounds, margin, alternative, rng)
 
@@ -159,12 +160,18 @@ class SimulatedResiduals(Printable):
 
         With ``rank`` it is the test that R's plots show, on the predictor's ranks.
         """
-        along = self.fitted if predictor is None else as_numbers(self.column(predictor), "predictor")
+        along = (
+            self.fitted
+            if predictor is None
+            else as_numbers(self._rows.variable(predictor, "predictor"), "predictor")
+        )
         return quantile_test(self.values, scaled_ranks(along) if rank else along, quantiles)
 
     def test_categorical(self, predictor: Any) -> CategoricalTest:
         """``testCategorical``: uniformity within each group, and equal spread between them."""
-        return categorical_test(self.values, as_factor(self.column(predictor), "predictor").drop_unused())
+        return categorical_test(
+            self.values, as_factor(self._rows.variable(predictor, "predictor"), "predictor").drop_unused()
+        )
 
     def recalculate_residuals(
         self,
@@ -179,56 +186,36 @@ class SimulatedResiduals(Printable):
 
         ``sel`` picks rows, by a mask or by positions from 0. Both always refer to the original rows.
         """
-        rows, method = self.original or self, choice(method, "method", METHODS)
+        rows, method = self._original or self, choice(method, "method", METHODS)
         if group is None and sel is None:
             return rows
-        factor = None if group is None else as_factor(rows.column(group), "group", missing=True)
-        grouping = group_rows(rows.index, factor, sel, aggregate_by)
+        factor = (
+            None if group is None else as_factor(rows._rows.variable(group, "group"), "group", missing=True)
+        )
+        grouping = group_rows(rows._rows.labels, factor, sel, aggregate_by)
         observed, fitted = grouping(rows.observed), grouping(rows.fitted)
-        simulations = Grouped.of(rows.simulations, grouping)
-        counted, refits = tally(simulations.blocks(), observed, fitted), rows.refits
+        simulations = Grouped.of(rows._simulations, grouping)
+        counted, refits = tally(simulations.blocks(), observed, fitted), rows._refits
         rng = as_rng(seed)
         if refits is None:
             values = scale(simulations, observed, method, rows.integer_response, rng, counted)
         else:
-            refits = Refits(
+            refits = RefitResiduals(
                 Grouped.of(refits.residuals, grouping), refits.pearson, grouping(refits.own_residuals)
             )
             values = scale(refits.residuals, refits.own_residuals, method, rows.integer_response, rng)
         return replace(
             rows,
             values=values,
-            index=grouping.index,
+            _rows=UsedRows(grouping.index),
             observed=observed,
             fitted=fitted,
             method=method,
-            simulations=simulations,
-            zeros=counted.zeros,
-            spread=counted.spread,
-            refits=refits,
-            original=rows,
+            _simulations=simulations,
+            _tally=counted,
+            _refits=refits,
+            _original=rows,
         )
-
-    def column(self, values: Any) -> Any:
-        """A predictor or group in any of its forms, as a vector with a value per residual."""
-        if isinstance(values, str):
-            from_fit = self.original is None and self.source is not None and self.source.kind == "pycal"
-            known = self.source.fit.design.predictors() if from_fit and self.source else pd.DataFrame()
-            if values not in known:
-                listed = ", ".join(map(repr, known.columns)) or "none"
-                raise DataError(
-                    f"{values!r} is not a column of the model ({listed}). Pass its values instead."
-                )
-            return known[values]
-        labelled = isinstance(values, pd.Series) and values.index.is_unique and self.original is None
-        if labelled and len(values) > self.nobs and self.index.isin(values.index).all():
-            return values.loc[self.index]
-        if np.ndim(values) != 1 or len(values) != self.nobs:
-            raise DataError(
-                f"There are {self.nobs} residuals, but the values given have shape {np.shape(values)}. "
-                "Leave out the rows that the model dropped."
-            )
-        return values
 
     def plot(self, ax: "Sequence[Axes] | None" = None, **options: Any) -> "list[Axes]":
         """R's two panels, on a pair of axes. ``options`` go to :meth:`plot_residuals`."""
@@ -265,7 +252,9 @@ class SimulatedResiduals(Printable):
             ax, predictor = (form, predictor) if isinstance(form, Axes) else (ax, form)
         name = predictor if isinstance(predictor, str) else getattr(predictor, "name", None) or "Predictor"
         along, name = (
-            (self.fitted, "Model predictions") if predictor is None else (self.column(predictor), name)
+            (self.fitted, "Model predictions")
+            if predictor is None
+            else (self._rows.variable(predictor, "predictor"), name)
         )
         return plot_along(ax, self.values, along, str(name), rank, quantreg, quantiles)
 
@@ -276,15 +265,19 @@ class SimulatedResiduals(Printable):
             f"Scaled residual values: {shown}{' ...' if self.nobs > _VALUES_SHOWN else ''}"
         )
 
-    def _model(self) -> Source:
-        if self.source is None:
+    def _model(self) -> Solution:
+        if self._source is None:
             raise DataError("Given simulations have no Pearson residuals. Use type='DHARMa'.")
-        return self.source
+        return self._source.solution
 
     def _pearson_test(self, alternative: str) -> HypothesisTest:
         from scipy.special import chdtr
 
-        total, df = pearson_sum(self._model()), _residual_df(self._model())
+        total, df = pearson_sum(self._model()), self._model().df_residual
+        if not df:
+            raise DataError(
+                "Estimating the spread needs a regression model with more rows than coefficients."
+            )
         greater, less = float(chi_squared_p(total, df)), float(chdtr(df, total))
         return HypothesisTest(
             method="Parametric dispersion test via mean Pearson-chisq statistic",
@@ -294,10 +287,3 @@ class SimulatedResiduals(Printable):
             p_value=sided_p_value(greater, less, alternative),
             alternative=alternative,
         )
-
-
-def _residual_df(source: Source) -> float:
-    """The degrees of freedom from which the model's spread is estimated."""
-    if not source.df_residual:
-        raise DataError("Estimating the spread needs a regression model with more rows than coefficients.")
-    return source.df_residual

@@ -1,19 +1,18 @@
 """The two ways to scaled residuals: from a model, and from simulations of one's own."""
 
 from concurrent.futures import Executor
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pycal.adapters.dispatch import as_source
-from pycal.adapters.regression import RegressionSource
 from pycal.adapters.source import Source
 from pycal.checks import choice, public, warn, whole_number
 from pycal.errors import DataError
-from pycal.formula.vectors import as_numbers, check_lengths, index_of
+from pycal.formula.pairing import labels_of, line_up
+from pycal.formula.rows import UsedRows
+from pycal.formula.vectors import as_numbers, check_lengths
 from pycal.parallel.memory import require_memory
-from pycal.random.bernoulli import bernoulli
 from pycal.random.rng import Rng, as_rng
 from pycal.residuals.kernels import Floats
 from pycal.residuals.refit import refitted_ranks
@@ -54,14 +53,15 @@ def simulate_residuals(
     source = as_source(model, *data, event=event)
     n, method = whole_number(n, "n", least=2), choice(method, "method", METHODS)
     require_memory(_BYTES_PER_SIMULATION * n, f"Summing up {n} simulations")
-    if refit and not source.has_model:
-        raise DataError("refit=True needs a model, which plain outcomes and predictions do not give.")
+    if source.no_draws:
+        raise DataError(f"This model cannot be simulated: {source.no_draws}")
+    if refit:
+        source.require_refit("refit=True")
     if executor is not None and not refit:
         raise DataError("An executor is used only for refit=True: the simulations are one random stream.")
-    integer = source.family in COUNT_FAMILIES if integer_response is None else bool(integer_response)
+    integer = source.family.kind in COUNT_FAMILIES if integer_response is None else bool(integer_response)
     rng, observed = as_rng(seed), _observed(source)
-    law = source.solution.draw if isinstance(source, RegressionSource) else partial(bernoulli, source.fitted)
-    simulations = Drawn(n, observed.size, law, rng.copy())
+    simulations = Drawn(n, observed.size, source.solution.draw, rng.copy())
     counted = tally(simulations.draw(rng), observed, source.fitted)
 
     refits = None
@@ -72,16 +72,15 @@ def simulate_residuals(
         residuals = scale(simulations, observed, method, integer, rng, counted)
     return SimulatedResiduals(
         values=residuals,
-        index=source.index,
+        _rows=source.rows,
         observed=observed,
         fitted=source.fitted,
         method=method,
         integer_response=integer,
-        simulations=simulations,
-        zeros=counted.zeros,
-        spread=counted.spread,
-        source=source,
-        refits=refits,
+        _simulations=simulations,
+        _tally=counted,
+        _source=source,
+        _refits=refits,
     )
 
 
@@ -100,6 +99,11 @@ def create_dharma(
     Without predictions, the mean of each row's simulations stands in for them.
     """
     method, rng = choice(method, "method", METHODS), as_rng(seed)
+    observed_response, fitted_predicted_response, simulated_response = line_up(
+        observed_response=observed_response,
+        fitted_predicted_response=fitted_predicted_response,
+        simulated_response=simulated_response,
+    )
     observed = as_numbers(observed_response, "observed_response").copy()
     simulated = _simulation_rows(simulated_response, observed.size)
     fitted = simulated.mean(axis=0)
@@ -110,14 +114,13 @@ def create_dharma(
     counted = tally(simulations.blocks(), observed, fitted)
     return SimulatedResiduals(
         values=scale(simulations, observed, method, bool(integer_response), rng, counted),
-        index=index_of(observed_response),
+        _rows=UsedRows(labels_of(observed, observed_response, fitted_predicted_response, simulated_response)),
         observed=observed,
         fitted=fitted,
         method=method,
         integer_response=bool(integer_response),
-        simulations=simulations,
-        zeros=counted.zeros,
-        spread=counted.spread,
+        _simulations=simulations,
+        _tally=counted,
     )
 
 
@@ -146,7 +149,13 @@ def _simulation_rows(simulated_response: Any, nobs: int) -> Floats:
 
 def _observed(source: Source) -> Floats:
     """The response on the scale of its simulations, which for a binomial model is the number of successes."""
-    if source.family != "binomial":
+    if (
+        source.family.kind in COUNT_FAMILIES[1:]
+        and np.any(source.outcomes % 1)
+        and np.any(source.weights != 1)
+    ):
+        raise DataError("Rates with weights cannot be simulated as counts. Model the counts, with an offset.")
+    if source.family.kind != "binomial":
         return source.outcomes
     successes = source.outcomes * source.weights
     whole = np.round(successes)

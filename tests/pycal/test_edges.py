@@ -38,6 +38,17 @@ CALLS = {
     "dict": lambda d, o: pycal.lm("y ~ x", {"y": d["y"], "x": o["x"]}).coefficients,
     "weights": lambda d, o: pycal.lm("y ~ x", d, weights=o["w"]).coefficients,
     "subset": lambda d, o: pycal.loess("y ~ x", d, subset=o["keep"]).fitted_values,
+    "refit": lambda d, o: fit_of(d).refit(o["y"]).coefficients,
+    "belt": lambda d, o: pycal.calibration_test(d["y"], o["p"], subset=o["keep"]).p_value,
+    "val_prob": lambda d, o: pycal.val_prob(o["p"], d["y"]),
+    "logit": lambda d, o: pycal.val_prob(logit=o["x"], y=d["y"]),
+    "new data": lambda d, o: pycal.val_prob(fit_of(d), {"y": d["y"], "x": o["x"]}),
+    "cluster": lambda d, o: pycal.validate(fit_of(d), B=2, seed=1, group=o["g"]).table,
+    "dharma": lambda d, o: pycal.create_dharma(simulated(d).loc[o.index], d["x"], o["p"]).values,
+    "categorical": lambda d, o: pycal.simulate_residuals(fit_of(d)).test_categorical(o["g"]).p_value,
+    "quantiles": lambda d, o: pycal.simulate_residuals(fit_of(d)).test_quantiles(o["x"]).p_value,
+    "regroup": lambda d, o: pycal.simulate_residuals(fit_of(d)).recalculate_residuals(o["g"]).values,
+    "sel": lambda d, o: pycal.simulate_residuals(fit_of(d)).recalculate_residuals(sel=o["keep"]).values,
     "lowess": lambda d, o: pycal.lowess(d["x"], o["p"]).y,
     "density": lambda d, o: pycal.density(d["x"], 0.3, weights=o["w"]).y,
     "cdplot": lambda d, o: pycal.cdplot(d["x"], o["y"], bw=0.3, weights=o["w"]).shares,
@@ -111,11 +122,49 @@ def test_the_arrays_of_results_are_read_only(rows):
     for values in (
         pycal.lowess(rows["x"], rows["p"]).y,
         pycal.density(rows["x"]).x,
+        pycal.simulate_residuals(fit_of(rows)).values,
         pycal.cdplot("y ~ x", rows).shares,
         pycal.calibration_belt(fit_of(rows)).grid,
     ):
         with pytest.raises(ValueError, match="read-only"):
             values[0] = 0
+
+
+@pytest.mark.parametrize("form", [lambda d: d, lambda d: {name: d[name].to_numpy(copy=True) for name in d}])
+def test_editing_the_data_afterwards_changes_nothing(rows, form):
+    d = form(rows)
+    plain, fitted = pycal.simulate_residuals(d["y"], d["p"]), pycal.simulate_residuals(fit_of(d))
+
+    def answers():
+        return [
+            *plain.observed_response,
+            *plain.simulated_response.sum(),
+            plain.test_generic(sum).p_value,
+            fitted.test_quantiles("w").p_value,
+        ]
+
+    before = answers()
+    for name in ("y", "p", "w"):
+        if isinstance(d, pd.DataFrame):
+            d.loc[:, name] = 0
+        else:
+            d[name][:] = 0
+    assert answers() == before
+
+
+def test_plot_residuals_takes_its_predictor_first(rows):
+    ax = pycal.simulate_residuals(fit_of(rows)).plot_residuals(rows["w"], ax=Figure().subplots(), rank=False)
+    assert ax.get_xlabel() == "w"
+    assert ax.collections[0].get_offsets()[:, 0].max() == rows["w"].max()
+
+
+def test_the_outlier_test_prints_as_in_r(r):
+    cars = pycal.datasets.load("mtcars")
+    code = "capture.output(DHARMa::testOutliers(DHARMa::simulateResiduals(lm(mpg ~ wt, d)), plot = FALSE))"
+    expected = " ".join(line for line in r(f"set.seed(1); {code}", d=cars) if not line.startswith("data:"))
+    assert (
+        str(pycal.simulate_residuals(pycal.lm("mpg ~ wt", cars)).test_outliers()).split() == expected.split()
+    )
 
 
 def test_levels_stay_legible(rows):

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import pycal
-from pycal.report.r_code import r_string
+from pycal.report.r_literals import r_string
 from rparity import assert_parity
 
 FORMULA = "type ~ glu + bmi * age + ns(ped, 2)"
@@ -49,6 +49,7 @@ def assert_r_calls_give_the_numbers(r, report, names, atol=1e-9, **inputs):
     calls = ", ".join(f"{name} = unname(local({{\n{report.sections[name].r_call}\n}}))" for name in names)
     # The plots are left out: they take R seconds, and give no number.
     answers = r(f"plot <- function(...) NULL\n{report.r_setup}\nlist({calls})", **inputs)
+    assert list(answers) == names
     for name, expected in answers.items():
         section = report.sections[name]
         if name == "model":
@@ -87,6 +88,60 @@ def test_the_r_calls_reproduce_a_negative_binomial_with_odd_names(r, pima):
     data = pima[["npreg", "age"]].set_axis(['births ~ "all"', "a`); stop(); (`"], axis=1)
     report = pycal.calibration_report(pycal.glm_nb('`births ~ "all"` ~ .', data))
     assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=data)
+
+
+WEIGHTS = np.arange(300) % 3 + 1.0
+MODELS = {
+    "subset": lambda d: pycal.glm("type ~ ns(glu, 2) + bmi", d, "binomial", subset="age > 25"),
+    "subset as an array": lambda d: pycal.glm("type ~ glu", d, "binomial", subset=d["age"] > 25),
+    "weights": lambda d: pycal.glm("type ~ glu", d, "binomial", weights="npreg + 1"),
+    "weights as an array": lambda d: pycal.glm("I(npreg > 2) ~ age", d, "binomial", weights=WEIGHTS),
+    "offset and probit": lambda d: pycal.glm("type ~ glu", d, "binomial", link="probit", offset="ped / 2"),
+    "start": lambda d: pycal.glm("type ~ g", d, "binomial", link="log", start=[-1, 0, 0], maxit=99),
+    "contrasts": lambda d: pycal.glm("type ~ g + glu", d, "binomial", contrasts={"g": "contr.sum"}),
+    "constants": lambda d: pycal.glm("type ~ ns(glu, knots = kn)", {**d, "kn": [100, 150]}, "binomial"),
+    "quasi": lambda d: pycal.glm("npreg ~ age", d, "quasi", link="log", variance="mu"),
+    "lm": lambda d: pycal.lm("glu ~ bmi", d, subset="age > 25", weights="age"),
+    "lrm": lambda d: pycal.lrm("type ~ rcs(glu, 3) + bmi", d, subset="age > 25"),
+    "penalised lrm": lambda d: pycal.lrm("type ~ rcs(glu, 3) + g", d, penalty={"simple": 9, "nonlinear": 40}),
+    "lrm with an offset": lambda d: pycal.lrm("type ~ bmi + offset(ped)", d, offset="age / 50", penalty=2),
+    "weighted lrm": lambda d: pycal.lrm("type ~ glu", d, weights="npreg + 1"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RWarning")
+@pytest.mark.parametrize("name", MODELS)
+def test_the_r_code_fits_the_same_model(r, pima, name):
+    data = pima.assign(g=np.resize(["a", "b", "c"], 300), w=0)
+    report = pycal.calibration_report(MODELS[name](data), B=5)
+    names = [section for section in SECTIONS if section != "belt" and section not in missing(report)]
+    assert "model" in names
+    assert_r_calls_give_the_numbers(r, report, names, d=data, w=WEIGHTS)
+
+
+@pytest.mark.parametrize("name", ["penalised lrm", "lrm with an offset", "offset and probit"])
+def test_the_r_code_predicts_the_same_for_new_rows(r, pima, name):
+    data = pima.assign(g=np.resize(["a", "b", "c"], 300))
+    new = data[200:].assign(glu=lambda d: d["glu"].mask(d["age"] > 60))
+    report = pycal.calibration_report(MODELS[name](data[:200]), new)
+    assert_r_calls_give_the_numbers(r, report, ["discrimination", "brier", "loess"], d=data[:200], new=new)
+
+
+def test_the_r_code_repeats_a_statsmodels_fit(r, pima):
+    result = smf.logit("y ~ glu + age", pima.assign(y=(pima["type"] == "Yes") * 1)).fit(disp=0)
+    names = [name for name in SECTIONS if name != "belt"]
+    arrays = {"X": result.model.exog, "y": result.model.endog}
+    assert_r_calls_give_the_numbers(r, pycal.calibration_report(result, B=5), names, **arrays)
+
+
+def test_coefficients_with_one_label_are_both_kept(pima):
+    data = pima.assign(x1=(pima["age"] > 30).astype(int).astype("category"), x11=pima["glu"])
+    fit = pycal.glm("type ~ x1 + x11", data, family="binomial")
+    content = pycal.calibration_report(fit, B=0).to_dict()
+    assert content["coefficients"] == dict(
+        zip(["(Intercept)", "x11", "x11.1"], fit.coefficients, strict=True)
+    )
+    assert list(content["sections"]["model"]["table"]) == list(content["coefficients"])
 
 
 def test_text_stays_one_r_string(r):

@@ -277,3 +277,15 @@ def test_a_round_at_the_mean_counts_on_both_sides(r):
     row = pycal.validate(fit, method="randomization", B=13, seed=3284912).table.loc["Dxy"]
     reaches = sorted(abs(row[["Lower", "Upper"]] - row["index.corrected"]))
     assert_parity(reaches, r(code, d=data), digits=10)
+
+
+def test_every_resample_starts_where_the_fit_did():
+    births = pycal.datasets.load("birthwt")
+    fit = pycal.glm("low ~ smoke + ht + lwt", births, family="binomial", link="log", start=[-1, 0, 0, 0])
+    assert pycal.validate(fit, B=20, seed=1).n_failed == 0
+
+
+def test_calibrate_prints_its_errors_and_not_its_table(challenger):
+    text = str(pycal.calibrate(challenger, seed=1))
+    assert "Mean absolute error" in text
+    assert len(text.splitlines()) < 12

@@ -309,8 +309,8 @@ def test_a_factor_gets_boxes_and_many_rows_a_mean_curve(breaks):
         (lambda fit: pycal.simulate_residuals(fit, method="rank"), "'PIT', 'traditional'"),
         (lambda fit: pycal.simulate_residuals(fit, executor=object()), "only for refit=True"),
         (lambda fit: pycal.simulate_residuals(fit.y, fit.fitted_values, refit=True), "needs a model"),
-        (lambda fit: pycal.simulate_residuals(fit).test_quantiles("z"), "'z' is not a column.*'x'"),
-        (lambda fit: pycal.simulate_residuals(fit).test_quantiles([1, 2, 3]), "There are 23 residuals"),
+        (lambda fit: pycal.simulate_residuals(fit).test_quantiles("z"), "no column 'z'.*'x'"),
+        (lambda fit: pycal.simulate_residuals(fit).test_quantiles([1, 2, 3]), "has 3 values, but .* 23 rows"),
         (lambda fit: pycal.simulate_residuals(fit).test_uniformity("both"), "alternative must be one of"),
         (lambda fit: pycal.simulate_residuals(fit).recalculate_residuals(sel=[1, 23]), "among the 23 rows"),
         (lambda fit: pycal.simulate_residuals(fit).plot(Figure().subplots()), "pair of axes"),
@@ -322,7 +322,7 @@ def test_a_factor_gets_boxes_and_many_rows_a_mean_curve(breaks):
     ],
 )
 def test_bad_input_is_named(challenger, call, message):
-    with pytest.raises(pycal.DataError, match=message):
+    with pytest.raises(pycal.PycalError, match=message):
         call(challenger)
 
 

@@ -9,14 +9,19 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.sparse import coo_matrix
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import pycal
 from pycal.adapters.dispatch import as_source
+from pycal.inference.delta import std_errors
 from rparity import assert_parity
 
 FEATURES = ["glu", "bmi"]
@@ -35,6 +40,12 @@ def pipeline(pima):
     scaling = make_column_transformer((StandardScaler(), FEATURES))
     steps = make_pipeline(scaling, LogisticRegression(class_weight={"No": 1, "Yes": 1}))
     return steps.fit(rows, rows["type"]), rows
+
+
+def refit(source, rows=None, outcomes=None):
+    whole = source.solution.problem
+    problem = whole if outcomes is None else whole.with_response(outcomes)
+    return (problem if rows is None else problem.on_rows(rows)).solve().mean(whole)
 
 
 MODELS = {
@@ -78,17 +89,20 @@ def test_a_model_gives_the_numbers_of_r_s_glm(r, pima, name):
         "  linear_predictor = link$fit, link_std_errors = link$se.fit), head, 8)",
         d=pima,
     )
+    errors = std_errors(source.solution, source.solution.problem, of_mean=False)
     for quantity, values in expected.items():
+        found = errors if quantity == "link_std_errors" else getattr(source, quantity)
         # statsmodels has its own stopping rule, and a log-link Gamma converges slowly.
-        assert_parity(pd.Series(getattr(source, quantity), source.index).head(8), values, rtol=1e-6)
+        assert_parity(pd.Series(found, source.index).head(8), values, rtol=1e-6)
     assert source.dropped == len(pima) - len(source.index)
 
 
 def test_statsmodels_probit_keeps_its_own_standard_errors(pima):
     result = smf.probit("y ~ glu + bmi", pima).fit(disp=0)
     source = as_source(result)
-    assert source.link == "probit"
-    assert source.link_std_errors == pytest.approx(result.get_prediction(which="linear").se, rel=1e-10)
+    assert source.family.link.name == "probit"
+    errors = std_errors(source.solution, source.solution.problem, of_mean=False)
+    assert errors == pytest.approx(result.get_prediction(which="linear").se, rel=1e-10)
 
 
 def test_statsmodels_models_the_first_level_of_text(pima):
@@ -115,9 +129,11 @@ def test_refitting_matches_r(r, pima, fitter):
     )
     chosen, reversed_outcomes = np.arange(len(rows)) ** 2 % 101, source.outcomes[::-1]
     code = "unname(predict(glm(y ~ glu + bmi, binomial, train), d[1:8, ], type = 'response'))"
-    assert_parity(source.refit(chosen)[:8], r(code, train=rows.iloc[chosen].reset_index(), d=rows), rtol=1e-7)
+    assert_parity(
+        refit(source, chosen)[:8], r(code, train=rows.iloc[chosen].reset_index(), d=rows), rtol=1e-7
+    )
     expected = r(code, train=rows.assign(y=reversed_outcomes), d=rows)
-    assert_parity(source.refit(outcomes=reversed_outcomes)[:8], expected, rtol=1e-7)
+    assert_parity(refit(source, outcomes=reversed_outcomes)[:8], expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize("frame", [lambda rows: rows, pl.from_pandas])
@@ -130,7 +146,7 @@ def test_a_pipeline_is_refitted_by_cloning(pipeline, frame, event, column):
     again = clone(steps).fit(rows.iloc[chosen], rows["type"].iloc[chosen])
     assert source.event == steps.classes_[column]
     assert source.outcomes.tolist() == (rows["type"] == source.event).tolist()
-    assert source.refit(chosen) == pytest.approx(again.predict_proba(rows)[:, column], rel=1e-9)
+    assert refit(source, chosen) == pytest.approx(again.predict_proba(rows)[:, column], rel=1e-9)
     assert np.array_equal(steps[-1].coef_, before)
 
 
@@ -138,9 +154,9 @@ def test_a_classifier_s_rows_without_an_outcome_are_dropped(pipeline):
     steps, rows = pipeline
     source = as_source(steps, rows, rows["type"].mask(np.arange(len(rows)) < 2))
     assert (source.dropped, source.index.tolist()) == (2, rows.index[2:].tolist())
-    assert source.refit().size == len(rows) - 2
+    assert refit(source).size == len(rows) - 2
     with pytest.raises(pycal.FitError, match="all have the same outcome"):
-        source.refit(np.zeros(5, int))
+        refit(source, np.zeros(5, int))
 
 
 def test_a_classifier_on_held_out_rows_warns_under_internal_validation(pipeline):
@@ -183,7 +199,7 @@ def test_new_data_is_coded_by_the_fit_s_levels(r, pima):
     code = "unname(predict(glm(type ~ glu + bmi + offset(ped), binomial, d), new, type = 'response'))"
     assert_parity(source.fitted, r(code, d=pima, new=new.dropna()))
     assert source.outcomes.tolist() == (new.dropna()["type"] == "Yes").tolist()
-    assert (source.dropped, source.has_model) == (2, False)
+    assert (source.dropped, source.library) == (2, None)
 
 
 def binary(data):
@@ -194,11 +210,11 @@ def binary(data):
     ("call", "message"),
     [
         (lambda d: as_source(d), "Cannot make sense of a DataFrame"),
-        (lambda d: as_source(d["y"], d["ped"].clip(0, 1).iloc[::-1]), "same row labels in different orders"),
+        (lambda d: as_source(d["y"][1:], d["ped"].clip(0, 1)[:-1]), "only some row labels in common"),
         (lambda d: as_source(["a", "b", "c"], [0.1] * 3), "must have two levels, but these have 3"),
         (lambda d: as_source(["a", "b"], [0.1] * 2, event="c"), "The event 'c' is not among"),
         (lambda d: as_source([None, 1], [0.1, None]), "No row has both"),
-        (lambda d: as_source([0, 1], [0.1, 0.2]).refit(), "a model to refit"),
+        (lambda d: refit(as_source([0, 1], [0.1, 0.2])), "no model to refit"),
         (lambda d: as_source(binary(d), event="No"), "This model predicts 'Yes'"),
         (lambda d: as_source(binary(d), d.assign(type="Maybe")), "values in the new data that are not among"),
         (lambda d: as_source(pycal.lm("ped ~ glu", d)).require_binary("It"), "this one is gaussian"),
@@ -232,3 +248,85 @@ def test_other_libraries_are_not_imported():
         "print(sorted({'sklearn', 'statsmodels', 'polars', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (lambda d: smf.glm("ped ~ glu", d, freq_weights=d["w"]).fit(), "freq_weights"),
+        (lambda d: smf.glm("ped ~ glu", d).fit(scale=2.0), "scale of 2"),
+        (lambda d: smf.glm("npreg ~ glu", d, family=sm.families.Poisson()).fit(scale="X2"), "no poisson"),
+        (lambda d: smf.ols("ped ~ glu + age", d).fit_regularized(alpha=0.5, refit=True), "regularized"),
+        (
+            lambda d: smf.glm("y ~ ped + age", d, family=sm.families.Binomial()).fit_regularized(
+                alpha=0.1, refit=True
+            ),
+            "regularized",
+        ),
+        (lambda d: pycal.glm("I(npreg / age) ~ glu", d, "poisson", weights="age"), "Rates with weights"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_that_would_be_simulated_as_another_is_refused(pima, fit, message):
+    with pytest.raises(pycal.DataError, match=message):
+        pycal.simulate_residuals(fit(pima))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda frozen: frozen,
+        lambda frozen: make_pipeline("passthrough", frozen),
+        lambda frozen: CalibratedClassifierCV(frozen),
+    ],
+)
+def test_a_frozen_estimator_is_not_resampled(pima, wrap):
+    X, y = pima[["ped", "age"]], pima["y"]
+    model = wrap(FrozenEstimator(LogisticRegression().fit(X, y))).fit(X, y)
+    assert pycal.val_prob(model, X, y)["C (ROC)"] > 0.5
+    for call in (
+        pycal.validate,
+        pycal.calibrate,
+        lambda *given: pycal.simulate_residuals(*given, refit=True),
+    ):
+        with pytest.raises(pycal.DataError, match="FrozenEstimator"):
+            call(model, X, y)
+
+
+def test_a_classifier_that_its_clone_does_not_repeat_is_not_resampled(pima):
+    X, y = pima[["ped", "age"]], pima["y"]
+    for model in (
+        LogisticRegression().fit(X, y, sample_weight=1 + 3 * y),
+        LogisticRegression().fit(X[:60], y[:60]),
+    ):
+        with pytest.raises(pycal.DataError, match="other rows, in another order, or with sample_weight"):
+            pycal.validate(model, X, y)
+
+
+@pytest.mark.parametrize("form", [np.array, lambda X: X.to_numpy().tolist(), coo_matrix])
+def test_features_of_any_form_and_a_random_classifier_are_resampled(pima, form):
+    X, y = form(pima[["ped", "age"]]), pima["y"]
+    forest = RandomForestClassifier(5, min_samples_leaf=10).fit(X, y)
+    assert pycal.validate(forest, X, y, B=2, seed=1).n_failed == 0
+
+
+def test_any_column_can_be_named_whoever_fitted_the_model(pima):
+    rows = pima.dropna(subset="bmi")
+    classifier = make_pipeline(make_column_transformer(("passthrough", ["bmi"])), LogisticRegression())
+    for model in (
+        [pycal.lrm("y ~ bmi", pima)],
+        [smf.logit("y ~ bmi", pima).fit(disp=0)],
+        [classifier.fit(rows, rows["y"]), rows, rows["y"]],
+    ):
+        by_values = pycal.validate(*model, B=3, seed=1, cluster=rows["age"].to_numpy()).table
+        for cluster in ("age", pima["age"], rows["age"][::-1]):
+            assert pycal.validate(*model, B=3, seed=1, cluster=cluster).table.equals(by_values)
+        grouped = pycal.simulate_residuals(*model).recalculate_residuals("w").observed_response
+        assert grouped.tolist() == rows.groupby("w")["y"].sum().tolist()
+    with pytest.raises(pycal.PycalError, match="Did you mean 'age'"):
+        pycal.validate(*model, group="AGE")
+
+
+@pytest.mark.parametrize("categories", [[1, 0], ["1", "0"], [True, False]])
+def test_one_is_the_event_whatever_the_order_of_the_categories(categories):
+    assert as_source(pd.Categorical(categories[::-1], categories), [0.2, 0.7]).outcomes.tolist() == [0, 1]

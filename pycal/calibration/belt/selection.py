@@ -102,7 +102,7 @@ def calibration_test(
 def validation_mode(source: Source, devel: Devel | None) -> str:
     """``devel``, or by default "internal" for a model and "external" for plain predictions."""
     if devel is None:
-        return "internal" if source.has_model else "external"
+        return "internal" if source.library else "external"
     return choice(devel, "devel", _FIRST_DEGREE)
 
 
@@ -177,7 +177,7 @@ def _warn_of_wrong_mode(source: Source, mode: str) -> None:
             "The predictions add up to the number of events, as if the model was fitted to these rows. "
             'If it was, use devel="internal".'
         )
-    if mode == "internal" and source.kind == "scikit-learn":
+    if mode == "internal" and source.library == "scikit-learn":
         spread = np.sqrt(source.fitted @ (1 - source.fitted))
         if surplus > 0.1 * spread:
             warn(

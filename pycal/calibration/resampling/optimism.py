@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pycal.adapters.plain import shared_index
 from pycal.calibration.resampling.plans import METHODS, Plan, Rounds
 from pycal.calibration.resampling.subjects import Refits, Subject
 from pycal.checks import choice, number, warn, whole_number
@@ -84,17 +83,12 @@ def plan_for(subject: Subject, method: str, B: int, group: Any, cluster: Any) ->
 
 
 def _members(subject: Subject, values: Any, name: str) -> list[np.ndarray] | None:
-    """The rows at each level of ``values``, which may still hold the rows that the fit dropped."""
+    """The rows at each level of a column or a vector."""
     if values is None:
         return None
-    shared_index(values, subject.index.to_series(), len(subject.index))
-    codes, n = as_factor(values, name, missing=True).codes, len(subject.codes)
-    if subject.rows is not None and len(codes) > subject.rows[-1]:
-        codes = codes[subject.rows]
-    if len(codes) != n:
-        raise DataError(f"{name} has {len(codes)} values, but the model was fitted to {n} rows.")
+    codes = as_factor(subject.rows.variable(values, name), name, missing=True).codes
     if codes.min() < 0:
-        raise DataError(f"{name} is missing in the row labelled {subject.index[codes.argmin()]}.")
+        raise DataError(f"{name} is missing in the row labelled {subject.rows.labels[codes.argmin()]}.")
     ends = np.cumsum(np.bincount(codes))[:-1]
     return [rows for rows in np.split(np.argsort(codes, kind="stable"), ends) if len(rows)]
 

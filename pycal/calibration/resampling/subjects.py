@@ -1,7 +1,7 @@
 """The model under study, in the form in which it is fitted again on each resample."""
 
 import sys
-from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.dispatch import as_source
+from pycal.adapters.pycal_fits import from_fit
 from pycal.adapters.source import Source
 from pycal.calibration.resampling.plans import Rounds
 from pycal.checks import whole_number
 from pycal.errors import DataError, FitError
+from pycal.formula.rows import UsedRows
 from pycal.models.rms.fit import LrmFit
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance
 from pycal.models.rms.newton import Ending
+from pycal.models.rms.problem import LrmProblem
+from pycal.protocol.problem import Problem
 
 _CELLS_PER_BATCH = 2**16
 _MOST_ROUNDS_PER_BATCH = 1024
@@ -32,56 +36,49 @@ class Refits(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject(ABC):
-    """A fitted model of levels coded from 0. The event is a code of at least ``level``."""
+class Subject:
+    """A problem and its ``original`` fit. The event is a response, coded from 0, of at least ``level``."""
 
+    problem: Problem
     codes: np.ndarray
-    levels: int = 2
-    level: int = 1
+    levels: int
+    level: int
     event: str  # such as "y=1"
-    index: pd.Index
-    rows: np.ndarray | None = None  # the kept rows' positions in the user's data, where some were dropped
+    rows: UsedRows
     original: Refits
-    statistics: pd.Series | None = None  # an lrm fit's own, which allow for weights and penalties
+    statistics: pd.Series | None  # an lrm fit's own, which allow for its penalty
 
     @property
     def largest_batch(self) -> int:
         """How many rounds to work on at once."""
-        return 1
+        if self.levels > 2 or not isinstance(self.problem, LrmProblem):
+            return 1
+        return int(np.clip(_CELLS_PER_BATCH // len(self.codes), 1, _MOST_ROUNDS_PER_BATCH))
 
-    @abstractmethod
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
-        """Fit each round, which trains on each row ``counts`` times."""
-
-    def _no_fits(self) -> Refits:
+        """Fit each round, which trains on each row ``counts`` times. lrm solves a whole batch at once."""
+        problem, codes = self.problem, rounds.training_outcomes(self.codes)
+        if isinstance(problem, LrmProblem):
+            batch = replace(problem.batch, codes=codes, weights=counts.astype(float), counted=True)
+            if self.levels == 2 or batch.totals.all():
+                return _solve(batch, self.level)
+            if batch.on_present_levels().solve().endings[0] == Ending.CONVERGED:
+                raise FitError(
+                    "A resample missed a level of the response. Pass the response as group, so that every "
+                    "resample keeps each level's count, or merge the rare levels."
+                )
+        elif np.ptp(self.codes[rows := rounds.rows[0]]):
+            with suppress(FitError):
+                solution = (
+                    problem.with_response(problem.y[rows])
+                    if rounds.shuffles_outcomes
+                    else problem.on_rows(rows)
+                ).solve()
+                found = _from_probabilities(solution.mean(problem), codes[0], counts[0])
+                # Along a boundary, as with the log link, the steps improve the fit but may never settle.
+                if solution.converged or found.deviance <= binary_deviance(self.original.eta, codes, counts):
+                    return found
         return Refits(*(values[:0] for values in self.original))
-
-
-@dataclass(frozen=True, kw_only=True)
-class _LogisticSubject(Subject):
-    """Refitted by lrm's steps."""
-
-    problems: LogisticProblems
-
-    @property
-    def largest_batch(self) -> int:
-        return (
-            1
-            if self.levels > 2
-            else int(np.clip(_CELLS_PER_BATCH // len(self.codes), 1, _MOST_ROUNDS_PER_BATCH))
-        )
-
-    def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
-        codes = rounds.training_outcomes(self.codes)
-        problems = replace(self.problems, codes=codes, weights=counts.astype(float), counted=True)
-        if self.levels > 2 and not problems.totals.all():
-            if problems.on_present_levels().solve().endings[0] != Ending.CONVERGED:
-                return self._no_fits()
-            raise FitError(
-                "A resample missed a level of the response. Pass the response as group, so that every "
-                "resample keeps each level's count, or merge the rare levels."
-            )
-        return _solve(problems, self.level)
 
 
 def _solve(problems: LogisticProblems, level: int) -> Refits:
@@ -91,26 +88,6 @@ def _solve(problems: LogisticProblems, level: int) -> Refits:
     intercepts = estimates[:, : problems.levels - 1] - estimates[:, [level - 1]]
     eta = problems.log_odds(estimates, level)
     return Refits(good, eta, solved.deviance[good], problems.separated(solved)[good], intercepts)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _OtherSubject(Subject):
-    """Refitted in its own way: another link, an offset, or a classifier."""
-
-    source: Source
-
-    def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
-        (rows,), codes = rounds.rows, rounds.training_outcomes(self.codes)[0]
-        if np.ptp(self.codes[rows]):
-            try:
-                if rounds.shuffles_outcomes:
-                    return _from_probabilities(
-                        self.source.refit(outcomes=codes.astype(float)), codes, counts[0]
-                    )
-                return _from_probabilities(self.source.refit(rows), codes, counts[0])
-            except FitError:
-                pass
-        return self._no_fits()
 
 
 def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> Refits:
@@ -125,73 +102,42 @@ def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np
 
 def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint: int | None) -> Subject:
     """Adapt the leading arguments of the function called ``name``."""
-    if isinstance(model, LrmFit) and model.non_slopes > 1 and not data and event is None:
-        return _from_lrm(name, model, kint)
-    source = as_source(model, *data, event=event)
-    if not source.has_model:
-        raise DataError(f"{name} refits a model on resamples, so predictions are not enough. Use val_prob.")
-    if isinstance(source.fit, LrmFit):
-        return _from_lrm(name, source.fit, kint)
-    _level(kint, 1)
-    source.require_binary(name)
-    codes = source.outcomes.astype(np.intp)
+    is_ordinal = isinstance(model, LrmFit) and model.non_slopes > 1 and not data and event is None
+    source = from_fit(model) if is_ordinal else as_source(model, *data, event=event)
+    (source.require_no_weights if is_ordinal else source.require_binary)(name)
+    source.require_refit(name)
+    problem, codes = source.solution.problem, source.outcomes.astype(np.intp)
     if not np.ptp(codes):
         raise DataError(f"{name} needs both outcomes, but every row has the same one.")
-    design = source.fit.design if source.kind == "pycal" else None
-    known: dict[str, Any] = {
-        "codes": codes,
-        "event": f"{design.spec.response_name if design else 'outcome'}={source.event}",
-        "index": source.index,
-        "rows": design.rows if design else None,
-    }
-    if (columns := _logistic_columns(source)) is not None:
-        problems = LogisticProblems(columns[None], codes[None], 2)
-        original = _solve(problems, 1)
-        if len(original.rounds):
-            return _LogisticSubject(**known, original=original, problems=problems)
-    original = _from_probabilities(source.fitted, codes, np.ones(len(codes)))
-    return _OtherSubject(**known, original=original, source=source)
-
-
-def _logistic_columns(source: Source) -> np.ndarray | None:
-    """The columns with the intercept first, if lrm could have fitted this model."""
-    if source.coefficients is None or source.link != "logit" or source.offset.any():
-        return None
-    columns = source.design_matrix.T
-    is_intercept = (columns == 1).all(axis=1)
-    return (
-        np.ascontiguousarray(columns[np.argsort(~is_intercept, kind="stable")])
-        if is_intercept.any()
-        else None
-    )
-
-
-def _from_lrm(name: str, fit: LrmFit, kint: int | None) -> Subject:
-    problem = fit.solution.problem
-    if (problem.prior_weights != 1).any():
-        raise DataError(
-            f"{name} takes no weights, but this model has some. Refit it with one row per observation."
-        )
-    level = _level(kint, fit.non_slopes)
-    intercepts = fit.estimates[: fit.non_slopes] - fit.estimates[level - 1]
-    eta = fit.solution.eta - intercepts[0]
-    return _LogisticSubject(
-        codes=problem.y,
-        levels=len(fit.levels),
+    cuts = int(codes.max())
+    if (level := (cuts + 1) // 2 if kint is None else whole_number(kint, "kint", least=1)) > cuts:
+        raise DataError(f"kint picks one of the model's {cuts} intercepts; found {level}.")
+    if (logistic := as_lrm(source)) and len((original := _solve(logistic.batch, level)).rounds):
+        problem = logistic
+    else:
+        original = _from_probabilities(source.fitted, codes, np.ones(len(codes)))
+    return Subject(
+        problem=problem,
+        codes=codes,
+        levels=cuts + 1,
         level=level,
-        event=f"{fit.design.spec.response_name}{'=' if problem.family else '>='}{fit.levels[level]}",
-        index=fit.design.index,
-        rows=fit.design.rows,
-        original=Refits(
-            np.zeros(1, int), eta[None], np.array([fit.deviance]), np.zeros(1, bool), intercepts[None]
-        ),
-        statistics=fit.stats if problem.offset is None else None,
-        problems=replace(problem.batch, weights=None),
+        event=source.response + (f">={model.levels[level]}" if is_ordinal else f"={source.event}"),
+        rows=source.rows,
+        original=original,
+        statistics=source.fit.stats if isinstance(source.fit, LrmFit) and problem.offset is None else None,
     )
 
 
-def _level(kint: int | None, intercepts: int) -> int:
-    level = (intercepts + 1) // 2 if kint is None else whole_number(kint, "kint", least=1)
-    if level > intercepts:
-        raise DataError(f"kint picks one of the model's {intercepts} intercepts; found {level}.")
-    return level
+def as_lrm(source: Source) -> LrmProblem | None:
+    """The problem as lrm's, if it is that or a logistic regression with an intercept and no offset."""
+    problem = source.solution.problem
+    if isinstance(problem, LrmProblem):
+        return problem
+    if source.names is None or source.family.link.name != "logit" or problem.offset is not None:
+        return None
+    columns = problem.matrix.T[~np.isnan(source.solution.estimates)]
+    is_intercept = (columns == 1).all(axis=1)
+    matrix = columns[np.argsort(~is_intercept, kind="stable")].T
+    return (
+        LrmProblem(matrix=matrix, y=problem.y, family=source.family, levels=2) if is_intercept.any() else None
+    )
