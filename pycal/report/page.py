@@ -4,15 +4,12 @@ import base64
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
 
 from pycal.report.section import FAILURES, collected_warnings, short
-
-if TYPE_CHECKING:
-    from pycal.report.result import CalibrationReport
 
 _INCHES = (5.6, 4.8)
 _DOTS_PER_INCH = 150
@@ -25,8 +22,8 @@ class _Picture:
     problem: str = ""
 
 
-def render(report: "CalibrationReport") -> str:
-    """The page's HTML."""
+def render(report: Any) -> str:
+    """The HTML of a report, which the template reads by attribute."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pycal.report"),
         autoescape=True,

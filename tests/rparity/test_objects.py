@@ -9,15 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy import optimize, stats
+from scipy import stats
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, Ridge
 from support.objects import account, in_port, in_r, verdict
 
-import pycal
 import rparity
 from rparity.compare.tolerance import Tolerance
 from rparity.objects import Opaque, Rules, main_parts, match, parts, r_tightener
