@@ -1,7 +1,7 @@
 # rms::calibrate, seed for seed.
 source("resample.R")
 
-after_fitting({
+after_fitting_plainly({
   result <- resample(calibrate, options)
   table <- result$whole
   known <- !is.na(table[, "calibrated.corrected"])

@@ -11,3 +11,9 @@ resample <- function(resampler, options) {
   list(table = table[, !limits, drop = FALSE], next_uniform = runif(1), whole = table,
        limits = if (any(limits)) table[, limits, drop = FALSE])
 }
+
+after_fitting_plainly <- function(results) after_fitting(
+  if (!is.null(weights) || grepl("offset(", formula, fixed = TRUE)) {
+    list(set_aside = "rms resamples without the weights and the offset")
+  } else results
+)

@@ -1,7 +1,7 @@
 # rms::validate, seed for seed.
 source("resample.R")
 
-after_fitting({
+after_fitting_plainly({
   modern <- packageVersion("rms") >= "8.1"
   if (modern) options$saveraw <- TRUE
   result <- resample(validate, options)

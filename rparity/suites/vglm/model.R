@@ -13,7 +13,9 @@ note_meeting <- function(w) {
 fit_of <- function(formula) withCallingHandlers(warning = note_meeting, do.call(vglm, c(control, list(
   as.formula(formula), do.call(family, Filter(Negate(is.null), options)), data, weights = row_weights,
   subset = subset, contrasts = contrasts, na.action = paste0("na.", na_action)))))
-overflow <- function(e) if (family == "acat" && grepl("not finite|NaN/Inf in '", e$message)) NULL else stop(e)
+overflow <- function(e) {
+  if (family == "acat" && grepl("not finite|NaN/Inf in '|NAs in the working weights", e$message)) NULL else stop(e)
+}
 fit <- tryCatch(fit_of(formula), error = overflow)
 
 # A suite's `results`, unless the fit is separated: that is held to six digits, in its main quantities.
