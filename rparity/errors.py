@@ -34,7 +34,7 @@ class RInterrupted(RparityError):
 
 
 class RExited(RInterrupted):
-    """The code called ``quit()`` or crashed R."""
+    """The code called ``quit()``, crashed R, or printed so much that R was stopped."""
 
 
 class RTimeout(RInterrupted):

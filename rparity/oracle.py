@@ -2,18 +2,18 @@
 
 import hashlib
 import os
-import time
 import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from rparity.errors import ConversionError, MissingPackage, MissingRecording, RError, RUnavailable, RWarning
 from rparity.recordings.key import Key
-from rparity.recordings.store import Store
+from rparity.recordings.store import Stale, Store
+from rparity.runtime.libraries import visible_libraries
 from rparity.runtime.profiles import DEFAULT_PROFILE, pinned_specs
 from rparity.runtime.session import Session
 from rparity.values import Node, from_python, to_python, wire
@@ -55,7 +55,8 @@ class R:
 
     With a folder of ``recordings``, ``mode`` says where answers come from: "replay" never starts R,
     "auto" starts it for what is not recorded, "record" runs it and writes the answers, and "live" runs it
-    and replays only code that needs a package that is not installed.
+    and replays only code that needs a package that is not installed. ``stale`` counts the changes, such as
+    a package's new version, for which "auto" asked R in spite of a recording.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class R:
         self.profile, self.timeout, self.mode = profile, timeout, mode
         self.store = recordings if isinstance(recordings, Store | None) else Store(Path(recordings))
         self.counts: Counter[str] = Counter()
+        self.stale: Counter[str] = Counter()
         self._session = Session(profile)
 
     def __call__(self, code: str, /, **inputs: Any) -> Any:
@@ -99,9 +101,8 @@ class R:
             raise TypeError(f"The R code must be a str, got {type(code).__name__}.")
         nodes = named_list({name: _convert(name, value) for name, value in sorted((inputs or {}).items())})
         key = Key(code, nodes, "" if self.profile in (None, DEFAULT_PROFILE) else str(self.profile))
-        reply, live = self._reply(key, self.timeout if timeout is None else timeout, folder)
+        reply, live = self._reply(key, self.timeout if timeout is None else timeout, folder or Path.cwd())
         self.counts["live" if live else "replayed"] += 1
-        self.counts["unrecorded"] += live and self.mode == "auto"
         return Answer(
             code,
             to_python(reply.value),
@@ -115,27 +116,32 @@ class R:
             reply.files,
         )
 
-    def _reply(self, key: Key, timeout: float, folder: Path | None) -> tuple[Reply, bool]:
+    def _reply(self, key: Key, timeout: float, folder: Path) -> tuple[Reply, bool]:
         store = self.store
         if store is None:
             return self._session.evaluate(key.code, key.inputs, timeout, folder), True
+        find = partial(store.find, key, folder, partial(visible_libraries, self.profile))
         if self.mode == "replay":
-            return _replay(store, key, ""), False
-        if self.mode == "auto" and (recorded := store.find(key, allow_rounding=False)):
-            return recorded, False
-        started = time.time()
+            return _replayed(find(last_resort=True), store, key, ""), False
+        earlier = find(last_resort=False) if self.mode == "auto" else None
+        if isinstance(earlier, Reply):
+            return earlier, False
         try:
-            reply = self._session.evaluate(key.code, key.inputs, timeout, folder)
+            reply = self._session.evaluate(key.code, key.inputs, timeout, folder, self.mode == "record")
         except MissingPackage:
-            if recorded := store.find(key, allow_rounding=True):
+            if isinstance(recorded := find(last_resort=True), Reply):
                 return recorded, False
             raise
         except RUnavailable as error:
             if self.mode != "auto":
                 raise
-            return _replay(store, key, f"\n{error}"), False
+            return _replayed(find(last_resort=True), store, key, f"\n{error}"), False
         if self.mode == "record":
-            store.save(key, reply, started)
+            store.save(key, reply, folder)
+        if earlier is not None:
+            self.stale[earlier.change] += 1
+        elif self.mode == "auto":
+            self.counts["unrecorded"] += 1
         return reply, True
 
     def close(self) -> None:
@@ -156,11 +162,14 @@ def _convert(name: str, value: Any) -> Node:
         raise ConversionError(f"Input {name!r}: {error}") from None
 
 
-def _replay(store: Store, key: Key, hint: str) -> Reply:
-    if reply := store.find(key, allow_rounding=True):
-        return reply
-    first_line = key.code.strip().partition("\n")[0][:80]
-    raise MissingRecording(
-        f"No recording in {store.folder} matches this R code with these inputs. It is new, or the code "
-        f"or its data has changed:\n  {first_line}{hint}\nTo record it, run: {store.command}"
+def _replayed(found: Reply | Stale | None, store: Store, key: Key, hint: str) -> Reply:
+    if isinstance(found, Reply):
+        return found
+    problem = (
+        f"The recording in {store.folder} of this R code is out of date, because {found.change}"
+        if found
+        else f"No recording in {store.folder} matches this R code with these inputs. It is new, or the code "
+        "or its data has changed"
     )
+    first_line = key.code.strip().partition("\n")[0][:80]
+    raise MissingRecording(f"{problem}:\n  {first_line}{hint}\nTo record it, run: {store.command}")

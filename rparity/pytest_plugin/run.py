@@ -25,6 +25,7 @@ class ParityRun:
         self.oracle_class: type[R] | None = None
         self.item: pytest.Item | None = None
         self.counts: Counter[str] = Counter()
+        self.stale: Counter[str] = Counter()
         self.used: set[str] = set()
         self.folders: set[str] = set()
         self.incomplete: set[str] = set()
@@ -56,8 +57,17 @@ class ParityRun:
         self._point_oracle()
         if item.get_closest_marker("live_r"):
             self._require_r()
-        elif self.mode != "live" and "r" in getattr(item, "fixturenames", ()):
-            _fix_examples(getattr(item, "function", None))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, Any, Any]:
+        store = self.oracle and self.oracle.store
+        is_property = hasattr(getattr(pyfuncitem.function, "hypothesis", None), "inner_test")
+        if not (store and is_property and self.mode != "live" and "r" in pyfuncitem.fixturenames):
+            return (yield)
+        from rparity.pytest_plugin.examples import steady_examples
+
+        with steady_examples(pyfuncitem, store, record=self.mode == "record"):
+            return (yield)
 
     def _require_r(self) -> None:
         from rparity.errors import RUnavailable
@@ -75,10 +85,11 @@ class ParityRun:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        usage: dict[str, Any] = {"folder": str(_folder_of(item)), "counts": {}, "used": []}
+        usage: dict[str, Any] = {"folder": str(_folder_of(item)), "counts": {}, "stale": {}, "used": []}
         if self.oracle is not None:
-            usage["counts"] = dict(self.oracle.counts)
+            usage["counts"], usage["stale"] = dict(self.oracle.counts), dict(self.oracle.stale)
             self.oracle.counts.clear()
+            self.oracle.stale.clear()
             if (store := self.oracle.store) is not None:
                 usage["counts"]["written"] = len(store.written)
                 usage["used"] = list(map(str, store.used))
@@ -93,6 +104,7 @@ class ParityRun:
         if (usage := getattr(report, "rparity", None)) is None:
             return
         self.counts.update(usage["counts"])
+        self.stale.update(usage["stale"])
         self.used.update(usage["used"])
         self.folders.add(usage["folder"])
         if report.skipped and _NO_LIVE_R in str(report.longrepr):
@@ -100,7 +112,7 @@ class ParityRun:
         elif not report.passed and "live_r" not in usage:
             self.incomplete.add(usage["folder"])
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         counts, unused = self.counts, self._unused()
         lines = []
         if counts["live"] or counts["replayed"]:
@@ -111,6 +123,9 @@ class ParityRun:
             lines.append(
                 f"{counts['unrecorded']} answers are not recorded. To run without R: pytest --r=record"
             )
+        if self.stale:
+            lines.append("R was asked where a recording is out of date. To renew them: pytest --r=record")
+            lines += [f"  {count} because {change}" for change, count in self.stale.most_common(20)]
         if counts["not run"]:
             lines.append(f"{counts['not run']} live tests did not run, because they need R itself.")
         if unused:
@@ -134,17 +149,10 @@ class ParityRun:
         folders = {Path(folder) for folder in self.folders - self.incomplete}
         for root in {folder.parent for folder in folders}:
             folders |= {path for path in root.glob("*/") if not (root.parent / f"{path.name}.py").exists()}
-        recordings = (path for folder in folders for path in folder.glob(f"{'?' * 12}-{'?' * 12}.json"))
+        names = (f"{'?' * 12}-{'?' * 12}.json", f"examples-{'?' * 12}.json")
+        recordings = (path for folder in folders for name in names for path in folder.glob(name))
         return sorted(path for path in recordings if str(path) not in self.used)
 
 
 def _folder_of(item: pytest.Item) -> Path:
     return item.path.parent / FOLDER / item.path.stem
-
-
-def _fix_examples(test: Any) -> None:
-    """A recording can answer only the examples that it saw, so a Hypothesis test draws the same ones."""
-    if getattr(test, "is_hypothesis_test", False) and test._hypothesis_internal_use_seed is None:
-        import hypothesis
-
-        hypothesis.seed(0)(test)

@@ -30,6 +30,16 @@ def _without_doubles(node: Node) -> Node:
     return node
 
 
+def _with_nan(node: Node) -> Node:
+    if node.type == "list":
+        return Node("list", [_with_nan(element) for element in node.values], node.attributes)
+    if node.were_nan is None:
+        return node
+    values = node.values.copy()
+    values[node.were_nan] = np.nan
+    return Node("double", values, node.attributes)
+
+
 def _digest(*parts: bytes | memoryview) -> str:
     checksum = hashlib.sha256()
     for part in parts:
@@ -63,6 +73,13 @@ class Key:
     @property
     def last_bytes(self) -> str:
         return base64.b64encode(zlib.compress(self._doubles.view("u1")[::8].tobytes())).decode()
+
+    @cached_property
+    def with_nan(self) -> "Key | None":
+        """The key that rparity 0.1 gave these inputs, if another: it sent the NaN of a Series as NaN."""
+        if all(node.were_nan is None for node in self.inputs.walk()):
+            return None
+        return Key(self.code, _with_nan(self.inputs), self.variant)
 
     def is_rounding_of(self, checksum: str, last_bytes: str) -> bool:
         """Whether these inputs differ from a recording's by rounding alone."""

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import os
-import re
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +13,9 @@ import numpy as np
 from rparity.compare.digits import digits_of_agreement
 from rparity.compare.tolerance import Tolerance
 from rparity.errors import RecordingError
-from rparity.files import sha256_of, write_atomically
+from rparity.files import write_atomically
 from rparity.recordings.key import Key
+from rparity.recordings.sources import changes_on_disk, changes_to_packages, sources_of
 from rparity.recordings.tree import from_json, layout, to_json
 from rparity.values.node import Node, is_fractional, is_na
 from rparity.values.reply import Reply
@@ -26,7 +25,13 @@ FORMAT = 1
 # R's own last digits move between CPUs, which is no reason to rewrite a file.
 _UNCHANGED = Tolerance(digits=12, floor=1e-2)
 _SIGNED = ("checksum", "files", "warnings", "error", "value")
-_QUOTED = re.compile(r"""["']([^"'\n]{1,1000})["']""")
+
+
+@dataclass(frozen=True)
+class Stale:
+    """A recording of this code and these inputs that no longer holds, and the change that ended it."""
+
+    change: str
 
 
 @dataclass
@@ -34,26 +39,50 @@ class Store:
     """Recordings are written to ``folder``, and read from it or from the ``shared`` folders.
 
     ``command`` is what a user runs to record. ``used`` and ``written`` collect the files touched.
+    ``reference`` recordings stand for the versions of R and packages that they name, whatever is installed.
     """
 
     folder: Path
     command: str = "the same code with mode='record'"
     shared: tuple[Path, ...] = ()
+    reference: bool = False
     used: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
 
-    def find(self, key: Key, *, allow_rounding: bool) -> Reply | None:
-        """R's recorded answer, unless the code, the inputs or a file that the code reads has changed."""
-        for path in self._candidates(key, allow_rounding):
-            document = _read(path)
-            same = document["checksum"] == key.checksum
-            if (same or key.is_rounding_of(document["checksum"], document["last_bytes"])) and all(
-                Path(name).is_file() and sha256_of(Path(name)) == checksum
-                for name, checksum in document["files"].items()
-            ):
-                self.used.add(path)
+    def find(
+        self,
+        key: Key,
+        folder: Path,
+        libraries: Callable[[str], Sequence[Path]],
+        *,
+        last_resort: bool,
+    ) -> Reply | Stale | None:
+        """R's recorded answer for code that runs in ``folder``, or why it no longer holds.
+
+        ``libraries`` gives the package libraries of a version of R. Where a recording is the ``last_resort``,
+        it also answers for inputs that differ by rounding, and for another build of a package.
+        """
+        stale = None
+        for path, document in self._matches(key, last_resort):
+            changes = changes_on_disk(document, folder)
+            if not self.reference:
+                visible = libraries(document["environment"]["R"])
+                changes = chain(changes, changes_to_packages(document, visible, builds=not last_resort))
+            self.used.add(path)
+            if (change := next(changes, None)) is None:
                 return _reply(document)
-        return None
+            stale = stale or Stale(change)
+        return stale
+
+    def _matches(self, key: Key, allow_rounding: bool) -> Iterator[tuple[Path, dict[str, Any]]]:
+        for asked in filter(None, (key, key.with_nan)):
+            for path in self._candidates(asked, allow_rounding):
+                document = _read(path)
+                if (asked is key or "sources" not in document) and (
+                    document["checksum"] == asked.checksum
+                    or asked.is_rounding_of(document["checksum"], document["last_bytes"])
+                ):
+                    yield path, document
 
     def _candidates(self, key: Key, allow_rounding: bool) -> Iterator[Path]:
         folders = (self.folder, *self.shared)
@@ -62,10 +91,12 @@ class Store:
             for folder in folders:
                 yield from sorted(folder.glob(f"{key.outline[:12]}-*.json"))
 
-    def save(self, key: Key, reply: Reply, started: float) -> None:
+    def save(self, key: Key, reply: Reply, folder: Path) -> None:
         """Record an answer. A recording that still agrees with it is left as it is."""
         path = self.folder / key.file_name
         self.used.add(path)
+        watched = {**reply.watched, "packages": {}} if self.reference else reply.watched
+        files, sources = sources_of(watched, folder)
         document = {
             "format": FORMAT,
             "code": key.code,
@@ -75,7 +106,8 @@ class Store:
             "warnings": list(reply.warnings),
             "error": reply.error,
             "value": to_json(reply.value),
-            "files": _files_read(key, reply, started),
+            "files": files,
+            "sources": sources,
             "checksum": key.checksum,
             "last_bytes": key.last_bytes,
         }
@@ -124,7 +156,10 @@ def _still_agrees(path: Path, document: dict[str, Any], value: Node) -> bool:
         raise
     except (FileNotFoundError, RecordingError):
         return False
-    same = all(earlier[name] == document[name] for name in ("files", "warnings", "error"))
+    earlier.setdefault("sources", {})
+    same = all(
+        earlier[name] == document[name] for name in ("environment", "files", "sources", "warnings", "error")
+    )
     return same and _same_value(from_json(earlier["value"]), value)
 
 
@@ -141,21 +176,6 @@ def _same_value(old: Node, new: Node) -> bool:
         within = digits_of_agreement(old.values, new.values, _UNCHANGED)[1]
         return bool(within.all()) and np.array_equal(is_na(old.values), is_na(new.values))
     return to_json(Node(old.type, old.values)) == to_json(Node(new.type, new.values))
-
-
-def _files_read(key: Key, reply: Reply, started: float) -> dict[str, str]:
-    """Checksums of the files that R opened or that the code names, except those that it wrote itself."""
-    texts = [
-        node.values[0] for node in key.inputs.values if node.type == "character" and len(node.values) == 1
-    ]
-    # Unlike Path.is_file, this answers False for text that is too long to be a name.
-    names = filter(os.path.isfile, (*reply.files, *_QUOTED.findall(key.code), *filter(None, texts)))
-    checksums = {}
-    for path in {Path(name).resolve() for name in names}:
-        if not started < path.stat().st_mtime <= time.time():
-            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            checksums[shown.as_posix()] = sha256_of(path)
-    return dict(sorted(checksums.items()))
 
 
 def _describe(node: Node) -> Any:

@@ -83,6 +83,8 @@ def add(
                     raise
                 say(f"{error}\nTrying CRAN instead.")
             else:
+                # An earlier copy from CRAN would hide this one.
+                shutil.rmtree(installation.added_library / package, ignore_errors=True)
                 say(f"Added {package} from conda-forge.")
                 return
         _add_from_cran(package, installation, repository)
@@ -124,9 +126,10 @@ def _build(profile: str, specs: list[str], say: Say, *, afresh: bool) -> None:
 
 
 def _add_from_cran(package: str, installation: Installation, repository: str | None) -> None:
-    # R leaves this lock behind when it is interrupted, and then refuses to try again.
     if installation.profile:
-        for lock in installation.r_home.glob("library/00LOCK*"):
+        installation.added_library.mkdir(exist_ok=True)
+        # R leaves this lock behind when it is interrupted, and then refuses to try again.
+        for lock in installation.added_library.glob("00LOCK*"):
             shutil.rmtree(lock)
     command = [str(installation.r_home / "bin" / "Rscript"), "-", *filter(None, [package, repository])]
     done = subprocess.run(command, input=_INSTALL_FROM_CRAN, text=True, env=installation.environment())

@@ -45,6 +45,15 @@ class Installation:
     python: Path
     profile: str | None = None
 
+    @property
+    def added_library(self) -> Path:
+        """Where a profile's packages from CRAN go, which R searches before its own library.
+
+        Installing into R's own library rewrites its help index in place. That file is a hard link, shared
+        with the package cache and with every other environment that has this R.
+        """
+        return self.r_home / "site-library"
+
     def environment(self) -> dict[str, str]:
         """The variables for a process that runs this R."""
         inherited = dict(os.environ)
@@ -61,10 +70,14 @@ class Installation:
             "LANGUAGE": "en",
             "TZ": "UTC",
         }
-        if libraries := os.environ.get("RPARITY_R_LIBS"):
-            folders = (str(Path(folder).absolute()) for folder in libraries.split(os.pathsep))
-            settings["R_LIBS"] = os.pathsep.join(folders)
+        if libraries := folders_in("RPARITY_R_LIBS"):
+            settings["R_LIBS"] = os.pathsep.join(map(str, libraries))
         return inherited | settings
+
+
+def folders_in(variable: str) -> list[Path]:
+    folders = filter(None, os.environ.get(variable, "").split(os.pathsep))
+    return [Path(folder).expanduser().absolute() for folder in folders]
 
 
 def profile_installation(profile: str) -> Installation:

@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import select
 import shutil
 import signal
 import subprocess
 import tempfile
-import threading
+import time
 import weakref
 from pathlib import Path
 from typing import IO, cast
@@ -15,7 +16,8 @@ from rparity.errors import RExited, RInterrupted, RTimeout, RUnavailable
 from rparity.runtime.location import Installation
 
 _START_SECONDS = 120.0
-_OUTPUT_BYTES = 1 << 20
+_KEPT_OUTPUT = 1 << 20
+_MOST_OUTPUT = 100 * 10**6
 
 
 class Worker:
@@ -25,9 +27,10 @@ class Worker:
         # R's temporary files live here, so they go even when R is killed.
         scratch = Path(tempfile.mkdtemp(prefix="rparity-"))
         self._log = (scratch / "output").open("a+b", buffering=0)
+        script = Path(__file__).with_name("worker.py")
         try:
             self._child = subprocess.Popen(
-                [installation.python, "-I", Path(__file__).with_name("worker.py")],
+                [installation.python, "-I", script, str(os.getpid()), str(_MOST_OUTPUT)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
@@ -52,38 +55,41 @@ class Worker:
 
     def exchange(self, request: bytes | None, timeout: float) -> tuple[bytes, str]:
         """Send a request, and return the reply with what R printed meanwhile."""
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            _kill(self._child)
-
-        timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)
-        timer.daemon = True
-        timer.start()
         try:
-            if (reply := self._send(request)) is not None:
+            if self._send(request) and (reply := self._receive(timeout)) is not None:
                 return reply, self._output()
             status = self._child.wait()
-            if expired.is_set():
-                raise RTimeout(f"R gave no answer within {timeout:g} s and was stopped.", self._output())
+            if self._log.seek(0, os.SEEK_END) > _MOST_OUTPUT:
+                raise RExited(
+                    f"R printed more than {_MOST_OUTPUT // 10**6} MB and was stopped.", self._output()
+                )
             ending = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"quit with status {status}"
             raise RExited(f"R {ending} before it answered.", self._output())
         except BaseException:
             self.stop()
             raise
-        finally:
-            timer.cancel()
 
-    def _send(self, request: bytes | None) -> bytes | None:
-        requests, replies = cast(IO[bytes], self._child.stdin), cast(IO[bytes], self._child.stdout)
+    def _send(self, request: bytes | None) -> bool:
+        requests = cast(IO[bytes], self._child.stdin)
         if request is not None:
             try:
                 requests.write(len(request).to_bytes(8, "little"))
                 requests.write(request)
                 requests.flush()
             except BrokenPipeError:
+                return False
+        return True
+
+    def _receive(self, timeout: float) -> bytes | None:
+        replies, deadline = cast(IO[bytes], self._child.stdout), time.monotonic() + timeout
+        channel = select.poll()
+        channel.register(replies, select.POLLIN)
+        while not channel.poll(1000 * min(0.1, max(0, deadline - time.monotonic()))):
+            # A forked child of R's keeps the channel open after R itself has ended.
+            if self._child.poll() is not None:
                 return None
+            if time.monotonic() >= deadline:
+                raise RTimeout(f"R gave no answer within {timeout:g} s and was stopped.", self._output())
         header = replies.read(8)
         size = int.from_bytes(header, "little")
         reply = replies.read(size)
@@ -92,7 +98,7 @@ class Worker:
     def _output(self) -> str:
         if not (size := self._log.seek(0, os.SEEK_END)):
             return ""
-        self._log.seek(max(0, size - _OUTPUT_BYTES))
+        self._log.seek(max(0, size - _KEPT_OUTPUT))
         text = self._log.read().decode("utf-8", "replace")
         self._log.truncate(0)
         return text

@@ -30,4 +30,4 @@ def stated_suites(names: Sequence[str] = ()) -> list[tuple[Suite, Path]]:
 
 
 def shipped_recordings(suite: Suite) -> Store:
-    return Store(RECORDINGS / suite.name, f"rparity record {suite.name}")
+    return Store(RECORDINGS / suite.name, f"rparity record {suite.name}", reference=True)

@@ -9,11 +9,14 @@ import pandas as pd
 from rparity.values.node import Node, Type
 
 CODE_CLASS = "rparity_code"
+# Text that R turns into a factor on arrival, so that its own collation orders the levels.
+FACTOR_CLASS = "rparity_factor"
 
 
 class Origin(str):
     """The R type and the remaining attributes of a value. They apply only while it keeps its ``shape``.
 
+    ``nan`` holds the positions where R had NaN, which a Series would otherwise send back as NA.
     It is also a short text, because pandas writes ``attrs`` as JSON when it saves a frame.
     """
 
@@ -21,6 +24,7 @@ class Origin(str):
     shape: tuple[int, ...]
     attributes: dict[str, Node]
     columns: Mapping[Any, "Origin"]
+    nan: tuple[int, ...] = ()
 
     @classmethod
     def of(
@@ -29,9 +33,10 @@ class Origin(str):
         shape: tuple[int, ...],
         attributes: dict[str, Node] | None = None,
         columns: Mapping[Any, "Origin"] | None = None,
+        nan: tuple[int, ...] = (),
     ) -> Self:
         origin = cls(f"R {type} with attributes: {', '.join(attributes or ['none'])}")
-        origin.type, origin.shape = type, shape
+        origin.type, origin.shape, origin.nan = type, shape, nan
         origin.attributes, origin.columns = attributes or {}, columns or {}
         return origin
 

@@ -1,7 +1,8 @@
 """R's Date and POSIXct, which count days and seconds in doubles, against numpy's and pandas' times."""
 
+from datetime import UTC, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -55,8 +56,13 @@ def to_times(node: Node) -> Any:
     for unit in ("us", "ns"):
         if (times := _exact_times(node, unit, _TICKS[unit])) is not None:
             index = pd.DatetimeIndex(times)
-            try:
-                return (index.tz_localize("UTC").tz_convert(zone) if zone else index).array
-            except ZoneInfoNotFoundError:
-                return None
+            return (index.tz_localize("UTC").tz_convert(_zone(zone)) if zone else index).array
     return None
+
+
+def _zone(name: str) -> tzinfo:
+    """UTC stands in for a name outside the time zone database: pandas reads "UTC+3" with the other sign."""
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return UTC

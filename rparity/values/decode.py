@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.values.carriers import CODE_CLASS, Origin, RCode, RList, carry, origin_of, shape_of
 from rparity.values.dates import to_times
-from rparity.values.node import NA_INTEGER, Node
+from rparity.values.node import NA_INTEGER, Node, nan_positions
 
 Attributes = dict[str, Node]
 
@@ -28,9 +28,14 @@ def to_python(node: Node) -> Any:
         value = _named(vector, rest)
     else:
         value = vector if rest else _unwrapped(vector)
-    if rest:
-        value = carry(value, Origin.of(node.type, shape_of(value), rest))
+    nan = _nan(node) if isinstance(value, pd.Series | pd.DataFrame) else ()
+    if rest or nan:
+        value = carry(value, Origin.of(node.type, shape_of(value), rest, nan=nan))
     return value
+
+
+def _nan(node: Node) -> tuple[int, ...]:
+    return tuple(nan_positions(node.values).tolist()) if node.type == "double" else ()
 
 
 def _vector(node: Node, rest: Attributes) -> Any:
@@ -49,7 +54,7 @@ def _vector(node: Node, rest: Attributes) -> Any:
     if {"Date", "POSIXct"} & set(node.classes) and (times := to_times(node)) is not None:
         if node.type == "double" and node.classes in (["Date"], ["POSIXct", "POSIXt"]):
             del rest["class"]
-        if getattr(times, "tz", None) is not None and len(rest["tzone"].values) == 1:
+        if getattr(times, "tz", None) is not None and rest["tzone"].values == [str(times.tz)]:
             del rest["tzone"]
         return times
     if node.type in ("integer", "logical"):
@@ -142,7 +147,7 @@ def _frame(node: Node) -> pd.DataFrame | None:
         own = dict(column.attributes)
         vector = _vector(column, own)
         columns[position] = _mark(vector, _series(vector), own)
-        if own or origin_of(columns[position]):
-            origins[names[position]] = Origin.of(column.type, (len(index),), own)
+        if (nan := _nan(column)) or own or origin_of(columns[position]):
+            origins[names[position]] = Origin.of(column.type, (len(index),), own, nan=nan)
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(index))).set_axis(index).set_axis(names, axis=1)
     return carry(frame, Origin.of("list", frame.shape, rest, origins)) if rest or origins else frame

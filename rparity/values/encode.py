@@ -9,9 +9,19 @@ import numpy as np
 import pandas as pd
 
 from rparity.errors import ConversionError
-from rparity.values.carriers import Origin, RCode, RList, origin_of, shape_of
+from rparity.values.carriers import FACTOR_CLASS, Origin, RCode, RList, carry, origin_of, shape_of
 from rparity.values.dates import days_node, durations_node, times_node
-from rparity.values.node import MAX_DEPTH, NA_INTEGER, NA_REAL, NULL, Node, integers, named_list, strings
+from rparity.values.node import (
+    MAX_DEPTH,
+    NA_INTEGER,
+    NA_REAL,
+    NULL,
+    Node,
+    integers,
+    named_list,
+    nan_positions,
+    strings,
+)
 
 # What pandas infers for a sequence of objects, and the dtype that holds it with its missing values.
 _INFERRED = {
@@ -42,7 +52,7 @@ def from_python(value: Any, depth: int = 0) -> Node:
     if isinstance(value, pd.DataFrame):
         return _frame(value, depth)
     if hasattr(value, "to_arrow"):
-        return from_python(value.to_arrow().to_pandas(types_mapper=_nullable), depth)
+        return from_python(_from_polars(value), depth)
     if isinstance(value, bool | int | float | complex | np.generic):
         return _vector(np.array([value]), depth)
     if isinstance(value, datetime.date | datetime.timedelta):
@@ -55,7 +65,7 @@ def from_python(value: Any, depth: int = 0) -> Node:
     elif isinstance(value, list | tuple | range):
         node = _objects(list(value), depth) if len(value) else Node("list", [])
     elif isinstance(value, np.ndarray):
-        node = _vector(value.ravel(order="F"), depth)
+        node = _vector(np.ravel(value, order="F"), depth)
         if value.ndim > 1:
             node = node.with_attributes({"dim": integers(*value.shape)})
     elif isinstance(value, pd.Series):
@@ -70,6 +80,29 @@ def from_python(value: Any, depth: int = 0) -> Node:
             "arrays, series or data frames."
         )
     return _restored(node, origin, shape_of(value) if origin else ())
+
+
+def _from_polars(value: Any) -> pd.DataFrame | pd.Series:
+    """An Enum is a factor in its own order, and a Categorical one in R's order. Neither is ordered."""
+    converted = value.to_arrow().to_pandas(types_mapper=_nullable)
+    if isinstance(converted, pd.Series):
+        return _polars_column(converted, value.dtype)
+    origins = {}
+    for name, dtype in zip(converted.columns, value.dtypes, strict=True):
+        converted[name] = column = _polars_column(converted[name], dtype)
+        if origin := origin_of(column):
+            origins[name] = origin
+    return carry(converted, Origin.of("list", converted.shape, columns=origins))
+
+
+def _polars_column(column: pd.Series, dtype: Any) -> pd.Series:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    if type(dtype).__name__ == "Enum":
+        return column.cat.set_categories(list(dtype.categories), ordered=False)
+    return carry(
+        column.astype(object), Origin.of("character", column.shape, {"class": strings(FACTOR_CLASS)})
+    )
 
 
 def _nullable(arrow_type: Any) -> pd.ArrowDtype | None:
@@ -105,13 +138,23 @@ def _column(column: pd.Series, origin: Origin | None, depth: int) -> Node:
         return Node("raw", column.to_numpy())
     if origin and "Date" in Node("NULL", (), origin.attributes).classes and column.dtype.kind == "M":
         return days_node(column.to_numpy())
-    return _vector(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, depth)
+    node = _vector(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, depth)
+    if node.type != "double" or not len(nan := nan_positions(node.values)):
+        return node
+    if origin and np.array_equal(nan, origin.nan):
+        return node
+    # NaN is how pandas spells "missing". R's factor(), table() and merge() would take it for a value.
+    values = node.values.copy()
+    values[nan] = NA_REAL
+    return Node("double", values, node.attributes, nan)
 
 
 def _vector(values: Any, depth: int) -> Node:
     """One dimension of numpy's or pandas' values."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return _factor(pd.Categorical(values))
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = np.asarray(values)
     kind = values.dtype.kind
     if kind == "M" and str(values.dtype).endswith("[D]"):
         return days_node(values)

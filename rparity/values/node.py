@@ -22,19 +22,20 @@ class Node:
     """An R value as R stores it.
 
     ``values`` is a flat array for the types in ``DTYPES``, a list of str or None for "character", and a
-    list of nodes for "list".
+    list of nodes for "list". ``were_nan`` holds the positions of the NA that stood in a Series as NaN.
     """
 
     type: Type
     values: Any = ()
     attributes: dict[str, "Node"] = field(default_factory=dict)
+    were_nan: NDArray[np.intp] | None = None
 
     @property
     def classes(self) -> list[str]:
         return self.attributes["class"].values if "class" in self.attributes else []
 
     def with_attributes(self, attributes: dict[str, "Node"]) -> "Node":
-        return Node(self.type, self.values, {**self.attributes, **attributes})
+        return Node(self.type, self.values, {**self.attributes, **attributes}, self.were_nan)
 
     def walk(self) -> Iterator["Node"]:
         """This node and all the elements below it, attributes aside."""
@@ -67,6 +68,12 @@ def is_na(values: ArrayLike) -> NDArray[np.bool_]:
     """Which doubles are R's NA, as opposed to NaN or a number."""
     doubles = np.asarray(values, dtype="<f8")
     return np.isnan(doubles) & (doubles.view("<u8") & 0xFFFF_FFFF == _NA_PAYLOAD)
+
+
+def nan_positions(doubles: np.ndarray) -> NDArray[np.intp]:
+    """Where the doubles are NaN, as opposed to R's NA or a number."""
+    positions = np.flatnonzero(np.isnan(doubles))
+    return positions[~is_na(doubles[positions])]
 
 
 def is_fractional(doubles: np.ndarray) -> NDArray[np.bool_]:

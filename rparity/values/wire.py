@@ -38,7 +38,10 @@ def _string(text: str | None) -> bytes:
         return _TWO.pack(_STRING, -1)
     if "\0" in text:
         raise ConversionError(f"R's strings cannot hold the NUL character in {text[:60]!r}.")
-    encoded = text.encode("utf-8", "surrogateescape")
+    try:
+        encoded = text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raise ConversionError(f"R's strings cannot hold the lone surrogate in {text[:60]!r}.") from None
     return _TWO.pack(_STRING | _UTF8, len(encoded)) + encoded
 
 
@@ -86,7 +89,8 @@ class _Reader:
             if size < 0:
                 texts.append(None)
                 continue
-            encoding = "latin-1" if flags & _LATIN1 else "utf-8"
+            # R reads text that is marked as latin1 as Windows-1252, which has the euro sign and curly quotes.
+            encoding = "cp1252" if flags & _LATIN1 else "utf-8"
             texts.append(data[position : position + size].decode(encoding, "surrogateescape"))
             position += size
         self.position = position

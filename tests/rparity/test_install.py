@@ -1,4 +1,5 @@
 import io
+import shutil
 import tarfile
 import threading
 import time
@@ -12,7 +13,7 @@ import rparity
 from rparity.cli import main
 from rparity.errors import InstallError
 from rparity.runtime.install import add, install
-from rparity.runtime.location import is_installed, prefix_of
+from rparity.runtime.location import is_installed, locate, prefix_of
 
 
 @pytest.fixture
@@ -97,8 +98,8 @@ def test_status_with_r():
     assert "In use: R version" in result.output
 
 
-@pytest.mark.live_r
-def test_add_from_a_cran_like_repository(tmp_path, monkeypatch):
+@pytest.fixture
+def repository(tmp_path):
     description = "Package: tiny\nVersion: 1.0\nTitle: T\nDescription: D.\nLicense: GPL-3\nAuthor: A\n"
     files = {
         "DESCRIPTION": description + "Maintainer: A <a@example.org>\n",
@@ -113,9 +114,38 @@ def test_add_from_a_cran_like_repository(tmp_path, monkeypatch):
             member = tarfile.TarInfo(f"tiny/{name}")
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
+    return (tmp_path / "cran").as_uri()
+
+
+@pytest.mark.live_r
+def test_package_from_cran_changes_no_file_that_conda_shares(repository, tmp_path, monkeypatch):
+    # A stand-in for the profile: R's programs, moved to a home whose help index is a hard link.
+    real = locate("r4.5")
+    monkeypatch.setenv("RPARITY_HOME", str(tmp_path))
+    monkeypatch.delenv("RPARITY_R_LIBS", raising=False)
+    monkeypatch.delenv("RPARITY_R_HOME", raising=False)
+    home = prefix_of("r4.5") / "lib" / "R"
+    shutil.copytree(real.r_home / "doc", home / "doc")
+    (home / "library").mkdir()
+    for part in [*real.r_home.iterdir(), *(real.r_home / "library").iterdir()]:
+        if part.name not in ("bin", "doc", "library", "site-library"):
+            (home / part.relative_to(real.r_home)).symlink_to(part)
+    shutil.copytree(real.r_home / "bin", home / "bin")
+    (home / "bin" / "R").write_text((home / "bin" / "R").read_text().replace(str(real.r_home), str(home)))
+    shutil.copy(real.r_home.parents[1] / "rparity-installed.json", prefix_of("r4.5"))
+    monkeypatch.setenv("RHOME", str(home))
+    (cached := tmp_path / "cached.html").hardlink_to(home / "doc" / "html" / "packages.html")
+    before = cached.read_bytes()
+
+    add("tiny", None, print, source="cran", repository=repository)
+    assert list(home.glob("*/tiny/DESCRIPTION"))
+    assert cached.read_bytes() == before
+
+
+@pytest.mark.live_r
+def test_add_from_a_cran_like_repository(repository, tmp_path, monkeypatch):
     (tmp_path / "library").mkdir()
     monkeypatch.setenv("RPARITY_R_LIBS", str(tmp_path / "library"))
-    repository = (tmp_path / "cran").as_uri()
 
     assert CliRunner().invoke(main, ["r", "add", "tiny", "--repos", repository]).exit_code == 0
     assert (tmp_path / "library" / "tiny").is_dir()

@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,7 +13,10 @@ from rparity.runtime.location import locate
 pytestmark = pytest.mark.live_r
 
 STATE = """list(ls(all.names = TRUE), getOption("digits"), getOption("contrasts"), is.null(getOption("mine")),
-  RNGkind(), search(), Sys.getenv("MINE"), getwd(), Sys.getlocale(), sink.number(), .libPaths(), dev.cur())"""
+  RNGkind(), search(), Sys.getenv("MINE"), getwd(), Sys.getlocale(), sink.number(), .libPaths(), dev.cur(),
+  format(structure(1, class = "mine")), sort(c("a", "A", "b")), getHook("mine"), palette(), Sys.umask(),
+  nrow(showConnections(TRUE)), stats::mad(1:5), pi, isGeneric("mine"),
+  tryCatch(log("a"), error = conditionMessage))"""
 
 
 @pytest.mark.parametrize(
@@ -22,6 +30,12 @@ STATE = """list(ls(all.names = TRUE), getOption("digits"), getOption("contrasts"
         "Sys.setlocale('LC_COLLATE', 'C')",
         "sink(tempfile()); plot(1)",
         "x <- 1; options(digits = 3); stop('midway')",
+        "registerS3method('format', 'mine', function(x, ...) 'leaked')",
+        "icuSetCollate(case_first = 'upper')",
+        "setHook('mine', function() 1)",
+        "assignInNamespace('mad', function(...) 0, 'stats'); unlockBinding('pi', baseenv()); pi <<- 3",
+        "palette('R3'); Sys.umask('077'); kept <- file(tempfile(), 'w'); Sys.setLanguage('de')",
+        "setGeneric('mine', function(x) standardGeneric('mine'))",
     ],
 )
 def test_each_evaluation_starts_clean(r, code):
@@ -73,6 +87,42 @@ def test_hang_is_stopped_and_the_next_call_works(r):
     with pytest.raises(rparity.RTimeout, match=r"(?s)within 0\.5 s.*working"):
         r.evaluate("cat('working'); repeat {}", timeout=0.5)
     assert r("1 + 1") == 2
+
+
+def test_printing_without_end_is_stopped(r):
+    with pytest.raises(rparity.RExited, match="printed more than 100 MB"):
+        r("line <- strrep('x', 1e6); repeat cat(line, '\\n')")
+    assert r("1 + 1") == 2
+
+
+def test_r_that_quits_while_its_fork_lives_is_not_waited_for(r):
+    with pytest.raises(rparity.RExited):
+        r.evaluate("parallel::mcparallel(Sys.sleep(60)); quit()", timeout=30)
+
+
+@pytest.mark.parametrize("then", ["repeat {}", "1"], ids=["busy", "idle"])
+def test_r_and_its_forks_end_with_a_killed_parent(tmp_path, then):
+    beat = tmp_path / "beat"
+    code = (
+        f"parallel::mcparallel(for (i in 1:600) {{cat(1, file = f, append = TRUE); Sys.sleep(0.05)}}); {then}"
+    )
+    script = f"import rparity, time; r = rparity.R(); r({code!r}, f={str(beat)!r}); time.sleep(60)"
+    (scratch := tmp_path / "scratch").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(scratch)}
+    ) as parent:
+        while not beat.exists():
+            assert parent.poll() is None
+            time.sleep(0.05)
+        parent.send_signal(signal.SIGKILL)
+    time.sleep(1.5)
+    size = beat.stat().st_size
+    time.sleep(0.5)
+    assert (beat.stat().st_size, list(scratch.iterdir())) == (size, [])
+
+
+def test_ordinary_code_keeps_its_process(r):
+    assert r("library(MASS); library(splines); Sys.getpid()") == r("Sys.getpid()")
 
 
 def test_reading_and_printing_leave_the_channel_alone(r):

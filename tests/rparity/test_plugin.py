@@ -31,7 +31,7 @@ def hide_r(monkeypatch, tmp_path):
 @pytest.mark.live_r
 def test_record_in_parallel_then_run_without_r(project, monkeypatch, tmp_path):
     project.runpytest_subprocess("--r=record", "-n2").assert_outcomes(passed=2)
-    assert len(list(project.path.glob("recordings/test_port/*.json"))) == 6
+    assert len(list(project.path.glob("recordings/test_port/????????????-*.json"))) == 6
     hide_r(monkeypatch, tmp_path)
     replayed = project.runpytest_subprocess()
     replayed.assert_outcomes(passed=2)
@@ -47,6 +47,49 @@ def test_record_in_parallel_then_run_without_r(project, monkeypatch, tmp_path):
     project.runpytest_subprocess("-n2").stdout.fnmatch_lines(
         ["1 unused recording*", "*recordings/test_port/*"]
     )
+
+
+PROPERTIES = """
+import port, rparity
+from hypothesis import assume, given, settings, strategies as st
+
+SIZES = st.integers(0, 10**6)
+
+@given(st.lists(st.floats(0, 1e6), min_size=1), SIZES)
+@settings(max_examples=40, deadline=None)
+def test_total(r, values, extra):
+    assume(extra != 7)
+    rparity.assert_parity(port.total(values) + extra, r("sum(x) + k", x=values, k=extra))
+
+class TestDraws:
+    @given(data=st.data())
+    @settings(max_examples=40, deadline=None)
+    def test_total(self, r, data):
+        values = data.draw(st.lists(st.floats(0, 1e6), min_size=1))
+        rparity.assert_parity(port.total(values), r("sum(x)", x=values))
+"""
+
+
+@pytest.mark.live_r
+def test_recorded_examples_outlive_new_literals_but_not_new_strategies(pytester, monkeypatch, tmp_path):
+    port = "def total(values):\n    return sum(values)\n"
+    pytester.makepyfile(test_properties=PROPERTIES, port=port)
+    pytester.runpytest_subprocess("--r=record").assert_outcomes(passed=2)
+    hide_r(monkeypatch, tmp_path)
+    pytester.makepyfile(
+        port=port + f"def unrelated():\n    return {[1234.5 + n for n in range(50)]}, 31415\n"
+    )
+    replayed = pytester.runpytest_subprocess()
+    replayed.assert_outcomes(passed=2)
+    replayed.stdout.fnmatch_lines(["R's answers: 0 live, 80 replayed."])
+    replayed.stdout.no_fnmatch_line("*unused*")
+
+    pytester.makepyfile(
+        test_properties=PROPERTIES.replace("(0, 10**6)", "(-9, -1)"),
+        port=port.replace("(values)\n", "(values[:2])\n"),
+    )
+    changed = pytester.runpytest_subprocess("-rf", "-vv")
+    changed.stdout.fnmatch_lines(["FAILED*py::test_total*MissingRecording*", "FAILED*Draws*ParityError*"])
 
 
 @pytest.mark.live_r

@@ -25,6 +25,10 @@ R_VALUES = [
     "c(TRUE, NA, FALSE)",
     "c('NA', NA, '', 'é', '鳄鱼', '😀')",
     "iconv('é', 'UTF-8', 'latin1')",
+    "iconv('€ “é”', 'UTF-8', 'CP1252') |> `Encoding<-`('latin1')",
+    ".POSIXct(c(0, 1e9), 'PST')",
+    ".POSIXct(1e9, 'UTC+3')",
+    "data.frame(t = .POSIXct(1e9, '../x'))",
     "c(1i, NA, NaN)",
     "as.raw(c(0, 255))",
     "c(a = as.raw(1))",
@@ -152,6 +156,19 @@ def test_na_is_told_from_nan(r):
         ),
         (datetime.timedelta(minutes=1), "as.difftime(60, units = 'secs')"),
         (pl.DataFrame({"a": [1.5], "b": ["x"]}), "data.frame(a = 1.5, b = 'x')"),
+        (np.array([[1, 2], [3, 4]]).view(np.matrix), "rbind(1:2, 3:4)"),
+        (pd.Series([0.0, 1.5, np.nan], dtype="Sparse[float]"), "c(0, 1.5, NA)"),
+        (pd.DataFrame({"a": pd.arrays.SparseArray([0, 2])}), "data.frame(a = c(0L, 2L))"),
+        (pd.Series([1.0, np.nan]), "c(1, NA)"),
+        (pd.Series([1.0, np.nan], dtype=object), "c(1, NA)"),
+        (pd.DataFrame({"g": [1.0, np.nan]}, dtype="float32"), "data.frame(g = c(1, NA))"),
+        (pl.Series([1.0, np.nan, None]), "c(1, NA, NA)"),
+        (
+            pl.Series(["hi", None], dtype=pl.Enum(["lo", "mid", "hi"])),
+            "factor(c('hi', NA), c('lo', 'mid', 'hi'))",
+        ),
+        (pl.Series(["b", "B", None, "a"], dtype=pl.Categorical), "factor(c('b', 'B', NA, 'a'))"),
+        (pl.DataFrame({"g": ["z", "y"]}, {"g": pl.Categorical}), "data.frame(g = factor(c('z', 'y')))"),
         (pl.Series([1, None]), "c(1L, NA)"),
         (pl.Series([datetime.date(2020, 1, 2)]), "as.Date('2020-01-02')"),
     ],
@@ -159,6 +176,18 @@ def test_na_is_told_from_nan(r):
 )
 def test_python_value_becomes(r, value, code):
     assert r(f"identical(x, {code})", x=value) is True
+
+
+def test_time_in_a_zone_that_python_lacks_is_the_same_instant(r):
+    assert r("as.POSIXct('2020-01-01 00:00', tz = 'UTC+3')").iloc[0] == pd.Timestamp(
+        "2020-01-01 03:00", tz="UTC"
+    )
+
+
+def test_nan_in_a_frame_is_no_level(r):
+    frame = pd.DataFrame({"y": [1.0, 2.0, 4.0, 7.0, 9.0], "g": [1, 1, 2, 2, np.nan]})
+    assert r("nobs(lm(y ~ factor(g), d))", d=frame) == 4
+    assert frame.g.to_numpy().tobytes() == np.array([1, 1, 2, 2, np.nan]).tobytes()
 
 
 def test_data_frame_returns_unchanged(r):
