@@ -1,5 +1,7 @@
 import io
+import re
 import shutil
+import subprocess
 import tarfile
 import threading
 import time
@@ -131,7 +133,10 @@ def test_package_from_cran_changes_no_file_that_conda_shares(repository, tmp_pat
         if part.name not in ("bin", "doc", "library", "site-library"):
             (home / part.relative_to(real.r_home)).symlink_to(part)
     shutil.copytree(real.r_home / "bin", home / "bin")
-    (home / "bin" / "R").write_text((home / "bin" / "R").read_text().replace(str(real.r_home), str(home)))
+    moved = {"R_HOME_DIR": f"R_HOME_DIR={home}", "R_DOC_DIR": f"R_DOC_DIR={home / 'doc'}"}
+    launcher = home / "bin" / "R"
+    launcher.write_text(re.sub(r"(R_HOME_DIR|R_DOC_DIR)=.*", lambda m: moved[m[1]], launcher.read_text()))
+    assert subprocess.check_output([launcher, "RHOME"], text=True).strip() == str(home)
     shutil.copy(real.r_home.parents[1] / "rparity-installed.json", prefix_of("r4.5"))
     monkeypatch.setenv("RHOME", str(home))
     (cached := tmp_path / "cached.html").hardlink_to(home / "doc" / "html" / "packages.html")
