@@ -44,7 +44,7 @@ def _text_codes(port: Vector, r: Vector, terms: bool) -> tuple[np.ndarray, np.nd
     listed = [_listed(side.values) for side in (port, r)]
     if listed[0].dtype != listed[1].dtype:
         listed = [series.astype(object) for series in listed]
-    codes, labels = pd.factorize(pd.concat(listed).array)
+    codes, labels = pd.concat(listed).factorize()
     ours, theirs = (
         np.append(part, 0)[side.values.codes] if isinstance(side.values, pd.Categorical) else part
         for side, part in zip((port, r), np.split(codes + 1, [len(listed[0])]), strict=True)

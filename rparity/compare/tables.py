@@ -186,7 +186,7 @@ def line_up(port: Table, r: Table, partners: Mapping[int, int]) -> Lined:
     names = _row_names(port, r, free)
     rows = rows_by_key([*names, *pairs.values()])
     if rows is None and port.length == r.length:
-        rows = _by_numbers(port, r, list(pairs.values()))
+        rows = rows_by_key(_numbers_as_groups(port, r, free)) or _by_numbers(port, r, list(pairs.values()))
     return Lined(port, r, pairs, rows)
 
 
@@ -249,6 +249,16 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
     counts_rows = r.length > _MOST_GROUPS or np.array_equal(numbers, np.arange(1, r.length + 1))
     if own and (r.grouped or not counts_rows):
         return [Pair(theirs.label, own[0], theirs.vector, names=True)]
+    return []
+
+
+def _numbers_as_groups(port: Table, r: Table, free: list[int]) -> list[Pair]:
+    """The numbers of R's rows are labels after all if a column of the port's holds just those."""
+    if r.numbers is None or r.is_numbered_afresh:
+        return []
+    for vector in (port.fields[j].vector for j in free):
+        if vector.is_whole and np.array_equal(np.sort(vector.values), np.sort(r.numbers)):
+            return [Pair("", vector, Vector("numbers", r.numbers), names=True)]
     return []
 
 

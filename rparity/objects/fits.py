@@ -43,7 +43,7 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
     first = next(iter(main), "")
     if isinstance(port, pd.DataFrame | pd.Series) and r.form == "survfit" and port.index.dtype.kind in "if":
         # A curve only steps at R's times, and the port may list the censored ones too.
-        steps = port.index.isin(main[first].index)
+        steps = np.isin(np.round(port.index, 9), np.round(main[first].index.astype(float), 9))
         port = port[steps] if steps.any() else port
     if isinstance(port, pd.DataFrame) and isinstance(main.get(first), pd.Series) and len(main[first]) > 0:
         return match_tables(judge, name, port, table_of(r), SIX_DIGITS, main.__contains__)

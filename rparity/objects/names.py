@@ -8,6 +8,7 @@ from functools import lru_cache
 from rparity.compare.labels import canonical
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|(?:(?<![^\W_])-)?\d+(?:\.\d+)?|[<>=+%]+")
+_NUMBER = re.compile(r"-?[\d.]+")
 
 
 def _table(*groups: str) -> dict[str, str]:
@@ -119,6 +120,8 @@ def are_headings(names: Sequence[str]) -> bool:
 
 def are_opposed(ours: str, theirs: str) -> bool:
     a, b = set(_reworded(ours)), set(_reworded(theirs))
+    if a != b and all(_NUMBER.fullmatch(word) for word in a | b):
+        return True
     return any(a & words and b & words and not a & b & words for words in _OPPOSED)
 
 

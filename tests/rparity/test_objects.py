@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, Ridge
 from support.objects import account, in_port, in_r, verdict
 
+import pycal
 import rparity
 from rparity.compare.tolerance import Tolerance
 from rparity.objects import Opaque, Rules, main_parts, match, parts, r_tightener
@@ -35,11 +37,8 @@ def _study():
 
 d = _study()
 f, m = d.y[d.sex == "F"], d.y[d.sex == "M"]
-NAMES = {
-    **{
-        name: globals()[name]
-        for name in ("d", "f", "m", "np", "pd", "sm", "smf", "stats", "optimize", "pycal")
-    },
+NAMES = {"d": d, "f": f, "m": m, "np": np, "pd": pd, "sm": sm, "smf": smf, "stats": stats, "pycal": pycal} | {
+    "optimize": optimize,
     **{kind.__name__: kind for kind in (KMeans, PCA, LinearRegression, Ridge)},
     "ols": lambda formula, **options: smf.ols(formula, d).fit(**options),
     "counts": pd.crosstab(d.sex, d.event),
