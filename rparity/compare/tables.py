@@ -16,6 +16,7 @@ from rparity.values.carriers import origin_of
 
 # Up to this many rows, numbers as names are taken for groups. Beyond it they count the rows of data.
 _MOST_GROUPS = 30
+_MOST_DROPPED = 20
 _SAMPLE = 1000
 
 
@@ -64,7 +65,7 @@ class Table:
             Field(label_of(level.name), replace(Vector.of(level), spelled=True), True) for level in levels
         ]
         classes = attributes["class"].values if "class" in attributes else []
-        grouped = "table" in classes or (isinstance(value, pd.Series) and "dim" in attributes)
+        grouped = "table" in classes or ("dim" in attributes and len(attributes["dim"].values) != 2)
         scale = ALONE
         if in_r and len(columns) > 1 and all(column.vector.kind == "numbers" for column in columns):
             scale = _scale([column.vector.values for column in columns])
@@ -223,7 +224,11 @@ def _joined(levels: list[Vector]) -> Vector:
 
 def _as_row_numbers(names: Vector) -> np.ndarray | None:
     if names.kind == "numbers":
-        return names.values if names.values.dtype.kind == "i" else None
+        return (
+            np.rint(names.values).astype(np.int64)
+            if names.is_whole and np.isfinite(names.values).all()
+            else None
+        )
     if names.kind != "text" or not all(
         isinstance(x, str) and x.isdecimal() and len(x) < 19 and (x[0] != "0" or x == "0")
         for x in np.asarray(names.values, dtype=object)
@@ -246,8 +251,9 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
             return [Pair(theirs.label, Vector("numbers", values), Vector("numbers", numbers), names=True)]
     if r.grouped and (found := pair_by_labels(port, r, r.index, free)):
         own = [port.fields[j].vector for j in found.values()]
-    counts_rows = r.length > _MOST_GROUPS or np.array_equal(numbers, np.arange(1, r.length + 1))
-    if own and (r.grouped or not counts_rows):
+    of_the_data = r.length > _MOST_GROUPS and wanted[0] >= 1 and wanted[-1] <= _MOST_DROPPED * r.length
+    counts_rows = of_the_data or np.array_equal(numbers, np.arange(1, r.length + 1))
+    if own and (r.grouped or theirs.label or not counts_rows):
         return [Pair(theirs.label, own[0], theirs.vector, names=True)]
     return []
 

@@ -43,7 +43,10 @@ class Vector:
     def of(cls, values: Any, attributes: Mapping[str, Node] | None = None) -> "Vector":
         """``values`` has one dimension. ``attributes`` are R's, where the values do not carry them."""
         if attributes is None:
-            attributes = origin.attributes if (origin := origin_of(values)) else {}
+            # A column that was taken from a frame carries the frame's origin.
+            origin = origin_of(values)
+            origin = origin.columns.get(getattr(values, "name", None), origin) if origin else None
+            attributes = origin.attributes if origin else {}
         if isinstance(values, pd.Series | pd.Index):
             values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
         return _with_class(_typed(values), attributes) if attributes else _typed(values)

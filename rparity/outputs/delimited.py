@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import dropwhile
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from rparity.outputs.grids import MISSING, find_heading, frame_of
@@ -24,7 +27,7 @@ def _first_rows(content: bytes, separator: str) -> tuple[list[list[str]], list[i
     lines = (line.decode("utf-8-sig", "replace") for line in iter(lambda: stream.readline(_FIRST_BYTES), b""))
     try:
         for row in csv.reader(lines, delimiter=separator):
-            if any(row):
+            if any(map(str.strip, row)):
                 rows.append(row)
                 ends.append(stream.tell())
             if len(rows) == _FIRST_ROWS:
@@ -69,6 +72,10 @@ def is_table(start: bytes) -> bool:
     return even and not any(cell[:1] == " " or re.search(r"[:=] *-?[\d.]", cell) for cell in rows[0])
 
 
+def _unless_blank(row: Any) -> str:
+    return "error" if row.text.strip() else "skip"
+
+
 def read_delimited(content: bytes) -> pd.DataFrame:
     if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
         content = content.decode("utf-16").encode()
@@ -91,7 +98,10 @@ def read_delimited(content: bytes) -> pd.DataFrame:
             arrow_csv.ReadOptions(column_names=names, block_size=2**24),
             # With one column, an empty line is a missing value.
             arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=len(names) > 1
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=len(names) > 1,
+                invalid_row_handler=_unless_blank,
             ),
             # write.csv quotes the text "NA", and not a missing value.
             arrow_csv.ConvertOptions(
@@ -102,4 +112,8 @@ def read_delimited(content: bytes) -> pd.DataFrame:
             ),
         )
         columns = table.columns
+    if len(names) > 1 and all(label[:1] == " " for label in heading.labels[1:]):
+        # The separator was a comma and a space.
+        heading = replace(heading, labels=[label.strip() for label in heading.labels])
+        columns = [pc.utf8_ltrim(column, " ") for column in columns]
     return frame_of(heading, columns, "," if separator == ";" else ".")
