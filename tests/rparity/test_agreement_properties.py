@@ -75,7 +75,7 @@ def disguised(table, keys, rng):
         lambda: table.to_dict("list"),
         lambda: table.to_dict("records"),
         lambda: pl.from_pandas(
-            table.infer_objects().astype({x: object for x in table.select_dtypes("category")})
+            table.infer_objects().astype(dict.fromkeys(table.select_dtypes("category"), object))
         ),
     ]
     return forms[rng.integers(len(forms))]()
