@@ -5,30 +5,55 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rparity.cli.outputs import noise_option, reports_audit, timeout_option
+from rparity.cli.outputs import digits_option, noise_option, reports_audit, rscript_option, timeout_option
 
 if TYPE_CHECKING:
     from rparity.audit.findings import Audit
 
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
 
 @click.command("compare")
-@click.argument("analysis", type=click.Path(path_type=Path), metavar="ANALYSIS.R")
-@click.argument("port", type=click.Path(path_type=Path), metavar="PORT.py")
+@click.argument("analysis", type=click.Path(path_type=Path), metavar="R_FILE")
+@click.argument("port", type=click.Path(path_type=Path), metavar="PORT")
+@click.argument("arguments", nargs=-1, metavar="[-- ARGUMENT...]")
+@digits_option
 @click.option("--profile", help="The R profile to run, such as r4.3.")
+@rscript_option
+@click.option("--root", type=_FOLDER, help="The project's folder, of which each side gets a private copy.")
+@click.option("--keep", type=_FOLDER, help="Save what the scripts wrote in this folder, under r/ and port/.")
 @timeout_option
 @noise_option
 @reports_audit
-def command(analysis: Path, port: Path, profile: str | None, timeout: float, noise: bool) -> "Audit":
-    """Run an R script and its Python port, compare their variables and name the cause of a difference."""
+def command(
+    analysis: Path,
+    port: Path,
+    arguments: tuple[str, ...],
+    digits: float | None,
+    profile: str | None,
+    rscript: str | None,
+    root: Path | None,
+    keep: Path | None,
+    timeout: float,
+    noise: bool,
+) -> "Audit":
+    """Run an R script or document and its Python port, check every result, and explain what differs."""
     from rparity.errors import RparityError
-    from rparity.oracle import R
     from rparity.scripts.comparison import compare_scripts
+    from rparity.scripts.project import set_up
     from rparity.scripts.python_script import PythonScript
-    from rparity.scripts.r_script import RScript
+    from rparity.scripts.r_script import RScript, Rscript
     from rparity.scripts.settings import find_settings
 
-    if analysis.suffix == ".py":
+    if analysis.suffix in (".py", ".ipynb"):
         raise RparityError(f"Give the R script first and the port second, got {analysis} first.")
-    settings = find_settings(port)
-    with R(profile, timeout=timeout) as r:
-        return compare_scripts(RScript(analysis, r), PythonScript(port, timeout), settings, noise=noise)
+    if profile and rscript:
+        raise click.UsageError("Give --profile or --rscript, not both.")
+    in_r, in_port = set_up([analysis, port], root=root, arguments=arguments, timeout=timeout)
+    return compare_scripts(
+        RScript(in_r, Rscript.find(profile, rscript)),
+        PythonScript(in_port),
+        find_settings(port, digits),
+        noise=noise,
+        keep=keep,
+    )

@@ -23,12 +23,13 @@ def command(targets: tuple[str, ...], old: str, new: str, timeout: float) -> "Au
     from rparity.oracle import R
     from rparity.runtime.location import locate
     from rparity.scripts.drift import drift_of_script, drift_of_suites
+    from rparity.scripts.project import set_up
     from rparity.scripts.settings import find_settings
     from rparity.suites import find_suites
 
+    for profile in (old, new):
+        locate(profile)
+    if len(targets) == 1 and (script := Path(targets[0])).suffix:
+        return drift_of_script(set_up([script], timeout=timeout)[0], (old, new), find_settings(script))
     with R(old, timeout=timeout) as before, R(new, timeout=timeout) as after:
-        for profile in (old, new):
-            locate(profile)
-        if len(targets) == 1 and (script := Path(targets[0])).suffix:
-            return drift_of_script(script, before, after, find_settings(script))
         return drift_of_suites(find_suites(targets), before, after)

@@ -1,6 +1,7 @@
 """The options that the auditing commands share."""
 
 import functools
+import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,12 @@ _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 noise_option = click.option(
     "--noise", is_flag=True, help="Move R's inputs by one rounding unit, and show the digits that R holds."
 )
+digits_option = click.option(
+    "--digits",
+    type=click.FloatRange(0, 17, min_open=True),
+    help="The significant digits that must agree.  [default: 6, and whole numbers exactly]",
+)
+rscript_option = click.option("--rscript", metavar="PATH", help="The Rscript of any R, to run in place of a pinned one.")
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
@@ -38,16 +45,20 @@ def reports_audit(run: Callable[..., "Audit"]) -> Callable[..., None]:
 
         save = functools.partial(save_audit, html=html, json=json, junit=junit)
         _refuse_overwriting([path for path in (html, json, junit) if path], options)
+        name = click.get_current_context().command_path
+
+        def failure(detail: str) -> Audit:
+            return Audit(name, (Section(name, "", (Finding("run", "error", detail=detail),)),))
+
+        # An earlier run's files must not stand for this one, even if this one is killed.
+        old = {kind: path for kind, path in {"html": html, "json": json, "junit": junit}.items() if path and path.is_file()}
+        if old:
+            save_audit(failure("The run has not finished."), **old)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             audit = run(**options)
         except (Exception, KeyboardInterrupt) as error:
-            # An earlier run's files must not stand for this one.
-            name = click.get_current_context().command_path
-            save(
-                Audit(
-                    name, (Section(name, "", (Finding("run", "error", detail=str(error) or repr(error)),)),)
-                )
-            )
+            save(failure(str(error) or repr(error)))
             raise
         print_audit(audit)
         save(audit)

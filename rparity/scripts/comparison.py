@@ -1,157 +1,179 @@
-"""The audit of a Python script against an R script."""
+"""The audit of a Python port against an R script."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rparity.audit.causes import with_causes
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.audit.noise import ROUNDS, with_noise
-from rparity.audit.run import judge
-from rparity.audit.suite import Quantity
-from rparity.compare.tolerance import Tolerance
-from rparity.compare.walk import compare
 from rparity.diagnosis.evidence import Context, Randomness
+from rparity.errors import RparityError
 from rparity.files import sha256_of
 from rparity.scripts.context import changed, models_of, tables_of
-from rparity.scripts.outcome import Outcome
-from rparity.scripts.pairing import Paired, Pairing
+from rparity.scripts.outcome import Outcome, ScriptError
+from rparity.scripts.pairing import judge_outcomes
+from rparity.scripts.pairing.judge import Judge
+from rparity.scripts.project import Setup
 from rparity.scripts.python_script import PythonScript
-from rparity.scripts.r_script import RScript
-from rparity.scripts.settings import Settings
+from rparity.scripts.r_script import Rerun, RScript
+from rparity.scripts.settings import Settings, as_setting
 
-_MOST_LISTED = 40
+
+class Comparison:
+    """One run of each side, and the findings on them. A script with side effects is never run again."""
+
+    def __init__(self, analysis: RScript, port: PythonScript, settings: Settings) -> None:
+        self.analysis, self.port, self.settings = analysis, port, settings
+        self.notes: list[str] = []
+        self.converged: Outcome | None = None
+        self.in_r, self.in_port = self._run_both()
+        borrowed = self._hide_answers()
+        judge = self.judged(self.in_port)
+        # Values that look unrelated may be one value, apart by R's own stopping error.
+        if any(finding.verdict in ("differ", "unchecked") for finding in judge.findings):
+            self.converged = self.rerun(Rerun(tightened=True)) if self._iterates else None
+            judge = self.judged(self.in_port) if self.converged else judge
+        for file in borrowed:
+            judge.findings = [finding for finding in judge.findings if not f"{finding.name}.".startswith(f"{file}.")]
+            advice = f"If it is data for both, add to [tool.rparity.compare] in pyproject.toml:\n{as_setting('shared', file)}"
+            judge.findings.append(Finding(file, "unchecked", detail=f"The port needs this file, which R writes. {advice}"))
+        self.findings = tuple(judge.findings)
+        self.notes += judge.notes
+
+    def judged(self, port: Outcome) -> Judge:
+        return judge_outcomes(self.in_r, port, self.settings, self.converged)
+
+    def _run_both(self) -> tuple[Outcome, Outcome]:
+        shares = any(rule.table == "shared" for rule in self.settings.rules)
+        if not (shares or self.analysis.setup.outside):
+            waiting = self.analysis.start(), self.port.start()
+            return waiting[0](), waiting[1]()
+        in_r = self.analysis.run()
+        given = {_path(self.port.setup, f.name): f.path for f in in_r.written if self.settings.rule("shared", f.name)}
+        self.port = replace(self.port, given=given)
+        return in_r, self.port.run()
+
+    def _hide_answers(self) -> list[str]:
+        """An earlier run of R may have left its answers in the project. Returns those that the port needs."""
+        answers = {file.name for file in self.in_r.written if not self.settings.rule("shared", file.name)}
+        if not (seen := sorted(answers.intersection(self.in_port.read) - set(self.in_r.read))):
+            return []
+        paths = [_path(self.port.setup, name) for name in seen]
+        if self.in_port.effects or not all(any(map(path.is_relative_to, self.port.setup.copied)) for path in paths):
+            return seen
+        without = replace(self.port, hidden=paths)
+        try:
+            self.in_port, self.port = without.run(), without
+        except ScriptError:
+            return seen
+        self.notes.append(f"The port reads {', '.join(seen)}, which R writes, so it was run without that.")
+        return []
+
+    @property
+    def _iterates(self) -> bool:
+        """Whether a rerun can show R's stopping error. Unseeded draws would be mistaken for it."""
+        calls = {call for statement in self.in_r.statements for call in statement.calls}
+        return not self.in_r.drew_random or "set.seed" in calls
+
+    def rerun(self, rerun: Rerun) -> Outcome | None:
+        """R's outcome under a change, or None if it must not be run again or fails so."""
+        if self.in_r.effects:
+            return None
+        try:
+            return self.analysis.run(rerun)
+        except RparityError:
+            return None
+
+    def r_values(self, outcome: Outcome | None) -> dict[str, Any] | None:
+        return outcome and values_of(judge_outcomes(outcome, self.in_port, self.settings).findings, "r_value")
+
+    def section(self) -> Section:
+        r, port = self.analysis.setup, self.port.setup
+        own = [r.name_of(r.script), port.name_of(port.script)]
+        sources = {**self.in_r.sources, **self.in_port.sources}
+        port_code = "\n\n".join(text for name, text in sources.items() if name.partition(" cell ")[0] == own[1])
+        return Section(
+            f"{r.script.name} and {port.script.name}",
+            "",
+            self.findings,
+            sources.get(own[0], ""),
+            "live",
+            warnings=self.in_r.warnings,
+            checksums=checksums(r, [*own, *sources, *self.in_r.read, *self.in_port.read]),
+            environment={**self.in_r.environment, **self.in_port.environment},
+            port_code=port_code,
+            figures=self.in_r.figures,
+            sources=sources,
+        )
+
+    def context(self) -> Context:
+        """What the tests on the numbers can use: the data, R's models, and what follows the seed."""
+        with_models = any(call in _MODELS for statement in self.in_r.statements for call in statement.calls)
+        models = (self.rerun(Rerun(models=True)) if with_models else None) or self.in_r
+        return Context(tables_of(self.in_r, self.in_port), models_of(models), self._randomness())
+
+    def _randomness(self) -> Randomness:
+        """Run again each script that drew random numbers, and see what changes."""
+        unseeded: dict[str, str] = {}
+        follow_seed: frozenset[str] = frozenset()
+        if self.in_port.drew_random and not self.in_port.effects:
+            again = _attempt(lambda: values_of(self.judged(self.port.run()).findings, "port_value"))
+            unseeded = dict.fromkeys(changed(values_of(self.findings, "port_value"), again), "the port")
+        if self.in_r.drew_random:
+
+            def under(change: int) -> frozenset[str]:
+                return changed(values_of(self.findings, "r_value"), self.r_values(self.rerun(Rerun(change))))
+
+            for name in under(0):
+                unseeded[name] = "either script" if name in unseeded else "the R script"
+            # A count, such as a permutation test's, can come out the same under one other seed.
+            follow_seed = under(1) or under(2)
+        return Randomness(unseeded, follow_seed)
+
+
+_MODELS = {"lm", "glm", "aov", "glm.nb", "polr", "vglm", "lrm"}
+
+
+def _attempt(run: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
+    try:
+        return run()
+    except ScriptError:
+        return None
+
+
+def _path(setup: Setup, name: str) -> Path:
+    return (setup.root / name).resolve()
+
+
+def values_of(findings: Iterable[Finding], side: str) -> dict[str, Any]:
+    return {finding.name: getattr(finding, side) for finding in findings if finding.digits is not None}
+
+
+def checksums(setup: Setup, names: Sequence[str]) -> dict[str, str]:
+    return {name: sha256_of(setup.root / name) for name in dict.fromkeys(names) if (setup.root / name).is_file()}
 
 
 def compare_scripts(
-    analysis: RScript, port: PythonScript, settings: Settings, *, noise: bool = False
+    analysis: RScript, port: PythonScript, settings: Settings, *, noise: bool = False, keep: Path | None = None
 ) -> Audit:
-    """Run both, R first, and judge every quantity that they share."""
-    code, port_code = read_code(analysis.path), read_code(port.path)
-    in_r, in_port = analysis.run(), port.run()
-    pairing = Pairing.of(in_r, in_port, settings)
-    findings = judge_pairing(pairing)
-    section = Section(
-        f"{analysis.path.name} and {port.path.name}",
-        "",
-        findings,
-        code,
-        "live",
-        warnings=in_r.warnings,
-        checksums=checksums([analysis.path, port.path, *in_r.files, *in_port.files]),
-        environment={**in_r.environment, **in_port.environment},
-        port_code=port_code,
-    )
-
-    def r_values(outcome: Outcome) -> dict[str, Any]:
-        return Pairing.of(outcome, in_port, settings).r_values
-
-    notes = notes_on(pairing)
+    """Run both, and account for every result of R's. What the scripts wrote is saved in ``keep``."""
+    comparison = Comparison(analysis, port, settings)
+    section, notes = comparison.section(), comparison.notes
+    if keep is not None:
+        for side, outcome in (("r", comparison.in_r), ("port", comparison.in_port)):
+            outcome.save(keep / side)
     if section.verdict == "differ":
-        randomness = _randomness(
-            pairing,
-            (lambda change: r_values(analysis.run(seed_change=change))) if in_r.drew_random else None,
-            (lambda: Pairing.of(in_r, port.run(), settings).port_values) if in_port.drew_random else None,
-        )
-        context = Context(tables_of(in_r, in_port), models_of(in_r), randomness)
-        section = with_causes(section, context)
-    elif _only_inputs(pairing, in_r.files):
-        problem = "The scripts share only the data that they read. Name their results alike, or pair them."
-        section = replace(section, findings=(*findings, Finding("results", "error", detail=problem)))
+        section = with_causes(section, comparison.context())
     if noise:
-        repeats = [r_values(outcome) for outcome in map(analysis.run_nudged, range(ROUNDS)) if outcome]
+        nudged = (comparison.rerun(Rerun(noise_round=number)) for number in range(ROUNDS))
+        repeats = [comparison.r_values(outcome) or {} for outcome in nudged if outcome and outcome.moved]
         section = with_noise(section, repeats)
-        if not repeats:
+        if not (repeats or comparison.in_r.effects):
             notes.append("R's noise was not measured: the script reads no fractions with R's own readers.")
-    return Audit(f"{port.path} against {analysis.path}", (section,), tuple(notes))
-
-
-def read_code(script: Path) -> str:
-    return script.read_text(encoding="utf-8", errors="replace")
-
-
-def checksums(paths: Iterable[str | Path]) -> dict[str, str]:
-    files = (Path(path).resolve() for path in paths)
-    return {os.path.relpath(file): sha256_of(file) for file in files if file.is_file()}
-
-
-def judge_pairing(pairing: Pairing) -> tuple[Finding, ...]:
-    findings = []
-    for paired in pairing.paired:
-        finding = _judge(paired, pairing.settings)
-        if finding.verdict == "error":
-            pairing.skipped[finding.name] = "empty on both sides"
-        else:
-            findings.append(finding)
-    return tuple(findings)
-
-
-def _judge(paired: Paired, settings: Settings) -> Finding:
-    name, quantity = paired.quantity.name, paired.quantity
-    if (rule := settings.rule("tolerances", name)) and (limit := rule.tolerance):
-        quantity = Quantity(name, limit.digits, limit.floor, limit.atol, rule.reason)
-    finding = judge(name, paired.port, paired.r, quantity)
-    deviation = settings.rule("deviations", name)
-    if finding.verdict != "differ":
-        return finding
-    if deviation is None:
-        return replace(finding, detail=finding.detail + _position_hint(paired))
-    if deviation.tolerance is None:
-        return replace(finding, verdict="agree", tolerance=None, reason=deviation.reason, deviation=True)
-    limit = deviation.tolerance
-    bounded = Quantity(name, limit.digits, limit.floor, limit.atol, deviation.reason, deviation=True)
-    return replace(judge(name, paired.port, paired.r, bounded), detail=finding.detail)
-
-
-def _position_hint(paired: Paired) -> str:
-    if not (hasattr(paired.port, "axes") and hasattr(paired.r, "axes")):
-        return ""
-    if not compare(np.asarray(paired.port), np.asarray(paired.r), Tolerance())[0].agrees:
-        return ""
-    return "\n  By position the values agree. If the labels mean the same, pair them in pyproject.toml."
-
-
-def notes_on(pairing: Pairing, sides: tuple[str, str] = ("R", "the port")) -> list[str]:
-    """What was not paired or not compared, and why."""
-    notes = []
-    for side, names in zip(sides, (pairing.only_r, pairing.only_port), strict=True):
-        if names:
-            more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
-            notes.append(f"Only in {side}: {', '.join(names[:_MOST_LISTED])}{more}")
-    notes += [f"Not compared: {name} ({reason})" for name, reason in pairing.skipped.items()]
-    return notes + pairing.settings.notes()
-
-
-def _only_inputs(pairing: Pairing, files: Iterable[str]) -> bool:
-    """Whether all that agrees is columns of the data files, while each script has results of its own."""
-    headers = b""
-    for file in filter(Path.is_file, map(Path, files)):
-        with file.open("rb") as stream:
-            headers += stream.readline(1 << 16)
-    columns = [paired.quantity.name.partition(".")[2] for paired in pairing.paired]
-    from_files = bool(columns) and all(column and column.encode() in headers for column in columns)
-    return from_files and bool(pairing.only_r and pairing.only_port)
-
-
-def _randomness(
-    pairing: Pairing,
-    rerun_r: Callable[[int], dict[str, Any]] | None,
-    rerun_port: Callable[[], dict[str, Any]] | None,
-) -> Randomness:
-    """Run again each script that drew random numbers, and see what changes."""
-    unseeded: dict[str, str] = {}
-    follow_seed: frozenset[str] = frozenset()
-    if rerun_port:
-        unseeded = dict.fromkeys(changed(pairing.port_values, rerun_port), "the port")
-    if rerun_r:
-        for name in changed(pairing.r_values, lambda: rerun_r(0)):
-            unseeded[name] = "either script" if name in unseeded else "the R script"
-        # A count, such as a permutation test's, can come out the same under one other seed.
-        follow_seed = changed(pairing.r_values, lambda: rerun_r(1)) or changed(
-            pairing.r_values, lambda: rerun_r(2)
-        )
-    return Randomness(unseeded, follow_seed)
+    if noise or section.verdict == "differ":
+        for name, outcome in (("The R script", comparison.in_r), ("The port", comparison.in_port)):
+            notes += [f"{name} {effect}, so it was run only once." for effect in outcome.effects[:1]]
+    names = (setup.name_of(setup.script) for setup in (port.setup, analysis.setup))
+    return Audit(" against ".join(names), (section,), tuple(dict.fromkeys([*notes, *settings.notes()])))

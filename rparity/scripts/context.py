@@ -1,6 +1,6 @@
 """What the scripts show beyond their shared variables, for the diagnosis: data, models and randomness."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
 from rparity.diagnosis.evidence import Model, Side
 from rparity.diagnosis.regression import FAMILIES, LINKS, Regression
-from rparity.scripts.outcome import Fit, Outcome, ScriptError
+from rparity.objects import Fit
+from rparity.scripts.outcome import Outcome
 
 _MOST_MODELS = 8
 _MOST_TABLES = 8
@@ -63,14 +64,10 @@ def _regression(design: Mapping[str, Any] | None) -> Regression | None:
     return regression
 
 
-def changed(first: Mapping[str, Any], run_again: Callable[[], Mapping[str, Any]]) -> frozenset[str]:
-    """The quantities that are different in another run. One that fails shows nothing."""
-    try:
-        second = run_again()
-    except ScriptError:
-        return frozenset()
+def changed(first: Mapping[str, Any], second: Mapping[str, Any] | None) -> frozenset[str]:
+    """The quantities that are different in another run. One that failed shows nothing."""
     return frozenset(
         name
-        for name, value in first.items()
-        if not all(comparison.agrees for comparison in compare(second.get(name), value, Tolerance()))
+        for name, value in (first if second is not None else {}).items()
+        if not all(leaf.agrees for leaf in compare((second or {}).get(name), value, Tolerance()))
     )

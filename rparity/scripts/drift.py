@@ -12,11 +12,12 @@ from rparity.audit.suite import Case, Quantity, Suite
 from rparity.compare.tolerance import Tolerance
 from rparity.errors import MissingPackage, RInterrupted
 from rparity.oracle import Answer, R
-from rparity.scripts.comparison import checksums, judge_pairing, notes_on, read_code
+from rparity.scripts.comparison import checksums, values_of
 from rparity.scripts.context import changed
 from rparity.scripts.outcome import Outcome
-from rparity.scripts.pairing import Pairing
-from rparity.scripts.r_script import RScript
+from rparity.scripts.pairing import judge_outcomes
+from rparity.scripts.project import Setup
+from rparity.scripts.r_script import RScript, Rscript
 from rparity.scripts.settings import Settings
 
 _SIDE = re.compile(r"(?<=  )(R|port)(?= )|(?<=only )(R|the port)(?= has)|(?<=and )the port|(?<=  )the port")
@@ -46,7 +47,7 @@ def _suite_sections(suite: Suite, old: R, new: R, beside: ThreadPoolExecutor) ->
         yield Section(
             suite.name,
             case.name,
-            _between(_changes(suite, case, before, after), old, new),
+            _between(_changes(suite, case, before, after), (str(old.profile), str(new.profile))),
             suite.r_code,
             "live",
             warnings=tuple(dict.fromkeys(before.warnings + after.warnings)),
@@ -74,21 +75,15 @@ def _changes(suite: Suite, case: Case, before: Answer, after: Answer) -> Iterato
             yield replace(finding, deviation=False)
 
 
-def drift_of_script(script: Path, old: R, new: R, settings: Settings) -> Audit:
-    """Every variable that the script leaves, under both."""
-    code = read_code(script)
-    before, after = RScript(script, old).run(), RScript(script, new).run()
-    pairing = Pairing.of(before, after, settings)
-    # One program in two versions has no second stopping rule to allow for.
-    pairing.paired = [
-        replace(paired, quantity=Quantity(paired.quantity.name, Tolerance.digits, paired.quantity.floor))
-        for paired in pairing.paired
-    ]
-    findings = _between(judge_pairing(pairing), old, new)
-    if after.drew_random and any(finding.verdict == "differ" for finding in findings):
-        unseeded = changed(
-            pairing.port_values, lambda: Pairing.of(before, RScript(script, new).run(), settings).port_values
-        )
+def drift_of_script(setup: Setup, profiles: tuple[str, str], settings: Settings) -> Audit:
+    """Every result of the script, under both."""
+    old, new = (RScript(setup, Rscript.find(profile)) for profile in profiles)
+    before, after = old.run(), new.run()
+    judge = judge_outcomes(before, after, settings)
+    findings = _between(judge.findings, profiles)
+    if after.drew_random and not after.effects and any(finding.verdict == "differ" for finding in findings):
+        again = judge_outcomes(before, new.run(), settings).findings
+        unseeded = changed(values_of(findings, "port_value"), values_of(again, "port_value"))
         detail = "{}   an unseeded random result: it changes from run to run. Call set.seed first."
         findings = tuple(
             replace(finding, verdict="error", detail=detail.format(finding.name))
@@ -96,26 +91,29 @@ def drift_of_script(script: Path, old: R, new: R, settings: Settings) -> Audit:
             else finding
             for finding in findings
         )
-    sides = (str(old.profile), str(new.profile))
+    name = setup.name_of(setup.script)
     section = Section(
-        script.name,
+        setup.script.name,
         "",
         findings,
-        code,
+        after.sources[name],
         "live",
         warnings=tuple(dict.fromkeys(before.warnings + after.warnings)),
-        checksums=checksums([script, *after.files]),
+        checksums=checksums(setup, [*after.sources, *after.read]),
         environment=_environment(before, after),
-        sides=sides,
+        sides=profiles,
+        figures=after.figures,
+        sources=after.sources,
     )
-    return Audit(f"{script} from {sides[0]} to {sides[1]}", (section,), tuple(notes_on(pairing, sides)))
+    notes = (note.replace("in R:", f"in {profiles[0]}:").replace("the port", profiles[1]) for note in judge.notes)
+    return Audit(f"{name} from {profiles[0]} to {profiles[1]}", (section,), (*notes, *settings.notes()))
 
 
-def _between(findings: Iterable[Finding], old: R, new: R) -> tuple[Finding, ...]:
+def _between(findings: Iterable[Finding], profiles: tuple[str, str]) -> tuple[Finding, ...]:
     """The findings, speaking of the two profiles where a comparison speaks of R and the port."""
 
     def profile(side: re.Match[str]) -> str:
-        return str(old.profile if side[0] == "R" else new.profile)
+        return profiles[side[0] != "R"]
 
     return tuple(replace(finding, detail=_SIDE.sub(profile, finding.detail)) for finding in findings)
 

@@ -1,60 +1,55 @@
-"""Running a Python script in its own process and folder."""
+"""Running a port, a script or a notebook, in a private copy of its project."""
 
-import contextlib
+import json
 import os
-import pickle
-import signal
-import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from rparity.sandbox.run import SCRATCH, Run
+from rparity.scripts.documents import cells_of
 from rparity.scripts.outcome import Outcome, ScriptError
-
-_OUTPUT_BYTES = 1 << 14
+from rparity.scripts.project import Setup
+from rparity.scripts.python_record import PythonRecord
+from rparity.scripts.traces import Traces
 
 
 @dataclass(frozen=True)
 class PythonScript:
-    """A script, and the seconds that it may take."""
+    """A port. Its copy lacks the files in ``hidden``, and has those in ``given`` from elsewhere."""
 
-    path: Path
-    timeout: float
+    setup: Setup
+    hidden: Sequence[Path] = ()
+    given: Mapping[Path, Path] = field(default_factory=dict)
 
     def run(self) -> Outcome:
-        with tempfile.TemporaryDirectory(prefix="rparity-") as scratch:
-            result, log = Path(scratch, "outcome"), Path(scratch, "output")
-            problem = self._run_child(result, log)
-            if problem is None and result.exists():
-                return pickle.loads(result.read_bytes())
-            with log.open("rb") as output:
-                output.seek(max(0, log.stat().st_size - _OUTPUT_BYTES))
-                last = output.read().decode(errors="replace")
-        raise ScriptError(self.path, problem or "ended Python before its variables could be read.", last)
+        return self.start()()
 
-    def _run_child(self, result: Path, log: Path) -> str | None:
-        """What went wrong, if anything."""
-        script = self.path.absolute()
-        with log.open("wb") as output:
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "rparity.scripts.harvest", script, result],
-                cwd=script.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                # A plot window would wait for someone to close it.
-                env=os.environ | {"MPLBACKEND": "Agg"},
-                start_new_session=True,
-            )
-        try:
-            status = child.wait(self.timeout)
-        except subprocess.TimeoutExpired:
-            return f"did not finish within {self.timeout:g} s and was stopped."
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
-        if status < 0:
-            return f"crashed ({signal.strsignal(-status)})."
-        return f"failed with status {status}." if status else None
+    def start(self) -> Callable[[], Outcome]:
+        """Start Python, and return the function that waits for it."""
+        setup = self.setup
+        cells = cells_of(setup.script)
+        traces = Traces(setup, {Path(f"{setup.script} cell {c.number}"): c.source for c in cells if c.number})
+        job = setup.job(
+            [sys.executable, "-P", "-u", "-m", "rparity.scripts.python.harvest", SCRATCH],
+            # A plot window would wait for someone to close it.
+            os.environ | {"MPLBACKEND": "Agg", "PYTHONPATH": _absolute(os.environ.get("PYTHONPATH", ""))},
+            files={"cells.json": json.dumps([vars(cell) for cell in cells], ensure_ascii=False)},
+            hidden=self.hidden,
+            given=self.given,
+        )
+        run = Run(job)
+
+        def finish() -> Outcome:
+            traces.remains = remains = run.wait()
+            if remains.problem or not (remains.scratch / "record").exists():
+                problem = remains.problem or "ended Python before its variables could be read."
+                raise ScriptError(setup.name_of(setup.script), problem, remains.last_output())
+            return PythonRecord(setup, cells, traces).outcome()
+
+        return finish
+
+
+def _absolute(search_path: str) -> str:
+    return os.pathsep.join(str(Path(entry).absolute()) for entry in search_path.split(os.pathsep) if entry)

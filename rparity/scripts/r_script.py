@@ -1,64 +1,115 @@
-"""Running an R script in its own folder."""
+"""Running an R script or document under Rscript, in a private copy of its project."""
 
-from dataclasses import dataclass
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from rparity.errors import RInterrupted
-from rparity.oracle import R
-from rparity.scripts.outcome import Fit, Opaque, Outcome, ScriptError
+from rparity.errors import MissingPackage, RUnavailable
+from rparity.objects import r_tightener, r_unfolder
+from rparity.runtime.location import LOCALE, locate
+from rparity.sandbox.run import SCRATCH, Run, in_copy
+from rparity.scripts.documents import DOCUMENTS, as_r_script
+from rparity.scripts.outcome import Outcome, ScriptError
+from rparity.scripts.project import Setup
+from rparity.scripts.r_record import RRecord, has_record
+from rparity.scripts.traces import Traces
 
-_PARTS = [files(__package__).joinpath(f"{name}.R").read_text("utf-8") for name in ("run", "unfold", "nudge")]
-_CODE = "({})(request, {}, {})".format(*_PARTS)
+_NO_PACKAGE = re.compile(r"there is no package called\s+\W([\w.]+)")
+
+
+@cache
+def _parts() -> dict[str, str]:
+    own = {file.name: file.read_text("utf-8") for file in files(__package__).joinpath("r").iterdir()}
+    return own | {"unfold.R": r_unfolder(), "tighten.R": r_tightener()}
+
+
+@dataclass(frozen=True)
+class Rscript:
+    """The program, and the environment that it runs in. Only a pinned R has a ``profile``."""
+
+    program: Path
+    environment: Mapping[str, str] = field(repr=False)
+    profile: str | None = None
+
+    @classmethod
+    def find(cls, profile: str | None = None, program: str | Path | None = None) -> "Rscript":
+        """The user's own ``program``, as their shell would start it, or else an R that rparity knows."""
+        if program is not None:
+            if (found := shutil.which(program)) is None:
+                raise RUnavailable(f"There is no program {program}. --rscript takes the path of an Rscript.")
+            # Without any locale, R could not read text outside ASCII.
+            return cls(Path(found).absolute(), {"LANG": LOCALE, **os.environ})
+        installation = locate(profile)
+        environment = installation.environment()
+        for name in ("R_PROFILE_USER", "R_ENVIRON_USER"):
+            environment.pop(name, None)
+        return cls(installation.r_home / "bin" / "Rscript", environment, installation.profile)
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """How a run departs from the script as written.
+
+    Each ``seed_change`` but 0 gives every ``set.seed`` another number, and each ``noise_round`` from 0 moves
+    the data that the script reads by one rounding unit. ``tightened`` runs R's solvers to convergence, and
+    ``models`` keeps what a diagnosis needs of each fit.
+    """
+
+    seed_change: int = 0
+    noise_round: int = -1
+    tightened: bool = False
+    models: bool = False
+
+    def as_r(self) -> str:
+        values = {name: str(v).upper() if isinstance(v, bool) else f"{v}L" for name, v in vars(self).items()}
+        return f"list({', '.join(f'{name} = {value}' for name, value in values.items())})"
+
+
+AS_WRITTEN = Rerun()
 
 
 @dataclass(frozen=True)
 class RScript:
-    """A script, and the R that runs it."""
+    setup: Setup
+    rscript: Rscript
 
-    path: Path
-    r: R
+    def run(self, rerun: Rerun = AS_WRITTEN) -> Outcome:
+        return self.start(rerun)()
 
-    def run(self, *, seed_change: int = 0) -> Outcome:
-        """The script's variables. Each ``seed_change`` but 0 gives every ``set.seed`` another number."""
-        return self._run({"seed_change": seed_change})[0]
+    def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], Outcome]:
+        """Start R, and return the function that waits for it."""
+        setup = self.setup
+        replaced = {setup.script: as_r_script(setup.script)} if setup.script.suffix.lower() in DOCUMENTS else {}
+        environment = {
+            **self.rscript.environment,
+            "R_PROFILE": f"{SCRATCH}/watch.R",
+            "RPARITY_SITE_PROFILE": self.rscript.environment.get("R_PROFILE", ""),
+            "RPARITY_SCRIPT": in_copy(setup.script),
+        }
+        # The start-up files in the home folder are for the user's own R, and may not suit a pinned one.
+        for variable, name in (("R_PROFILE_USER", ".Rprofile"), ("R_ENVIRON_USER", ".Renviron")):
+            if self.rscript.profile and not (setup.folder / name).is_file():
+                environment[variable] = os.devnull
+        traces = Traces(setup, {})
+        parts = _parts() | {"request.R": rerun.as_r()}
+        run = Run(setup.job([str(self.rscript.program)], environment, files=parts, replaced=replaced))
 
-    def run_nudged(self, number: int) -> Outcome | None:
-        """The variables when the data that it reads moves by one rounding unit, or None if none moved."""
-        outcome, moved = self._run({"seed_change": 0, "noise_round": number})
-        return outcome if moved else None
+        def finish() -> Outcome:
+            traces.remains = remains = run.wait()
+            if remains.problem or not has_record(remains):
+                self._fail(remains.problem or "ended R before its results could be read.", remains.last_output())
+            return RRecord(setup, remains, traces).outcome()
 
-    def _run(self, request: dict[str, Any]) -> tuple[Outcome, bool]:
-        try:
-            inputs = {"request": {"script": self.path.name, **request}}
-            answer = self.r.evaluate(_CODE, inputs, folder=self.path.absolute().parent)
-        except RInterrupted as error:
-            raise ScriptError(self.path, f"did not finish. {error}") from error
-        if answer.error is not None:
-            warned = "".join(f"\nR warned: {text}" for text in answer.warnings)
-            raise ScriptError(self.path, f"stopped: {answer.error}{warned}", answer.output)
-        result = answer.value
-        attached = {name: v for name, v in answer.environment["packages"].items() if name != "utils"}
-        outcome = Outcome(
-            {name: _revived(value) for name, value in dict(result["variables"]).items()},
-            frozenset(result["counters"]),
-            result["drew_random"],
-            answer.files,
-            {**answer.environment, "packages": attached | dict(result["packages"])},
-            answer.warnings,
-            tuple(map(_revived, result["unnamed"])),
-        )
-        return outcome, result["moved"]
+        return finish
 
-
-def _revived(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_revived, value))
-    if not isinstance(value, dict):
-        return value
-    if ".opaque" in value:
-        return Opaque(value[".opaque"])
-    if ".fit" in value:
-        return Fit(**{name: part for name, part in value[".fit"].items() if part is not None})
-    return {name: _revived(element) for name, element in value.items()}
+    def _fail(self, problem: str, output: str) -> None:
+        name = self.setup.name_of(self.setup.script)
+        if missing := _NO_PACKAGE.search(output.rpartition("Error")[2]):
+            remedy = f"Run: rparity r add {missing[1]}" if self.rscript.profile else "Install it in that R."
+            raise MissingPackage(f"{name} needs the R package {missing[1]!r}, which is not installed. {remedy}")
+        raise ScriptError(name, problem, output)

@@ -1,5 +1,7 @@
 """The ``[tool.rparity.compare]`` table of a project's ``pyproject.toml``."""
 
+import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +14,13 @@ from rparity.errors import RparityError
 
 _TOLERANCE_KEYS = {"digits", "atol", "floor"}
 # The tables, with the keys that an entry may have beside its reason.
-_TABLES = {"pairs": {"port"}, "tolerances": _TOLERANCE_KEYS, "deviations": _TOLERANCE_KEYS, "ignore": set()}
+_TABLES = {
+    "pairs": {"port"},
+    "tolerances": _TOLERANCE_KEYS,
+    "deviations": _TOLERANCE_KEYS,
+    "ignore": set(),
+    "shared": set(),
+}
 
 
 class SettingsError(RparityError):
@@ -36,11 +44,12 @@ class Rule:
 
 @dataclass(frozen=True)
 class Settings:
-    """The rules, and which of them have been of use."""
+    """The rules, and which of them have been of use. ``tolerance`` holds where no rule gives one."""
 
     rules: tuple[Rule, ...] = ()
     file: Path | None = None
     used: set[Rule] = field(default_factory=set)
+    tolerance: Tolerance = field(default_factory=Tolerance)
 
     def rule(self, table: str, name: str) -> Rule | None:
         """The table's most specific entry for a quantity."""
@@ -63,19 +72,32 @@ class Settings:
         return notes + [f"Settings in {self.file} that match nothing: {', '.join(unused)}"] * bool(unused)
 
 
-def find_settings(script: Path) -> Settings:
+def as_setting(table: str, name: str, **more: str) -> str:
+    """An entry as the user would write it."""
+    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+    fields = (f"{field} = {json.dumps(text, ensure_ascii=False)}" for field, text in {**more, "reason": "..."}.items())
+    return f"{table}.{key} = {{ {', '.join(fields)} }}"
+
+
+def find_settings(script: Path, digits: float | None = None) -> Settings:
     """The settings of the nearest ``pyproject.toml`` above the script, or else in the working folder."""
+    tolerance = Tolerance() if digits is None else Tolerance(digits, given=True)
     candidates = (folder / "pyproject.toml" for folder in (*script.resolve().parents, Path.cwd()))
     file = next(filter(Path.is_file, candidates), None)
     if file is None:
-        return Settings()
+        return Settings(tolerance=tolerance)
     try:
         with file.open("rb") as stream:
             tables = tomllib.load(stream).get("tool", {}).get("rparity", {}).get("compare", {})
-        _check_keys("tool.rparity.compare", tables, set(_TABLES))
-        return Settings(tuple(rule for name, table in tables.items() for rule in _rules(name, table)), file)
+        return Settings(rules_of(tables), file, tolerance=tolerance)
     except (TypeError, ValueError) as error:
         raise SettingsError(f"{file}: {error}") from error
+
+
+def rules_of(tables: Any) -> tuple[Rule, ...]:
+    """The entries of a ``compare`` table. Raises ValueError or TypeError for a malformed one."""
+    _check_keys("tool.rparity.compare", tables, set(_TABLES))
+    return tuple(rule for name, table in tables.items() for rule in _rules(name, table))
 
 
 def _check_keys(place: str, entry: Any, known: set[str]) -> None:
@@ -102,6 +124,5 @@ def _rules(table: str, entries: Any) -> Iterable[Rule]:
             table == "tolerances" and not limits
         ):
             raise ValueError(f"{place} needs a number for digits, atol or floor.")
-        yield Rule(
-            table, pattern, entry["reason"], Tolerance(**limits) if limits else None, entry.get("port", "")
-        )
+        tolerance = Tolerance(**limits, given="digits" in limits) if limits else None
+        yield Rule(table, pattern, entry["reason"], tolerance, entry.get("port", ""))

@@ -1,0 +1,100 @@
+"""An object's numbers as labelled lines, for comparing it with a printout that is laid out another way."""
+
+import datetime
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.printed.precision import Declared
+from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
+from rparity.printed.words import words_of
+
+_EPOCH = pd.Timestamp("1970-01-01")
+
+
+def size_of(value: Any) -> int:
+    if isinstance(value, Mapping | list):
+        return sum(map(size_of, value.values() if isinstance(value, Mapping) else value))
+    return int(getattr(value, "size", 1))
+
+
+def decimals_of(values: np.ndarray, declared: Declared) -> np.ndarray:
+    """The place to which each value has been rounded by code that asks for it, or 0."""
+    finite = np.where(np.isfinite(values), values, 0.0)
+    for count in sorted(declared.decimals):
+        if np.allclose(finite, finite.round(count), rtol=1e-13, atol=0):
+            return np.full(values.shape, 10.0**-count)
+    with np.errstate(divide="ignore"):
+        sizes = np.where(finite == 0, -300, np.floor(np.log10(np.abs(finite))) + 1)
+    for count in sorted(declared.significant):
+        places = 10.0 ** (sizes - count)
+        if np.allclose(finite / places, (finite / places).round(), rtol=1e-12, atol=0):
+            return places
+    return np.zeros(values.shape)
+
+
+def lines_of(value: Any, owner: int, title: frozenset[str], declared: Declared, path: str = "") -> Iterator[Line]:
+    """A line for each row of each table in a value made of dictionaries, lists, arrays and frames."""
+    if isinstance(value, Mapping):
+        for name, part in value.items():
+            yield from lines_of(part, owner, title, declared, f"{path} {name}")
+    elif isinstance(value, list) and not all(map(np.isscalar, value)):
+        for part in value:
+            yield from lines_of(part, owner, title, declared, path)
+    elif (table := _as_table(value)) is not None:
+        yield from _rows(table, owner, title, declared, path.strip())
+
+
+def _as_table(value: Any) -> pd.DataFrame | None:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, pd.Series):
+        return value.to_frame("" if value.name is None else value.name)
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return pd.DataFrame(value, columns=[""] * value.shape[1])
+    if isinstance(value, list | np.ndarray | pd.api.extensions.ExtensionArray):
+        return pd.DataFrame({"": value.ravel() if isinstance(value, np.ndarray) else value})
+    return pd.DataFrame({"": [value]}) if isinstance(value, numbers.Number | str | np.generic | datetime.date) else None
+
+
+def _as_number(cell: Any) -> float | None:
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return np.nan
+    if isinstance(cell, datetime.date | np.datetime64):
+        return (pd.Timestamp(cell).tz_localize(None) - _EPOCH).days
+    if isinstance(cell, datetime.timedelta):
+        return cell / datetime.timedelta(days=1)
+    return float(cell) if isinstance(cell, numbers.Real | np.bool_) else None
+
+
+def _rows(table: pd.DataFrame, owner: int, title: frozenset[str], declared: Declared, path: str) -> Iterator[Line]:
+    cells = table.astype(object).to_numpy()
+    values = np.array([[_as_number(cell) for cell in row] for row in cells], dtype=object).reshape(cells.shape)
+    places = [decimals_of(column.astype(float), declared) for column in values.T]
+    index = table.index
+    is_counted = index.dtype.kind in "iu" and index.name is None
+    is_interval = len(table) == 2 and "ci" in words_of(path) and is_counted
+    for i, label in enumerate(index):
+        texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
+        texts += [str(cell) for cell, value in zip(cells[i], values[i], strict=True) if value is None]
+        row = words_of(" ".join(texts))
+        shown = " ".join([path, *texts, *(f"{value:.7g}" for value in values[i] if value is not None)]).strip()
+        named = frozenset(words_of(f"{path} {' '.join(map(str, [*table.columns, *filter(None, index.names)]))}"))
+        line = Line(shown, owner, frozenset(words_of(shown)), tuple(w for w in row if not w[0].isdigit()), title | named)
+        keys: list[str] = []
+        for j, value in enumerate(values[i]):
+            if value is None:
+                continue
+            number = Number(value, f"{value:.7g}", line, owner, float(places[j][i]))
+            heading = words_of(str(table.columns[j]))
+            number.label(title, FAR)
+            number.label([*keys, *words_of(path)], ROW)
+            number.label(row, ROW if len(table.columns) > 1 else NEAR)
+            number.label(heading or words_of(path)[-2:], NEAR)
+            number.label([("lower", "upper")[i]] if is_interval else (), NEAR)
+            line.numbers.append(number)
+            keys += [f"{value:.15g}"] * (len(line.numbers) <= 2 and value % 1 == 0)
+        yield line

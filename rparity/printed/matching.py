@@ -1,0 +1,243 @@
+"""Finding each of R's printed numbers a partner among the port's.
+
+Numbers that agree are paired first, the best labelled before the others. Then the labels may object: if
+exchanging two partners suits the words of both better, the values were printed under each other's labels.
+"""
+
+import bisect
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rparity.compare.tolerance import Tolerance
+from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
+
+LEAST_SIGNIFICANT = 3
+_MARGIN = 0.4
+_MOST_CANDIDATES = 200
+Status = Literal["agree", "differ", "coarse", "missing"]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A number is "coarse" where the port shows too few of its digits to tell."""
+
+    r: Number
+    status: Status
+    port: Number | None = None
+    why: str = ""
+
+
+def score(r: Number, port: Number) -> float:
+    few, many = sorted((r.labels, port.labels), key=len)
+    return sum(min(weight, many[word]) for word, weight in few.items() if word in many)
+
+
+def _scales(r: Number, port: Number) -> tuple[float, ...]:
+    return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
+
+
+def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
+    if not (math.isfinite(r.value) and math.isfinite(port.value)):
+        return "agree" if r.value == port.value or (r.value != r.value and port.value != port.value) else "differ"
+    for scale in _scales(r, port):
+        value, place = port.value * scale, port.place * scale
+        gap = abs(value - r.value)
+        if r.bound and r.bound != port.bound and (value < r.value) == (r.bound == "<") and not port.bound:
+            return "agree"
+        if port.bound == "<" and r.value < value:
+            return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
+        are_whole = r.value % 1 == value % 1 == 0 and not tolerance.given
+        if gap <= max(tolerance.atol, 0 if are_whole else 10**-tolerance.digits * abs(r.value)):
+            return "agree"
+        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place):
+            is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
+            return "coarse" if is_cut else "agree"
+    return "differ"
+
+
+def is_telling(number: Number) -> bool:
+    """Whether a number has too many digits to turn up by chance."""
+    digits = f"{abs(number.value):.7e}".partition("e")[0].replace(".", "").rstrip("0")
+    return math.isfinite(number.value) and len(digits) >= LEAST_SIGNIFICANT
+
+
+class _Pool:
+    """The port's numbers, by value and by label."""
+
+    def __init__(self, numbers: Sequence[Number]) -> None:
+        self.order = {number: position for position, number in enumerate(numbers)}
+        self._odd = [number for number in numbers if not math.isfinite(number.value) or number.bound]
+        self._by_place: dict[float, list[Number]] = defaultdict(list)
+        for number in sorted((n for n in numbers if math.isfinite(n.value)), key=lambda number: number.value):
+            self._by_place[10.0 ** math.ceil(math.log10(number.place)) if number.place else 0.0].append(number)
+        self._by_label: dict[str, list[Number]] = defaultdict(list)
+        for number in numbers:
+            for word in number.labels:
+                self._by_label[word].append(number)
+        self._has_percent = any(number.percent for number in numbers)
+
+    def near(self, r: Number, tolerance: Tolerance) -> set[Number]:
+        found = {*self._odd[:_MOST_CANDIDATES], *self.alike(r)}
+        scales = (1.0, 0.01) if r.percent else (1.0, 100.0) if self._has_percent else (1.0,)
+        for scale in scales if math.isfinite(r.value) else ():
+            for place, numbers in self._by_place.items():
+                reach = max(place, scale * (r.place + tolerance.atol + 10**-tolerance.digits * abs(r.value)))
+                start, end = (bisect.bisect(numbers, scale * r.value + side * reach, key=lambda n: n.value) for side in (-1.01, 1.01))
+                found.update(numbers[max(0, start - 1) : min(end, start + _MOST_CANDIDATES)])
+        return found
+
+    def alike(self, r: Number) -> set[Number]:
+        """The numbers that share R's rarest labels."""
+        found: set[Number] = set()
+        for numbers in sorted((self._by_label.get(word, []) for word in r.labels), key=len):
+            if len(found) + len(numbers) > _MOST_CANDIDATES and found:
+                break
+            found.update(numbers[: 10 * _MOST_CANDIDATES])
+        return found
+
+
+class Matching:
+    """``spare`` lines may supply a partner, but nothing in them needs explaining."""
+
+    def __init__(self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]) -> None:
+        self._tolerances = tolerances
+        self._wanted = [number for line in r for number in line.numbers if not number.fixed]
+        self._offered = [number for line in port for number in line.numbers if not number.fixed]
+        self._is_offered = set(self._offered)
+        self._pool = _Pool([number for line in (*port, *spare) for number in line.numbers])
+        self._words = {word for line in port for word in line.words | line.around}
+        self.found: dict[Number, Match] = {}
+        self._taken: dict[Number, Number] = {}
+        self._run()
+
+    @property
+    def matches(self) -> list[Match]:
+        return [self.found.get(number) or Match(number, "missing") for number in self._wanted]
+
+    @property
+    def unexplained(self) -> list[Number]:
+        """What the port printed that stands for nothing of R's."""
+        return [number for number in self._offered if number not in self._taken]
+
+    def _status(self, r: Number, port: Number) -> Status:
+        return agreement(r, port, self._tolerances[r.owner])
+
+    def _pair(self, r: Number, port: Number, why: str = "") -> None:
+        self.found[r] = Match(r, self._status(r, port), port, why)
+        self._taken[port] = r
+
+    def _take(self, candidates: Iterable[tuple[Number, Number]]) -> None:
+        for r, port in candidates:
+            if r not in self.found and port not in self._taken:
+                self._pair(r, port)
+
+    def _ranked(self, pairs: Iterable[tuple[Number, Number]]) -> list[tuple[Number, Number]]:
+        """The best labelled first. Among equals, the sort keeps R's order, and the port's within that."""
+        return sorted(pairs, key=lambda pair: (pair[1] not in self._is_offered, -score(*pair)))
+
+    def _run(self) -> None:
+        equal = [
+            (r, port)
+            for r in self._wanted
+            for port in sorted(self._pool.near(r, self._tolerances[r.owner]), key=self._pool.order.__getitem__)
+            if self._status(r, port) != "differ"
+        ]
+        equal = self._ranked(equal)
+        sure = [(r, port) for r, port in equal if self._status(r, port) == "agree"]
+        self._take((r, port) for r, port in sure if score(r, port) >= ROW or (is_telling(r) and not r.bound))
+        # Numbers that are on one line in R are likely to be on one line in the port.
+        lines = {(r.line, match.port.line) for r, match in self.found.items() if match.port}
+        self._take((r, port) for r, port in equal if (r.line, port.line) in lines or score(r, port) >= ROW)
+        weak = [(r, port) for r, port in equal if r not in self.found and port not in self._taken]
+        self._take((r, port) for r, port in weak if port in self._is_offered and not self._has_better(r, port))
+        self._undo_swaps()
+        self._take(self._ranked((r, port) for r in self._left() for port in self._likes(r, lines)))
+        for r, port in sure:
+            # R may print one number twice.
+            if r not in self.found and port in self._taken and self._taken[port].value == r.value and (
+                is_telling(r) or score(r, port) >= NEAR
+            ):
+                self.found[r] = Match(r, "agree", port)
+        for r in self._left():
+            # A key may be a number on one side and a row's or column's label on the other.
+            others = (self.found.get(other) for other in r.line.numbers if other is not r)
+            beside = {word for match in others if match and match.port for word in match.port.labels}
+            if f"{r.value:.15g}" in beside or (not beside and _is_header(r.line) and f"{r.value:.15g}" in self._words):
+                self.found[r] = Match(r, "agree")
+        if len(left := self._left()) == len(self.unexplained):
+            self._take(zip(left, self.unexplained, strict=True))
+        self._check_words()
+
+    def _left(self) -> list[Number]:
+        return [number for number in self._wanted if number not in self.found]
+
+    def _free(self, r: Number) -> list[Number]:
+        free = (port for port in self._pool.alike(r) if port in self._is_offered and port not in self._taken)
+        return sorted(free, key=self._pool.order.__getitem__)
+
+    def _has_better(self, r: Number, port: Number) -> bool:
+        return any(score(r, other) >= max(NEAR, score(r, port) + ROW) for other in self._free(r))
+
+    def _likes(self, r: Number, lines: set[tuple[Line, Line]]) -> Iterator[Number]:
+        return (port for port in self._free(r) if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR))
+
+    def _undo_swaps(self) -> None:
+        for r in list(self.found):
+            if (match := self.found[r]).status == "differ" or (port := match.port) is None:
+                continue
+            now = score(r, port)
+            for other in sorted(self._pool.alike(r), key=lambda other: (-score(r, other), self._pool.order[other])):
+                if score(r, other) <= now + _MARGIN:
+                    break
+                if other not in self._is_offered or self._status(r, other) != "differ":
+                    continue
+                why = f"The port has R's value under other words: {port.line.text}"
+                if (rival := self._taken.get(other)) is None:
+                    near = {word for word, weight in r.labels.items() if weight == NEAR}
+                    if near and all(other.labels.get(word) == NEAR for word in near) and not near <= port.labels.keys():
+                        del self._taken[port]
+                        self._pair(r, other, why)
+                        break
+                elif score(rival, port) >= score(rival, other):
+                    self._pair(r, other, why)
+                    self._pair(rival, port)
+                    break
+
+    def _check_words(self) -> None:
+        for r, match in list(self.found.items()):
+            if match.status == "agree" and match.port and (words := conflict(r.line, match.port.line)):
+                self.found[r] = Match(r, "differ", match.port, words)
+
+
+def _is_header(line: Line) -> bool:
+    return len(line.numbers) > 1 and all(number.value % 1 == 0 for number in line.numbers)
+
+
+def conflict(r: Line, port: Line) -> str:
+    """A sentence, if each of two lines has a word from the data where the other has a different one."""
+
+    def own(line: Line, other: Line) -> list[str]:
+        known = other.words | other.around
+        return [word for word in line.choices if word not in other.choices and (word not in known or _is_phrase(word, other))]
+
+    theirs, ours = own(r, port), own(port, r)
+    return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
+
+
+def _is_phrase(word: str, other: Line) -> bool:
+    """Whether the other line has the word only inside a longer phrase, as "not significant" has."""
+    return any(word in choice.split() for choice in other.choices if " " in choice)
+
+
+def match_words(line: Line, port: Sequence[Line]) -> tuple[Status, Line | None, str]:
+    """Judge a line of R's that has no number, but words that depend on the data."""
+    typed = line.words - {word for choice in line.choices for word in choice.split()}
+    wanted = set(line.choices)
+    best = max(port, key=lambda other: (len(typed & other.words), len(wanted & {*other.choices, *other.words})), default=None)
+    if best and 2 * len(typed & best.words) >= len(typed) and (typed or wanted & best.words) and (why := conflict(line, best)):
+        return "differ", best, why
+    printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
+    return ("agree", best, "") if wanted <= printed else ("missing", None, "")

@@ -1,0 +1,220 @@
+"""Printed text as lines of numbers, each with the words that label it."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from rparity.printed.precision import Declared
+from rparity.printed.words import words_of
+
+_NUMBER = re.compile(
+    r"""(?<![\w.])(?:
+        (?P<date>\d{4}-\d\d-\d\d)(?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
+      | (?P<word>-?(?:Inf|inf)|NaN|nan|NA|<NA>|TRUE|FALSE|True|False)(?!\w)
+      | (?P<bound>[<>]=?\s*)?(?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
+        (?P<digits>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?
+        (?![\d_]|\.\d|(?:st|nd|rd|th)\b)(?P<percent>\s?%)?
+    )""",
+    re.VERBOSE,
+)
+# What R, pandas and numpy print around a value, and what a log puts before it.
+_FURNITURE = re.compile(
+    r"^ *\[\d+,?\]|\[,\d+\]|\[\[\d+\]\]|\x1b\[[\d;]*m|\b(?:np\.)?u?(?:float|int)\d+\b|^Name: .*, dtype: .*"
+    r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
+)
+_CELL = re.compile(r"\||\t|[\u2502\u2506]")
+_NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
+_EPOCH = date(1970, 1, 1)
+NEAR, ROW, FAR = 2.0, 1.0, 0.5
+
+
+@dataclass(eq=False)
+class Line:
+    """A line of text, or a row of a table. ``choices`` are its words that depend on the data."""
+
+    text: str
+    owner: int
+    words: frozenset[str] = frozenset()
+    choices: tuple[str, ...] = ()
+    around: frozenset[str] = frozenset()
+    numbers: list["Number"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Number:
+    """``place`` is that of the last digit, or 0 for a value known exactly. ``labels`` weigh its words.
+
+    A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result.
+    """
+
+    value: float
+    text: str
+    line: Line
+    owner: int
+    place: float = 0.0
+    labels: dict[str, float] = field(default_factory=dict)
+    bound: str = ""
+    percent: bool = False
+    fixed: bool = False
+
+    @property
+    def significant(self) -> float:
+        if not self.place or not math.isfinite(self.value):
+            return math.inf
+        return math.floor(math.log10(abs(self.value) / self.place) + 1e-9) + 1 if self.value else 0
+
+    def label(self, words: Iterable[str], weight: float) -> None:
+        for word in words:
+            self.labels[word] = max(weight, self.labels.get(word, 0.0))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Text, the code that printed it, and the caller's number for it."""
+
+    text: str
+    code: str
+    owner: int
+
+
+class Author:
+    """What one side's code says of its printout. ``choices`` are the phrases that it picks by a condition."""
+
+    def __init__(self, code: str, literals: Iterable[str], choices: Iterable[str] = ()) -> None:
+        self.declared = Declared.by(code)
+        self.literals = set(literals)
+        self.words = {word for text in self.literals for word in words_of(text)}
+        self.choices = set(choices)
+        self.fixed = {key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))}
+        self._by_statement: dict[str, Declared] = {}
+
+    def declared_by(self, statement: str) -> Declared:
+        """A statement that rounds all that it prints settles the matter. Otherwise any rounding may apply."""
+        if statement not in self._by_statement:
+            own = Declared.by(statement)
+            self._by_statement[statement] = Declared(*(a | b for a, b in zip(vars(own).values(), vars(self.declared).values(), strict=True)))
+        return self._by_statement[statement]
+
+
+def _sides(text: str, start: int, end: int) -> tuple[tuple[str, str, str], ...]:
+    before, after = text[:start].split()[-1:], text[end:].split()[:1]
+    number = text[start:end].strip("% ")
+    return (*((word, number, "") for word in before), *(("", number, word) for word in after))
+
+
+def _neighbours(text: str) -> Iterator[tuple[str, str, str]]:
+    text = text.replace("%%", "%")
+    for found in _NUMBER.finditer(text):
+        yield from (key for key in _sides(text, *found.span()) if re.search(r"[^\W\d]", key[0] + key[2]))
+
+
+def _lines(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+    """Several calls of cat may print one line."""
+    current: list[Piece] = []
+    for piece in pieces:
+        *ended, rest = piece.text.replace("\r", "\n").split("\n")
+        for text in ended:
+            yield [*current, Piece(text, piece.code, piece.owner)]
+            current = []
+        current += [Piece(rest, piece.code, piece.owner)] * bool(rest)
+    if current:
+        yield current
+
+
+def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> Number | None:
+    text = found[0].strip()
+    if found["word"]:
+        return Number(_NAMED.get(text.lower(), math.nan), text, line, piece.owner)
+    if found["date"]:
+        try:
+            day = date.fromisoformat(found["date"])
+        except ValueError:
+            return None
+        # Today's date tells when the script ran.
+        is_stamp = abs((day - date.today()).days) <= 1
+        return None if is_stamp else Number((day - _EPOCH).days, found["date"], line, piece.owner)
+    digits, power = found["digits"].replace(",", ""), max(-400, min(400, int(found["power"] or 0)))
+    value = float(f"{digits}e{power}") * (-1 if (found["sign"] or found["after"] or "+") != "+" else 1)
+    shown = float(f"1e{power - len(digits.partition('.')[2])}")
+    # A trailing zero was printed on purpose.
+    is_padded = "." in digits and digits.endswith("0") and not digits.endswith(".0")
+    place = shown if is_padded else author.declared_by(piece.code).last_place(value, shown)
+    return Number(value, text, line, piece.owner, place, {}, (found["bound"] or "")[:1], bool(found["percent"]))
+
+
+def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[Line]:
+    """The lines of a printout. ``other`` is the author of the one that it will be compared with."""
+    phrases = sorted((author.choices | other.choices) & author.literals & other.literals, key=len, reverse=True)
+    chosen = re.compile("|".join(rf"(?<!\w){re.escape(p.strip())}(?!\w)" for p in phrases if words_of(p)) or "(?!)")
+    lines: list[Line] = []
+    header, heading, previous = "", frozenset[str](), frozenset[str]()
+    for parts in _lines(pieces):
+        text = _FURNITURE.sub(lambda found: " " * len(found[0]), "".join(part.text for part in parts).expandtabs(1))
+        if not re.search(r"\w", text):
+            header = header if text.strip() else ""
+            continue
+        line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
+        spans = []
+        for found in _NUMBER.finditer(text):
+            ends = (sum(len(part.text) for part in parts[: i + 1]) for i in range(len(parts)))
+            piece = next((part for part, end in zip(parts, ends, strict=True) if found.start() < end), parts[-1])
+            if number := _number(found, line, piece, author):
+                number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
+                line.numbers.append(number)
+                spans.append(found.span())
+        typed = set(words_of(" ".join(part.code for part in parts)))
+        rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
+        from_data = [word for word in rest if word not in typed and (word not in author.words or word in other.words)]
+        line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
+        line.around = heading | previous
+        _label(line, text, spans, header)
+        if all(number.fixed for number in line.numbers):
+            header, heading, previous = text, line.words, heading if header else frozenset()
+        elif lines and lines[-1].owner != line.owner and len(line.numbers) == 1 and len(rest) > 1:
+            header = ""
+        lines.append(line)
+    return lines
+
+
+def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> None:
+    own = [(number, span) for number, span in zip(line.numbers, spans, strict=True) if not number.fixed]
+    if not own:
+        return
+    starts = [0, *(end for _, (_, end) in own)]
+    before = [words_of(text[start:begin]) for start, (_, (begin, _)) in zip(starts, own, strict=False)]
+    everything = {word for words in before for word in words} | set(words_of(text[starts[-1] :]))
+    is_row = not all(before) or len(_CELL.findall(text)) > 1
+    runs: dict[int, list[Number]] = defaultdict(list)
+    leader = 0
+    for position, ((number, (start, end)), words) in enumerate(zip(own, before, strict=True)):
+        leader = position if words else leader
+        runs[leader].append(number)
+        number.label(line.around, FAR)
+        number.label(everything, FAR)
+        number.label(before[0], ROW)
+        number.label(before[leader][-3:], NEAR if words else ROW)
+        number.label(words_of(text[end:].partition(",")[0])[:1] if position == len(own) - 1 else (), ROW)
+        # A row often starts with its key, such as a week or a dose.
+        for key, _ in own[: min(position, 2)]:
+            number.label([f"{key.value:.15g}"] * (key.value % 1 == 0 or key is own[0][0] and len(key.text) < 5), ROW)
+        if is_row and header:
+            number.label(_above(header, text, start, end), NEAR)
+    for leader, numbers in runs.items():
+        for position, number in enumerate(numbers * (len(numbers) > 1)):
+            number.label([f"{'.'.join(before[leader][-1:])}#{position}"], FAR)
+        if len(numbers) == 2 and {"ci", "interval", "range"} & set(before[leader]):
+            numbers[0].label(["lower", "min"], NEAR)
+            numbers[1].label(["upper", "max"], NEAR)
+
+
+def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:
+    """The heading of the column in which a number stands."""
+    for separator in (_CELL, re.compile(",")):
+        cells = separator.split(header)
+        if len(cells) > 2 and len(cells) == len(separator.split(text)):
+            return words_of(cells[len(separator.findall(text[:start]))])
+    over = [found[0] for found in re.finditer(r"\S+", header) if found.start() < end and found.end() > start]
+    return words_of(" ".join(over))

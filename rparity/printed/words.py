@@ -1,0 +1,63 @@
+"""The words of a label, in one spelling."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\W\d_a-z]+(?![a-z])|[^\W\d_][a-z]*|\d+(?:\.\d+)?")
+_CODING = re.compile(r"\bC\(|\[T\.|\bfactor\(|np\.\w+(?=\()|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]")
+_PHRASES = {
+    r"\bp[-_. ]?val(ue)?s?\b|\bPr?\(?>\|?\w+\|?\)?": " p ",
+    r"\bst(andar)?d\.?[_ ]?err(or)?s?\b\.?|\bsem\b|\bbse\b": " se ",
+    r"\bst(andar)?d\.?[_ ]?dev(iation)?\b\.?": " sd ",
+    r"\bconf(idence)?[._ ]int(erval)?\b": " ci ",
+    r"\bodds[_ ]ratio": " or ",
+    r"\bhazard[_ ]ratio": " hr ",
+    r"\br[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",
+    r"\b(conf|ci)[._ ]?(low(er)?|lo)\b|\[0\.025|\b2\.5 ?%": " lower ",
+    r"\b(conf|ci)[._ ]?(high|hi|upper)\b|0\.975\]|\b97\.5 ?%": " upper ",
+}
+_PHRASE = re.compile("|".join(f"(?P<n{i}>{pattern})" for i, pattern in enumerate(_PHRASES)), re.IGNORECASE)
+_SAME = {
+    "mean": "avg average",
+    "sd": "std stdev",
+    "n": "count num number nobs size",
+    "median": "med",
+    "min": "minimum",
+    "max": "maximum",
+    "estimate": "est coef coefficient coeff param params beta",
+    "intercept": "const",
+    "statistic": "stat",
+    "lower": "lwr lo lcl",
+    "upper": "upr hi ucl",
+    "df": "dof",
+    "total": "sum",
+    "percent": "pct perc percentage",
+    "correlation": "cor corr",
+    "variance": "var",
+    "difference": "diff",
+    "control": "ctrl ctl",
+    "treatment": "trt treat treated",
+    "proportion": "prop",
+}
+_SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
+_FILLERS = frozenset(["to", "and", "of", "the", "is", "was", "were", "are", "with", "for", "in", "at", "by", "on"])
+
+
+@lru_cache(maxsize=1 << 14)
+def words_of(text: str) -> tuple[str, ...]:
+    """Lower-case words, with names split up and the usual abbreviations made alike.
+
+    >>> words_of("C(arm)[T.Low] Std. Error") == words_of("armLow se")
+    True
+    """
+    meanings = list(_PHRASES.values())
+    text = _PHRASE.sub(lambda found: meanings[int(str(found.lastgroup)[1:])], _CODING.sub(" ", text))
+    found = (word.lower() for word in _WORD.findall(text))
+    return tuple(_spelled(word) for word in found if word not in _FILLERS)
+
+
+def _spelled(word: str) -> str:
+    if word[0].isdigit():
+        return f"{float(word):.15g}"
+    word = word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "nobs")) else word
+    return _SPELLING.get(word, word)

@@ -1,0 +1,205 @@
+"""Judging paired values under the user's settings, and wording the findings."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from rparity.audit.findings import Finding, Place
+from rparity.compare.tolerance import Tolerance
+from rparity.diagnosis.evidence import Side
+from rparity.objects import Opaque, Part, Rules, match
+from rparity.printed.flatten import decimals_of
+from rparity.printed.matching import LEAST_SIGNIFICANT
+from rparity.printed.precision import Declared
+from rparity.scripts.pairing.items import Item
+from rparity.scripts.settings import Settings, as_setting
+
+AS_ROUNDED = "Compared to the last place that both sides show."
+TOO_COARSE = f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
+
+
+@dataclass(frozen=True)
+class _Rules(Rules):
+    settings: Settings
+    item: Item
+    looser: Mapping[str, tuple[Tolerance, str]] = field(default_factory=dict)
+
+    def tolerance(self, name: str) -> tuple[Tolerance, str] | None:
+        if name in self.looser:
+            return self.looser[name]
+        if (rule := self.settings.rule("tolerances", name)) and rule.tolerance:
+            return rule.tolerance, rule.reason
+        return (self.settings.tolerance, "") if self.settings.tolerance.given else None
+
+    def ignored(self, name: str) -> str | None:
+        return rule.reason if (rule := self.settings.rule("ignore", name)) else None
+
+    def renaming(self, in_r: Iterable[Any], in_port: Iterable[Any]) -> dict[str, str]:
+        return self.settings.renaming(in_r, in_port)
+
+    def sorted_by(self, name: str) -> tuple[str, ...] | None:
+        return self.item.sorted_by if name == self.item.name else None
+
+
+class Judge:
+    """It gathers ``findings`` and ``notes``."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        self._parts: dict[tuple[Item, Item], list[Part]] = {}
+        self._names: set[str] = set()
+
+    def _match(self, r: Item, port: Item, looser: Mapping[str, tuple[Tolerance, str]]) -> list[Part]:
+        converged = r.converged() if r.converged else None
+        return match(r.name, port.value, r.value, _Rules(self.settings, r, looser), converged)
+
+    def parts(self, r: Item, port: Item) -> list[Part]:
+        if (r, port) not in self._parts:
+            parts = self._match(r, port, {})
+            if r.rounding is not None:
+                parts = self._as_displayed(r, port, parts)
+            self._parts[r, port] = parts
+        return self._parts[r, port]
+
+    def _as_displayed(self, r: Item, port: Item, parts: list[Part]) -> list[Part]:
+        """Either side may round a value for display, which no stored value is excused by."""
+        declared = r.rounding or Declared(), port.rounding or Declared()
+        rounded = {part.name: found for part in filter(_differs, parts) if (found := _rounding(part, *declared))}
+        if not rounded:
+            return parts
+        parts = self._match(r, port, {name: (tolerance, AS_ROUNDED) for name, (tolerance, _) in rounded.items()})
+        coarse = {name for name, (_, is_coarse) in rounded.items() if is_coarse}
+        return [
+            replace(part, status="incomparable", reason=TOO_COARSE) if part.name in coarse and part.agrees else part
+            for part in parts
+        ]
+
+    def needed(self, r: Item, port: Item) -> list[Part]:
+        """The parts that decide the verdict."""
+        raw = {f"{r.name}.{column}" for column in r.as_read}
+        return [
+            part
+            for part in self.parts(r, port)
+            if part.status not in ("optional", "ignored") and (part.status == "compared" or part.name not in raw)
+        ]
+
+    def agrees(self, r: Item, port: Item) -> bool:
+        parts = self.needed(r, port)
+        return any(part.size for part in parts) and all(part.status == "compared" and part.agrees for part in parts)
+
+    def are_comparable(self, r: Item, port: Item) -> bool:
+        return not isinstance(port.value, Opaque) and any(part.status == "compared" for part in self.parts(r, port))
+
+    def overlap(self, r: Item, port: Item) -> float:
+        """The share of R's parts that the port's value has too, and a little more for each that agrees."""
+        parts = [part for part in self.needed(r, port) if part.pairing != "leftover" or r.kind == port.kind]
+        found = [part for part in parts if part.status == "compared"]
+        if len(parts) < 2 and r.kind != port.kind and not any((p.digits or 0) > 0.5 for p in found):
+            return 0.0
+        agreeing = sum(part.agrees for part in found)
+        return (len(found) + agreeing / 2) / max(len(self.needed(r, port)), 1)
+
+    def unique(self, name: str) -> str:
+        """A name that no other result has."""
+        chosen = next(text for n in range(1, len(self._names) + 2) if (text := name if n == 1 else f"{name} ({n})") not in self._names)
+        self._names.add(chosen)
+        return chosen
+
+    def record(self, r: Item, port: Item, how: str, *, context: bool = False) -> None:
+        """A finding for each part of two paired values."""
+        raw = {f"{r.name}.{column}" for column in r.as_read}
+        pairing = how if port.name == r.name else f"{how}: {port.name}"
+        for part in self.parts(r, port):
+            is_context = context or part.name in raw
+            self.notes += part.notes
+            if is_context and (part.status != "compared" or part.pairing == "leftover"):
+                continue
+            for finding in self._findings(r, port, part):
+                inner = f"{part.pairing}, in {pairing}" if part.pairing not in ("name", "") else pairing
+                is_context = is_context or (finding.verdict == "agree" and not finding.size)
+                self.findings.append(
+                    replace(finding, context=is_context, pairing=inner, r_place=r.place, port_place=port.place)
+                )
+
+    def _findings(self, r: Item, port: Item, part: Part) -> Iterator[Finding]:
+        if part.status == "optional":
+            return
+        if part.status == "ignored":
+            yield Finding(part.name, "waived", reason=part.reason)
+        elif part.status == "compared":
+            finding = _finding(part)
+            if finding.verdict == "differ" and (rule := self.settings.rule("deviations", part.name)):
+                if rule.tolerance:
+                    again = self._match(r, port, {part.name: (rule.tolerance, rule.reason)})
+                    finding = replace(next(_finding(p) for p in again if p.name == part.name), detail=finding.detail)
+                else:
+                    finding = replace(finding, verdict="agree", tolerance=None)
+                finding = replace(finding, reason=rule.reason, deviation=True)
+            yield finding
+        elif part.wrong:
+            detail = f"{part.name}   {part.reason or 'only R has it'}"
+            finding = Finding(part.name, "differ", 0.0, detail=detail, port_value=part.port, r_value=part.r, size=1)
+            if (rule := self.settings.rule("deviations", part.name)) and not rule.tolerance:
+                finding = replace(finding, verdict="agree", reason=rule.reason, deviation=True)
+            yield finding
+        else:
+            problem = part.reason or f"The port's {port.name} has no such part."
+            yield self._unchecked(part.name, problem, part.r, part.name.removeprefix(f"{r.name}."))
+
+    def _unchecked(self, name: str, problem: str, value: Any, key: str) -> Finding:
+        if rule := self.settings.rule("ignore", name):
+            return Finding(name, "waived", reason=rule.reason)
+        remedies = [as_setting("pairs", key, port="...")] * bool(key) + [as_setting("ignore", name)]
+        advice = "pair it or waive it" if key else "waive it"
+        detail = "\n".join([f"{problem} To {advice}, add to [tool.rparity.compare] in pyproject.toml:", *remedies])
+        return Finding(name, "unchecked", detail=detail, r_value=value)
+
+    def leave(self, name: str, place: Place | None, problem: str, value: Any = None, key: str = "") -> None:
+        """A result of R's that could not be checked. ``key`` is the name by which a setting would pair it."""
+        self.findings.append(replace(self._unchecked(name, problem, value, key), r_place=place))
+
+
+def _differs(part: Part) -> bool:
+    return part.status == "compared" and not part.agrees
+
+
+def _finding(part: Part) -> Finding:
+    return Finding(
+        part.name,
+        "agree" if part.agrees else "differ",
+        part.digits if part.size else None,
+        part.tolerance,
+        part.detail,
+        part.reason,
+        port_value=part.port,
+        r_value=part.r,
+        size=part.size,
+        gap=max((comparison.gap for comparison in part.comparisons), default=0.0),
+    )
+
+
+def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
+    """The tolerance that two displayed values allow, and whether the port's is too coarse to tell anything."""
+    sides: Sequence[Side | None] = Side.of(part.r), Side.of(part.port)
+    if not (sides[0] and sides[1] and sides[0].size and sides[1].size and part.tolerance):
+        return None
+    values = [side.flat[np.isfinite(side.flat)] for side in sides if side]
+    places = [decimals_of(own, asked) for own, asked in zip(values, declared, strict=True)]
+    largest = [place.max(initial=0.0) for place in places]
+    coarser = int(largest[1] > largest[0])
+    own, place = values[coarser], places[coarser]
+    if not largest[coarser]:
+        return None
+    half = 0.5 * (1 + 1e-9)
+    if np.ptp(place) == 0:
+        tolerance = replace(part.tolerance, atol=max(part.tolerance.atol, half * largest[coarser]))
+    else:
+        tolerance = replace(part.tolerance, digits=-math.log10(np.max(half * place[own != 0] / np.abs(own[own != 0]))))
+    lost = np.abs(own) < 10 ** (LEAST_SIGNIFICANT - 1) * place
+    # A short number has lost nothing if R's is just as short.
+    return tolerance, bool(coarser and not np.isin(own[lost], values[0]).all())

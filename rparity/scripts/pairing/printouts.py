@@ -1,0 +1,145 @@
+"""Judging R's printed numbers and words against the port's, and wording the findings."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from rparity.audit.findings import Finding, Place
+from rparity.compare.digits import to_digits
+from rparity.compare.tolerance import ALL_DIGITS, Tolerance
+from rparity.printed.matching import Match, Matching, match_words
+from rparity.printed.reading import Author, Line, Piece, read_lines
+from rparity.scripts.outcome import Outcome, Shown
+from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
+
+MOST_NUMBERS = 50_000
+_MOST_DETAILS = 5
+_NAME_LENGTH = 40
+_CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
+_DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
+
+
+def author_of(outcome: Outcome) -> Author:
+    conditional = {(s.place.file, s.unit) for s in outcome.statements if s.kind == "control"}
+    choosing = (
+        s
+        for s in outcome.statements
+        if not _CHOOSING.isdisjoint(s.calls) or " else " in s.text or ((s.place.file, s.unit) in conditional and len(s.strings) < 3)
+    )
+    return Author(
+        "\n".join(outcome.sources.values()),
+        (text.strip() for statement in outcome.statements for text in statement.strings),
+        (text.strip() for statement in choosing for text in statement.strings),
+    )
+
+
+def name_of(line: Line) -> str:
+    """A line's words, which stay the same when its numbers change."""
+    text = _DIGITS.sub("#", line.text)
+    return f'"{text if len(text) <= _NAME_LENGTH else text[: _NAME_LENGTH - 3] + "..."}"'
+
+
+class Printouts:
+    def __init__(self, judge: Judge, r: Outcome, port: Outcome) -> None:
+        self._judge = judge
+        self.authors = author_of(r), author_of(port)
+
+    def lines(self, side: int, shown: Iterable[tuple[int, Shown]]) -> list[Line]:
+        pieces = [Piece(one.text, one.code, owner) for owner, one in shown]
+        return read_lines(pieces, self.authors[side], self.authors[1 - side])
+
+    def tolerance_of(self, name: str) -> Tolerance:
+        settings = self._judge.settings
+        rule = settings.rule("tolerances", name) or settings.rule("deviations", name)
+        return rule.tolerance if rule and rule.tolerance else settings.tolerance
+
+    def judge_text(self, name: str, r: Sequence[Shown], port: Sequence[Shown], how: str, place: Place | None) -> None:
+        """Two files of text."""
+        theirs, ours = (self.lines(side, ((0, one) for one in shown)) for side, shown in enumerate((r, port)))
+        if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
+            self._judge.leave(name, r[0].place, f"It holds more than {MOST_NUMBERS:,} numbers. Write them as a table.")
+        elif not any(line.choices or any(not number.fixed for number in line.numbers) for line in theirs):
+            if {word for line in theirs for word in line.words} == {word for line in ours for word in line.words}:
+                self.record_same(name, r[0].place, place, how)
+            else:
+                self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
+        else:
+            matches = Matching(theirs, ours, [], {0: self.tolerance_of(name)}).matches
+            self.record(name, r[0].place, matches, self.words(theirs, ours), lambda owner: place, how)
+
+    def record_same(self, name: str, r: Place | None, port: Place | None, how: str) -> None:
+        self._judge.findings.append(Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port))
+
+    def words(self, theirs: Iterable[Line], ours: Sequence[Line]) -> list[tuple[Line, str, Line | None, str]]:
+        """The judgement of each of R's lines that has words from the data and no number."""
+        wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
+        return [(line, *match_words(line, ours)) for line in wordy]
+
+    def record(self, name, place, matches, words, place_of, how="printed words") -> None:  # type: ignore[no-untyped-def]
+        """One finding for all that a statement printed."""
+        judge = self._judge
+        if judge.settings.rule("ignore", name):
+            judge.leave(name, place, "")
+            return
+        wrong = [_difference(name, match) for match in matches if match.status == "differ"]
+        wrong += [f"{name}   {why}\n  R    {line.text}\n  port {other.text}" for line, status, other, why in words if status == "differ"]
+        missing = [match.r.line.text for match in matches if match.status == "missing"]
+        missing += [line.text for line, status, _, _ in words if status == "missing"]
+        if not wrong and missing:
+            judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}\n", missing[0])
+            return
+        if not wrong and any(match.status == "coarse" for match in matches):
+            judge.leave(name, place, TOO_COARSE)
+            return
+        paired = [match for match in matches if match.port]
+        first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)
+        owner = first.port.owner if first else next((other.owner for _, _, other, _ in words if other), None)
+        more = [f"  ({len(wrong)} of {len(matches) + len(words)} printed values differ)"] * (len(wrong) > _MOST_DETAILS)
+        rule = judge.settings.rule("deviations", name)
+        finding = Finding(
+            name,
+            "differ" if wrong else "agree",
+            min(_digits([match for match in paired if match.status == "differ"] if wrong else paired), default=0.0 if wrong else ALL_DIGITS),
+            self.tolerance_of(name),
+            "\n".join(wrong[:_MOST_DETAILS] + more),
+            AS_ROUNDED,
+            port_value=[match.port.value for match in paired] or None,
+            r_value=[match.r.value for match in paired] or None,
+            pairing=how,
+            size=len(matches) + len(words),
+            r_place=place,
+            port_place=None if owner is None else place_of(owner),
+        )
+        if rule and (wrong or rule.tolerance):
+            verdict = "differ" if wrong and rule.tolerance else "agree"
+            finding = replace(finding, verdict=verdict, reason=rule.reason, deviation=True)
+        judge.findings.append(finding)
+
+
+def _digits(matches: Iterable[Match]) -> Iterator[float]:
+    """The digits that two numbers share, and no more than both show."""
+    for match in matches:
+        if match.port:
+            r, port = match.r, match.port
+            shown = min(r.significant, port.significant, ALL_DIGITS)
+            if match.status == "agree":
+                yield shown if r.value % 1 else ALL_DIGITS
+            else:
+                error = abs(port.value - r.value) / abs(r.value) if r.value else math.inf
+                yield min(shown, to_digits(error if math.isfinite(error) else math.inf))
+
+
+def _difference(name: str, match: Match) -> str:
+    r, port = match.r, match.port
+    assert port is not None
+    lines = [f"{name}   R {r.text}   port {port.text}", f"  R    {r.line.text}", f"  port {port.line.text}"]
+    return "\n".join(lines + [f"  {match.why}"] * bool(match.why))
+
+
+def by_owner(matches: Iterable[Match]) -> dict[int, list[Match]]:
+    groups: dict[int, list[Match]] = defaultdict(list)
+    for match in matches:
+        groups[match.r.owner].append(match)
+    return groups

@@ -1,0 +1,133 @@
+"""The child process that runs a port as ``__main__``, and saves what it did.
+
+It imports no library before the port does, since a port may set one up first.
+"""
+
+import ast
+import builtins
+import json
+import os
+import pickle
+import platform
+import random
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rparity.scripts.python.displays import Displays, TablesAsText, is_figure, packed
+from rparity.scripts.python.effects import Effects
+from rparity.scripts.python.syntax import entry_points, parse_cell
+
+_SHOW, _LOCALS = "__rparity_show__", "__rparity_locals__"
+
+
+def _keeping_locals(tree: ast.Module, names: set[str]) -> None:
+    """A port may do all its work inside ``main()``, so its variables are noted when that returns."""
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and node.name in names and "jit" not in ast.dump(ast.Tuple(node.decorator_list)):
+            (note,) = ast.parse(f"{_LOCALS}({node.name!r}, locals())").body
+            kept = ast.get_docstring(node) is not None
+            guard = ast.Try(node.body[kept:] or [ast.Pass()], [], [], [note])
+            node.body[kept:] = [ast.copy_location(guard, node.body[-1])]
+
+
+def _showing_last(tree: ast.Module, source: str) -> None:
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        rest = source.split("\n")[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :]
+        if not rest.lstrip().startswith(b";"):
+            last.value = ast.copy_location(ast.Call(ast.Name(_SHOW, ast.Load()), [last.value], []), last.value)
+
+
+def _run(script: Path, cells: list[dict[str, Any]], namespace: dict[str, Any], displays: Displays) -> None:
+    names = [f"{script} cell {cell['number']}" if cell["number"] else str(script) for cell in cells]
+    trees = [parse_cell(cell["source"], name) for cell, name in zip(cells, names, strict=True)]
+    if not cells:
+        names, trees, cells = [str(script)], [ast.parse(script.read_bytes(), script)], [{}]
+    working = entry_points(trees)
+    for name, tree, cell in zip(names, trees, cells, strict=True):
+        _keeping_locals(tree, working)
+        if cell.get("shows_last"):
+            _showing_last(tree, cell["source"])
+        displays.hidden = cell.get("hidden", False)
+        code = compile(ast.fix_missing_locations(TablesAsText().visit(tree)), name, "exec", dont_inherit=True)
+        try:
+            exec(code, namespace)
+        except Exception:
+            if not cell.get("may_fail"):
+                raise
+
+
+def _variables(namespace: dict[str, Any]) -> dict[str, bytes]:
+    return {
+        name: packed(value)
+        for name, value in namespace.items()
+        if not (name.startswith("_") or isinstance(value, ModuleType | type) or is_figure(value))
+        and not (callable(value) and hasattr(value, "__name__"))
+    }
+
+
+def _without_ipython(display: Any) -> None:
+    """A notebook imports ``display`` from IPython, which need not be installed here and would not tell us."""
+    module = ModuleType("IPython.display")
+    vars(module).update(display=display, __getattr__=lambda name: lambda data=None, *more, **options: data)
+    vars(module)["__path__"] = []
+    package = ModuleType("IPython")
+    vars(package).update(display=module, get_ipython=lambda: None, version_info=(9, 0, 0), __path__=[])
+    sys.modules.update({"IPython": package, "IPython.display": module})
+
+
+def _main(scratch: Path, script: Path) -> None:
+    copy = f"{scratch}/copy"
+    cells = json.loads((scratch / "cells.json").read_bytes())
+    effects = Effects(copy)
+    displays = Displays(effects)
+    display = displays.install()
+    scopes: dict[str, dict[str, Any]] = {}
+    vars(builtins).update({_SHOW: display, _LOCALS: lambda name, values: scopes.update({name: dict(values)})})
+    if cells:
+        vars(builtins)["display"] = display
+        _without_ipython(display)
+
+    main = ModuleType("__main__")
+    main.__file__ = str(script)
+    sys.modules["__main__"], sys.argv = main, sys.argv[2:]
+    # A project that is installed for development is imported from the copy too.
+    ours = str(Path(__file__).parents[3])
+    inside = {entry: copy + entry for entry in sys.path if entry != ours and "site-packages" not in entry}
+    moved = {entry: path for entry, path in inside.items() if os.path.isdir(path) and os.path.realpath(path) == path}
+    sys.path[:] = [str(script.parent), *(moved.get(entry, entry) for entry in sys.path)]
+    sys.dont_write_bytecode = True
+    sys.addaudithook(effects.note)
+    process, state = os.getpid(), random.getstate()
+    try:
+        _run(script, cells, vars(main), displays)
+    except SystemExit as ending:
+        if ending.code not in (None, 0):
+            raise
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and not effects.is_own(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        traceback.print_exception(error.with_traceback(frames))
+        sys.exit(1)
+    if os.getpid() != process:
+        return
+    modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+    record = {
+        "effects": {name: list(getattr(effects, name)) for name in ("read", "written", "listed", "reasons")},
+        "modules": [file for names in modules if effects.is_own(file := str(names.get("__file__")))],
+        "versions": {
+            str(names.get("__name__")): version for names in modules if isinstance(version := names.get("__version__"), str)
+        },
+        "Python": platform.python_version(),
+        "drew_random": random.getstate() != state,
+        "events": displays.events,
+        "scopes": {name: _variables(values) for name, values in {**scopes, "": vars(main)}.items()},
+    }
+    (scratch / "record").write_bytes(pickle.dumps(record, pickle.HIGHEST_PROTOCOL))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]), Path(sys.argv[2]).absolute())

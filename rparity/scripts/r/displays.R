@@ -1,0 +1,60 @@
+# Evaluates to a function that starts noting what the project's own code prints, and where in the output.
+# Its stand-ins are in the Autoloads environment, which a script searches before base and a package never does.
+# Their parent is base's namespace, so that print() still finds the methods that a script defines.
+local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
+  events <- list()
+  objects <- 0L
+  hidden <- FALSE
+  offset <- function() {
+    flush(getConnection(1L))
+    file.size(output)
+  }
+  last <- 0
+
+  note <- function(start, call, ...) {
+    last <<- offset()
+    if (hidden || length(events) >= 20000L || (last == start && !"said" %in% names(list(...)))) return()
+    key <- paste(deparse(call, 500L, nlines = 3L, control = NULL), collapse = "")
+    events[[length(events) + 1L]] <<- list(start = start, end = last, step = step(), key = key, ...)
+  }
+  note_object <- function(start, call, value) {
+    is_text <- inherits(value, c("knitr_kable", "knit_asis", "glue", "xtable")) ||
+      (is.character(value) && is.null(dim(value)) && is.null(names(value)))
+    if (is_text || is.function(value) || is.language(value) || objects >= 2000L) return(note(start, call))
+    objects <<- objects + 1L
+    # A data.table is changed in place by later statements.
+    note(start, call, value = list(if (inherits(value, "data.table")) data.table::copy(value) else value))
+  }
+  writing <- function(write) function(...) {
+    list(...)
+    start <- offset()
+    write(...)
+    note(start, sys.call())
+    invisible()
+  }
+  stand_ins <- list(
+    cat = writing(base::cat),
+    writeLines = writing(base::writeLines),
+    print = function(x, ...) {
+      force(x)
+      start <- offset()
+      result <- withVisible(base::print(x, ...))
+      # A print method of the project's own has noted its text.
+      if (last <= start) note_object(start, sys.call(), x)
+      if (result$visible) result$value else invisible(result$value)
+    },
+    message = function(...) {
+      call <- sys.call()
+      withCallingHandlers(base::message(...), message = function(said) note(offset(), call, said = conditionMessage(said)))
+    }
+  )
+  list2env(stand_ins, as.environment("Autoloads"))
+
+  list(
+    offset = offset,
+    # R has printed a top-level value by the time that it tells us. What it printed follows all that we noted.
+    shown = function(value, since) note_object(max(last, since), quote(visible), value),
+    hide = function(now) hidden <<- now,
+    events = function() events
+  )
+})
