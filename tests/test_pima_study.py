@@ -10,7 +10,7 @@ STUDY = Path(__file__).parents[1] / "examples" / "pima"
 RESULTS = {
     "fit.coefficients",
     "logistic.coefficients",
-    "odds_ratios",
+    "odds_ratios.OR",
     "interaction_p",
     "corrected_indexes",
     "corrected_curve",

@@ -21,7 +21,9 @@ digits_option = click.option(
     type=click.FloatRange(0, 17, min_open=True),
     help="The significant digits that must agree.  [default: 6, and whole numbers exactly]",
 )
-rscript_option = click.option("--rscript", metavar="PATH", help="The Rscript of any R, to run in place of a pinned one.")
+rscript_option = click.option(
+    "--rscript", metavar="PATH", help="The Rscript of any R, to run in place of a pinned one."
+)
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
@@ -51,7 +53,11 @@ def reports_audit(run: Callable[..., "Audit"]) -> Callable[..., None]:
             return Audit(name, (Section(name, "", (Finding("run", "error", detail=detail),)),))
 
         # An earlier run's files must not stand for this one, even if this one is killed.
-        old = {kind: path for kind, path in {"html": html, "json": json, "junit": junit}.items() if path and path.is_file()}
+        old = {
+            kind: path
+            for kind, path in {"html": html, "json": json, "junit": junit}.items()
+            if path and path.is_file()
+        }
         if old:
             save_audit(failure("The run has not finished."), **old)
         signal.signal(signal.SIGTERM, signal.default_int_handler)

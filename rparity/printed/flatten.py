@@ -36,7 +36,9 @@ def decimals_of(values: np.ndarray, declared: Declared) -> np.ndarray:
     return np.zeros(values.shape)
 
 
-def lines_of(value: Any, owner: int, title: frozenset[str], declared: Declared, path: str = "") -> Iterator[Line]:
+def lines_of(
+    value: Any, owner: int, title: frozenset[str], declared: Declared, path: str = ""
+) -> Iterator[Line]:
     """A line for each row of each table in a value made of dictionaries, lists, arrays and frames."""
     if isinstance(value, Mapping):
         for name, part in value.items():
@@ -57,7 +59,11 @@ def _as_table(value: Any) -> pd.DataFrame | None:
         return pd.DataFrame(value, columns=[""] * value.shape[1])
     if isinstance(value, list | np.ndarray | pd.api.extensions.ExtensionArray):
         return pd.DataFrame({"": value.ravel() if isinstance(value, np.ndarray) else value})
-    return pd.DataFrame({"": [value]}) if isinstance(value, numbers.Number | str | np.generic | datetime.date) else None
+    return (
+        pd.DataFrame({"": [value]})
+        if isinstance(value, numbers.Number | str | np.generic | datetime.date)
+        else None
+    )
 
 
 def _as_number(cell: Any) -> float | None:
@@ -70,9 +76,13 @@ def _as_number(cell: Any) -> float | None:
     return float(cell) if isinstance(cell, numbers.Real | np.bool_) else None
 
 
-def _rows(table: pd.DataFrame, owner: int, title: frozenset[str], declared: Declared, path: str) -> Iterator[Line]:
+def _rows(
+    table: pd.DataFrame, owner: int, title: frozenset[str], declared: Declared, path: str
+) -> Iterator[Line]:
     cells = table.astype(object).to_numpy()
-    values = np.array([[_as_number(cell) for cell in row] for row in cells], dtype=object).reshape(cells.shape)
+    values = np.array([[_as_number(cell) for cell in row] for row in cells], dtype=object).reshape(
+        cells.shape
+    )
     places = [decimals_of(column.astype(float), declared) for column in values.T]
     index = table.index
     is_counted = index.dtype.kind in "iu" and index.name is None
@@ -81,9 +91,19 @@ def _rows(table: pd.DataFrame, owner: int, title: frozenset[str], declared: Decl
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
         texts += [str(cell) for cell, value in zip(cells[i], values[i], strict=True) if value is None]
         row = words_of(" ".join(texts))
-        shown = " ".join([path, *texts, *(f"{value:.7g}" for value in values[i] if value is not None)]).strip()
-        named = frozenset(words_of(f"{path} {' '.join(map(str, [*table.columns, *filter(None, index.names)]))}"))
-        line = Line(shown, owner, frozenset(words_of(shown)), tuple(w for w in row if not w[0].isdigit()), title | named)
+        shown = " ".join(
+            [path, *texts, *(f"{value:.7g}" for value in values[i] if value is not None)]
+        ).strip()
+        named = frozenset(
+            words_of(f"{path} {' '.join(map(str, [*table.columns, *filter(None, index.names)]))}")
+        )
+        line = Line(
+            shown,
+            owner,
+            frozenset(words_of(shown)),
+            tuple(w for w in row if not w[0].isdigit()),
+            title | named,
+        )
         keys: list[str] = []
         for j, value in enumerate(values[i]):
             if value is None:

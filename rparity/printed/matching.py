@@ -41,7 +41,11 @@ def _scales(r: Number, port: Number) -> tuple[float, ...]:
 
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
     if not (math.isfinite(r.value) and math.isfinite(port.value)):
-        return "agree" if r.value == port.value or (r.value != r.value and port.value != port.value) else "differ"
+        return (
+            "agree"
+            if r.value == port.value or (r.value != r.value and port.value != port.value)
+            else "differ"
+        )
     for scale in _scales(r, port):
         value, place = port.value * scale, port.place * scale
         gap = abs(value - r.value)
@@ -72,7 +76,9 @@ class _Pool:
         self._odd = [number for number in numbers if not math.isfinite(number.value) or number.bound]
         self._by_place: dict[float, list[Number]] = defaultdict(list)
         for number in sorted((n for n in numbers if math.isfinite(n.value)), key=lambda number: number.value):
-            self._by_place[10.0 ** math.ceil(math.log10(number.place)) if number.place else 0.0].append(number)
+            self._by_place[10.0 ** math.ceil(math.log10(number.place)) if number.place else 0.0].append(
+                number
+            )
         self._by_label: dict[str, list[Number]] = defaultdict(list)
         for number in numbers:
             for word in number.labels:
@@ -85,7 +91,10 @@ class _Pool:
         for scale in scales if math.isfinite(r.value) else ():
             for place, numbers in self._by_place.items():
                 reach = max(place, scale * (r.place + tolerance.atol + 10**-tolerance.digits * abs(r.value)))
-                start, end = (bisect.bisect(numbers, scale * r.value + side * reach, key=lambda n: n.value) for side in (-1.01, 1.01))
+                start, end = (
+                    bisect.bisect(numbers, scale * r.value + side * reach, key=lambda n: n.value)
+                    for side in (-1.01, 1.01)
+                )
                 found.update(numbers[max(0, start - 1) : min(end, start + _MOST_CANDIDATES)])
         return found
 
@@ -102,7 +111,9 @@ class _Pool:
 class Matching:
     """``spare`` lines may supply a partner, but nothing in them needs explaining."""
 
-    def __init__(self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]) -> None:
+    def __init__(
+        self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]
+    ) -> None:
         self._tolerances = tolerances
         self._wanted = [number for line in r for number in line.numbers if not number.fixed]
         self._offered = [number for line in port for number in line.numbers if not number.fixed]
@@ -142,7 +153,9 @@ class Matching:
         equal = [
             (r, port)
             for r in self._wanted
-            for port in sorted(self._pool.near(r, self._tolerances[r.owner]), key=self._pool.order.__getitem__)
+            for port in sorted(
+                self._pool.near(r, self._tolerances[r.owner]), key=self._pool.order.__getitem__
+            )
             if self._status(r, port) != "differ"
         ]
         equal = self._ranked(equal)
@@ -152,20 +165,27 @@ class Matching:
         lines = {(r.line, match.port.line) for r, match in self.found.items() if match.port}
         self._take((r, port) for r, port in equal if (r.line, port.line) in lines or score(r, port) >= ROW)
         weak = [(r, port) for r, port in equal if r not in self.found and port not in self._taken]
-        self._take((r, port) for r, port in weak if port in self._is_offered and not self._has_better(r, port))
+        self._take(
+            (r, port) for r, port in weak if port in self._is_offered and not self._has_better(r, port)
+        )
         self._undo_swaps()
         self._take(self._ranked((r, port) for r in self._left() for port in self._likes(r, lines)))
         for r, port in sure:
             # R may print one number twice.
-            if r not in self.found and port in self._taken and self._taken[port].value == r.value and (
-                is_telling(r) or score(r, port) >= NEAR
+            if (
+                r not in self.found
+                and port in self._taken
+                and self._taken[port].value == r.value
+                and (is_telling(r) or score(r, port) >= NEAR)
             ):
                 self.found[r] = Match(r, "agree", port)
         for r in self._left():
             # A key may be a number on one side and a row's or column's label on the other.
             others = (self.found.get(other) for other in r.line.numbers if other is not r)
             beside = {word for match in others if match and match.port for word in match.port.labels}
-            if f"{r.value:.15g}" in beside or (not beside and _is_header(r.line) and f"{r.value:.15g}" in self._words):
+            if f"{r.value:.15g}" in beside or (
+                not beside and _is_header(r.line) and f"{r.value:.15g}" in self._words
+            ):
                 self.found[r] = Match(r, "agree")
         if len(left := self._left()) == len(self.unexplained):
             self._take(zip(left, self.unexplained, strict=True))
@@ -182,14 +202,20 @@ class Matching:
         return any(score(r, other) >= max(NEAR, score(r, port) + ROW) for other in self._free(r))
 
     def _likes(self, r: Number, lines: set[tuple[Line, Line]]) -> Iterator[Number]:
-        return (port for port in self._free(r) if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR))
+        return (
+            port
+            for port in self._free(r)
+            if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR)
+        )
 
     def _undo_swaps(self) -> None:
         for r in list(self.found):
             if (match := self.found[r]).status == "differ" or (port := match.port) is None:
                 continue
             now = score(r, port)
-            for other in sorted(self._pool.alike(r), key=lambda other: (-score(r, other), self._pool.order[other])):
+            for other in sorted(
+                self._pool.alike(r), key=lambda other: (-score(r, other), self._pool.order[other])
+            ):
                 if score(r, other) <= now + _MARGIN:
                     break
                 if other not in self._is_offered or self._status(r, other) != "differ":
@@ -197,7 +223,11 @@ class Matching:
                 why = f"The port has R's value under other words: {port.line.text}"
                 if (rival := self._taken.get(other)) is None:
                     near = {word for word, weight in r.labels.items() if weight == NEAR}
-                    if near and all(other.labels.get(word) == NEAR for word in near) and not near <= port.labels.keys():
+                    if (
+                        near
+                        and all(other.labels.get(word) == NEAR for word in near)
+                        and not near <= port.labels.keys()
+                    ):
                         del self._taken[port]
                         self._pair(r, other, why)
                         break
@@ -221,7 +251,11 @@ def conflict(r: Line, port: Line) -> str:
 
     def own(line: Line, other: Line) -> list[str]:
         known = other.words | other.around
-        return [word for word in line.choices if word not in other.choices and (word not in known or _is_phrase(word, other))]
+        return [
+            word
+            for word in line.choices
+            if word not in other.choices and (word not in known or _is_phrase(word, other))
+        ]
 
     theirs, ours = own(r, port), own(port, r)
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
@@ -236,8 +270,17 @@ def match_words(line: Line, port: Sequence[Line]) -> tuple[Status, Line | None, 
     """Judge a line of R's that has no number, but words that depend on the data."""
     typed = line.words - {word for choice in line.choices for word in choice.split()}
     wanted = set(line.choices)
-    best = max(port, key=lambda other: (len(typed & other.words), len(wanted & {*other.choices, *other.words})), default=None)
-    if best and 2 * len(typed & best.words) >= len(typed) and (typed or wanted & best.words) and (why := conflict(line, best)):
+    best = max(
+        port,
+        key=lambda other: (len(typed & other.words), len(wanted & {*other.choices, *other.words})),
+        default=None,
+    )
+    if (
+        best
+        and 2 * len(typed & best.words) >= len(typed)
+        and (typed or wanted & best.words)
+        and (why := conflict(line, best))
+    ):
         return "differ", best, why
     printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
     return ("agree", best, "") if wanted <= printed else ("missing", None, "")

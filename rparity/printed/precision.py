@@ -34,7 +34,9 @@ class Declared:
                 significant.add(int(count or bare) + (kind in ("e", "E")))
         for call in _ROUNDING.finditer(code):
             if call[1] in ("round", "around", "signif"):
-                given = _last_argument(code, call.end(), is_method=code[call.start() - 1 : call.start()] == ".")
+                given = _last_argument(
+                    code, call.end(), is_method=code[call.start() - 1 : call.start()] == "."
+                )
                 (significant if call[1] == "signif" else decimals).update(given)
             elif call[1] in ("formatC", "format.pval"):
                 significant.add(4)

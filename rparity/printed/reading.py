@@ -27,6 +27,10 @@ _FURNITURE = re.compile(
 )
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
+# A library prints to a precision of its own choosing, so its digits are taken as they are shown.
+_OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
+_LIBRARY_TEXT = re.compile(r"capture\.output|kable|summary|tabulate|\.to_\w+\(|toString|format\.pval|xtable")
+_TAKEN_AS_SHOWN = 5
 _EPOCH = date(1970, 1, 1)
 NEAR, ROW, FAR = 2.0, 1.0, 0.5
 
@@ -88,15 +92,9 @@ class Author:
         self.literals = set(literals)
         self.words = {word for text in self.literals for word in words_of(text)}
         self.choices = set(choices)
-        self.fixed = {key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))}
-        self._by_statement: dict[str, Declared] = {}
-
-    def declared_by(self, statement: str) -> Declared:
-        """A statement that rounds all that it prints settles the matter. Otherwise any rounding may apply."""
-        if statement not in self._by_statement:
-            own = Declared.by(statement)
-            self._by_statement[statement] = Declared(*(a | b for a, b in zip(vars(own).values(), vars(self.declared).values(), strict=True)))
-        return self._by_statement[statement]
+        self.fixed = {
+            key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))
+        }
 
 
 def _sides(text: str, start: int, end: int) -> tuple[tuple[str, str, str], ...]:
@@ -141,18 +139,29 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     shown = float(f"1e{power - len(digits.partition('.')[2])}")
     # A trailing zero was printed on purpose.
     is_padded = "." in digits and digits.endswith("0") and not digits.endswith(".0")
-    place = shown if is_padded else author.declared_by(piece.code).last_place(value, shown)
-    return Number(value, text, line, piece.owner, place, {}, (found["bound"] or "")[:1], bool(found["percent"]))
+    is_long = len(digits.replace(".", "").strip("0")) >= _TAKEN_AS_SHOWN
+    is_plain = _OWN_TEXT.search(piece.code) and not _LIBRARY_TEXT.search(piece.code)
+    is_doubtful = not (is_padded or is_long) and (is_plain or "." not in digits)
+    place = author.declared.last_place(value, shown) if is_doubtful else shown
+    return Number(
+        value, text, line, piece.owner, place, {}, (found["bound"] or "")[:1], bool(found["percent"])
+    )
 
 
 def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[Line]:
     """The lines of a printout. ``other`` is the author of the one that it will be compared with."""
-    phrases = sorted((author.choices | other.choices) & author.literals & other.literals, key=len, reverse=True)
-    chosen = re.compile("|".join(rf"(?<!\w){re.escape(p.strip())}(?!\w)" for p in phrases if words_of(p)) or "(?!)")
+    phrases = sorted(
+        (author.choices | other.choices) & author.literals & other.literals, key=len, reverse=True
+    )
+    chosen = re.compile(
+        "|".join(rf"(?<!\w){re.escape(p.strip())}(?!\w)" for p in phrases if words_of(p)) or "(?!)"
+    )
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
     for parts in _lines(pieces):
-        text = _FURNITURE.sub(lambda found: " " * len(found[0]), "".join(part.text for part in parts).expandtabs(1))
+        text = _FURNITURE.sub(
+            lambda found: " " * len(found[0]), "".join(part.text for part in parts).expandtabs(1)
+        )
         if not re.search(r"\w", text):
             header = header if text.strip() else ""
             continue
@@ -160,14 +169,18 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         spans = []
         for found in _NUMBER.finditer(text):
             ends = (sum(len(part.text) for part in parts[: i + 1]) for i in range(len(parts)))
-            piece = next((part for part, end in zip(parts, ends, strict=True) if found.start() < end), parts[-1])
+            piece = next(
+                (part for part, end in zip(parts, ends, strict=True) if found.start() < end), parts[-1]
+            )
             if number := _number(found, line, piece, author):
                 number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
                 line.numbers.append(number)
                 spans.append(found.span())
         typed = set(words_of(" ".join(part.code for part in parts)))
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
-        from_data = [word for word in rest if word not in typed and (word not in author.words or word in other.words)]
+        from_data = [
+            word for word in rest if word not in typed and (word not in author.words or word in other.words)
+        ]
         line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
         line.around = heading | previous
         _label(line, text, spans, header)
@@ -199,7 +212,9 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
         number.label(words_of(text[end:].partition(",")[0])[:1] if position == len(own) - 1 else (), ROW)
         # A row often starts with its key, such as a week or a dose.
         for key, _ in own[: min(position, 2)]:
-            number.label([f"{key.value:.15g}"] * (key.value % 1 == 0 or key is own[0][0] and len(key.text) < 5), ROW)
+            number.label(
+                [f"{key.value:.15g}"] * (key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5)), ROW
+            )
         if is_row and header:
             number.label(_above(header, text, start, end), NEAR)
     for leader, numbers in runs.items():

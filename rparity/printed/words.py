@@ -40,7 +40,9 @@ _SAME = {
     "proportion": "prop",
 }
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
-_FILLERS = frozenset(["to", "and", "of", "the", "is", "was", "were", "are", "with", "for", "in", "at", "by", "on"])
+_FILLERS = frozenset(
+    ["to", "and", "of", "the", "is", "was", "were", "are", "with", "for", "in", "at", "by", "on"]
+)
 
 
 @lru_cache(maxsize=1 << 14)

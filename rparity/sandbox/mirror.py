@@ -165,7 +165,9 @@ class Mirror:
             try:
                 fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
             except BlockingIOError:
-                raise MirrorError(f"Copying {path} took longer than the system lets a program wait.") from None
+                raise MirrorError(
+                    f"Copying {path} took longer than the system lets a program wait."
+                ) from None
 
     def finish(self) -> tuple[list[Path], list[Path]]:
         """The files that were written and those that were deleted, by their paths outside the copy."""
@@ -196,6 +198,8 @@ def _is_wanted(descriptor: int) -> bool:
 def _spellings(paths: list[Path]) -> re.Pattern[bytes]:
     """Matches a path where it begins a quoted text or a setting's value, written in full or from ``~``."""
     home = Path.home()
-    short = [Path("~", path.relative_to(home)) for path in paths if path.is_relative_to(home) and path != home]
+    short = [
+        Path("~", path.relative_to(home)) for path in paths if path.is_relative_to(home) and path != home
+    ]
     choices = b"|".join(re.escape(bytes(path)) for path in (*paths, *short))
     return re.compile(rb"""(?<![^"'=\s])(?:%b)(?![^/"'\\\s])""" % (choices or b"(?!)"))

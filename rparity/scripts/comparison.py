@@ -36,9 +36,14 @@ class Comparison:
             self.converged = self.rerun(Rerun(tightened=True)) if self._iterates else None
             judge = self.judged(self.in_port) if self.converged else judge
         for file in borrowed:
-            judge.findings = [finding for finding in judge.findings if not f"{finding.name}.".startswith(f"{file}.")]
-            advice = f"If it is data for both, add to [tool.rparity.compare] in pyproject.toml:\n{as_setting('shared', file)}"
-            judge.findings.append(Finding(file, "unchecked", detail=f"The port needs this file, which R writes. {advice}"))
+            judge.findings = [
+                finding for finding in judge.findings if not f"{finding.name}.".startswith(f"{file}.")
+            ]
+            detail = (
+                "The port needs this file, which R writes. If it is data for both, add to "
+                f"[tool.rparity.compare] in pyproject.toml:\n{as_setting('shared', file)}"
+            )
+            judge.findings.append(Finding(file, "unchecked", detail=detail))
         self.findings = tuple(judge.findings)
         self.notes += judge.notes
 
@@ -51,7 +56,11 @@ class Comparison:
             waiting = self.analysis.start(), self.port.start()
             return waiting[0](), waiting[1]()
         in_r = self.analysis.run()
-        given = {_path(self.port.setup, f.name): f.path for f in in_r.written if self.settings.rule("shared", f.name)}
+        given = {
+            _path(self.port.setup, f.name): f.path
+            for f in in_r.written
+            if self.settings.rule("shared", f.name)
+        }
         self.port = replace(self.port, given=given)
         return in_r, self.port.run()
 
@@ -61,7 +70,9 @@ class Comparison:
         if not (seen := sorted(answers.intersection(self.in_port.read) - set(self.in_r.read))):
             return []
         paths = [_path(self.port.setup, name) for name in seen]
-        if self.in_port.effects or not all(any(map(path.is_relative_to, self.port.setup.copied)) for path in paths):
+        if self.in_port.effects or not all(
+            any(map(path.is_relative_to, self.port.setup.copied)) for path in paths
+        ):
             return seen
         without = replace(self.port, hidden=paths)
         try:
@@ -87,13 +98,19 @@ class Comparison:
             return None
 
     def r_values(self, outcome: Outcome | None) -> dict[str, Any] | None:
-        return outcome and values_of(judge_outcomes(outcome, self.in_port, self.settings).findings, "r_value")
+        return (
+            None
+            if outcome is None
+            else values_of(judge_outcomes(outcome, self.in_port, self.settings).findings, "r_value")
+        )
 
     def section(self) -> Section:
         r, port = self.analysis.setup, self.port.setup
         own = [r.name_of(r.script), port.name_of(port.script)]
         sources = {**self.in_r.sources, **self.in_port.sources}
-        port_code = "\n\n".join(text for name, text in sources.items() if name.partition(" cell ")[0] == own[1])
+        port_code = "\n\n".join(
+            text for name, text in sources.items() if name.partition(" cell ")[0] == own[1]
+        )
         return Section(
             f"{r.script.name} and {port.script.name}",
             "",
@@ -152,11 +169,18 @@ def values_of(findings: Iterable[Finding], side: str) -> dict[str, Any]:
 
 
 def checksums(setup: Setup, names: Sequence[str]) -> dict[str, str]:
-    return {name: sha256_of(setup.root / name) for name in dict.fromkeys(names) if (setup.root / name).is_file()}
+    return {
+        name: sha256_of(setup.root / name) for name in dict.fromkeys(names) if (setup.root / name).is_file()
+    }
 
 
 def compare_scripts(
-    analysis: RScript, port: PythonScript, settings: Settings, *, noise: bool = False, keep: Path | None = None
+    analysis: RScript,
+    port: PythonScript,
+    settings: Settings,
+    *,
+    noise: bool = False,
+    keep: Path | None = None,
 ) -> Audit:
     """Run both, and account for every result of R's. What the scripts wrote is saved in ``keep``."""
     comparison = Comparison(analysis, port, settings)

@@ -93,8 +93,11 @@ def _in_r(value: Any) -> str:
         return f"list({', '.join(f'{_in_r(str(name))} = {_in_r(part)}' for name, part in value.items())})"
     if isinstance(value, list):
         kinds = {float if type(part) is int else type(part) for part in value}
-        return f"{'c' if len(kinds) == 1 and not kinds & {list, dict} else 'list'}({', '.join(map(_in_r, value))})"
-    return json.dumps(value.isoformat() if isinstance(value, datetime.date) else str(value), ensure_ascii=False)
+        maker = "c" if len(kinds) == 1 and not kinds & {list, dict} else "list"
+        return f"{maker}({', '.join(map(_in_r, value))})"
+    return json.dumps(
+        value.isoformat() if isinstance(value, datetime.date) else str(value), ensure_ascii=False
+    )
 
 
 def _options(front: dict[str, Any], chunk: _Chunk) -> dict[str, Any]:
@@ -108,12 +111,14 @@ def as_r_script(path: Path) -> str:
     """The document's code, each line where it was. ``r/document.R`` defines ``.chunk`` and ``.inline``."""
     front, prose, chunks = _parts(path)
     code = [""] * len(prose)
-    for number, line in enumerate(prose):
-        if len(pieces := _INLINE["r"].split(line)) > 1:
+    for number, sentence in enumerate(prose):
+        if len(pieces := _INLINE["r"].split(sentence)) > 1:
             arguments = (f"{{{piece}}}" if i % 2 else _in_r(piece) for i, piece in enumerate(pieces))
             code[number] = f".inline({', '.join(arguments)})"
     if params := front.get("params"):
-        values = {name: v["value"] if isinstance(v, dict) and "value" in v else v for name, v in params.items()}
+        values = {
+            name: v["value"] if isinstance(v, dict) and "value" in v else v for name, v in params.items()
+        }
         code[0] = f'assign("params", {_in_r(values)}, "Autoloads")'
     labelled = {chunk.label: chunk for chunk in reversed(chunks)}
     for chunk in chunks:
@@ -122,14 +127,33 @@ def as_r_script(path: Path) -> str:
             continue
         line = chunk.first + 1
         if _CHILD.search(chunk.header) or "child" in chunk.options:
-            raise ScriptError(path.name, f"includes a child document at line {line}. Compare that one by itself.")
+            raise ScriptError(
+                path.name, f"includes a child document at line {line}. Compare that one by itself."
+            )
         if chunk.engine in ("python", "bash", "sh", "sql", "stan", "rcpp", "julia"):
-            raise ScriptError(path.name, f"has a {chunk.engine} chunk at line {line}, and only R chunks are run.")
+            raise ScriptError(
+                path.name, f"has a {chunk.engine} chunk at line {line}, and only R chunks are run."
+            )
         if chunk.engine == "r":
-            if reused := next((text for text in chunk.lines if text.strip(" <>") in labelled.keys() - {""} and "<<" in text), None):
-                raise ScriptError(path.name, f"reuses the chunk {reused.strip()} after line {line}, which only knitr can.")
-            given = ", ".join([*filter(None, [chunk.header]), *(f"{k} = {_in_r(v)}" for k, v in options.items())])
-            code[chunk.first : line + len(chunk.lines) + 1] = [".chunk({", *chunk.lines, f"}}{given and ', '}{given})"]
+            if reused := next(
+                (
+                    text
+                    for text in chunk.lines
+                    if text.strip(" <>") in labelled.keys() - {""} and "<<" in text
+                ),
+                None,
+            ):
+                raise ScriptError(
+                    path.name, f"reuses the chunk {reused.strip()} after line {line}, which only knitr can."
+                )
+            given = ", ".join(
+                [*filter(None, [chunk.header]), *(f"{k} = {_in_r(v)}" for k, v in options.items())]
+            )
+            code[chunk.first : line + len(chunk.lines) + 1] = [
+                ".chunk({",
+                *chunk.lines,
+                f"}}{given and ', '}{given})",
+            ]
     return "\n".join(code) + "\n"
 
 
@@ -153,7 +177,12 @@ def cells_of(path: Path) -> list[Cell]:
     try:
         cells = json.loads(path.read_bytes())["cells"]
         return [
-            Cell("".join(cell["source"]), number, True, "raises-exception" in cell.get("metadata", {}).get("tags", ()))
+            Cell(
+                "".join(cell["source"]),
+                number,
+                True,
+                "raises-exception" in cell.get("metadata", {}).get("tags", ()),
+            )
             for number, cell in enumerate(cells, 1)
             if cell["cell_type"] == "code"
         ] or [Cell("")]
@@ -170,7 +199,9 @@ def _python_chunks(path: Path) -> Iterator[Cell]:
     for number, line in enumerate(prose):
         if (chunk := starts.get(number)) and (options := _options(front, chunk)).get("eval") is not False:
             hidden = options.get("include") is False or options.get("results") == "hide"
-            yield Cell("\n" * (number + 1) + "\n".join(chunk.lines), None, True, options.get("error") is True, hidden)
+            yield Cell(
+                "\n" * (number + 1) + "\n".join(chunk.lines), None, True, options.get("error") is True, hidden
+            )
         elif len(pieces := _INLINE["python"].split(line)) > 1:
             arguments = (f"({piece})" if i % 2 else repr(piece) for i, piece in enumerate(pieces))
             yield Cell("\n" * number + f"print({', '.join(arguments)}, sep='')")

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.audit.run import judge
-from rparity.audit.suite import Case, Quantity, Suite
-from rparity.compare.tolerance import Tolerance
+from rparity.audit.suite import Case, Suite
 from rparity.errors import MissingPackage, RInterrupted
 from rparity.oracle import Answer, R
 from rparity.scripts.comparison import checksums, values_of
@@ -105,7 +103,9 @@ def drift_of_script(setup: Setup, profiles: tuple[str, str], settings: Settings)
         figures=after.figures,
         sources=after.sources,
     )
-    notes = (note.replace("in R:", f"in {profiles[0]}:").replace("the port", profiles[1]) for note in judge.notes)
+    notes = (
+        note.replace("in R:", f"in {profiles[0]}:").replace("the port", profiles[1]) for note in judge.notes
+    )
     return Audit(f"{name} from {profiles[0]} to {profiles[1]}", (section,), (*notes, *settings.notes()))
 
 

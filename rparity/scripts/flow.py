@@ -11,7 +11,18 @@ from rparity.scripts.outcome import Statement
 _SORTS = {"arrange", "order", "sort", "setorder", "setorderv", "slice_max", "slice_min", "sort_by"}
 # After one of these, the order of the rows is the function's own affair again.
 _REGROUPS = {
-    *("summarise", "summarize", "reframe", "count", "aggregate", "merge", "tapply", "table", "xtabs", "split"),
+    *(
+        "summarise",
+        "summarize",
+        "reframe",
+        "count",
+        "aggregate",
+        "merge",
+        "tapply",
+        "table",
+        "xtabs",
+        "split",
+    ),
     *("dcast", "melt", "reshape", "pivot_longer", "lm", "glm", "quantile", "unique", "factor", "sample"),
 }
 # Sorting rows prepares for these, which then keep the order without anyone having asked for it.
@@ -90,7 +101,9 @@ class Flow:
 
     def at(self, place: Place) -> Statement | None:
         """The innermost statement on a line."""
-        around = [s for s in self.statements if s.place.file == place.file and s.place.line <= place.line <= s.end]
+        around = [
+            s for s in self.statements if s.place.file == place.file and s.place.line <= place.line <= s.end
+        ]
         return min(around, key=lambda s: (s.end - s.place.line, not s.text), default=None)
 
 

@@ -113,7 +113,9 @@ def _set_up(
     wanted = [project, script, *(path for path in (*named, *given) if not script.is_relative_to(path))]
     copied = _outermost(path for path in wanted if not _is_crowded(path))
     spelled = (Path(text).expanduser() for text in texts if text.startswith(("/", "~/")) and len(text) > 2)
-    outside = [path for path in spelled if not any(map(path.is_relative_to, copied)) and os.path.isdir(path.parent)]
+    outside = [
+        path for path in spelled if not any(map(path.is_relative_to, copied)) and os.path.isdir(path.parent)
+    ]
     return Setup(script, root, folder, tuple(arguments), copied, tuple(beside), tuple(outside), timeout)
 
 

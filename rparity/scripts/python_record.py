@@ -19,7 +19,9 @@ from rparity.scripts.traces import Traces
 
 _DRAWS = re.compile(r"\b(?:random|default_rng|RandomState|Rng|rvs|sample|shuffle|permutation|bootstrap)\b")
 _IMPORTED = re.compile(r"^\s*(?:from\s+(\w+)|import\s+(.+))", re.MULTILINE)
-_BARE_NAME = re.compile(r"(?:print|display)\((?:'[^']*', )?(\w+)(?:\.(?:round|to_string|to_markdown)\([^()]*\))*\)|(\w+)")
+_BARE_NAME = re.compile(
+    r"(?:print|display)\((?:'[^']*', )?(\w+)(?:\.(?:round|to_string|to_markdown)\([^()]*\))*\)|(\w+)"
+)
 _READERS = re.compile(r"read_|scan_|load|open$|Path$|ArgumentParser$|parse_args$")
 
 
@@ -43,7 +45,9 @@ class PythonRecord:
             effects=effects["reasons"],
         )
         code = "\n".join(outcome.sources.values())
-        imported = {word for line in _IMPORTED.findall(code) for word in re.findall(r"(?<!\.)\b\w+", " ".join(line))}
+        imported = {
+            word for line in _IMPORTED.findall(code) for word in re.findall(r"(?<!\.)\b\w+", " ".join(line))
+        }
         versions = {name: record["versions"][name] for name in sorted(imported & record["versions"].keys())}
         return replace(
             outcome,
@@ -52,13 +56,19 @@ class PythonRecord:
             drew_random=record["drew_random"] or bool(_DRAWS.search(code)),
             environment={
                 "Python": record["Python"],
-                "Python packages": {name: v for name, v in versions.items() if name not in sys.stdlib_module_names},
+                "Python packages": {
+                    name: v for name, v in versions.items() if name not in sys.stdlib_module_names
+                },
             },
         )
 
     def _statements(self, cells: Sequence[Cell]) -> Iterator[Statement]:
         script = self._setup.script
-        files = [file for file in (*self._modules, *[script] * (not cells)) if file.suffix != ".so" and file.is_file()]
+        files = [
+            file
+            for file in (*self._modules, *[script] * (not cells))
+            if file.suffix != ".so" and file.is_file()
+        ]
         trees = [(str(file), ast.parse(file.read_bytes())) for file in files]
         for cell in cells:
             name = f"{script} cell {cell.number}" if cell.number else str(script)
@@ -80,13 +90,18 @@ class PythonRecord:
                         yield name, Variable(Packed("Python", data), "context")
                     continue
                 role = self._role_of(name, writer)
-                yield name, Variable(Packed("Python", data), role, writer.place, sources=self._flow.sources(writer))
+                yield (
+                    name,
+                    Variable(Packed("Python", data), role, writer.place, sources=self._flow.sources(writer)),
+                )
 
     def _role_of(self, name: str, writer: Statement) -> Role:
         later = self._flow.statements[self._flow.number(writer) + 1 :]
         # Printing, drawing or saving a value leaves it as final as it was.
         users = [s for s in later if name in s.reads and s.scope == writer.scope and s.kind != "call"]
-        if writer.kind == "for" or (writer.loop and writer.kind == "assign" and name not in writer.reads and users):
+        if writer.kind == "for" or (
+            writer.loop and writer.kind == "assign" and name not in writer.reads and users
+        ):
             return "working" if all(s.unit == writer.unit for s in users) else "context"
         if users or (writer.calls and _READERS.match(writer.calls[-1])):
             return "context"
@@ -117,7 +132,13 @@ class PythonRecord:
                         yield Shown(" ".join(piece for piece, _ in pieces) + "\n", place, code=code)
                         continue
                     for piece, data in pieces:
-                        yield Shown(piece + "\n", place, Packed("Python", data), code, (bare[1] or bare[2]) if bare else "")
+                        yield Shown(
+                            piece + "\n",
+                            place,
+                            Packed("Python", data),
+                            code,
+                            (bare[1] or bare[2]) if bare else "",
+                        )
             elif event["pieces"]:
                 yield Shown(text(max(start, done), end), place, code=code)
             done = max(done, end)

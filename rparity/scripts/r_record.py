@@ -20,7 +20,7 @@ from rparity.values.node import Node
 _KINDS: dict[str, Kind] = {"<-": "assign", "=": "assign", "<<-": "global"}
 _EFFECTS = {
     "starts a program": r"system2?|shell|pipe|r_bg|exec_(wait|internal)",
-    "opens a network connection": r"download\.file|socketConnection|GET|POST|PUT|req_perform|curl\w*|s3\w+_object",
+    "opens a network connection": r"download\.file|socketConnection|GET|POST|PUT|req_perform|curl\w*",
     "opens a database": r"dbConnect|odbc(Driver)?Connect|dbPool|mongo",
     "deletes a file": r"unlink|file\.remove|(file|dir)_delete",
 }
@@ -127,12 +127,15 @@ class RRecord:
                 self._figures.append(name)
                 continue
             writer = self._roles.writer(name)
-            yield name, Variable(
-                packed,
-                self._roles.role_of(name),
-                writer.place if writer else None,
-                self._roles.columns_as_read(_entries(as_read[name]).items() if name in as_read else ()),
-                sorted_by=self._flow.sorted_by(writer),
+            yield (
+                name,
+                Variable(
+                    packed,
+                    self._roles.role_of(name),
+                    writer.place if writer else None,
+                    self._roles.columns_as_read(_entries(as_read[name]).items() if name in as_read else ()),
+                    sorted_by=self._flow.sorted_by(writer),
+                ),
             )
 
     def _shown(self) -> Iterator[Shown]:

@@ -99,16 +99,23 @@ class Roles:
         return writer.kind == "change" or name in writer.reads
 
     def _uses(self, name: str, step: int) -> bool:
-        """Looking up a function of the same name touches a variable too, and so does a check or save.image."""
-        own = [s for s in self.statements_of(step) if not (s.kind == "call" and s.calls[-1:] and s.calls[-1] in _CHECKS)]
+        """Looking up a function of its name touches a variable too, and so do checks and save.image."""
+        own = [
+            s
+            for s in self.statements_of(step)
+            if not (s.kind == "call" and s.calls[-1:] and s.calls[-1] in _CHECKS)
+        ]
         is_hidden = len(own) == 1 and own[0].calls == ("invisible",)
         units = {(s.place.file, s.unit) for s in own if not is_hidden}
         return any(s.scope or (s.place.file, s.unit) in units for s in self._mentions[name] if units)
 
     def _is_literal(self, name: str, writer: Statement, unit: Sequence[Statement]) -> bool:
         is_plain = len(unit) == 1 and writer.kind == "assign" and name in writer.targets
-        return is_plain and set(writer.calls) <= _LITERAL and not self.flow.sources(writer) and not (
-            set(writer.reads) - {"T", "F", "pi"} and "~" not in writer.calls
+        return (
+            is_plain
+            and set(writer.calls) <= _LITERAL
+            and not self.flow.sources(writer)
+            and not (set(writer.reads) - {"T", "F", "pi"} and "~" not in writer.calls)
         )
 
     def is_as_read(self, statement: Statement) -> bool:
@@ -122,7 +129,12 @@ class Roles:
         if calls and calls[-1] in _MACHINERY:
             return True
         clocks = {"Sys.time", "proc.time", "Sys.Date"}
-        return not clocks.isdisjoint(calls) and set(calls) <= clocks | _PLUMBING | {"format", "round", "difftime", "["}
+        return not clocks.isdisjoint(calls) and set(calls) <= clocks | _PLUMBING | {
+            "format",
+            "round",
+            "difftime",
+            "[",
+        }
 
     def is_aside(self, statement: Statement) -> bool:
         """Whether what it prints is a look at the data as read, or at the machine."""
@@ -130,7 +142,9 @@ class Roles:
         if self.is_machinery(statement) or not calls.isdisjoint({"str", "glimpse", "sessionInfo"}):
             return True
         writers = [self.flow.writer(name, statement) for name in statement.reads]
-        return calls <= _LOOKS and bool(writers) and all(w is not None and self.is_as_read(w) for w in writers)
+        return (
+            calls <= _LOOKS and bool(writers) and all(w is not None and self.is_as_read(w) for w in writers)
+        )
 
     def columns_as_read(self, steps: Iterable[tuple[str, int]]) -> frozenset[str]:
         return frozenset(name for name, step in steps if any(map(self.is_as_read, self.statements_of(step))))

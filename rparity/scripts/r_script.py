@@ -20,6 +20,9 @@ from rparity.scripts.r_record import RRecord, has_record
 from rparity.scripts.traces import Traces
 
 _NO_PACKAGE = re.compile(r"there is no package called\s+\W([\w.]+)")
+_STOPPED = re.compile(
+    r"^Error(?: in .*? :|:)\s+(.*?)\n(?:Calls|In addition|Backtrace|Execution halted)", re.M | re.S
+)
 
 
 @cache
@@ -84,7 +87,9 @@ class RScript:
     def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], Outcome]:
         """Start R, and return the function that waits for it."""
         setup = self.setup
-        replaced = {setup.script: as_r_script(setup.script)} if setup.script.suffix.lower() in DOCUMENTS else {}
+        replaced = (
+            {setup.script: as_r_script(setup.script)} if setup.script.suffix.lower() in DOCUMENTS else {}
+        )
         environment = {
             **self.rscript.environment,
             "R_PROFILE": f"{SCRATCH}/watch.R",
@@ -102,7 +107,9 @@ class RScript:
         def finish() -> Outcome:
             traces.remains = remains = run.wait()
             if remains.problem or not has_record(remains):
-                self._fail(remains.problem or "ended R before its results could be read.", remains.last_output())
+                self._fail(
+                    remains.problem or "ended R before its results could be read.", remains.last_output()
+                )
             return RRecord(setup, remains, traces).outcome()
 
         return finish
@@ -111,5 +118,9 @@ class RScript:
         name = self.setup.name_of(self.setup.script)
         if missing := _NO_PACKAGE.search(output.rpartition("Error")[2]):
             remedy = f"Run: rparity r add {missing[1]}" if self.rscript.profile else "Install it in that R."
-            raise MissingPackage(f"{name} needs the R package {missing[1]!r}, which is not installed. {remedy}")
-        raise ScriptError(name, problem, output)
+            raise MissingPackage(
+                f"{name} needs the R package {missing[1]!r}, which is not installed. {remedy}"
+            )
+        if stopped := _STOPPED.search(output):
+            problem = f"stopped: {' '.join(stopped[1].split())}"
+        raise ScriptError(name, problem.replace("failed with", "quit with"), output)

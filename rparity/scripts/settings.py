@@ -75,7 +75,10 @@ class Settings:
 def as_setting(table: str, name: str, **more: str) -> str:
     """An entry as the user would write it."""
     key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
-    fields = (f"{field} = {json.dumps(text, ensure_ascii=False)}" for field, text in {**more, "reason": "..."}.items())
+    fields = (
+        f"{field} = {json.dumps(text, ensure_ascii=False)}"
+        for field, text in {**more, "reason": "..."}.items()
+    )
     return f"{table}.{key} = {{ {', '.join(fields)} }}"
 
 

@@ -81,13 +81,24 @@ class Traces:
             return Written(*names, copy, writer.place if writer else None, sorted_by=flow.sorted_by(writer))
 
         ran = self._own(code)
-        sources = {path: path.read_text("utf-8", "replace") for path in ran if path.is_file()} | dict(self._sources)
+        sources = {path: path.read_text("utf-8", "replace") for path in ran if path.is_file()} | dict(
+            self._sources
+        )
         # Where the system tells us what was opened, it also knows whether that came before a rewrite.
-        inputs = [*remains.opened, *(path for path in self._own(read) if path not in files or not remains.opened)]
-        reasons = [*effects, *(f"writes {path}" for path in escaped[:1]), *["deletes a file"] * bool(remains.deleted)]
+        inputs = [
+            *remains.opened,
+            *(path for path in self._own(read) if path not in files or not remains.opened),
+        ]
+        reasons = [
+            *effects,
+            *(f"writes {path}" for path in escaped[:1]),
+            *["deletes a file"] * bool(remains.deleted),
+        ]
         return Outcome(
             {},
-            written=tuple(described(*file) for file in files.items() if file[0].suffix.lower() not in FIGURES),
+            written=tuple(
+                described(*file) for file in files.items() if file[0].suffix.lower() not in FIGURES
+            ),
             figures=tuple(setup.name_of(path) for path in files if path.suffix.lower() in FIGURES),
             statements=tuple(flow.statements),
             sources={setup.name_of(path): text for path, text in sources.items()},

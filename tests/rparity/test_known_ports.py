@@ -7,6 +7,7 @@ import pytest
 from support.scripts import compare_folder
 
 from rparity.diagnosis.cause import FIXES
+from rparity.scripts.outcome import ScriptError
 
 pytestmark = pytest.mark.live_r
 
@@ -22,14 +23,14 @@ def audit_of(folder, r):
     for node in ast.parse((folder / "port.py").read_text()).body:
         if isinstance(node, ast.ImportFrom) and node.module.startswith(("skmisc", "glum")):
             pytest.importorskip(node.module)
-    return compare_folder(folder, r)
+    return compare_folder(folder)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_known_port_gets_its_verdict_and_cause(folder, r):
     expected = cause_of(folder)
     if expected == "error-instead-of-missing":
-        with pytest.raises(ValueError, match="Extrapolation"):
+        with pytest.raises(ScriptError, match="Extrapolation"):
             audit_of(folder, r)
         return
     audit = audit_of(folder, r)

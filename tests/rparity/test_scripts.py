@@ -38,7 +38,7 @@ def write(folder, analysis, port, settings=""):
 def compared(folder, r):
     def run(analysis, port, settings="", **options):
         write(folder, analysis, port, settings)
-        return compare_folder(folder, r, **options)
+        return compare_folder(folder, **options)
 
     return run
 
@@ -69,7 +69,7 @@ def test_each_script_runs_unchanged_in_its_own_folder(folder):
     assert (result.exit_code, document["verdict"], document["causes"]) == (0, "agree", [])
     assert [quantity["name"] for quantity in document["quantities"]] == ["mean.x"]
     assert set(document["cases"][0]["checksums"]) == {
-        f"my study/{n}" for n in ("analysis.R", "port.py", "data.csv")
+        f"my study/{n}" for n in ("analysis.R", "port.py", "data.csv", "helper.py")
     }
     assert not (folder / "Rplots.pdf").exists()
 
@@ -112,10 +112,10 @@ def test_a_missing_script_is_an_error(folder):
     assert "analysis.R" in result.output
 
 
-def test_scripts_that_share_nothing_are_an_error(compared):
+def test_scripts_that_share_nothing_are_incomplete(compared):
     audit = compared("a <- 1", "b = 1")
-    assert audit.exit_status == 2
-    assert audit.notes == ("Only in R: a", "Only in the port: b")
+    assert (audit.exit_status, findings(audit)["a"].verdict) == (2, "unchecked")
+    assert audit.notes == ("Only in the port: b",)
 
 
 def test_sharing_only_the_data_proves_nothing(compared):
@@ -125,18 +125,16 @@ def test_sharing_only_the_data_proves_nothing(compared):
     assert audit.exit_status == 2
 
 
-def test_what_cannot_be_compared_is_listed(compared):
+def test_context_that_cannot_be_compared_is_listed(compared):
     audit = compared(
-        'a <- 1; f <- y ~ x; out <- list(m = 2, own = 3); for (i in 1:2) NULL; g <- "7"',
+        'a <- exp(0); f <- y ~ x; out <- list(m = 2, own = 3); for (i in 1:2) NULL; g <- "7"',
         "a = 1\nf = 'y ~ x'\nout = {'m': 2, 'extra': object()}\nfor i in range(2): pass\ng = 7",
     )
     assert list(findings(audit)) == ["a", "out.m"]
     assert set(audit.notes) == {
-        "Only in R: out.own",
-        "Only in the port: out.extra",
         "Not compared: f (an object of class formula in R and text in the port)",
         "Not compared: g (text in R and numbers in the port)",
-        "Not compared: i (a loop counter)",
+        "Not compared: i (a loop's working value)",
     }
 
 
@@ -156,7 +154,7 @@ def test_unusual_variables_are_compared_or_set_aside(folder):
     )
     result, document = compare(folder)
     assert result.exit_code == 0
-    assert [quantity["name"] for quantity in document["quantities"]] == ["c.1", "c.2.b", "cube", "day", "g"]
+    assert [quantity["name"] for quantity in document["quantities"]] == ["cube", "day", "g", "c.1", "c.2.b"]
 
 
 def test_a_fit_unfolds_into_its_quantities(compared):
@@ -248,8 +246,9 @@ def test_settings_pair_loosen_accept_and_ignore_each_with_its_reason(compared):
         "beta": ("The solver stops early.", False),
         "aic": ("R counts sigma.", True),
         "other": ("Another definition.", True),
+        "scratch": ("A working value.", False),
     }
-    assert "Not compared: scratch (A working value.)" in audit.notes
+    assert findings(audit)["scratch"].verdict == "waived"
     assert audit.notes[-1].endswith("match nothing: ignore.gone")
 
 

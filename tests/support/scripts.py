@@ -1,23 +1,13 @@
-"""Comparing scripts without paying for a new Python, and its imports, each time."""
-
-import contextlib
-import warnings
+"""Comparing the two scripts of a folder, without the command line around it."""
 
 from rparity.scripts.comparison import compare_scripts
-from rparity.scripts.harvest import harvest
+from rparity.scripts.project import set_up
 from rparity.scripts.python_script import PythonScript
-from rparity.scripts.r_script import RScript
+from rparity.scripts.r_script import RScript, Rscript
 from rparity.scripts.settings import find_settings
 
 
-class InProcess(PythonScript):
-    def run(self):
-        with contextlib.chdir(self.path.parent), warnings.catch_warnings(action="ignore"):
-            return harvest(self.path, {"__name__": "__main__"}, [])
-
-
-def compare_folder(folder, r, **options):
-    port = folder / "port.py"
-    return compare_scripts(
-        RScript(folder / "analysis.R", r), InProcess(port, 60), find_settings(port), **options
-    )
+def compare_folder(folder, *, analysis="analysis.R", port="port.py", digits=None, **options):
+    in_r, in_port = set_up([folder / analysis, folder / port], root=folder, timeout=120)
+    settings = find_settings(folder / port, digits)
+    return compare_scripts(RScript(in_r, Rscript.find()), PythonScript(in_port), settings, **options)

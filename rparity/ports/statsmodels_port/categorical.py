@@ -11,8 +11,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from rparity.compare.labels import INTERCEPT
 from rparity.errors import NotOffered
+from rparity.objects import unfold
 from rparity.ports.statsmodels_port._design import Design, build_design, refuse_given
-from rparity.scripts.unfold import unfold
 
 _DISTRIBUTIONS = {
     "logistic": stats.logistic,

@@ -1,4 +1,4 @@
-"""Pairing what two scripts print or display: objects as objects where both have one, and the rest by words."""
+"""Pairing what two scripts print or display: objects as objects, and the rest by their words."""
 
 import re
 from collections import defaultdict
@@ -23,6 +23,7 @@ from rparity.scripts.pairing.printouts import MOST_NUMBERS, Printouts, by_owner,
 from rparity.scripts.pairing.variables import Variables
 
 _NAME_LENGTH = 40
+TOO_MANY = f"R prints more than {MOST_NUMBERS:,} numbers. Write them to a file."
 _MOST_FLATTENED = 5_000
 _MOST_IN_A_VARIABLE = 200
 _STOPPING_ERROR = 1e-3
@@ -51,10 +52,18 @@ class _Side:
         title = ""
         for number, one in self.shown.items():
             if not _is_object(one):
-                title = next((line for line in reversed(one.text.splitlines()) if re.search(r"\w", line)), title)
+                title = next(
+                    (line for line in reversed(one.text.splitlines()) if re.search(r"\w", line)), title
+                )
                 continue
             code = found[1] if (found := _PRINTED.fullmatch(one.code)) and not one.name else one.code
-            name = f"print({one.name})" if one.name else code if len(code) <= _NAME_LENGTH else f"{code[: _NAME_LENGTH - 3]}..."
+            name = (
+                f"print({one.name})"
+                if one.name
+                else code
+                if len(code) <= _NAME_LENGTH
+                else f"{code[: _NAME_LENGTH - 3]}..."
+            )
             if not one.aside:
                 self.items[number] = Item(
                     judge.unique(name) if judge else name,
@@ -76,7 +85,7 @@ class _Side:
         ]
 
     def flattened(self, numbers: Iterable[int], *, needed: bool) -> list[Line]:
-        found = []
+        found: list[Line] = []
         for number in numbers:
             item = self.items[number]
             if size_of(value := _unfolded(item.value, needed=needed)) <= _MOST_FLATTENED:
@@ -89,11 +98,17 @@ class _Side:
 
 
 class Displays:
-    def __init__(self, judge: Judge, printouts: Printouts, r: Outcome, port: Outcome, converged: Outcome | None) -> None:
+    def __init__(
+        self, judge: Judge, printouts: Printouts, r: Outcome, port: Outcome, converged: Outcome | None
+    ) -> None:
         self._judge, self._printouts = judge, printouts
         declared = [author.declared for author in printouts.authors]
         self._r, self._port = _Side(r, declared[0], judge), _Side(port, declared[1], None)
-        self._tight = _Side(converged, declared[0], None) if converged and len(converged.shown) == len(r.shown) else None
+        self._tight = (
+            _Side(converged, declared[0], None)
+            if converged and len(converged.shown) == len(r.shown)
+            else None
+        )
         for number, item in self._r.items.items():
             if self._tight and number in self._tight.items:
                 item.converged = self._tight.items[number].load
@@ -107,7 +122,11 @@ class Displays:
 
     def pair(self, variables: Variables) -> None:
         judge, r, port = self._judge, self._r, self._port
-        wanted = [item for item in r.items.values() if size_of(item.value) != 1 or isinstance(item.value, Fit | Mapping)]
+        wanted = [
+            item
+            for item in r.items.values()
+            if size_of(item.value) != 1 or isinstance(item.value, Fit | Mapping)
+        ]
         partners = Partners(judge, wanted, list(port.items.values()), in_order=True)
         self._by_name(partners)
         partners.by_value()
@@ -123,20 +142,31 @@ class Displays:
         free = [number for number, item in port.items.items() if item not in partners.taken]
         theirs = [*self._text, *r.flattened(left, needed=True)]
         ours = [*self._printouts.lines(1, port.texts()), *port.flattened(free, needed=False)]
-        spare = [*self._printouts.lines(1, port.texts(aside=True)), *port.flattened(port.items.keys() - free, needed=False)]
+        spare = [
+            *self._printouts.lines(1, port.texts(aside=True)),
+            *port.flattened(port.items.keys() - free, needed=False),
+        ]
         groups = self._groups(theirs, left)
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             for name, owners in groups.items():
-                judge.leave(name, r.shown[owners[0]].place, f"R prints more than {MOST_NUMBERS:,} numbers. Write them to a file.")
+                judge.leave(
+                    name,
+                    r.shown[owners[0]].place,
+                    TOO_MANY,
+                )
             return
-        tolerances = {owner: self._printouts.tolerance_of(name) for name, owners in groups.items() for owner in owners}
+        tolerances = {
+            owner: self._printouts.tolerance_of(name) for name, owners in groups.items() for owner in owners
+        }
         self._allow_stopping_error(theirs, left)
         matching = Matching(theirs, ours, spare, tolerances)
         matches = matching.matches
         used = {match.port.owner for match in matches if match.port}
         self.spare = [port.items[number] for number in free if number not in used]
         # What the port holds can stand for what it does not print, unless it prints something else instead.
-        has_strays = any(number.owner not in port.items or number.owner not in used for number in matching.unexplained)
+        has_strays = any(
+            number.owner not in port.items or number.owner not in used for number in matching.unexplained
+        )
         held = {} if has_strays else self._held_objects(left, by_owner(matches), variables)
         if not has_strays:
             matches = self._held_numbers([m for m in matches if m.r.owner not in held], variables, tolerances)
@@ -144,13 +174,19 @@ class Displays:
         for judged in self._printouts.words(theirs, [*ours, *spare]):
             words[judged[0].owner].append(judged)
         for name, owners in groups.items():
-            own, said = ([one for owner in owners for one in table.get(owner, ())] for table in (found, words))
+            own = [match for owner in owners for match in found.get(owner, ())]
+            said = [line for owner in owners for line in words.get(owner, ())]
             if owners[0] in held:
                 judge.record(r.items[owners[0]], *held[owners[0]])
             elif own or said:
                 self._printouts.record(name, r.shown[owners[0]].place, own, said, self._place_of)
             elif owners[0] in r.items and size_of(_unfolded(r.items[owners[0]].value, needed=True)):
-                judge.leave(name, r.shown[owners[0]].place, "The port displays nothing like it.", r.items[owners[0]].value)
+                judge.leave(
+                    name,
+                    r.shown[owners[0]].place,
+                    "The port displays nothing like it.",
+                    r.items[owners[0]].value,
+                )
 
     def _place_of(self, owner: int) -> Place | None:
         return self._port.shown[owner].place if owner in self._port.shown else None
@@ -159,38 +195,44 @@ class Displays:
         """Only a variable that each side displays once is known by its name."""
         everything = partners.wanted, partners.offered
         partners.wanted, partners.offered = (
-            [item for item in items if sum(other.key == item.key for other in items) == 1] for items in everything
+            [item for item in items if sum(other.key == item.key for other in items) == 1]
+            for items in everything
         )
         partners.by_name()
         partners.wanted, partners.offered = everything
 
     def _is_laid_out_otherwise(self, r: Item, port: Item) -> bool:
-        """Whether two objects of unlike shapes, such as a wide and a long table, might be compared by labels."""
+        """Whether two objects, such as a wide and a long table, are better compared by their labels."""
         parts = self._judge.needed(r, port)
         if all(part.agrees for part in parts if part.status == "compared"):
             return True
         if r.kind == port.kind or r.sorted_by is not None:
             return False
-        sides = (
+        theirs, ours = (
             side.flattened([number for number, other in side.items.items() if other is item], needed=True)
             for side, item in ((self._r, r), (self._port, port))
         )
-        matching = Matching(*sides, [], defaultdict(lambda: self._judge.settings.tolerance))  # type: ignore[call-arg]
+        matching = Matching(theirs, ours, [], defaultdict(lambda: self._judge.settings.tolerance))
         is_whole = all(match.status == "agree" for match in matching.matches)
         return is_whole and bool(matching.matches) and not any(map(is_telling, matching.unexplained))
 
     def _groups(self, lines: Sequence[Line], left: Sequence[int]) -> dict[str, list[int]]:
-        """The results: each object, and all the text of each statement, with the numbers of their printouts."""
+        """The results, which are each object and each statement's text, with their printouts' numbers."""
         groups = {self._r.items[number].name: [number] for number in left}
         names: dict[tuple[Place | None, str], str] = {}
         for line in lines:
-            owners = {number.owner for number in line.numbers if not number.fixed} or ({line.owner} if line.choices else set())
+            owners = {number.owner for number in line.numbers if not number.fixed} or (
+                {line.owner} if line.choices else set()
+            )
             for owner in sorted(owners - self._r.items.keys()):
                 statement = self._r.shown[owner].place, self._r.shown[owner].code
                 if statement not in names:
                     names[statement] = self._judge.unique(name_of(line))
                 groups.setdefault(names[statement], []).append(owner)
-        return {name: list(dict.fromkeys(owners)) for name, owners in sorted(groups.items(), key=lambda group: group[1][0])}
+        return {
+            name: list(dict.fromkeys(owners))
+            for name, owners in sorted(groups.items(), key=lambda group: group[1][0])
+        }
 
     def _allow_stopping_error(self, lines: Sequence[Line], left: Sequence[int]) -> None:
         """A number is known no better than R's own stopping rule keeps it."""
@@ -202,10 +244,16 @@ class Displays:
             if (moved := abs(converged.value - number.value)) <= _STOPPING_ERROR * abs(number.value):
                 number.place += 4 * moved
 
-    def _held_objects(self, left: Sequence[int], matches: Mapping[int, list[Match]], variables: Variables) -> dict[int, tuple[Item, str]]:
+    def _held_objects(
+        self, left: Sequence[int], matches: Mapping[int, list[Match]], variables: Variables
+    ) -> dict[int, tuple[Item, str]]:
         """The port's variables that stand for objects of which it prints nothing."""
         r = self._r
-        lost = {r.items[number]: number for number in left if all(m.status == "missing" for m in matches.get(number, ()))}
+        lost = {
+            r.items[number]: number
+            for number in left
+            if all(m.status == "missing" for m in matches.get(number, ()))
+        }
         partners = Partners(self._judge, list(lost), list(variables.port.values()))
         for item in lost:
             if (named := variables.named.get(item.key)) and self._judge.are_comparable(item, named[0]):
@@ -217,7 +265,9 @@ class Displays:
             paired.port.final = False
         return {lost[item]: (paired.port, paired.how) for item, paired in partners.paired.items()}
 
-    def _held_numbers(self, matches: list[Match], variables: Variables, tolerances: dict[int, Any]) -> list[Match]:
+    def _held_numbers(
+        self, matches: list[Match], variables: Variables, tolerances: dict[int, Any]
+    ) -> list[Match]:
         missing = {match.r.line: None for match in matches if match.status == "missing"}
         if not missing:
             return matches
@@ -228,10 +278,16 @@ class Displays:
                 is_final = item.final and item not in results and bool(item.sources)
                 lines[is_final] += lines_of(value, -1, frozenset(), Declared(), item.name)
         wanted = {match.r for match in matches if match.status == "missing"}
-        again = Matching([replace(line, numbers=[n for n in line.numbers if n in wanted]) for line in missing], lines[True], lines[False], tolerances)
+        again = Matching(
+            [replace(line, numbers=[n for n in line.numbers if n in wanted]) for line in missing],
+            lines[True],
+            lines[False],
+            tolerances,
+        )
         found = {
             match.r: match
             for match in again.matches
-            if match.port and (score(match.r, match.port) >= ROW or (match.status == "agree" and is_telling(match.r)))
+            if match.port
+            and (score(match.r, match.port) >= ROW or (match.status == "agree" and is_telling(match.r)))
         }
         return [found.get(match.r, match) for match in matches]

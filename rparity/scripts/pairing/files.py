@@ -52,7 +52,9 @@ def _text_of(file: Written) -> list[Shown]:
     return [Shown(text, file.place)]
 
 
-def _by_name(theirs: Sequence[Written], ours: Sequence[Written], judge: Judge) -> dict[Written, tuple[Written, str]]:
+def _by_name(
+    theirs: Sequence[Written], ours: Sequence[Written], judge: Judge
+) -> dict[Written, tuple[Written, str]]:
     renaming = judge.settings.renaming([file.name for file in theirs], [file.name for file in ours])
     keys: list[tuple[str, Callable[[Written], str]]] = [
         ("path", lambda file: file.name),
@@ -66,14 +68,18 @@ def _by_name(theirs: Sequence[Written], ours: Sequence[Written], judge: Judge) -
     for how, key in keys:
         taken = {port for port, _ in named.values()}
         sides: dict[str, tuple[list[Written], list[Written]]] = {}
-        for side, files in enumerate(([r for r in theirs if r not in named], [p for p in ours if p not in taken])):
+        for side, files in enumerate(
+            ([r for r in theirs if r not in named], [p for p in ours if p not in taken])
+        ):
             for file in files:
                 sides.setdefault(key(file), ([], []))[side].append(file)
         named |= {r[0]: (port[0], how) for r, port in sides.values() if len(r) == len(port) == 1}
     return named
 
 
-def judge_files(judge: Judge, r: Outcome, port: Outcome, converged: Outcome | None, printouts: Printouts) -> None:
+def judge_files(
+    judge: Judge, r: Outcome, port: Outcome, converged: Outcome | None, printouts: Printouts
+) -> None:
     wanted = []
     for file in r.written:
         if judge.settings.rule("ignore", file.name):
@@ -90,12 +96,17 @@ def judge_files(judge: Judge, r: Outcome, port: Outcome, converged: Outcome | No
         named[texts[0]] = spare[0], "leftover"
 
     tight = {file.name: _loader(file, "R") for file in converged.written} if converged else {}
+    sides: dict[Literal["R", "port"], Sequence[Written]] = {"R": wanted, "port": port.written}
     items = {
         (file, side): Item(
-            file.name, _loader(file, side), _bare(file.name), place=file.place, sorted_by=file.sorted_by,
+            file.name,
+            _loader(file, side),
+            _bare(file.name),
+            place=file.place,
+            sorted_by=file.sorted_by,
             converged=tight.get(file.name) if side == "R" else None,
         )
-        for side, files in (("R", wanted), ("port", port.written))
+        for side, files in sides.items()
         for file in files
         if file.packed or outputs.readable(file.path, side)
     }
@@ -122,4 +133,10 @@ def judge_files(judge: Judge, r: Outcome, port: Outcome, converged: Outcome | No
         if paired := partners.paired.get(item):
             judge.record(item, paired.port, paired.how)
         else:
-            judge.leave(item.name, item.place, "The port wrote no file of this name or content.", item.value, item.name)
+            judge.leave(
+                item.name,
+                item.place,
+                "The port wrote no file of this name or content.",
+                item.value,
+                item.name,
+            )

@@ -1,4 +1,4 @@
-"""The things that are paired: variables, files and displayed objects, and the parts that they may split into."""
+"""What is paired: variables, files and displayed objects, and the parts that they may split into."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -74,7 +74,9 @@ class Item:
         if not probes.size or wanted.rounding:
             return True
         reach = np.abs(probes) * _PROBE_GAP
-        return bool(np.mean(own.searchsorted(probes - reach) < own.searchsorted(probes + reach, "right")) >= 0.5)
+        return bool(
+            np.mean(own.searchsorted(probes - reach) < own.searchsorted(probes + reach, "right")) >= 0.5
+        )
 
     def pieces(self, *, needed: bool) -> list["Item"]:
         """Its parts as items of their own: only the ``needed`` ones, or all."""
@@ -131,7 +133,9 @@ def _numbers(value: Any, parts_of: Callable[[Any], Mapping[str, Any]]) -> Iterat
 def _abbreviates(short: str, long: str) -> bool:
     letters = iter(long)
     is_inside = short[0] == long[0] and all(letter in letters for letter in short)
-    return short == long or (not short[0].isdigit() and (long.startswith(short) or (len(short) > 2 and is_inside)))
+    return short == long or (
+        not short[0].isdigit() and (long.startswith(short) or (len(short) > 2 and is_inside))
+    )
 
 
 def likeness(one: Item, other: Item) -> float:
@@ -139,5 +143,7 @@ def likeness(one: Item, other: Item) -> float:
     shared = len(one.words & other.words)
     rest = other.words - one.words
     for word in one.words - other.words:
-        shared += any(len(word) > 1 < len(theirs) and _abbreviates(*sorted((word, theirs), key=len)) for theirs in rest)
+        shared += any(
+            len(word) > 1 < len(theirs) and _abbreviates(*sorted((word, theirs), key=len)) for theirs in rest
+        )
     return shared / max(len(one.words), len(other.words), 1)

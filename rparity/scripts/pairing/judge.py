@@ -18,7 +18,9 @@ from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
 AS_ROUNDED = "Compared to the last place that both sides show."
-TOO_COARSE = f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
+TOO_COARSE = (
+    f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,12 @@ class Judge:
 
     def _match(self, r: Item, port: Item, looser: Mapping[str, tuple[Tolerance, str]]) -> list[Part]:
         converged = r.converged() if r.converged else None
-        return match(r.name, port.value, r.value, _Rules(self.settings, r, looser), converged)
+        values = port.value, r.value
+        try:
+            return match(r.name, *values, _Rules(self.settings, r, looser), converged)
+        except (TypeError, ValueError, LookupError) as error:
+            # The search for a partner tries any two values, and one odd pair must not end the audit.
+            return [Part(r.name, "incomparable", r=r.value, reason=f"they could not be compared ({error})")]
 
     def parts(self, r: Item, port: Item) -> list[Part]:
         if (r, port) not in self._parts:
@@ -69,13 +76,19 @@ class Judge:
     def _as_displayed(self, r: Item, port: Item, parts: list[Part]) -> list[Part]:
         """Either side may round a value for display, which no stored value is excused by."""
         declared = r.rounding or Declared(), port.rounding or Declared()
-        rounded = {part.name: found for part in filter(_differs, parts) if (found := _rounding(part, *declared))}
+        rounded = {
+            part.name: found for part in filter(_differs, parts) if (found := _rounding(part, *declared))
+        }
         if not rounded:
             return parts
-        parts = self._match(r, port, {name: (tolerance, AS_ROUNDED) for name, (tolerance, _) in rounded.items()})
+        parts = self._match(
+            r, port, {name: (tolerance, AS_ROUNDED) for name, (tolerance, _) in rounded.items()}
+        )
         coarse = {name for name, (_, is_coarse) in rounded.items() if is_coarse}
         return [
-            replace(part, status="incomparable", reason=TOO_COARSE) if part.name in coarse and part.agrees else part
+            replace(part, status="incomparable", reason=TOO_COARSE)
+            if part.name in coarse and part.agrees
+            else part
             for part in parts
         ]
 
@@ -85,15 +98,20 @@ class Judge:
         return [
             part
             for part in self.parts(r, port)
-            if part.status not in ("optional", "ignored") and (part.status == "compared" or part.name not in raw)
+            if part.status not in ("optional", "ignored")
+            and (part.status == "compared" or part.name not in raw)
         ]
 
     def agrees(self, r: Item, port: Item) -> bool:
         parts = self.needed(r, port)
-        return any(part.size for part in parts) and all(part.status == "compared" and part.agrees for part in parts)
+        return any(part.size for part in parts) and all(
+            part.status == "compared" and part.agrees for part in parts
+        )
 
     def are_comparable(self, r: Item, port: Item) -> bool:
-        return not isinstance(port.value, Opaque) and any(part.status == "compared" for part in self.parts(r, port))
+        return not isinstance(port.value, Opaque) and any(
+            part.status == "compared" for part in self.parts(r, port)
+        )
 
     def overlap(self, r: Item, port: Item) -> float:
         """The share of R's parts that the port's value has too, and a little more for each that agrees."""
@@ -106,7 +124,11 @@ class Judge:
 
     def unique(self, name: str) -> str:
         """A name that no other result has."""
-        chosen = next(text for n in range(1, len(self._names) + 2) if (text := name if n == 1 else f"{name} ({n})") not in self._names)
+        chosen = next(
+            text
+            for n in range(1, len(self._names) + 2)
+            if (text := name if n == 1 else f"{name} ({n})") not in self._names
+        )
         self._names.add(chosen)
         return chosen
 
@@ -123,7 +145,9 @@ class Judge:
                 inner = f"{part.pairing}, in {pairing}" if part.pairing not in ("name", "") else pairing
                 is_context = is_context or (finding.verdict == "agree" and not finding.size)
                 self.findings.append(
-                    replace(finding, context=is_context, pairing=inner, r_place=r.place, port_place=port.place)
+                    replace(
+                        finding, context=is_context, pairing=inner, r_place=r.place, port_place=port.place
+                    )
                 )
 
     def _findings(self, r: Item, port: Item, part: Part) -> Iterator[Finding]:
@@ -136,19 +160,24 @@ class Judge:
             if finding.verdict == "differ" and (rule := self.settings.rule("deviations", part.name)):
                 if rule.tolerance:
                     again = self._match(r, port, {part.name: (rule.tolerance, rule.reason)})
-                    finding = replace(next(_finding(p) for p in again if p.name == part.name), detail=finding.detail)
+                    finding = replace(
+                        next(_finding(p) for p in again if p.name == part.name), detail=finding.detail
+                    )
                 else:
                     finding = replace(finding, verdict="agree", tolerance=None)
                 finding = replace(finding, reason=rule.reason, deviation=True)
             yield finding
         elif part.wrong:
             detail = f"{part.name}   {part.reason or 'only R has it'}"
-            finding = Finding(part.name, "differ", 0.0, detail=detail, port_value=part.port, r_value=part.r, size=1)
+            finding = Finding(
+                part.name, "differ", 0.0, detail=detail, port_value=part.port, r_value=part.r, size=1
+            )
             if (rule := self.settings.rule("deviations", part.name)) and not rule.tolerance:
                 finding = replace(finding, verdict="agree", reason=rule.reason, deviation=True)
             yield finding
         else:
-            problem = part.reason or f"The port's {port.name} has no such part."
+            problem = part.reason or f"the port's {port.name} has no such part"
+            problem = f"{problem[0].upper()}{problem[1:].rstrip('.')}."
             yield self._unchecked(part.name, problem, part.r, part.name.removeprefix(f"{r.name}."))
 
     def _unchecked(self, name: str, problem: str, value: Any, key: str) -> Finding:
@@ -156,7 +185,9 @@ class Judge:
             return Finding(name, "waived", reason=rule.reason)
         remedies = [as_setting("pairs", key, port="...")] * bool(key) + [as_setting("ignore", name)]
         advice = "pair it or waive it" if key else "waive it"
-        detail = "\n".join([f"{problem} To {advice}, add to [tool.rparity.compare] in pyproject.toml:", *remedies])
+        detail = "\n".join(
+            [f"{problem} To {advice}, add to [tool.rparity.compare] in pyproject.toml:", *remedies]
+        )
         return Finding(name, "unchecked", detail=detail, r_value=value)
 
     def leave(self, name: str, place: Place | None, problem: str, value: Any = None, key: str = "") -> None:
@@ -184,7 +215,7 @@ def _finding(part: Part) -> Finding:
 
 
 def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
-    """The tolerance that two displayed values allow, and whether the port's is too coarse to tell anything."""
+    """The tolerance that two displayed values allow, and whether the port's is too coarse to tell."""
     sides: Sequence[Side | None] = Side.of(part.r), Side.of(part.port)
     if not (sides[0] and sides[1] and sides[0].size and sides[1].size and part.tolerance):
         return None
@@ -199,7 +230,9 @@ def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
     if np.ptp(place) == 0:
         tolerance = replace(part.tolerance, atol=max(part.tolerance.atol, half * largest[coarser]))
     else:
-        tolerance = replace(part.tolerance, digits=-math.log10(np.max(half * place[own != 0] / np.abs(own[own != 0]))))
+        tolerance = replace(
+            part.tolerance, digits=-math.log10(np.max(half * place[own != 0] / np.abs(own[own != 0])))
+        )
     lost = np.abs(own) < 10 ** (LEAST_SIGNIFICANT - 1) * place
     # A short number has lost nothing if R's is just as short.
     return tolerance, bool(coarser and not np.isin(own[lost], values[0]).all())

@@ -29,7 +29,9 @@ class Paired:
 class Partners:
     """With ``in_order``, several leftovers of one kind pair in the order in which they came."""
 
-    def __init__(self, judge: Judge, wanted: Sequence[Item], offered: Sequence[Item], *, in_order: bool = False) -> None:
+    def __init__(
+        self, judge: Judge, wanted: Sequence[Item], offered: Sequence[Item], *, in_order: bool = False
+    ) -> None:
         self._judge, self._in_order = judge, in_order
         self.wanted, self.offered = list(wanted), list(offered)
         self.paired: dict[Item, Paired] = {}
@@ -81,7 +83,10 @@ class Partners:
         for one in doubtful:
             for other in doubtful:
                 ours, theirs = self.paired[one].port, self.paired[other].port
-                gains = likeness(one, theirs) - likeness(one, ours), likeness(other, ours) - likeness(other, theirs)
+                gains = (
+                    likeness(one, theirs) - likeness(one, ours),
+                    likeness(other, ours) - likeness(other, theirs),
+                )
                 if min(gains) >= 0 and max(gains) > 0 and one.kind == other.kind:
                     self.pair(one, theirs, "similar name")
                     self.pair(other, ours, "similar name")
@@ -104,7 +109,11 @@ class Partners:
             if (claim := self._claim(r, port, port in final)) and self._judge.are_comparable(r, port)
         ]
         for claim, r, port in sorted(claims, key=lambda found: -found[0]):
-            rivals = [1 for size, a, b in claims if size == claim and (a is r) != (b is port) and a not in self.paired and b not in self.taken]
+            rivals = [
+                1
+                for size, a, b in claims
+                if size == claim and (a is r) != (b is port) and a not in self.paired and b not in self.taken
+            ]
             if r not in self.paired and port not in self.taken and (self._in_order or not rivals):
                 self.pair(r, port, "similar name" if likeness(r, port) >= _ALIKE else "leftover")
         kinds: dict[object, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
@@ -131,7 +140,12 @@ class Partners:
         if not self.left:
             return
         whole = [item for item in self.offered if item not in self.taken and item.whole is None]
-        self.offered += [piece for item in whole if item.final or isinstance(item.value, pd.DataFrame | dict) for piece in item.pieces(needed=False)]
+        self.offered += [
+            piece
+            for item in whole
+            if item.final or isinstance(item.value, pd.DataFrame | dict)
+            for piece in item.pieces(needed=False)
+        ]
         self.by_name()
         self.by_value()
 

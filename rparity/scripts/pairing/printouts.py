@@ -3,10 +3,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from rparity.audit.findings import Finding, Place
+from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.printed.matching import Match, Matching, match_words
@@ -14,6 +14,8 @@ from rparity.printed.reading import Author, Line, Piece, read_lines
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
 
+# One of R's lines, its status, the port's line and the reason for a difference.
+Worded = tuple[Line, str, Line | None, str]
 MOST_NUMBERS = 50_000
 _MOST_DETAILS = 5
 _NAME_LENGTH = 40
@@ -26,7 +28,9 @@ def author_of(outcome: Outcome) -> Author:
     choosing = (
         s
         for s in outcome.statements
-        if not _CHOOSING.isdisjoint(s.calls) or " else " in s.text or ((s.place.file, s.unit) in conditional and len(s.strings) < 3)
+        if not _CHOOSING.isdisjoint(s.calls)
+        or " else " in s.text
+        or ((s.place.file, s.unit) in conditional and len(s.strings) < 3)
     )
     return Author(
         "\n".join(outcome.sources.values()),
@@ -55,13 +59,19 @@ class Printouts:
         rule = settings.rule("tolerances", name) or settings.rule("deviations", name)
         return rule.tolerance if rule and rule.tolerance else settings.tolerance
 
-    def judge_text(self, name: str, r: Sequence[Shown], port: Sequence[Shown], how: str, place: Place | None) -> None:
+    def judge_text(
+        self, name: str, r: Sequence[Shown], port: Sequence[Shown], how: str, place: Place | None
+    ) -> None:
         """Two files of text."""
         theirs, ours = (self.lines(side, ((0, one) for one in shown)) for side, shown in enumerate((r, port)))
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
-            self._judge.leave(name, r[0].place, f"It holds more than {MOST_NUMBERS:,} numbers. Write them as a table.")
+            self._judge.leave(
+                name, r[0].place, f"It holds more than {MOST_NUMBERS:,} numbers. Write them as a table."
+            )
         elif not any(line.choices or any(not number.fixed for number in line.numbers) for line in theirs):
-            if {word for line in theirs for word in line.words} == {word for line in ours for word in line.words}:
+            if {word for line in theirs for word in line.words} == {
+                word for line in ours for word in line.words
+            }:
                 self.record_same(name, r[0].place, place, how)
             else:
                 self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
@@ -70,21 +80,35 @@ class Printouts:
             self.record(name, r[0].place, matches, self.words(theirs, ours), lambda owner: place, how)
 
     def record_same(self, name: str, r: Place | None, port: Place | None, how: str) -> None:
-        self._judge.findings.append(Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port))
+        self._judge.findings.append(
+            Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port)
+        )
 
-    def words(self, theirs: Iterable[Line], ours: Sequence[Line]) -> list[tuple[Line, str, Line | None, str]]:
+    def words(self, theirs: Iterable[Line], ours: Sequence[Line]) -> list[Worded]:
         """The judgement of each of R's lines that has words from the data and no number."""
         wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
         return [(line, *match_words(line, ours)) for line in wordy]
 
-    def record(self, name, place, matches, words, place_of, how="printed words") -> None:  # type: ignore[no-untyped-def]
+    def record(
+        self,
+        name: str,
+        place: Place | None,
+        matches: Sequence[Match],
+        words: Sequence[Worded],
+        place_of: Callable[[int], Place | None],
+        how: str = "printed words",
+    ) -> None:
         """One finding for all that a statement printed."""
         judge = self._judge
         if judge.settings.rule("ignore", name):
             judge.leave(name, place, "")
             return
         wrong = [_difference(name, match) for match in matches if match.status == "differ"]
-        wrong += [f"{name}   {why}\n  R    {line.text}\n  port {other.text}" for line, status, other, why in words if status == "differ"]
+        wrong += [
+            f"{name}   {why}\n  R    {line.text}\n  port {other.text}"
+            for line, status, other, why in words
+            if status == "differ" and other
+        ]
         missing = [match.r.line.text for match in matches if match.status == "missing"]
         missing += [line.text for line, status, _, _ in words if status == "missing"]
         if not wrong and missing:
@@ -95,17 +119,26 @@ class Printouts:
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)
-        owner = first.port.owner if first else next((other.owner for _, _, other, _ in words if other), None)
-        more = [f"  ({len(wrong)} of {len(matches) + len(words)} printed values differ)"] * (len(wrong) > _MOST_DETAILS)
+        owner = (
+            first.port.owner
+            if first and first.port
+            else next((other.owner for _, _, other, _ in words if other), None)
+        )
+        more = [f"  ({len(wrong)} of {len(matches) + len(words)} printed values differ)"] * (
+            len(wrong) > _MOST_DETAILS
+        )
         rule = judge.settings.rule("deviations", name)
         finding = Finding(
             name,
             "differ" if wrong else "agree",
-            min(_digits([match for match in paired if match.status == "differ"] if wrong else paired), default=0.0 if wrong else ALL_DIGITS),
+            min(
+                _digits([match for match in paired if match.status == "differ"] if wrong else paired),
+                default=0.0 if wrong else ALL_DIGITS,
+            ),
             self.tolerance_of(name),
             "\n".join(wrong[:_MOST_DETAILS] + more),
             AS_ROUNDED,
-            port_value=[match.port.value for match in paired] or None,
+            port_value=[match.port.value for match in paired if match.port] or None,
             r_value=[match.r.value for match in paired] or None,
             pairing=how,
             size=len(matches) + len(words),
@@ -113,7 +146,7 @@ class Printouts:
             port_place=None if owner is None else place_of(owner),
         )
         if rule and (wrong or rule.tolerance):
-            verdict = "differ" if wrong and rule.tolerance else "agree"
+            verdict: Verdict = "differ" if wrong and rule.tolerance else "agree"
             finding = replace(finding, verdict=verdict, reason=rule.reason, deviation=True)
         judge.findings.append(finding)
 

@@ -15,18 +15,21 @@ from rparity.scripts.pairing.partners import Partners
 _MOST_LISTED = 40
 
 
-def _items(variables: Mapping[str, Variable], results: set[str], converged: Outcome | None) -> dict[str, Item]:
+def _items(
+    variables: Mapping[str, Variable], results: set[str], converged: Outcome | None
+) -> dict[str, Item]:
+    tight = converged.variables if converged else {}
     return {
         name: Item(
             name,
-            lambda held=held: held.value,  # type: ignore[misc]
+            partial(getattr, held, "value"),
             name,
             place=held.place,
             final=name in results,
             sources=held.sources,
             as_read=held.as_read,
             sorted_by=held.sorted_by if name in results else None,
-            converged=(lambda tight=tight: tight.value) if (tight := converged and converged.variables.get(name)) else None,  # type: ignore[misc]
+            converged=partial(getattr, tight[name], "value") if name in tight else None,
         )
         for name, held in variables.items()
     }
@@ -35,13 +38,17 @@ def _items(variables: Mapping[str, Variable], results: set[str], converged: Outc
 class Variables:
     """``also_results`` says whether R delivers anything besides its variables."""
 
-    def __init__(self, judge: Judge, r: Outcome, port: Outcome, converged: Outcome | None, *, also_results: bool) -> None:
+    def __init__(
+        self, judge: Judge, r: Outcome, port: Outcome, converged: Outcome | None, *, also_results: bool
+    ) -> None:
         self._judge, self._outcomes = judge, (r, port)
-        results = {name for name, held in r.variables.items() if held.role == "result" and held.value is not None}
+        results = {
+            name for name, held in r.variables.items() if held.role == "result" and held.value is not None
+        }
         if not (results or also_results):
             # A script that only sets values down has nothing else to be judged by.
             results = {name for name, held in r.variables.items() if held.role == "constant"}
-        finals = {name for name, held in port.variables.items() if held.role in ("result", "constant")}
+        finals = {name for name, held in port.variables.items() if held.role == "result"}
         in_order = sorted(r.variables.items(), key=lambda entry: entry[1].place.line if entry[1].place else 0)
         self.r, self.port = _items(dict(in_order), results, converged), _items(port.variables, finals, None)
         self.named = self._by_name()
@@ -52,7 +59,11 @@ class Variables:
         named = {name: (self.port[ours], "settings") for ours, name in renaming.items()}
         free = {name: item for name, item in self.port.items() if name not in renaming}
         for spell in (str, lambda name: name.replace(".", "_")):
-            named |= {name: (free.pop(spell(name)), "name") for name in self.r if name not in named and spell(name) in free}
+            named |= {
+                name: (free.pop(spell(name)), "name")
+                for name in self.r
+                if name not in named and spell(name) in free
+            }
         theirs, ours = [name for name in self.r if name not in named], list(free)
         for i, j in pair_names(ours, theirs).items():
             # X and x are seldom one thing.
@@ -66,7 +77,9 @@ class Variables:
         partners.wanted = [item for item in partners.wanted if not self._is_waived(item)]
         partners.offered = [*self.port.values(), *displayed]
         for name, (port, how) in self.named.items():
-            if (r := self.r[name]) in partners.wanted and (how == "settings" or not isinstance(port.value, Opaque)):
+            if (r := self.r[name]) in partners.wanted and (
+                how == "settings" or not isinstance(port.value, Opaque)
+            ):
                 partners.pair(r, port, how)
             elif not r.final and judge.are_comparable(r, port):
                 # It may still be the partner of an equal result, but it needs no other explanation.
@@ -82,7 +95,8 @@ class Variables:
         if isinstance(r.value, Opaque):
             return f"rparity cannot read an object of class {r.value.kind}."
         if r.name in self.named:
-            return f"The port's {r.name} is of class {self.named[r.name][0].value.kind}, which rparity cannot read."
+            port = self.named[r.name][0]
+            return f"The port's {port.name} is of class {port.value.kind}, which rparity cannot read."
         return "The port has no variable of this name or value."
 
     def _is_waived(self, r: Item) -> bool:
@@ -112,7 +126,9 @@ class Variables:
                 judge.notes.append(f"Not compared: {name} ({reason})")
             else:
                 judge.record(r, port, how, context=True)
-        used = {port for port, _ in self.named.values()} | {item.whole or item for item in self.partners.taken}
+        used = {port for port, _ in self.named.values()} | {
+            item.whole or item for item in self.partners.taken
+        }
         for side, names in (
             ("R", [name for name, item in self.r.items() if name not in self.named and not item.final]),
             ("the port", [name for name, item in self.port.items() if item not in used]),
@@ -123,7 +139,11 @@ class Variables:
     def _other_thing(self, r: Item, port: Item) -> str:
         """Why two values of one name are different stages of the work, if that can be shown."""
         judge = self._judge
-        if all(part.agrees for part in judge.parts(r, port) if part.status == "compared" and part.pairing != "leftover"):
+        if all(
+            part.agrees
+            for part in judge.parts(r, port)
+            if part.status == "compared" and part.pairing != "leftover"
+        ):
             return ""
         if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
             return "a path, formula or title, which each side spells in its own way"

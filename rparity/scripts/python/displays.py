@@ -33,22 +33,22 @@ def is_figure(value: Any) -> bool:
 
 
 class TablesAsText(ast.NodeTransformer):
-    """In ``print(table.to_string())`` we want the table, so this passes it through ``Displays.keep``."""
+    """Passes the table of ``print(table.to_string())`` through ``Displays.keep``."""
 
     def visit_Call(self, node: ast.Call) -> ast.Call:
         self.generic_visit(node)
         for argument in node.args if getattr(node.func, "id", "") == "print" else ():
             method = getattr(argument, "func", None)
             if isinstance(method, ast.Attribute) and method.attr in _AS_TEXT:
-                shaped = {keyword.arg for keyword in argument.keywords} & {"columns", "formatters", "header"}  # type: ignore[attr-defined]
-                if not shaped:
+                options = {keyword.arg for keyword in getattr(argument, "keywords", ())}
+                if options.isdisjoint({"columns", "formatters", "header"}):
                     keeper = ast.copy_location(ast.Name(KEEPER, ast.Load()), method.value)
                     method.value = ast.copy_location(ast.Call(keeper, [method.value], []), method.value)
         return node
 
 
 class Displays:
-    """Each event has its span in the output, its place, and its pieces: texts, or objects with their texts."""
+    """Each event has its span in the output, its place, and its pieces: texts, or objects with theirs."""
 
     def __init__(self, effects: Effects) -> None:
         self.events: list[dict[str, Any]] = []
@@ -82,7 +82,11 @@ class Displays:
         start = os.fstat(1).st_size
         self._print(*values, **options)
         end = os.fstat(1).st_size
-        if end == start or len(self.events) >= _MOST_EVENTS or not self._effects.is_own(frame.f_code.co_filename):
+        if (
+            end == start
+            or len(self.events) >= _MOST_EVENTS
+            or not self._effects.is_own(frame.f_code.co_filename)
+        ):
             return
         pieces: list[tuple[str, bytes | None]] = []
         for value in values:

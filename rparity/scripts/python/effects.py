@@ -8,11 +8,14 @@ from types import FrameType
 from typing import Any
 
 _REASONS = {
-    **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"), "starts a program"),
+    **dict.fromkeys(
+        ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"), "starts a program"
+    ),
     **dict.fromkeys(("os.remove", "os.rmdir", "shutil.rmtree"), "deletes a file"),
 }
 # These reach their databases from compiled code, which raises no event.
 _DRIVERS = ("duckdb", "psycopg", "psycopg2", "pyodbc", "oracledb", "cx_Oracle", "MySQLdb", "connectorx")
+_CODE = (".py", ".pyc", ".pyi", ".nbi", ".nbc")
 _STANDARD = sysconfig.get_path("stdlib")
 
 
@@ -40,7 +43,7 @@ class Effects:
 
     def note(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            if isinstance(arguments[0], str | os.PathLike) and not str(arguments[0]).endswith((".py", ".pyc")):
+            if isinstance(arguments[0], str | os.PathLike) and not str(arguments[0]).endswith(_CODE):
                 writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
                 (self.written if writes else self.read)[os.path.realpath(arguments[0])] = None
         elif event in ("os.listdir", "os.scandir"):

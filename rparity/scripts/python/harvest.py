@@ -26,7 +26,11 @@ _SHOW, _LOCALS = "__rparity_show__", "__rparity_locals__"
 def _keeping_locals(tree: ast.Module, names: set[str]) -> None:
     """A port may do all its work inside ``main()``, so its variables are noted when that returns."""
     for node in tree.body:
-        if isinstance(node, ast.FunctionDef) and node.name in names and "jit" not in ast.dump(ast.Tuple(node.decorator_list)):
+        if (
+            isinstance(node, ast.FunctionDef)
+            and node.name in names
+            and "jit" not in ast.dump(ast.Tuple(node.decorator_list))
+        ):
             (note,) = ast.parse(f"{_LOCALS}({node.name!r}, locals())").body
             kept = ast.get_docstring(node) is not None
             guard = ast.Try(node.body[kept:] or [ast.Pass()], [], [], [note])
@@ -37,7 +41,9 @@ def _showing_last(tree: ast.Module, source: str) -> None:
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         rest = source.split("\n")[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :]
         if not rest.lstrip().startswith(b";"):
-            last.value = ast.copy_location(ast.Call(ast.Name(_SHOW, ast.Load()), [last.value], []), last.value)
+            last.value = ast.copy_location(
+                ast.Call(ast.Name(_SHOW, ast.Load()), [last.value], []), last.value
+            )
 
 
 def _run(script: Path, cells: list[dict[str, Any]], namespace: dict[str, Any], displays: Displays) -> None:
@@ -96,7 +102,11 @@ def _main(scratch: Path, script: Path) -> None:
     # A project that is installed for development is imported from the copy too.
     ours = str(Path(__file__).parents[3])
     inside = {entry: copy + entry for entry in sys.path if entry != ours and "site-packages" not in entry}
-    moved = {entry: path for entry, path in inside.items() if os.path.isdir(path) and os.path.realpath(path) == path}
+    moved = {
+        entry: path
+        for entry, path in inside.items()
+        if Path(path).is_dir() and os.path.realpath(path) == path
+    }
     sys.path[:] = [str(script.parent), *(moved.get(entry, entry) for entry in sys.path)]
     sys.dont_write_bytecode = True
     sys.addaudithook(effects.note)
@@ -119,7 +129,9 @@ def _main(scratch: Path, script: Path) -> None:
         "effects": {name: list(getattr(effects, name)) for name in ("read", "written", "listed", "reasons")},
         "modules": [file for names in modules if effects.is_own(file := str(names.get("__file__")))],
         "versions": {
-            str(names.get("__name__")): version for names in modules if isinstance(version := names.get("__version__"), str)
+            str(names.get("__name__")): version
+            for names in modules
+            if isinstance(version := names.get("__version__"), str)
         },
         "Python": platform.python_version(),
         "drew_random": random.getstate() != state,

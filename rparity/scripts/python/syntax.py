@@ -44,7 +44,11 @@ def statements_of(tree: ast.Module, first_unit: int = 0) -> Iterator[dict[str, A
 
 
 def _walk(node: ast.stmt, at: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    own = [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt | ast.ExceptHandler | ast.match_case)]
+    own = [
+        part
+        for part in ast.iter_child_nodes(node)
+        if not isinstance(part, ast.stmt | ast.ExceptHandler | ast.match_case)
+    ]
     inner = [
         statement
         for part in ast.iter_child_nodes(node)
@@ -54,7 +58,13 @@ def _walk(node: ast.stmt, at: dict[str, Any]) -> Iterator[dict[str, Any]]:
     parts = [found for part in own for found in _in_order(part)]
     names = [part for part in parts if isinstance(part, ast.Name)]
     # A comprehension's variables are its own.
-    private = {n.id for part in parts if isinstance(part, ast.comprehension) for n in ast.walk(part.target) if isinstance(n, ast.Name)}
+    private = {
+        n.id
+        for part in parts
+        if isinstance(part, ast.comprehension)
+        for n in ast.walk(part.target)
+        if isinstance(n, ast.Name)
+    }
     stored = [name.id for name in names if isinstance(name.ctx, ast.Store) and name.id not in private]
     changed = [root for part in parts if _is_change(part) and (root := _root(part))]
     is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
@@ -64,14 +74,20 @@ def _walk(node: ast.stmt, at: dict[str, Any]) -> Iterator[dict[str, Any]]:
         kind = "for" if isinstance(node, ast.For) else "control"
     else:
         kind = "assign" if stored else "change" if changed else "call"
-    reads = [n.id for n in names if n.id not in private and (isinstance(n.ctx, ast.Load) or isinstance(node, ast.AugAssign))]
+    reads = [
+        n.id
+        for n in names
+        if n.id not in private and (isinstance(n.ctx, ast.Load) or isinstance(node, ast.AugAssign))
+    ]
     yield at | {
         "line": node.lineno,
         "end": node.end_lineno,
         "kind": kind,
         "targets": tuple(stored or changed),
         "reads": tuple(dict.fromkeys(reads)),
-        "calls": tuple(getattr(p.func, "attr", getattr(p.func, "id", "")) for p in parts if isinstance(p, ast.Call)),
+        "calls": tuple(
+            getattr(p.func, "attr", getattr(p.func, "id", "")) for p in parts if isinstance(p, ast.Call)
+        ),
         "strings": tuple(p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)),
         "text": "" if inner else ast.unparse(node),
     }

@@ -12,6 +12,7 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
   last <- 0
 
   note <- function(start, call, ...) {
+    force(start)
     last <<- offset()
     if (hidden || length(events) >= 20000L || (last == start && !"said" %in% names(list(...)))) return()
     key <- paste(deparse(call, 500L, nlines = 3L, control = NULL), collapse = "")
