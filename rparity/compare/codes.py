@@ -12,6 +12,7 @@ from rparity.compare.vectors import Vector, alike, as_text
 _END = r"\s*([-+]?(?:[\d.]+(?:e[-+]?\d+)?|[Ii]nf))\s*"
 _INTERVAL = re.compile(rf"([(\[]){_END},{_END}([)\]])")
 _TRUTH = {"True": "TRUE", "true": "TRUE", "False": "FALSE", "false": "FALSE"}
+_FIRST = 100
 _MOST_RESPELLED = 5000
 _MOST_INTERVALS = 200
 
@@ -30,6 +31,20 @@ def shared_codes(port: Vector, r: Vector, *, terms: bool = False) -> tuple[np.nd
     return codes[: len(port)], codes[len(port) :]
 
 
+def are_identical(port: Vector, r: Vector) -> bool:
+    """A quick test that spares long columns of equal text their numbering."""
+    ours, theirs = port.values, r.values
+    if not (port.kind == r.kind == "text" and len(ours) == len(theirs) and type(ours) is type(theirs)):
+        return False
+    return all(
+        _as_series(ours[rows]).equals(_as_series(theirs[rows])) for rows in (slice(_FIRST), slice(None))
+    )
+
+
+def _as_series(values: np.ndarray) -> pd.Series:
+    return pd.Series(values, dtype=values.dtype, copy=False)
+
+
 @np.errstate(invalid="ignore")
 def _steady(values: np.ndarray) -> np.ndarray:
     """Without the last bits of each fraction, which differ between two ways of computing it."""
@@ -44,7 +59,7 @@ def _text_codes(port: Vector, r: Vector, terms: bool) -> tuple[np.ndarray, np.nd
     listed = [_listed(side.values) for side in (port, r)]
     if listed[0].dtype != listed[1].dtype:
         listed = [series.astype(object) for series in listed]
-    codes, labels = pd.concat(listed).factorize()
+    codes, labels = pd.concat(listed, ignore_index=True).factorize()
     ours, theirs = (
         np.append(part, 0)[side.values.codes] if isinstance(side.values, pd.Categorical) else part
         for side, part in zip((port, r), np.split(codes + 1, [len(listed[0])]), strict=True)
@@ -62,7 +77,7 @@ def _text_codes(port: Vector, r: Vector, terms: bool) -> tuple[np.ndarray, np.nd
 def _listed(values: np.ndarray) -> pd.Series:
     if isinstance(values, pd.Categorical):
         return pd.Series(values.categories)
-    return pd.Series(values, dtype=values.dtype, copy=False)
+    return _as_series(values)
 
 
 def _respelled(ours: list[str], theirs: list[str], terms: bool) -> dict[int, int]:

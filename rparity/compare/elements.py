@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rparity.compare.codes import shared_codes
+from rparity.compare.codes import are_identical, shared_codes
 from rparity.compare.digits import ALONE, Scale, digits_of_agreement, to_digits
 from rparity.compare.labels import quoted
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
@@ -45,6 +45,8 @@ def errors_of(
     if "objects" in (port.kind, r.kind):
         each = [_cell(port.values[i], r.values[i], port, r, i, tolerance) for i in range(len(r))]
         return np.array([error for error, _ in each]), np.array([same for _, same in each], dtype=bool)
+    if are_identical(port, r):
+        return np.zeros(len(r)), np.ones(len(r), dtype=bool)
     if (both := alike(port, r)) is None:
         same = port.missing & r.missing
     elif both[1].kind == "text":

@@ -1,7 +1,9 @@
 """Comparing two values of any structure, leaf by leaf."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,13 @@ from rparity.compare.records import fields_of, is_records
 from rparity.compare.rows import Pair
 from rparity.compare.tables import Lined, Table, counts_positions, label_of, line_up
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
+from rparity.compare.vectors import Vector
+
+Result = TypeVar("Result")
 
 _MOST_NAMED = 1000
+_ROWS_FOR_THREADS = 100_000
+_MOST_THREADS = 4
 
 
 def compare(port: Any, r: Any, tolerance: Tolerance, name: str = "value") -> list[Comparison]:
@@ -76,26 +83,47 @@ def _tables(port: Any, r: Any, tolerance: Tolerance, name: str) -> Iterator[Comp
     yield from (mismatch(name, text) for text in (problem, lined.problem) if text)
     if lined.rows is None:
         return
-    for i, pair in lined.pairs.items():
+
+    def column(i: int) -> list[Comparison]:
+        pair = lined.pairs[i]
         heading = "" if r.ndim == 1 else str(i) if counts_positions(r.columns) else quoted(pair.label)
-        own = f"{name}[{heading}]" if heading else name
-        subscript = f"{name}[".replace("%", "%%") + "%s" + f", {heading}".replace("%", "%%") * bool(heading)
-        yield from compare_column(lined, pair, tolerance, own, (subscript + "]").__mod__)
+        return list(compare_column(lined, pair, lined.vectors(pair), tolerance, name, heading))
+
+    for comparisons in each_column(column, lined.pairs, len(r)):
+        yield from comparisons
+
+
+def each_column(work: Callable[[int], Result], columns: Iterable[int], rows: int) -> list[Result]:
+    """In order, but on several threads for a long table, since numpy and Arrow let them run at once."""
+    if rows < _ROWS_FOR_THREADS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, columns))
 
 
 def compare_column(
-    lined: Lined, pair: Pair, tolerance: Tolerance, name: str, subscript: Callable[[str], str]
+    lined: Lined,
+    pair: Pair,
+    vectors: tuple[Vector, Vector],
+    tolerance: Tolerance,
+    table: str,
+    heading: str = "",
 ) -> Iterator[Comparison]:
-    """``subscript`` makes the expression that reaches an element from the name of its row."""
-    port, r = lined.vectors(pair)
+    """``vectors`` are the pair's in the rows that pair, and ``heading`` is the column's subscript."""
+    port, r = vectors
+    name = f"{table}[{heading}]" if heading else table
+
+    def place(position: int) -> str:
+        return f"{table}[{', '.join(filter(None, (lined.place(position), heading)))}]"
+
     if lined.is_key(pair):
         yield Comparison(name, True, ALL_DIGITS, len(r))
     elif any(x.kind == "objects" and not all(map(pd.api.types.is_scalar, x.values)) for x in (port, r)):
         for i in range(len(r)):
-            yield from _walk(port.values[i], r.values[i], tolerance, subscript(lined.place(i)))
+            yield from _walk(port.values[i], r.values[i], tolerance, place(i))
     else:
         found = errors_of(port, r, tolerance, lined.scale(pair), terms=pair.terms)
-        yield summed_up(name, port, r, *found, lambda i: subscript(lined.place(i)), tolerance)
+        yield summed_up(name, port, r, *found, place, tolerance)
 
 
 def as_table(value: Any, other: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rparity.compare.labels import as_label, quoted
 from rparity.compare.rows import Pair, Rows, rows_by_codes
 from rparity.compare.tables import Field, Lined, Table, line_up, misfits, pair_by_labels
 from rparity.compare.vectors import Vector, as_text
-from rparity.compare.walk import compare_column
+from rparity.compare.walk import compare_column, each_column
 from rparity.objects.judge import Candidate, Judge, Usual, pair_the_rest, paired, tidied, unlike
 from rparity.objects.likeness import information
 from rparity.objects.names import heading
@@ -50,11 +51,12 @@ def match_tables(
         )
         return _column(judge, names[i], lined, pair, usual)
 
-    found = {
-        i: [paired(part, pairing, lined.port.fields[j].label) for part in column(i, j)]
-        for i, (j, pairing) in partners.items()
-        if i not in ignored
-    }
+    def named(i: int) -> list[Part]:
+        j, pairing = partners[i]
+        return [paired(part, pairing, lined.port.fields[j].label) for part in column(i, j)]
+
+    wanted = [i for i in partners if i not in ignored]
+    found = dict(zip(wanted, each_column(named, wanted, len(r)), strict=True))
     used = {j for j, _ in partners.values()}
     keys = [pair.port for pair in lined.rows.key]
     spare = {
@@ -183,11 +185,8 @@ def _column(judge: Judge, name: str, lined: Lined, pair: Pair, usual: Usual) -> 
         return [part]
     if "objects" in (ours.kind, theirs.kind) and not all(map(pd.api.types.is_scalar, theirs.values)):
         return judge.match(name, list(ours.values), list(theirs.values), usual)
-
-    def subscript(row: str) -> str:
-        return f"{name}[{row}]"
-
-    return [judge.compared(name, port, r, usual, lambda t: compare_column(lined, pair, t, name, subscript))]
+    by = partial(compare_column, lined, pair, (ours, theirs), table=name)
+    return [judge.compared(name, port, r, usual, by)]
 
 
 def _series(vector: Vector, lined: Lined) -> pd.Series:
