@@ -27,8 +27,19 @@ def shared_codes(port: Vector, r: Vector, *, terms: bool = False) -> tuple[np.nd
     port, r = alike(port, r) or (as_text(port), as_text(r))
     if r.kind in ("text", "objects"):
         return _text_codes(as_text(port), as_text(r), terms)
-    codes = pd.factorize(_steady(np.concatenate([port.values, r.values])))[0] + 1
+    codes = numbered(_steady(np.concatenate([port.values, r.values])))
     return codes[: len(port)], codes[len(port) :]
+
+
+def numbered(values: np.ndarray) -> np.ndarray:
+    """Equal numbers from 1 for equal values, and 0 for missing ones. Close integers need no hashing."""
+    if (
+        values.dtype.kind == "i"
+        and len(values)
+        and int(values.max()) - int(low := values.min()) < 4 * len(values)
+    ):
+        return values - (low - 1)
+    return pd.factorize(values)[0] + 1
 
 
 def are_identical(port: Vector, r: Vector) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rparity.compare.codes import overlap, shared_codes
+from rparity.compare.codes import numbered, overlap, shared_codes
 from rparity.compare.vectors import Vector
 
 _SAMPLE = 1000
@@ -117,7 +117,7 @@ def _by_candidates(candidates: Sequence[Pair]) -> Rows | None:
         if not pair.names and overlap(*pair.codes) < 0.5 and (ours == theirs or not pair.is_label):
             continue
         own = np.concatenate(pair.codes)
-        combined = pd.factorize(codes * (own.max(initial=0) + 1) + own)[0] if key else own
+        combined = numbered(codes * (own.max(initial=0) + 1) + own) if key else own
         distinct = np.count_nonzero(np.bincount(combined[ours:]))
         if distinct > groups or pair.names:
             key.append(pair)
