@@ -139,7 +139,13 @@ def _size(values: Any) -> int:
 
 def snapshot(data: Any) -> Any:
     """The data as it is now, whatever is done to it later. Most frames share memory until one is edited."""
-    if isinstance(data, pd.DataFrame | pd.Series):
+    if isinstance(data, pd.DataFrame):
+        # pandas copies all of a frame's attrs for every column that is read, so only the contrasts stay.
+        frame = pd.DataFrame(data, copy=not _COPIES_ON_WRITE)
+        if "contrasts" in data.attrs:
+            frame.attrs = {"contrasts": data.attrs["contrasts"]}
+        return frame
+    if isinstance(data, pd.Series):
         return data.copy(deep=not _COPIES_ON_WRITE)
     if isinstance(data, Mapping):
         return {name: snapshot(column) for name, column in data.items()}

@@ -220,7 +220,7 @@ def build_design(
     with ``subset_first``, as in rms, they see only the subset. Unused levels go unless kept. ``intercept``
     overrides the formula's choice. ``extras`` are further numbers per row, such as start values.
     """
-    table = Table(data)
+    table = Table(snapshot(data))
     terms = _terms(formula, table)
     if response == "required" and not terms.has_response:
         raise FormulaError(f"The formula {terms.formula!r} has no response. Write one before the ~.")
@@ -264,7 +264,7 @@ def build_design(
         missing=_missing_counts(terms, labels, kept.gaps) if kept.gaps else {},
         padding=kept.padding,
         inputs=_inputs(terms, table, rows),
-        data=snapshot(data),
+        data=table.data,
     )
 
 
