@@ -16,6 +16,8 @@ from pycal.formula.vectors import as_column, as_numbers, check_lengths, index_of
 
 Rows = TypeVar("Rows", bound=Any)
 
+_FEW_COLUMNS, _FEW_CELLS = 4, 20_000
+_PLAIN_TYPES = frozenset(map(np.dtype, (np.float64, np.int64)))
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
@@ -65,6 +67,20 @@ class Table:
         self.constants = frozenset(
             name for name, size in sizes.items() if size != longest and (known is None or name in known)
         )
+
+    def read_at_once(self, used: Collection[str]) -> None:
+        """Read a small frame of plain numbers in one step: a Series for each column outlasts the fit."""
+        data = self.data
+        if len(used) < _FEW_COLUMNS or not isinstance(data, pd.DataFrame) or data.size > _FEW_CELLS:
+            return
+        types = data.dtypes.tolist()
+        if len(self.positions) == len(types) and _PLAIN_TYPES.issuperset(types):
+            columns = data.to_numpy().T
+            # Larger whole numbers would have been rounded on the way.
+            if not np.count_nonzero(np.abs(columns) >= 2**53):
+                for name in filter(self.__contains__, used):
+                    position = self.positions[name]
+                    self.read[name] = columns[position].astype(types[position], copy=False)
 
     def raw(self, name: str) -> Any:
         """A column as the table stores it."""

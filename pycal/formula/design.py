@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +13,15 @@ from pycal.errors import DataError, FormulaError, PycalError
 from pycal.formula.contrasts import SCHEMES, matrix_contrast, scheme_named
 from pycal.formula.data import Table, snapshot
 from pycal.formula.evaluate import evaluate
-from pycal.formula.frame import KeptRows, numeric_argument, row_argument, row_label, select_rows, subset_rows
+from pycal.formula.frame import (
+    KeptRows,
+    numeric_argument,
+    row_argument,
+    row_label,
+    select_rows,
+    subset_rows,
+    total_offset,
+)
 from pycal.formula.layout import Column, Layout, Part, fill, lay_out, shape_of
 from pycal.formula.parser import parse_expression, parse_formula
 from pycal.formula.spec import Design, DesignSpec, Response
@@ -29,6 +36,7 @@ def _terms(formula: str, table: Table) -> Terms:
     if not isinstance(formula, str):
         raise FormulaError(f"The formula must be text such as 'y ~ x', not {type(formula).__name__}.")
     table.find_constants(names_written(formula))
+    table.read_at_once(table.positions if has_dot(formula) else names_written(formula))
     columns = (
         tuple(name for name in table.positions if name not in table.constants) if has_dot(formula) else ()
     )
@@ -213,12 +221,14 @@ def build_design(
     keep_levels: bool = False,
     intercept: bool | None = None,
     extras: Mapping[str, Any] | None = None,
+    wide: bool = False,
 ) -> Design:
     """R's ``model.frame`` and ``model.matrix`` in one step.
 
     Variables are computed on all rows, and then rows are dropped, so knots and centres see every row;
     with ``subset_first``, as in rms, they see only the subset. Unused levels go unless kept. ``intercept``
     overrides the formula's choice. ``extras`` are further numbers per row, such as start values.
+    With ``wide``, they and the offset may have several columns.
     """
     table = Table(snapshot(data))
     terms = _terms(formula, table)
@@ -243,21 +253,23 @@ def build_design(
     matrix = fill(layout, predictors, len(kept.labels), rows)
     _check_products(layout, matrix, kept.labels)
 
-    def numbers(label: str) -> np.ndarray:
-        return _own_numbers(numeric_argument(values[label], label), rows)
+    def numbers(label: str, wide: bool = wide) -> np.ndarray:
+        return _own_numbers(numeric_argument(values[label], label, wide), rows)
 
     offsets = [numbers(terms.variables[position].text) for position in terms.offsets]
     offsets += [] if offset is None else [numbers(labels["offset"])]
     offset_column = offset if isinstance(offset, str) else None
     return Design(
         spec=DesignSpec(
-            terms, shapes, layout, memory, offset_column, offset is not None and not offset_column
+            terms, shapes, layout, memory, offset_column, offset is not None and not offset_column, wide
         ),
         matrix=matrix,
         index=kept.labels,
-        offset=reduce(np.add, offsets) if offsets else None,
+        offset=total_offset(offsets),
         response=_response(values[outcome], outcome, rows, keep_response_levels) if outcome else None,
-        weights=None if weights is None else _weights(numbers(labels["weights"]), labels["weights"], kept),
+        weights=None
+        if weights is None
+        else _weights(numbers(labels["weights"], False), labels["weights"], kept),
         extras={name: numbers(labels[name]) for name in extras or () if name in labels},
         rows=rows if table.rows is None else table.rows if rows is None else table.rows[rows],
         n_dropped=kept.n_dropped,

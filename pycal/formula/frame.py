@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ import pandas as pd
 
 from pycal.checks import listing
 from pycal.errors import DataError, FormulaError
-from pycal.formula.data import Table
+from pycal.formula.data import Table, as_variable
 from pycal.formula.evaluate import evaluate
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import names_in
 from pycal.formula.values import Factor, Matrix, Value, is_missing
-from pycal.formula.vectors import as_column, as_numbers
+from pycal.formula.vectors import as_numbers
 from pycal.parallel.threads import map_blocks
 
 NA_ACTIONS = ("omit", "exclude", "fail")
@@ -37,7 +38,7 @@ class KeptRows(NamedTuple):
 def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) -> Value:
     """The values of ``weights``, ``offset`` or ``subset``: a column's name, an R expression or an array."""
     if not isinstance(given, str):
-        value = as_column(table.lined_up(given, name), name)
+        value = as_variable(table.lined_up(given, name), name)
         check_rows({name: value}, len(table.whole_index()))
         return table.narrowed(value)
     if given in table:
@@ -53,10 +54,19 @@ def row_argument(given: Any, name: str, table: Table, memory: dict[str, Any]) ->
     return evaluate(node, table, memory)
 
 
-def numeric_argument(value: Value, label: str) -> np.ndarray:
-    """The doubles of weights or an offset."""
+def numeric_argument(value: Value, label: str, wide: bool = False) -> np.ndarray:
+    """The doubles of weights or an offset, which has several columns only if it may be ``wide``."""
+    if wide and isinstance(value, Matrix) and value.values.shape[1] > 1:
+        return value.values
     vector = value.values if isinstance(value, Matrix) else value
     return as_numbers(vector, label, missing=True, infinite=True)
+
+
+def total_offset(parts: list[np.ndarray]) -> np.ndarray | None:
+    """The sum of some offsets. A vector is added to each column of a matrix."""
+    if len({part.shape[1] for part in parts if part.ndim > 1}) > 1:
+        raise DataError("The offsets have different numbers of columns.")
+    return reduce(np.add, (part.T for part in parts)).T if parts else None
 
 
 def row_label(index: pd.Index, flagged: np.ndarray) -> str:

@@ -11,7 +11,7 @@ from pycal.errors import DataError
 from pycal.formula.arguments import CONSTANTS
 from pycal.formula.data import Table
 from pycal.formula.evaluate import evaluate
-from pycal.formula.frame import check_rows, numeric_argument, row_argument
+from pycal.formula.frame import check_rows, numeric_argument, row_argument, total_offset
 from pycal.formula.layout import Column, Layout, Shape, fill, shape_of
 from pycal.formula.rows import UsedRows
 from pycal.formula.terms import Term, Terms
@@ -45,6 +45,7 @@ class DesignSpec:
     memory: Mapping[str, Any]
     offset_column: str | None
     has_offset_array: bool
+    allows_wide_offset: bool = False
 
     @property
     def formula(self) -> str:
@@ -136,8 +137,8 @@ class DesignSpec:
             if isinstance(value, Factor) and (missing := is_missing(value)).any():
                 holds = [any(part.position == position for part in recipe) for recipe in self.layout.recipes]
                 matrix[np.ix_(missing, np.array(holds))] = np.nan
-        parts = [numeric_argument(values[label], label) for label in offsets]
-        return Design(self, matrix, index, np.sum(parts, axis=0) if parts else None)
+        parts = [numeric_argument(values[label], label, self.allows_wide_offset) for label in offsets]
+        return Design(self, matrix, index, total_offset(parts))
 
 
 def _conform(value: Value, label: str, shape: Shape) -> Value:

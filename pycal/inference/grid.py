@@ -74,5 +74,7 @@ class Predictors:
         offset = None
         if design.offset is not None and (spec.offset_column or spec.has_offset_array):
             in_formula = spec.build(self.data, offset=np.zeros(design.nobs)).offset
-            offset = np.full(count, np.mean(design.offset - in_formula))
+            assert in_formula is not None
+            typical = np.mean(design.offset.T - in_formula.T, axis=-1)
+            offset = np.full((count, *typical.shape), typical)
         return frame, spec.build(frame, offset=offset)

@@ -1,7 +1,6 @@
 """R's glm families: a link, a variance function with its deviance, start values and a likelihood."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -15,7 +14,6 @@ from pycal.numerics.links import LINKS, ONE, Link, all_positive, make_link
 UnitDeviance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _PROBABILITY_LINKS = ("logit", "probit", "cauchit", "cloglog")
-_CALL = re.compile(r"""([\w.]+)\((?:link=)?["']?([^"',=]*)["']?\)""")
 
 
 @dataclass(frozen=True)
@@ -149,17 +147,13 @@ def make_family(
 ) -> Family:
     """The family that R calls ``family``, with its default link unless ``link`` names another.
 
-    ``variance`` belongs to ``quasi`` and ``theta`` to ``negative.binomial``. The name may carry its link
-    as in R: ``"binomial(link = 'probit')"``.
+    ``variance`` belongs to ``quasi`` and ``theta`` to ``negative.binomial``.
     """
     if isinstance(family, Family) and link is None and variance is None and theta is None:
         return family
     if not isinstance(family, str):
         raise DataError(f"family must be a name such as 'binomial', not {type(family).__name__}.")
-    kind, own_link = _read_name(family)
-    if own_link and link is not None:
-        raise DataError(f"The link is given twice: in family={family!r} and as link={link!r}.")
-    link = own_link or link
+    kind = family_named(family)
     if variance is not None and kind != "quasi":
         raise DataError(f"variance applies to the quasi family only, not to {kind}.")
     if (theta is not None) != (kind == "negative.binomial"):
@@ -178,12 +172,10 @@ def make_family(
 
 
 @lru_cache(maxsize=64)
-def _read_name(family: str) -> tuple[str, str]:
-    """R's spelling of a family's name, and the link that it carries in brackets, if any."""
-    call = _CALL.fullmatch(family.replace(" ", ""))
-    name, link = call.groups() if call else (family, "")
+def family_named(family: str) -> str:
+    """R's spelling of a family's name."""
     kinds = [*_FAMILIES, "negative.binomial"]
     for kind in kinds:
-        if name.lower().replace("_", ".") == kind.lower():
-            return kind, link
+        if family.lower().replace("_", ".") == kind.lower():
+            return kind
     raise DataError(f"Unknown family {family!r}. Choose one of {', '.join(map(repr, kinds))}.")

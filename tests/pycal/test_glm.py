@@ -214,7 +214,7 @@ def test_plot_of_a_factor_has_a_point_for_each_level():
         ("y ~ x", {"family": "binomial(logit)", "link": "probit"}, "link is given twice"),
         ("y ~ x", {"family": "poisson", "variance": "mu"}, "quasi family only"),
         ("y ~ x", {"family": "negative.binomial"}, "use glm_nb"),
-        ("y ~ x", {"control": {"trace": True}}, "control takes epsilon and maxit"),
+        ("y ~ x", {"control": {"trace": True}}, "control has no setting 'trace'"),
         ("y ~ x", {"maxit": 0}, "maxit must be at least 1"),
         ("y ~ x", {"start": [0]}, r"start has 1 values.*\(Intercept\), x"),
         ("y ~ x", {"mustart": [0.5]}, "'mustart' has length 1"),

@@ -75,7 +75,7 @@ def rep(site: Site, x: Argument, times: Argument = None, *, each: Argument = Non
 
 
 def offset(site: Site, object_: Argument) -> Value:
-    return site.numbers(object_, "an offset")
+    return object_ if isinstance(object_, Matrix) else site.numbers(object_, "an offset")
 
 
 def as_numeric(site: Site, x: Argument) -> Value:

@@ -14,11 +14,11 @@ from pycal.checks import choice, number, public, warn
 from pycal.inference.anova import DEVIANCE_TITLE, Test, compare, sequential
 from pycal.inference.profile import profile_intervals
 from pycal.models.linear.base import LinearModel
-from pycal.models.linear.controls import read_control, read_starts
+from pycal.models.linear.controls import read_control, read_family, read_starts
 from pycal.models.linear.irls import GlmProblem, GlmSolution
 from pycal.models.linear.responses import read_response
 from pycal.models.linear.summaries import summarise_glm
-from pycal.numerics.families import Family, make_family
+from pycal.numerics.families import Family
 from pycal.numerics.links import Link
 from pycal.protocol.fit import Parameters, positions_of
 from pycal.protocol.kind import Call, Kind
@@ -171,7 +171,7 @@ def glm(
     etastart: str | ArrayLike | None = None,
     mustart: str | ArrayLike | None = None,
     offset: Any = None,
-    control: Mapping[str, Any] | None = None,
+    control: Mapping[str, Any] | str | None = None,
     singular_ok: bool = True,
     contrasts: Mapping[str, Any] | None = None,
     epsilon: float | None = None,
@@ -191,7 +191,7 @@ def glm(
     {'(Intercept)': -15.0429, 'x': 0.2322}
     """
     call = Call.of(glm, locals())
-    chosen = make_family(family, link, variance, theta)
+    chosen = read_family(family, link, variance, theta)
     settings = read_control(control, epsilon, maxit)
     design = call.design(formula, data, extras={"etastart": etastart, "mustart": mustart})
     settings |= read_starts(design, start) | read_response(design, chosen)

@@ -65,6 +65,8 @@ def wald_slopes(model: VectorModel, scoring: Scoring) -> np.ndarray:
             )
             change *= multiplicity
             for column, position in zip(columns, positions, strict=True):
+                if position == model.size:
+                    continue
                 moves = directions[position] @ columns
                 sums[position] += np.einsum("ij,ij->j", change, model.family.products(moves, moves)) @ column
         return sums

@@ -18,6 +18,7 @@ class Control(NamedTuple):
 
     epsilon: float
     maxit: int
+    by_coefficients: bool = False  # whether they must settle, instead of the deviance
 
 
 class Scoring(NamedTuple):
@@ -36,9 +37,8 @@ class RankError(FitError):
     """The weighted model matrix has aliased columns."""
 
 
-def fisher_scoring(model: VectorModel, start: np.ndarray, control: Control) -> Scoring:
-    """Fit the model from the linear predictors ``start``."""
-    point = model.starting_at(start)
+def fisher_scoring(model: VectorModel, point: Point, control: Control) -> Scoring:
+    """Fit the model from a point, which need have no coefficients."""
     if not point.valid:
         raise FitError("The start values give probabilities outside (0, 1). Try another link.")
     iterations, full_rank, halved, stuck = 0, True, False, False
@@ -56,17 +56,13 @@ def fisher_scoring(model: VectorModel, start: np.ndarray, control: Control) -> S
         # R halves a step, and may go on, when the deviance moves by rounding alone. Such moves are ignored.
         rounding = 8 * EPSILON * (previous.deviance - 2 * model.entropy)
         halved = False
-        if previous.coefficients is not None and not (
-            point.valid and point.deviance <= previous.deviance + rounding
-        ):
+        ceiling = math.inf if control.by_coefficients else previous.deviance
+        if previous.coefficients is not None and not (point.valid and point.deviance <= ceiling + rounding):
             if not (full_rank and previous_full_rank):
                 raise _rank_error()
             halved = True
-            coefficients, point, stuck = _shorten(
-                model, previous.coefficients, coefficients, previous.deviance
-            )
-        allowed = control.epsilon * (abs(previous.deviance) + control.epsilon) / math.sqrt(start.shape[1])
-        if stuck or abs(point.deviance - previous.deviance) <= max(allowed, rounding):
+            coefficients, point, stuck = _shorten(model, previous.coefficients, coefficients, ceiling)
+        if stuck or _has_settled(point, previous, control, rounding, iterations == 1):
             break
     if step.inverse_root is None:
         raise _rank_error()
@@ -75,6 +71,16 @@ def fisher_scoring(model: VectorModel, start: np.ndarray, control: Control) -> S
     return Scoring(
         coefficients, point, previous, step.inverse_root, iterations, not (exhausted or stuck), warnings
     )
+
+
+def _has_settled(point: Point, previous: Point, control: Control, rounding: float, is_first: bool) -> bool:
+    epsilon = control.epsilon
+    if not control.by_coefficients:
+        allowed = epsilon * (abs(previous.deviance) + epsilon) / math.sqrt(point.eta.shape[1])
+        return abs(point.deviance - previous.deviance) <= max(allowed, rounding)
+    if is_first or point.coefficients is None or previous.coefficients is None:
+        return False
+    return np.allclose(point.coefficients, previous.coefficients, rtol=epsilon, atol=epsilon**2)
 
 
 def _shorten(

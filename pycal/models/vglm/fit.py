@@ -44,8 +44,8 @@ class VglmFit(Regression):
     @property
     def coefficient_matrix(self) -> pd.DataFrame:
         """R's ``coef(fit, matrix = TRUE)``: one column per linear predictor."""
-        matrix = self.solution.problem.model.spread(self.estimates)[self._layout.predictor_order]
-        return table(matrix.T, self.design.column_names, self._link_names)
+        slopes = self.solution.problem.constraints.slopes(self.estimates)
+        return table(slopes, self.design.column_names, self._link_names)
 
     def predict(
         self, newdata: Any = None, type: str = "link", *, se_fit: bool = False, offset: Any = None

@@ -1,6 +1,6 @@
 """Multinomial and ordinal regression, as ``VGAM::vglm`` with its categorical families."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,19 @@ from pycal.checks import choice, flag, number, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.design import Design, Response
 from pycal.formula.values import require_order
+from pycal.formula.vectors import as_numbers
+from pycal.models.vglm.constraints import Constraints, intercept_only, read_constraints
 from pycal.models.vglm.fisher_scoring import Control, RankError
 from pycal.models.vglm.fit import VglmFit
 from pycal.models.vglm.links import VGAM_LINKS
 from pycal.models.vglm.problem import VglmProblem
 from pycal.models.vglm.setup import (
-    FAMILY_NAMES,
     Counts,
     Layout,
     Parallel,
-    coefficient_names,
     default_link,
     parallel_columns,
+    read_family,
     reference_position,
 )
 from pycal.numerics.least_squares import independent_columns
@@ -39,20 +40,29 @@ def vglm(
     parallel: Parallel | None = None,
     reverse: bool | None = None,
     ref_level: int | str | None = None,
+    zero: Any = None,
+    whitespace: bool | None = None,
+    constraints: Mapping[str, Any] | None = None,
     weights: Any = None,
     subset: Any = None,
     na_action: str = "omit",
     offset: Any = None,
     contrasts: Any = None,
+    etastart: Any = None,
+    mustart: Any = None,
+    coefstart: Any = None,
+    criterion: str | None = None,
+    crit: str | None = None,
     epsilon: float = 1e-7,
     maxit: int | None = None,
 ) -> VglmFit:
     """R's ``VGAM::vglm``, for a response that is a factor or ``cbind`` of counts.
 
-    ``family`` is "multinomial", "acat", "cumulative", "cratio", "sratio" or "propodds". ``link``,
-    ``parallel``, ``reverse`` and ``ref_level`` are the arguments of R's family functions, with their
-    defaults. ``parallel`` is True, False, a list of the terms that share one coefficient, or one of R's
-    formulas such as ``"FALSE ~ x"``. ``ref_level`` is a level's name, or its number from 1.
+    ``family`` is "multinomial", "acat", "cumulative", "cratio", "sratio" or "propodds", or R's call of one,
+    such as ``"cumulative(parallel = TRUE)"``. Its arguments may also be given beside it, from ``link`` to
+    ``whitespace``. ``parallel`` is True, False, a list of the terms that share one coefficient, or one of R's
+    formulas such as ``"FALSE ~ x"``. ``ref_level`` is a level's name, or its number from 1. ``constraints``
+    maps each term to its matrix. An offset may have a column for each linear predictor.
 
     >>> import pycal
     >>> foods = "cbind(Bird, Invertebrate, Reptile, Other, Fish) ~ Lake + Size + Gender"
@@ -61,40 +71,53 @@ def vglm(
     (50.2637, 1.7805)
     """
     call = Call.of(vglm, locals())
-    family = choice(family, "family", FAMILY_NAMES)
-    reverse = family == "propodds" if reverse is None else flag(reverse, "reverse")
-    _refuse_foreign_options(
-        family, link=link, parallel=parallel, reverse=reverse or None, ref_level=ref_level
+    family, options = read_family(
+        family,
+        link=link,
+        parallel=parallel,
+        reverse=reverse,
+        ref_level=ref_level,
+        zero=zero,
+        whitespace=whitespace,
     )
+    reverse = flag(options.get("reverse", family == "propodds"), "reverse")
     if family == "propodds":
-        family, parallel = "cumulative", True
-    control = _control(family, epsilon, maxit)
-    design = call.design(formula, data)
+        family, options["parallel"] = "cumulative", True
+    if crit is not None and criterion is not None:
+        raise DataError("crit is short for criterion. Give one of them.")
+    control = _control(family, epsilon, maxit, crit or criterion or "deviance")
+    design = call.design(formula, data, wide=True, extras={"etastart": etastart, "mustart": mustart})
     if not design.has_intercept and (family != "multinomial" or not design.column_names):
         raise DataError(f"This {family} model needs an intercept. Remove the 0 or -1 from the formula.")
     assert design.response is not None
     counts = Counts.of(design.response, design)
     if family != "multinomial":
         require_order(design.response.name, counts.levels, design.response.text)
-    reference = reference_position(ref_level, counts.levels)
-    layout = Layout(family, _link_name(family, link), reverse, reference, len(counts.levels) - 1)
-    shared = parallel_columns(False if parallel is None else parallel, design, family)
-    _check_size(design, layout, int(np.where(shared, 1, layout.size).sum()))
+    layout = Layout(
+        family,
+        _link_name(family, options.get("link")),
+        reverse,
+        reference_position(options.get("ref_level"), counts.levels),
+        len(counts.levels) - 1,
+        flag(options.get("whitespace", False), "whitespace"),
+    )
+    shared = parallel_columns(options.get("parallel", False), design, family)
+    _check_size(design, layout)
+    rules = _constraints(constraints, options.get("zero"), shared, design, layout.size)
     arrays: dict[str, Any] = {"matrix": design.matrix, "y": counts.values, "weights": design.weights}
+    arrays |= _starts_and_offset(design, layout, coefstart, sum(rules.widths))
     try:
-        solution = VglmProblem(
-            **arrays, offset=design.offset, layout=layout, parallel=shared, control=control
-        ).solve()
+        solution = VglmProblem(**arrays, layout=layout, constraints=rules, control=control).solve()
     except RankError:
         _refuse_aliased_columns(design)
         raise
     for message in (*_response_warnings(design.response, counts, family), *solution.warnings):
         warn(message)
-    names = coefficient_names(design, shared, layout.size)
+    names = rules.names(design)
     return VglmFit(design=design, solution=solution, call=call, parameter_names=names, levels=counts.levels)
 
 
-def _check_size(design: Design, layout: Layout, parameters: int) -> None:
+def _check_size(design: Design, layout: Layout) -> None:
     size, (rows, width), weights = layout.size, design.matrix.shape, design.weights
     require_memory(
         8 * (10 * rows * (size + 1) + 6 * (width * size) ** 2 + min(rows, 4096) * size * layout.family.bands),
@@ -106,21 +129,51 @@ def _check_size(design: Design, layout: Layout, parameters: int) -> None:
             f"weights must be above zero for vglm, but row {design.index[weights.argmin()]} has 0. "
             "Leave such rows out with subset."
         )
-    if rows * size < parameters:
-        raise DataError(f"There are {parameters} parameters but only {rows * size} observations.")
 
 
-def _refuse_foreign_options(family: str, **options: Any) -> None:
-    lacking = {"multinomial": ("link", "reverse"), "propodds": ("link", "parallel", "ref_level")}
-    for name in lacking.get(family, ("ref_level",)):
-        if options[name] is not None:
-            raise DataError(f"The {family} family has no option {name}.")
+def _constraints(given: Any, zero: Any, shared: np.ndarray, design: Design, size: int) -> Constraints:
+    if given is not None and shared.any():
+        raise DataError(
+            "Give parallel or constraints, not both. A parallel term's matrix is a column of ones."
+        )
+    rules = Constraints.of(shared, size) if given is None else read_constraints(given, design, size)
+    rules = rules if zero is None else intercept_only(rules, zero, design, size)
+    if design.nobs * size < (parameters := sum(rules.widths)):
+        raise DataError(f"There are {parameters} parameters but only {design.nobs * size} observations.")
+    return rules
 
 
-def _control(family: str, epsilon: float, maxit: int | None) -> Control:
+def _starts_and_offset(design: Design, layout: Layout, coefstart: Any, parameters: int) -> dict[str, Any]:
+    arrays = {"offset": design.offset, **design.extras}
+    for name, values in arrays.items():
+        width, each = (layout.size + 1, "level") if name == "mustart" else (layout.size, "linear predictor")
+        if (
+            values is not None
+            and (values.ndim > 1 or name != "offset")
+            and values.size != width * design.nobs
+        ):
+            raise DataError(
+                f"{name} needs {width} columns, one for each {each}; found {values.size // design.nobs}."
+            )
+    if coefstart is not None:
+        arrays["coefstart"] = start = as_numbers(coefstart, "coefstart").copy()
+        if len(start) != parameters:
+            raise DataError(
+                f"coefstart has {len(start)} values, but the model has {parameters} coefficients."
+            )
+    return arrays
+
+
+def _control(family: str, epsilon: float, maxit: int | None, criterion: str) -> Control:
+    # These families have a deviance, which VGAM then takes in place of the log-likelihood.
+    by_coefficients = (
+        choice(criterion, "criterion", ("deviance", "loglikelihood", "coefficients")) == "coefficients"
+    )
     if maxit is None:
-        maxit = 31 if family == "multinomial" else 30
-    return Control(number(epsilon, "epsilon", above=0), whole_number(maxit, "maxit", least=1))
+        maxit = 30 if family != "multinomial" else 21 if by_coefficients else 31
+    return Control(
+        number(epsilon, "epsilon", above=0), whole_number(maxit, "maxit", least=1), by_coefficients
+    )
 
 
 def _link_name(family: str, link: str | Link | None) -> str:

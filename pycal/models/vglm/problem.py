@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pycal.errors import DataError
+from pycal.models.vglm.constraints import Constraints
 from pycal.models.vglm.families import Cumulative
 from pycal.models.vglm.fisher_scoring import Control, Scoring, fisher_scoring
 from pycal.models.vglm.setup import Layout
@@ -16,22 +18,34 @@ from pycal.protocol.problem import Gradient, Problem, Rows, Solution, Submodel
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class VglmProblem(Problem):
-    """``parallel`` marks the columns that have one coefficient for all the linear predictors."""
+    """The offset is one vector, or has a column for each linear predictor."""
+
+    BY_ROW: ClassVar = (*Problem.BY_ROW, "etastart", "mustart")
 
     layout: Layout
-    parallel: np.ndarray
+    constraints: Constraints
     control: Control
+    etastart: np.ndarray | None = None
+    mustart: np.ndarray | None = None
+    coefstart: np.ndarray | None = None
     held: tuple[int, float] | None = None  # a coefficient's position, and the value at which it stays
 
     def without(self, columns: np.ndarray) -> Self:
-        return replace(super().without(columns), parallel=self.parallel[~columns])
+        return replace(
+            super().without(columns), constraints=self.constraints.without(columns), coefstart=None
+        )
 
     def solve(self, start: Solution | None = None) -> "VglmSolution":
         model = self.model
         if self.held:
             model = model.restricted(np.arange(model.size) != self.held[0], np.full(model.size, self.held[1]))
-        eta = start.scoring.final.eta if isinstance(start, VglmSolution) else self._start()
-        scoring = fisher_scoring(model, eta, self.control)
+        if isinstance(start, VglmSolution):
+            point = model.starting_at(start.scoring.final.eta)
+        elif self.coefstart is None or self.held:
+            point = model.starting_at(self._start())
+        else:
+            point = model.at(self.coefstart)
+        scoring = fisher_scoring(model, point, self.control)
         return VglmSolution(
             problem=self,
             estimates=scoring.coefficients,
@@ -52,15 +66,23 @@ class VglmProblem(Problem):
             shares = self.y.T[layout.level_order] / trials
             weights = trials if weights is None else weights * trials
             entropy = float((shares * np.log(np.where(shares > 0, shares, 1.0))).sum(axis=0) @ weights)
-        widths, order = (
-            np.where(self.parallel, 1, layout.size),
-            np.arange(layout.size)[layout.predictor_order],
-        )
-        slots = (np.cumsum(widths) - widths)[:, None] + np.outer(~self.parallel, order)
-        offset = None if self.offset is None else self.offset[None]
-        return VectorModel(
-            layout.family, self.matrix.T, shares, weights, offset, slots, int(widths.sum()), entropy
-        )
+        slots, offset = self.constraints.slots[:, layout.predictor_order], self.by_predictor(self.offset)
+        columns, size = self.constraints.expanded(self.matrix.T), sum(self.constraints.widths)
+        return VectorModel(layout.family, columns, shares, weights, offset, slots, size, entropy)
+
+    @cached_property
+    def best(self) -> float:
+        """The log-likelihood of a perfect fit, with the multinomial constant."""
+        if self.y.ndim == 1:
+            return self.model.entropy
+        from scipy.special import gammaln
+
+        constants = gammaln(self.y.sum(axis=1) + 1) - gammaln(self.y + 1).sum(axis=1)
+        return self.model.entropy + float(constants @ self.prior_weights)
+
+    def by_predictor(self, values: np.ndarray | None) -> Any:
+        """Values by row, with a row for each linear predictor in the family's order, or one for all."""
+        return None if values is None else np.atleast_2d(values.T)[self.layout.predictor_order]
 
     def _start(self) -> np.ndarray:
         """VGAM's first linear predictors: each row's shares, moved one trial's worth towards equal shares.
@@ -68,7 +90,11 @@ class VglmProblem(Problem):
         The cumulative family starts at the marginal shares instead, if no row has more than one level.
         """
         model, shares, n_levels = self.model, self.model.shares, self.layout.size + 1
-        if isinstance(model.family, Cumulative) and (self.y.ndim == 1 or (shares.max(axis=0) == 1).all()):
+        if self.etastart is not None:
+            return self.by_predictor(self.etastart)
+        if self.mustart is not None:
+            mu = self.mustart.T[self.layout.level_order]
+        elif isinstance(model.family, Cumulative) and (self.y.ndim == 1 or (shares.max(axis=0) == 1).all()):
             mu = np.average(shares, axis=1, weights=model.weights)[:, None]
         elif self.y.ndim == 1:
             mu = np.full((n_levels, 1), 1 / n_levels)
@@ -88,15 +114,7 @@ class VglmSolution(Solution):
     @cached_property
     def log_lik(self) -> float:
         """The multinomial constant is included. NaN if a probability is negative."""
-        counts, kernel = self.problem.y, self.problem.model.entropy - self.deviance / 2
-        if self.scoring.final.mu.min() < 0:
-            return np.nan
-        if counts.ndim == 1:
-            return kernel
-        from scipy.special import gammaln
-
-        constants = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
-        return kernel + float(constants @ self.problem.prior_weights)
+        return np.nan if self.scoring.final.mu.min() < 0 else self.problem.best - self.deviance / 2
 
     @property
     def df_residual(self) -> int:
@@ -108,9 +126,8 @@ class VglmSolution(Solution):
 
     @property
     def columns(self) -> np.ndarray:
-        return np.repeat(
-            np.arange(len(parallel := self.problem.parallel)), np.where(parallel, 1, self.problem.layout.size)
-        )
+        widths = self.problem.constraints.widths
+        return np.repeat(np.arange(len(widths)), widths)
 
     @property
     def bread_root(self) -> np.ndarray:
@@ -120,8 +137,14 @@ class VglmSolution(Solution):
         return self.bread_root @ self.bread_root.T
 
     def _eta(self, rows: Rows, parameters: np.ndarray | None = None) -> np.ndarray:
-        eta = self.problem.model.spread(self.estimates if parameters is None else parameters) @ rows.matrix.T
-        return eta if rows.offset is None else eta + rows.offset
+        problem = self.problem
+        slopes = problem.model.spread(self.estimates if parameters is None else parameters)
+        eta, offset = slopes @ problem.constraints.expanded(rows.matrix.T), problem.by_predictor(rows.offset)
+        if offset is not None and len(offset) not in (1, len(eta)):
+            raise DataError(
+                f"The offset needs {len(eta)} columns, one for each linear predictor; found {len(offset)}."
+            )
+        return eta if offset is None else eta + offset
 
     def link(self, rows: Rows, parameters: np.ndarray | None = None) -> np.ndarray:
         return self._eta(rows, parameters)[self.problem.layout.predictor_order].T
@@ -134,10 +157,10 @@ class VglmSolution(Solution):
             return layout.by_level(layout.family.probabilities(self._eta(rows, parameters))).T
 
     def link_gradients(self, rows: Rows) -> Iterator[Gradient]:
-        return (
-            (slots, rows.matrix.T)
-            for slots in self.problem.model.slots.T[self.problem.layout.predictor_order]
-        )
+        columns = self.problem.constraints.expanded(rows.matrix.T)
+        for slots in self.problem.constraints.slots.T:
+            enters = slots < len(self.estimates)
+            yield slots[enters], columns[enters]
 
     def mean_gradients(self, rows: Rows) -> Iterator[Gradient]:
         """A probability's gradient is the probability times the score of one trial at that level."""
@@ -155,8 +178,10 @@ class VglmSolution(Solution):
     def _by_parameter(self, slopes: np.ndarray, rows: Rows) -> np.ndarray:
         """Derivatives along the coefficients, from those along the linear predictors."""
         total = np.zeros((len(self.estimates), slopes.shape[1]))
-        for slots, slope in zip(self.problem.model.slots.T, slopes, strict=True):
-            total[slots] += rows.matrix.T * slope
+        for (slots, columns), slope in zip(
+            self.link_gradients(rows), slopes[self.problem.layout.predictor_order], strict=True
+        ):
+            total[slots] += columns * slope
         return total
 
     def submodel(self, columns: np.ndarray) -> Submodel:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pycal.checks import warn
+from pycal.checks import choice, warn
 from pycal.errors import DataError
+from pycal.formula.calls import read_call
 from pycal.formula.design import Design, Response
 from pycal.formula.parser import parse_formula
 from pycal.formula.terms import formula_terms
@@ -27,7 +28,20 @@ _LINKED = {
     "cratio": ("P[Y>{i}|Y>={i}]", "P[Y<{j}|Y<={j}]"),
     "sratio": ("P[Y={i}|Y>={i}]", "P[Y={j}|Y<={j}]"),
 }
-FAMILY_NAMES = ("multinomial", *_LINKED, "propodds")
+# With whitespace = TRUE. VGAM spaces those of acat unevenly.
+_SPACED = {
+    "acat": ("P[Y= {j} ] / P[Y= {i} ]", "P[Y= {i} ] / P[Y = {j} ]"),
+    "cumulative": ("P[Y <= {i}]", "P[Y >= {j}]"),
+    "cratio": ("P[Y > {i}|Y >= {i}]", "P[Y < {j}|Y <= {j}]"),
+    "sratio": ("P[Y = {i}|Y >= {i}]", "P[Y = {j}|Y <= {j}]"),
+}
+# The arguments of R's family functions in R's order, as far as pycal reads them, and then whitespace.
+FAMILIES = {
+    "multinomial": ("zero", "parallel", "nointercept", "refLevel", "whitespace"),
+    **dict.fromkeys(("acat", "cratio", "sratio"), ("link", "parallel", "reverse", "zero", "whitespace")),
+    "cumulative": ("link", "parallel", "reverse", "multiple.responses", "whitespace"),
+    "propodds": ("reverse", "whitespace"),
+}
 
 Parallel = bool | str | Iterable[str]
 
@@ -41,6 +55,7 @@ class Layout:
     reverse: bool
     reference: int  # multinomial's, counted from 0
     size: int  # the number of linear predictors
+    whitespace: bool = False
 
     @property
     def family(self) -> Family:
@@ -66,8 +81,11 @@ class Layout:
     def predictor_names(self) -> list[str]:
         """VGAM's names for the linear predictors."""
         if self.name == "multinomial":
-            return [f"log(mu[,{level + 1}]/mu[,{self.reference + 1}])" for level in self.level_order[:-1]]
-        linked = _LINKED[self.name][self.reverse]
+            over = " / " if self.whitespace else "/"
+            return [
+                f"log(mu[,{level + 1}]{over}mu[,{self.reference + 1}])" for level in self.level_order[:-1]
+            ]
+        linked = (_SPACED if self.whitespace else _LINKED)[self.name][self.reverse]
         return [f"{self.link}({linked.format(i=i, j=i + 1)})" for i in range(1, self.size + 1)]
 
     def by_level(self, values: np.ndarray) -> np.ndarray:
@@ -118,6 +136,24 @@ class Counts:
         return cls(tuple(names[used].tolist()), table[used].T, tuple(names[~used].tolist()))
 
 
+def read_family(family: Any, **options: Any) -> tuple[str, dict[str, Any]]:
+    """The family's name and the options that were given, whether in R's call of it or beside it."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(family, str) and not family.isalpha():
+        family, own = read_call(family, FAMILIES, "family")
+        for name, value in own.items():
+            if (name := name.replace("refLevel", "ref_level")) in given:
+                raise DataError(f"{name} is given twice: in family and as an argument.")
+            given[name] = value
+    family = choice(family, "family", FAMILIES)
+    for name, value in given.items():
+        if name in ("nointercept", "multiple.responses") and value:
+            raise DataError(f"The option {name} of the {family} family is not offered.")
+        if name.replace("ref_level", "refLevel") not in FAMILIES[family] and (name != "reverse" or value):
+            raise DataError(f"The {family} family has no option {name}.")
+    return family, given
+
+
 def default_link(family: str) -> str:
     """VGAM's name for it."""
     return {"multinomial": "multilogitlink", "acat": "loglink"}.get(family, "logitlink")
@@ -129,7 +165,7 @@ def reference_position(ref_level: Any, levels: tuple[str, ...]) -> int:
         return len(levels) - 1
     if isinstance(ref_level, str) and ref_level in levels:
         return levels.index(ref_level)
-    if isinstance(ref_level, int | np.integer) and 1 <= ref_level <= len(levels):
+    if isinstance(ref_level, int | float | np.number) and ref_level in range(1, len(levels) + 1):
         return int(ref_level) - 1
     raise DataError(
         f"ref_level must be a level of the response ({', '.join(map(repr, levels))}) "
@@ -160,13 +196,3 @@ def parallel_columns(parallel: Parallel, design: Design, family: str) -> np.ndar
             # R lets nested models share one rule, so this is no error.
             warn(f"parallel names {label!r}, which is no term of the model ({', '.join(known)}).")
     return np.isin(known, listed)[assign] == listed_are_parallel
-
-
-def coefficient_names(design: Design, parallel: np.ndarray, size: int) -> tuple[str, ...]:
-    """VGAM's labels: by column, then by linear predictor."""
-    suffixes = [f":{number}" for number in range(1, size + 1)] if size > 1 else [""]
-    return tuple(
-        name + suffix
-        for name, shared in zip(design.column_names, parallel, strict=True)
-        for suffix in ([""] if shared else suffixes)
-    )

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from pycal.formula.labels import number_label, quoted
 from pycal.models.vglm.problem import VglmProblem
 from pycal.models.vglm.setup import default_link, parallel_columns
 from pycal.protocol.fit import Fit, wald_matrix
@@ -45,16 +46,35 @@ def _family_call(fit: Fit, problem: VglmProblem) -> str:
     """The family as R writes it, with every argument that differs from its default."""
     layout, design = problem.layout, fit.design
     options = [f'link = "{layout.link}"'] * (layout.link != default_link(layout.name))
-    if problem.parallel.any():
+    matrices = problem.constraints.matrices
+    parallel = np.array(
+        [layout.size > 1 and np.array_equal(each, np.ones((layout.size, 1))) for each in matrices]
+    )
+    is_plain = all(
+        shared or np.array_equal(each, np.eye(layout.size))
+        for each, shared in zip(matrices, parallel, strict=True)
+    )
+    if is_plain and parallel.any():
         terms = ["1", *design.term_labels]
-        listed = dict.fromkeys(terms[term] for term in compress(design.assign, problem.parallel))
-        is_default = np.array_equal(problem.parallel, parallel_columns(True, design, layout.name))
+        listed = dict.fromkeys(terms[term] for term in compress(design.assign, parallel))
+        is_default = np.array_equal(parallel, parallel_columns(True, design, layout.name))
         rule = "TRUE" if is_default else f"TRUE ~ {' + '.join(listed)}{'' if '1' in listed else ' - 1'}"
         options.append(f"parallel = {rule}")
     options += ["reverse = TRUE"] * layout.reverse
     options += [f"refLevel = {layout.reference + 1}"] * (layout.reference < layout.size)
+    options += ["whitespace = TRUE"] * layout.whitespace
     call = f"{layout.name}({', '.join(options)})" if options else layout.name
+    if not is_plain:
+        labels = ["(Intercept)", *design.term_labels]
+        written = {labels[term]: _written(each) for term, each in zip(design.assign, matrices, strict=True)}
+        entries = ", ".join(f"{quoted(term)} = {text}" for term, text in written.items())
+        return f"{call}, constraints = list({entries})"
     return "propodds" if call == "cumulative(parallel = TRUE, reverse = TRUE)" else call
+
+
+def _written(matrix: np.ndarray) -> str:
+    columns = (", ".join(map(number_label, column)) for column in matrix.T.tolist())
+    return f"cbind({', '.join(f'c({column})' for column in columns)})"
 
 
 def _residual_table(fit: Fit, residuals: pd.DataFrame) -> pd.DataFrame | None:
@@ -101,7 +121,7 @@ def _closing(fit: Fit, problem: VglmProblem) -> str:
     if problem.layout.name == "multinomial":
         return f"\nReference group is level  {problem.layout.reference + 1}  of the response"
     size = problem.layout.size
-    if len(np.unique(problem.model.slots[0])) < size or len(fit.estimates) == size:
+    if problem.constraints.widths[0] < size or len(fit.estimates) == size:
         return ""
     with np.errstate(over="ignore"):
         return f"\nExponentiated coefficients:\n{format_vector(np.exp(fit.coefficients.iloc[size:]))}"
