@@ -57,7 +57,7 @@ class Mirror:
         self._leases: dict[int, tuple[Path, os.stat_result]] = {}
         self._room = resource.getrlimit(resource.RLIMIT_NOFILE)[0] - _SPARE_DESCRIPTORS
         self._openings = 0
-        self._spellings = _spellings(copied)
+        self._spellings = spellings_of(copied)
         for path in copied:
             self.inside(path).parent.mkdir(parents=True, exist_ok=True)
             self._copy(path, ())
@@ -75,10 +75,7 @@ class Mirror:
         return Path("/", path.relative_to(self.top))
 
     def redirected(self, text: bytes) -> bytes:
-        """The text, with each absolute path of the project leading into the copy."""
-        return self._spellings.sub(
-            lambda path: bytes(self.inside(Path(os.fsdecode(path[0])).expanduser())), text
-        )
+        return redirected(text, self.top, self._spellings)
 
     def replace(self, path: Path, content: bytes) -> None:
         """Give a file other contents than the user's has."""
@@ -195,7 +192,12 @@ def _is_wanted(descriptor: int) -> bool:
     return fcntl.fcntl(descriptor, fcntl.F_GETLEASE) != fcntl.F_WRLCK
 
 
-def _spellings(paths: list[Path]) -> re.Pattern[bytes]:
+def redirected(text: bytes, top: Path, spellings: re.Pattern[bytes]) -> bytes:
+    """The text, with each absolute path of the project leading into the copy under ``top``."""
+    return spellings.sub(lambda path: bytes(top) + bytes(Path(os.fsdecode(path[0])).expanduser()), text)
+
+
+def spellings_of(paths: list[Path]) -> re.Pattern[bytes]:
     """Matches a path where it begins a quoted text or a setting's value, written in full or from ``~``."""
     home = Path.home()
     short = [

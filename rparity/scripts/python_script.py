@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rparity.sandbox.run import SCRATCH, Run
-from rparity.scripts.documents import cells_of
+from rparity.sandbox.run import SCRATCH, Job, Run
+from rparity.scripts.documents import Cell, cells_of
 from rparity.scripts.outcome import Outcome, ScriptError
 from rparity.scripts.project import Setup
 from rparity.scripts.python_record import PythonRecord
@@ -26,20 +26,31 @@ class PythonScript:
     def run(self) -> Outcome:
         return self.start()()
 
-    def start(self) -> Callable[[], Outcome]:
-        """Start Python, and return the function that waits for it."""
-        setup = self.setup
-        cells = cells_of(setup.script)
-        traces = Traces(setup, {Path(f"{setup.script} cell {c.number}"): c.source for c in cells if c.number})
-        job = setup.job(
-            [sys.executable, "-P", "-u", "-m", "rparity.scripts.python.harvest", SCRATCH],
+    @property
+    def cells(self) -> list[Cell]:
+        return cells_of(self.given.get(self.setup.script, self.setup.script))
+
+    def job(self, module: str = "rparity.scripts.python.harvest") -> Job:
+        """``module`` is the program that runs the port."""
+        return self.setup.job(
+            [sys.executable, "-P", "-u", "-m", module, SCRATCH],
             # A plot window would wait for someone to close it.
             os.environ | {"MPLBACKEND": "Agg", "PYTHONPATH": _absolute(os.environ.get("PYTHONPATH", ""))},
-            files={"cells.json": json.dumps([vars(cell) for cell in cells], ensure_ascii=False)},
+            files={"cells.json": json.dumps([vars(cell) for cell in self.cells], ensure_ascii=False)},
             hidden=self.hidden,
             given=self.given,
         )
-        run = Run(job)
+
+    def traces(self) -> Traces:
+        script = self.setup.script
+        return Traces(
+            self.setup, {Path(f"{script} cell {c.number}"): c.source for c in self.cells if c.number}
+        )
+
+    def start(self) -> Callable[[], Outcome]:
+        """Start Python, and return the function that waits for it."""
+        setup, cells, traces = self.setup, self.cells, self.traces()
+        run = Run(self.job())
 
         def finish() -> Outcome:
             traces.remains = remains = run.wait()

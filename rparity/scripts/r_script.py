@@ -12,7 +12,7 @@ from pathlib import Path
 from rparity.errors import MissingPackage, RUnavailable
 from rparity.objects import r_tightener, r_unfolder
 from rparity.runtime.location import LOCALE, locate
-from rparity.sandbox.run import SCRATCH, Run, in_copy
+from rparity.sandbox.run import SCRATCH, Job, Run, in_copy
 from rparity.scripts.documents import DOCUMENTS, as_r_script
 from rparity.scripts.outcome import Outcome, ScriptError
 from rparity.scripts.project import Setup
@@ -84,8 +84,7 @@ class RScript:
     def run(self, rerun: Rerun = AS_WRITTEN) -> Outcome:
         return self.start(rerun)()
 
-    def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], Outcome]:
-        """Start R, and return the function that waits for it."""
+    def job(self, rerun: Rerun = AS_WRITTEN) -> Job:
         setup = self.setup
         replaced = (
             {setup.script: as_r_script(setup.script)} if setup.script.suffix.lower() in DOCUMENTS else {}
@@ -100,9 +99,13 @@ class RScript:
         for variable, name in (("R_PROFILE_USER", ".Rprofile"), ("R_ENVIRON_USER", ".Renviron")):
             if self.rscript.profile and not (setup.folder / name).is_file():
                 environment[variable] = os.devnull
-        traces = Traces(setup, {})
         parts = _parts() | {"request.R": rerun.as_r()}
-        run = Run(setup.job([str(self.rscript.program)], environment, files=parts, replaced=replaced))
+        return setup.job([str(self.rscript.program)], environment, files=parts, replaced=replaced)
+
+    def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], Outcome]:
+        """Start R, and return the function that waits for it."""
+        setup, traces = self.setup, Traces(self.setup, {})
+        run = Run(self.job(rerun))
 
         def finish() -> Outcome:
             traces.remains = remains = run.wait()

@@ -12,8 +12,9 @@ import platform
 import random
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from rparity.scripts.python.displays import Displays, TablesAsText, is_figure, packed
@@ -46,23 +47,19 @@ def _showing_last(tree: ast.Module, source: str) -> None:
             )
 
 
-def _run(script: Path, cells: list[dict[str, Any]], namespace: dict[str, Any], displays: Displays) -> None:
+def programs(script: Path, cells: list[dict[str, Any]]) -> list[tuple[str, ast.Module, dict[str, Any]]]:
+    """The name, the code as it is run, and the options of each cell. A plain script is one cell."""
     names = [f"{script} cell {cell['number']}" if cell["number"] else str(script) for cell in cells]
     trees = [parse_cell(cell["source"], name) for cell, name in zip(cells, names, strict=True)]
     if not cells:
         names, trees, cells = [str(script)], [ast.parse(script.read_bytes(), script)], [{}]
     working = entry_points(trees)
-    for name, tree, cell in zip(names, trees, cells, strict=True):
+    for tree, cell in zip(trees, cells, strict=True):
         _keeping_locals(tree, working)
         if cell.get("shows_last"):
             _showing_last(tree, cell["source"])
-        displays.hidden = cell.get("hidden", False)
-        code = compile(ast.fix_missing_locations(TablesAsText().visit(tree)), name, "exec", dont_inherit=True)
-        try:
-            exec(code, namespace)
-        except Exception:
-            if not cell.get("may_fail"):
-                raise
+        ast.fix_missing_locations(TablesAsText().visit(tree))
+    return list(zip(names, trees, cells, strict=True))
 
 
 def _variables(namespace: dict[str, Any]) -> dict[str, bytes]:
@@ -84,62 +81,90 @@ def _without_ipython(display: Any) -> None:
     sys.modules.update({"IPython": package, "IPython.display": module})
 
 
-def _main(scratch: Path, script: Path) -> None:
-    copy = f"{scratch}/copy"
-    cells = json.loads((scratch / "cells.json").read_bytes())
-    effects = Effects(copy)
-    displays = Displays(effects)
-    display = displays.install()
-    scopes: dict[str, dict[str, Any]] = {}
-    vars(builtins).update({_SHOW: display, _LOCALS: lambda name, values: scopes.update({name: dict(values)})})
-    if cells:
-        vars(builtins)["display"] = display
-        _without_ipython(display)
+class Watch:
+    """This process, made ready to run a port. Its arguments start with the scratch folder and the port."""
 
-    main = ModuleType("__main__")
-    main.__file__ = str(script)
-    sys.modules["__main__"], sys.argv = main, sys.argv[2:]
-    # A project that is installed for development is imported from the copy too.
-    ours = str(Path(__file__).parents[3])
-    inside = {entry: copy + entry for entry in sys.path if entry != ours and "site-packages" not in entry}
-    moved = {
-        entry: path
-        for entry, path in inside.items()
-        if Path(path).is_dir() and os.path.realpath(path) == path
-    }
-    sys.path[:] = [str(script.parent), *(moved.get(entry, entry) for entry in sys.path)]
-    sys.dont_write_bytecode = True
-    sys.addaudithook(effects.note)
-    process, state = os.getpid(), random.getstate()
+    def __init__(self) -> None:
+        self.scratch, self.script = Path(sys.argv[1]), Path(sys.argv[2]).absolute()
+        copy = f"{self.scratch}/copy"
+        self.cells = json.loads((self.scratch / "cells.json").read_bytes())
+        self.effects = Effects(copy)
+        self._displays = Displays(self.effects)
+        display = self._displays.install()
+        self._scopes: dict[str, dict[str, Any]] = {}
+        vars(builtins).update(
+            {_SHOW: display, _LOCALS: lambda name, values: self._scopes.update({name: dict(values)})}
+        )
+        if self.cells:
+            vars(builtins)["display"] = display
+            _without_ipython(display)
+
+        self._main = ModuleType("__main__")
+        self._main.__file__ = str(self.script)
+        sys.modules["__main__"], sys.argv = self._main, sys.argv[2:]
+        # A project that is installed for development is imported from the copy too.
+        ours = str(Path(__file__).parents[3])
+        inside = {entry: copy + entry for entry in sys.path if entry != ours and "site-packages" not in entry}
+        moved = {
+            entry: path
+            for entry, path in inside.items()
+            if Path(path).is_dir() and os.path.realpath(path) == path
+        }
+        sys.path[:] = [str(self.script.parent), *(moved.get(entry, entry) for entry in sys.path)]
+        sys.dont_write_bytecode = True
+        sys.addaudithook(self.effects.note)
+        self._state = random.getstate()
+
+    def run(self, code: CodeType, cell: dict[str, Any]) -> None:
+        self._displays.hidden = cell.get("hidden", False)
+        try:
+            exec(code, vars(self._main))
+        except Exception:
+            if not cell.get("may_fail"):
+                raise
+
+    def save(self, wanted: Callable[[str], bool] = lambda name: True) -> None:
+        """Write the record, with the ``wanted`` variables."""
+        effects = self.effects
+        modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+        record = {
+            "effects": {
+                name: list(getattr(effects, name)) for name in ("read", "written", "listed", "reasons")
+            },
+            "modules": [file for names in modules if effects.is_own(file := str(names.get("__file__")))],
+            "versions": {
+                str(names.get("__name__")): version
+                for names in modules
+                if isinstance(version := names.get("__version__"), str)
+            },
+            "Python": platform.python_version(),
+            "drew_random": random.getstate() != self._state,
+            "events": self._displays.events,
+            "scopes": {
+                scope: _variables({name: value for name, value in values.items() if wanted(name)})
+                for scope, values in {**self._scopes, "": vars(self._main)}.items()
+            },
+        }
+        (self.scratch / "record").write_bytes(pickle.dumps(record, pickle.HIGHEST_PROTOCOL))
+
+
+def _main() -> None:
+    watch, process = Watch(), os.getpid()
     try:
-        _run(script, cells, vars(main), displays)
+        for name, tree, cell in programs(watch.script, watch.cells):
+            watch.run(compile(tree, name, "exec", dont_inherit=True), cell)
     except SystemExit as ending:
         if ending.code not in (None, 0):
             raise
     except Exception as error:
         frames = error.__traceback__
-        while frames and not effects.is_own(frames.tb_frame.f_code.co_filename):
+        while frames and not watch.effects.is_own(frames.tb_frame.f_code.co_filename):
             frames = frames.tb_next
         traceback.print_exception(error.with_traceback(frames))
         sys.exit(1)
-    if os.getpid() != process:
-        return
-    modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-    record = {
-        "effects": {name: list(getattr(effects, name)) for name in ("read", "written", "listed", "reasons")},
-        "modules": [file for names in modules if effects.is_own(file := str(names.get("__file__")))],
-        "versions": {
-            str(names.get("__name__")): version
-            for names in modules
-            if isinstance(version := names.get("__version__"), str)
-        },
-        "Python": platform.python_version(),
-        "drew_random": random.getstate() != state,
-        "events": displays.events,
-        "scopes": {name: _variables(values) for name, values in {**scopes, "": vars(main)}.items()},
-    }
-    (scratch / "record").write_bytes(pickle.dumps(record, pickle.HIGHEST_PROTOCOL))
+    if os.getpid() == process:
+        watch.save()
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]), Path(sys.argv[2]).absolute())
+    _main()
