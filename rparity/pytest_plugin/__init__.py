@@ -40,6 +40,14 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(AuditReporter(run, files), "rparity-audit")
 
 
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if file_path.name != "pyproject.toml" or b"tool.rparity.audit" not in file_path.read_bytes():
+        return None
+    from rparity.pytest_plugin.pairs import Project
+
+    return Project.from_parent(parent, path=file_path)
+
+
 @pytest.fixture(scope="session")
 def r(pytestconfig: pytest.Config) -> Iterator["R"]:
     """Evaluate R code on Python values: ``r("mean(x)", x=values)``. Usable under ``@given``."""

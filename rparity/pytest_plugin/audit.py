@@ -13,6 +13,7 @@ import pytest
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.diagnosis.evidence import Side
 from rparity.oracle import Answer, R
+from rparity.pytest_plugin.pairs import PairTest
 from rparity.pytest_plugin.run import ParityRun
 from rparity.report.formats import save_audit
 from rparity.testing import observers
@@ -74,6 +75,8 @@ class AuditReporter:
         return report
 
     def _section(self, item: pytest.Item, report: pytest.TestReport) -> Section | None:
+        if isinstance(item, PairTest) and item.section:
+            return item.section
         assertions, answers = list(self.assertions.values()), list(self.answers.values())
         findings = [assertion.findings[0] for assertion in assertions]
         differing = [assertion for assertion in assertions if assertion.verdict == "differ"]

@@ -31,8 +31,12 @@ def changes_since(old: Document, new: Document) -> tuple[Change, ...]:
         for name in both
         if before[name]["verdict"] != after[name]["verdict"]
     ]
-    # A pair that could not run has no files or numbers to compare.
     ran = {name for name in both if before[name]["checksums"] and after[name]["checksums"]}
+    changes += [
+        Change("pairs", name, "did not run both times, so more may have changed")
+        for name in both
+        if name not in ran
+    ]
     cases = [[side[name] for name in both if name in ran] for side in (before, after)]
     return (*changes, *_files(*cases), *_versions(*cases), *_numbers(old, new, ran))
 

@@ -17,7 +17,8 @@ from rparity.report import overlay, summary
 from rparity.report.changes import versions_of
 from rparity.report.values import side_by_side
 
-_MOST_PLOTS, _MOST_ROWS, _MOST_FINDINGS, _MOST_OPEN = 80, 500, 100, 5
+_MOST_PLOTS, _MOST_ROWS, _MOST_FINDINGS, _MOST_OPEN, _MOST_INDEXED = 80, 500, 100, 5, 30
+_MOST_LINES, _UNFINISHED = 8, ("|>", "%>%", "+", ",", "(", "[", "<-", "\\")
 _LIBRARIES = ("pycal", "numpy", "pandas", "scipy", "statsmodels")
 
 
@@ -65,7 +66,13 @@ class Listing:
         return anchor if anchor in self._cited else None
 
     def line(self, place: Place) -> str:
-        return "".join(self.files.get(place.file, [])[place.line - 1 : place.line]).strip()
+        """The line, and those that follow while it is plainly unfinished, as in a pipeline."""
+        parts = []
+        for text in self.files.get(place.file, [])[place.line - 1 : place.line + _MOST_LINES]:
+            parts.append(text.strip())
+            if not parts[-1].endswith(_UNFINISHED):
+                break
+        return " ".join(parts)
 
 
 def render_html(audit: Audit) -> str:
@@ -73,6 +80,7 @@ def render_html(audit: Audit) -> str:
     for section in audit.sections:
         by_suite.setdefault(section.suite, []).append(section)
     groups = [Group(number, *entry) for number, entry in enumerate(by_suite.items(), 1)]
+    pairs = [group for group in groups if group.is_pair]
     failed = [section for section in audit.sections if section.verdict in summary.FAILED]
     differing = [finding for section in failed for finding in section.findings if finding.verdict == "differ"]
     plots = {id(f): overlay.overlay(f.port_value, f.r_value) for f in differing[:_MOST_PLOTS]}
@@ -100,7 +108,11 @@ def render_html(audit: Audit) -> str:
         audit=audit,
         coverage=Coverage.of(audit.sections),
         groups=groups,
-        pairs=[group for group in groups if group.is_pair],
+        pairs=pairs,
+        indexed=_indexed(pairs),
+        proved=list(
+            dict.fromkeys(e.text.partition("\n")[0] for s in failed for e in s.explanations if e.proved)
+        ),
         methods=[group for group in groups if not group.is_pair],
         few=len(groups) <= _MOST_OPEN,
         numbers={group.name: group.number for group in groups},
@@ -111,6 +123,13 @@ def render_html(audit: Audit) -> str:
         versions=_versions(audit.sections),
         made=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC"),
     )
+
+
+def _indexed(pairs: Sequence[Group]) -> list[Group]:
+    """Those that do not agree come first. Of many, those that simply agree would bury the differences."""
+    if len(pairs) > _MOST_INDEXED:
+        pairs = [p for p in pairs if p.verdict != "agree" or p.coverage.accepted or p.coverage.waived]
+    return sorted(pairs, key=lambda pair: pair.verdict == "agree")
 
 
 def _reasons(audit: Audit) -> dict[str, list[tuple[str, str, list[Finding]]]]:

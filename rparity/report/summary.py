@@ -10,7 +10,6 @@ from rparity.compare.tolerance import Tolerance
 
 FAILED = ("differ", "error", "incomplete", "unchecked")
 _PAIRINGS = {
-    "name": "paired by name",
     "settings": "paired by the settings",
     "values": "paired by its values",
     "leftover": "paired as the only one left",
@@ -176,4 +175,6 @@ def reference_of(sections: Iterable[Section]) -> str:
 
 def pairing_of(finding: Finding) -> str:
     """How a result's partner was found."""
-    return _PAIRINGS.get(finding.pairing, finding.pairing)
+    return finding.pairing and _PAIRINGS.get(
+        finding.pairing, f"paired by {finding.pairing.removeprefix('by ')}"
+    )

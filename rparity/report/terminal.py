@@ -46,20 +46,22 @@ def console() -> Console:
 
 def print_audit(audit: Audit) -> None:
     out = console()
-    for suite, sections in groupby(audit.sections, key=lambda section: section.suite):
-        out.print(Text("\n").join(_suite_lines(suite, list(sections))), end="\n\n")
-    print_conclusion(audit)
-
-
-def print_conclusion(audit: Audit) -> None:
-    """What failed and why, the notes, and the verdict."""
-    out = console()
+    if len(audit.sections) > 1 and all(section.is_pair for section in audit.sections):
+        out.print(Text("\n").join(_pair_lines(audit.sections)), end="\n\n")
+    else:
+        for suite, sections in groupby(audit.sections, key=lambda section: section.suite):
+            out.print(Text("\n").join(_suite_lines(suite, list(sections))), end="\n\n")
     failed = [section for section in audit.sections if section.verdict in FAILED]
     for section in failed[:_MOST_SECTIONS]:
         out.print(Text(": ".join(filter(None, (section.suite, section.case))), "bold"))
         out.print(indent(explain(section), "  ") + "\n")
     if len(failed) > _MOST_SECTIONS:
         out.print(f"{len(failed) - _MOST_SECTIONS} more cases did not pass; {_ELSEWHERE}.\n")
+    if audit.changes is not None:
+        out.print(Text("Changes since the earlier audit", "bold"))
+        lines = [f"{change.kind:<9} {change.subject}   {change.text}" for change in audit.changes]
+        lines = _bounded(lines, _MOST_NOTES, "change") or ["None in the code, data, versions or numbers."]
+        out.print(indent("\n".join(lines), "  ") + "\n")
     for note in _bounded(audit.notes, _MOST_NOTES, "note"):
         out.print(note)
     out.print(Text(f"Verdict: {audit.verdict}", _COLOURS[audit.verdict]), f"({Coverage.of(audit.sections)})")
@@ -87,6 +89,18 @@ def explain(section: Section) -> str:
 def _bounded(lines: Sequence[str], limit: int, noun: str) -> list[str]:
     more = [f"... and {counted(len(lines) - limit, f'more {noun}')}; {_ELSEWHERE}."] * (len(lines) > limit)
     return [*lines[:limit], *more]
+
+
+def _pair_lines(sections: Sequence[Section]) -> Iterable[Text]:
+    """A line for each pair of a project. The report has each result."""
+    width = min(max(len(section.suite) for section in sections), _WIDEST_NAME)
+    for section in sections:
+        verdict = (f"{section.verdict:<10}", _COLOURS[section.verdict])
+        yield Text.assemble(
+            f"{section.suite:<{width}}  ", verdict, f"  {section.source:<8}  {Coverage.of([section])}"
+        )
+        notes = [*deviations_of([section]), *section.notes]
+        yield from (Text(indent(note, "  "), "dim") for note in _bounded(notes, _MOST_CAUSES, "note"))
 
 
 def _suite_lines(suite: str, sections: Sequence[Section]) -> Iterable[Text]:
@@ -125,7 +139,7 @@ def _remarks(row: Row) -> str:
         f"gap {row.gap:.1e}" * bool(row.gap),
         finding.reason * (row.verdict == "waived"),
         # A partner of the same name goes without saying.
-        pairing_of(finding) * (finding.pairing not in ("name", "by name")),
+        pairing_of(finding) * (finding.pairing not in ("name", "path")),
     ]
     return f" ({'; '.join(filter(None, remarks))})" * any(remarks)
 

@@ -59,14 +59,19 @@ def checksum_of(value: Any) -> str:
     for vector in _vectors(value, labels=True):
         values = vector.values
         if vector.kind == "numbers" and values.dtype.kind == "f":
-            fractions, powers = np.frexp(values)
-            rounded = np.ldexp(fractions.astype(np.float32).astype(float), powers)
-            values = np.where(values == np.rint(values), values, rounded) + 0.0
-            values[np.isnan(values)] = np.nan
+            values = _rounded(values)
         elif vector.kind in ("text", "objects"):
             values = np.array([str(x) if _is_plain(x) else "" for x in values], dtype=object)
         checksum.update(pd.util.hash_array(np.asarray(values)).tobytes())
     return checksum.hexdigest()[:16]
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """Fractions to 24 bits, with one zero and one NaN."""
+    with np.errstate(all="ignore"):
+        fractions, powers = np.frexp(values)
+        rounded = np.ldexp(fractions.astype(np.float32).astype(float), powers)
+        return np.where(np.isnan(values), np.nan, np.where(values == np.rint(values), values, rounded) + 0.0)
 
 
 def _is_plain(value: Any) -> bool:

@@ -106,6 +106,7 @@ class Remains:
 
 def _dismiss(warden: subprocess.Popen[bytes], owner: int) -> None:
     if os.getpid() == owner:
-        # Leaving the block closes the pipes, and waits until the warden has cleared up.
+        # The warden's input closes first: another thread may be waiting on its output, which would not close.
+        # Leaving the block waits until it has cleared up.
         with contextlib.suppress(BrokenPipeError), warden:
-            pass
+            cast(IO[bytes], warden.stdin).close()

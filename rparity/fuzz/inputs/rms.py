@@ -35,11 +35,13 @@ def _lrm(draw: st.DrawFn) -> Inputs:
 def _resampling(draw: st.DrawFn) -> Inputs:
     model = draw(_models())
     if model["weights"] == "N":
-        # Resampling ignores weights, so the tasters' table becomes a row for each of some tasters.
+        # The tasters' table becomes a row for each of some tasters.
         tasters = draw(generators()).choice(
             len(model["data"]), 80, p=model["data"]["N"] / model["data"]["N"].sum()
         )
-        model |= {"data": model["data"].iloc[tasters].reset_index(drop=True), "weights": None}
+        model |= {"data": model["data"].iloc[tasters].reset_index(drop=True)}
+    # rms resamples without the weights and the offset, so it is no reference for a fit that has them.
+    model |= {"weights": None, "formula": model["formula"].replace(" + offset(o)", "")}
     method = draw(st.sampled_from(["boot", "boot", "crossvalidation", ".632", "randomization"]))
     rounds = {"crossvalidation": st.integers(2, 8), ".632": st.integers(12, 20)}.get(
         method, st.integers(1, 14)

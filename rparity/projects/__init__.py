@@ -1,0 +1,1 @@
+"""A whole project: the pairs of scripts in its ``pyproject.toml``, audited together."""
