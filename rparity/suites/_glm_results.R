@@ -46,6 +46,10 @@ glm_results <- function() {
     rstandard = influence_of(rstandard), rstudent = unless_shifted(unless_filled(studentised())),
     summary = printed(s, "Coefficients"), theta = fit$theta, se_theta = fit$SE.theta
   )
+  # These links reach a mean of 0 at a finite predictor, and the last steps towards it are made of rounding.
+  on_the_edge <- fit$family$link %in% c("sqrt", "identity") && grepl("oisson|inomial", fit$family$family) &&
+    min(fit$fitted.values) < 1e-8
+  if (on_the_edge) results$doubtful <- "the fit ends on the edge of the valid means"
   depends_on_row_order <- function() {
     data <<- data[rev(seq_len(nrow(data))), , drop = FALSE]
     sizes <- pmax(abs(coef(fit)), 1e-3 * max(abs(coef(fit)), na.rm = TRUE))
