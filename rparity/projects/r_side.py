@@ -69,6 +69,10 @@ class RSide:
             if not (changes := self._recording.changes(self._libraries)):
                 self._load()
                 self.source = "replayed"
+                outside = (effect for effect in self.run().effects if effect.startswith(("opens", "starts")))
+                self.notes += [
+                    f"The R script {e}, and its recording cannot see a change there." for e in outside
+                ]
                 return
             more = f", and {len(changes) - _MOST_CHANGES} more" * (len(changes) > _MOST_CHANGES)
             problem = f"Its recording is out of date: {'; '.join(changes[:_MOST_CHANGES])}{more}."

@@ -23,6 +23,9 @@ FORMAT = 1
 _VALUES = "values"
 # R reads these before the script starts, so a new one matters as much as a changed one.
 _START_UP = (".Rprofile", ".Renviron", "renv.lock")
+_SEEKS = {"file.exists", "file_exists", "file_test", "is_file"}
+# These list a folder in compiled code, where nobody sees which.
+_LISTS_UNSEEN = {"dir_ls", "dir_map", "dir_info", "dir_walk", "open_dataset"}
 _STORED_VALUE = re.compile(r"[0-9a-f]{32}\.gz")
 
 
@@ -80,15 +83,16 @@ class Recording:
         outcome, setup = next(iter(runs.values())), self._setup
         archive, root = self._archive, self._pair.root
         start_up = (setup.name_of(folder / name) for folder in (root, setup.folder) for name in _START_UP)
-        names = sorted({setup.name_of(setup.script), *outcome.sources, *outcome.read, *start_up})
         written = sorted({*(file.name for file in outcome.written), *outcome.figures})
+        sought = {setup.name_of(setup.folder / name) for name in _files_sought(outcome)} - set(written)
+        names = sorted({setup.name_of(setup.script), *outcome.sources, *outcome.read, *start_up, *sought})
         stored = {name: archive.store(run) for name, run in runs.items()}
         document = {
             "format": FORMAT,
             "request": self._request(),
             "own_r": bool(self._pair.rscript),
             "files": {name: _checksum_of(root / name) for name in names},
-            "folders": {folder: self._listing(folder, written) for folder in sorted(outcome.listed)},
+            "folders": {folder: self._listing(folder, written) for folder in _folders_listed(outcome)},
             "written": written,
             "environment": dict(outcome.environment),
             "runs": {
@@ -119,6 +123,20 @@ class Recording:
     def _holds_data(self, folder: Path) -> bool:
         is_ours = folder.resolve() == self._pair.recordings.resolve()
         return not (folder.name.startswith((".", "__")) or is_ours or is_environment(folder))
+
+
+def _files_sought(outcome: Outcome) -> set[str]:
+    """The files that the script may have asked after. One that was absent matters once it is there."""
+    asking = [statement for statement in outcome.statements if _SEEKS.intersection(statement.calls)]
+    variables = {name for statement in asking for name in statement.reads}
+    asking += [statement for statement in outcome.statements if variables.intersection(statement.targets)]
+    texts = {text for s in asking for text in (*s.strings, "/".join(s.strings))}
+    return {text for text in texts if re.fullmatch(r"[^\n]{1,200}\.\w+", text)}
+
+
+def _folders_listed(outcome: Outcome) -> list[str]:
+    unseen = any(_LISTS_UNSEEN.intersection(statement.calls) for statement in outcome.statements)
+    return sorted({*outcome.listed, *(str(Path(name).parent) for name in outcome.read if unseen)})
 
 
 def file_of(pair: Pair) -> Path:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -112,6 +113,9 @@ def audit_pair(pair: Pair, mode: Mode = "auto") -> Audited:
         return _compared(pair, mode)
     except (RparityError, OSError) as error:
         return _failed(pair, "error", str(error).replace(f"{pair.root}{os.sep}", ""))
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return _failed(pair, "error", f"rparity failed at {place.filename}:{place.lineno}: {error!r}")
 
 
 def _compared(pair: Pair, mode: Mode) -> Audited:

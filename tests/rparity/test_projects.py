@@ -36,6 +36,7 @@ compare.ignore.spare = { reason = "Nobody needs it." }
     "R/spread.R": 'source("shared.R")\nd <- load_data()\nspread <- sd(d$x)\n',
     "R/total.R": """d <- do.call(rbind, lapply(list.files("data", full.names = TRUE), read.csv))
 spare <- max(d$x) / 3
+if (file.exists("late.csv")) d <- rbind(d, read.csv("late.csv"))
 write.csv(data.frame(total = sum(d$x) * as.numeric(commandArgs(TRUE))), "total.csv", row.names = FALSE)
 """,
     "py/helpers.py": """import csv
@@ -139,6 +140,7 @@ def test_a_changed_port_is_caught_without_r(moved, recorded, monkeypatch, tmp_pa
         ("R/spread.R", lambda: edit("R/shared.R", "a.csv", "b.csv"), "R/shared.R has changed"),
         ("R/spread.R", lambda: edit("data/a.csv", "2.5", "2.6"), "data/a.csv has changed"),
         ("R/total.R", lambda: Path("data/b.csv").write_text("x\n1\n"), "data has gained b.csv"),
+        ("R/total.R", lambda: Path("late.csv").write_text("x\n1\n"), "late.csv is new"),
         ("R/total.R", lambda: Path(".Rprofile").write_text("sum <- max\n"), ".Rprofile is new"),
         ("R/total.R", lambda: edit("pyproject.toml", "2.5", "3"), "arguments setting has changed"),
         ("R/total.R", lambda: Path("recordings/audit/R+total.R.json").unlink(), "It has no recording"),
