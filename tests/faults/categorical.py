@@ -37,6 +37,13 @@ FAULTS = [
         "return int(ref_level)",
     ),
     (
+        "a reversed family's offsets in the forward order",
+        "vglm_constraints",
+        "pycal/models/vglm/problem.py",
+        "np.atleast_2d(values.T)[self.layout.predictor_order]",
+        "np.atleast_2d(values.T)",
+    ),
+    (
         "type II tests that keep the interactions",
         "vglm_inference",
         "pycal/inference/anova.py",

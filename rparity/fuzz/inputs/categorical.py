@@ -11,7 +11,7 @@ from rparity.fuzz.columns import generators
 from rparity.fuzz.perturb import perturbed
 from rparity.fuzz.strategies import Regression, regressions
 from rparity.suites.polr.cases import METHODS
-from rparity.suites.vglm.cases import LINKS, ORDINAL_FAMILIES
+from rparity.suites.vglm.cases import FAMILY_CALLS, LINKS, ORDINAL_FAMILIES, constrained
 
 
 @st.composite
@@ -73,5 +73,13 @@ STRATEGIES = {
     "polr": polr_inputs(),
     "polr_inference": polr_inputs().map(_with_smaller_model),
     "vglm": vglm_inputs(),
+    "vglm_constraints": st.builds(
+        constrained,
+        st.sampled_from(FAMILY_CALLS),
+        st.integers(0, 2**30),
+        st.integers(3, 6),
+        st.sampled_from(["deviance", "coefficients"]),
+        st.booleans(),
+    ),
     "vglm_inference": vglm_inputs().map(_with_smaller_model),
 }

@@ -60,3 +60,17 @@ def vglm_inference(
         ],
         "summary": printed(fit.summary(presid=True), "^Pearson|^Coef"),
     }
+
+
+def vglm_constraints(**inputs: Any) -> dict[str, Any]:
+    fit = pycal.vglm(**inputs)
+    return {
+        "labels": [*fit.coefficients.index, *fit.coefficient_matrix],
+        "iterations": fit.iterations,
+        "coefficients": fit.coefficients,
+        "std_errors": fit.std_errors,
+        "deviance": fit.deviance,
+        "slopes": fit.coefficient_matrix.to_numpy(),
+        "fitted_values": fit.fitted_values.to_numpy()[:6],
+        "link_errors": fit.predict(se_fit=True)["se_fit"].to_numpy()[:6],
+    }

@@ -2,7 +2,7 @@
 
 from rparity.audit.suite import Inputs, Model, Quantity, Suite
 from rparity.suites._reference import read_r
-from rparity.suites.vglm.cases import fit_cases, inference_cases
+from rparity.suites.vglm.cases import constraint_cases, fit_cases, inference_cases
 
 _DEFAULTS = {
     **dict.fromkeys(
@@ -61,5 +61,16 @@ SUITES = (
         ),
         inference_cases,
         {**_DEFAULTS, "level": 0.95},
+    ),
+    Suite(
+        "vglm_constraints",
+        "vglm with constraint matrices, matrix offsets and families as calls",
+        read_r(__file__, "constraints.R"),
+        (
+            *map(Quantity, ("labels", "iterations", "std_errors", "deviance", "link_errors")),
+            *(Quantity(name, floor=1e-3, atol=1e-12) for name in ("coefficients", "slopes")),
+            Quantity("fitted_values", floor=1e-5),
+        ),
+        constraint_cases,
     ),
 )

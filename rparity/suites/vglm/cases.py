@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 from pycal_fixtures import load
@@ -12,6 +13,14 @@ from rparity.suites._categorical import FOODS, PNEUMO, SCORES, cheese_table, gra
 ORDINAL_FAMILIES = ("acat", "cumulative", "cratio", "sratio")
 
 LINKS = ("logitlink", "probitlink", "clogloglink", "cauchitlink")
+FAMILY_CALLS = (
+    "multinomial(refLevel = 2)",
+    "acat(reverse = TRUE)",
+    "cratio(probitlink, reverse = TRUE)",
+    "sratio(link = 'clogloglink', whitespace = TRUE)",
+    "multinomial(whitespace = TRUE)",
+    "acat",
+)
 _ILL_CONDITIONED = ("shifted by 2000", "nearly collinear")
 _CANCELLING_SLOPES = Quantity("hauck_donner", 7, 1.0, reason="R's check squares the condition number")
 
@@ -112,3 +121,31 @@ def inference_cases() -> Iterator[Case]:
         {**inputs, "formula": "y ~ x + g + z + offset(o)", "family": "sratio", "parallel": "FALSE ~ z"},
     )
     yield Case("partly parallel", {**inputs, "family": "cratio", "parallel": "FALSE ~ x", "reverse": True})
+
+
+def constrained(family: str, seed: int, levels: int, criterion: str, with_offset: bool) -> Inputs:
+    """A model whose slopes are shared, left out or graded over the linear predictors, as ``seed`` decides."""
+    rng, size = np.random.default_rng(seed), levels - 1
+    steps = np.arange(1.0, levels)[:, None]
+    shapes = [
+        np.ones((size, 1)),
+        steps,
+        np.eye(size)[:, 1:],
+        np.hstack([steps**0, steps - 2.5]),
+        np.eye(size),
+    ]
+    terms = {term: shapes[rng.integers(len(shapes))] for term in ("x", "z", "g")}
+    return {
+        "data": (data := graded(seed, 200, levels)),
+        "formula": "y ~ x + z + g",
+        "family": family,
+        "constraints": {"(Intercept)": np.eye(size), **terms},
+        "offset": rng.normal(0, 0.2, (len(data), size)) if with_offset else None,
+        "criterion": criterion,
+    }
+
+
+def constraint_cases() -> Iterator[Case]:
+    for number, family in enumerate(FAMILY_CALLS):
+        criterion = ("deviance", "coefficients")[number % 2]
+        yield Case(family, constrained(family, number, 3 + number % 3, criterion, number < 4))
