@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pycal.checks import public
 from pycal.errors import DataError
 
 Function = Callable[[np.ndarray], np.ndarray]
@@ -181,6 +182,7 @@ LINKS = {
 }
 
 
+@public
 def make_link(link: str | Link) -> Link:
     """R's ``make.link``: the link of that name."""
     if isinstance(link, Link):
@@ -190,6 +192,7 @@ def make_link(link: str | Link) -> Link:
     return LINKS[link]
 
 
+@public
 def power(exponent: float = 1) -> Link:
     """R's ``power``: the link ``mu ** exponent``, which is the log link for an exponent of 0 or less."""
     if not math.isfinite(exponent):

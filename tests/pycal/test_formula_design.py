@@ -259,7 +259,9 @@ def test_a_design_is_one_copy_that_later_edits_leave_alone():
     design = build_design("x0 ~ .", frame)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.3 * frame.memory_usage().sum()
+    # Before pandas 3 a frame is not copied on write, so the design keeps a second copy.
+    copies = 1 if int(pd.__version__.partition(".")[0]) >= 3 else 2
+    assert peak < (copies + 0.3) * frame.memory_usage().sum()
     assert design.matrix.flags.f_contiguous
     before = frame.dropna().copy()
     frame.iloc[:, :] = 0.0
