@@ -42,19 +42,31 @@ class UsedRows:
         """An argument such as ``cluster`` on these rows, with any missing values.
 
         It is a column's name or an R expression, or has a value for each of these rows or for each row of the
-        data, or is a longer Series that covers their labels.
+        data, or is a longer Series that covers their labels. Dates count as days since 1970, as in R.
         """
+        given = _in_days(given)
         size = None if isinstance(given, str) else len(as_column(given, name))
         if size == len(self.labels):
             return as_column(on_rows(given, self.labels, name, "the fit"), name)
         table = self.table()
         if size is None and not table.names:
-            raise DataError(f"{name}={given!r} names a column, but no table was given. Pass its values.")
+            raise DataError(
+                f"{name}={given!r} names a column, but these rows have no table. Pass its values."
+            )
         if size not in (None, len(table.index())):
             if isinstance(given, pd.Series) and given.index.is_unique and self.labels.isin(given.index).all():
                 return as_column(given.loc[self.labels], name)
             raise DataError(f"{name} has {size} values, but the model was fitted to {len(self.labels)} rows.")
         source = given.removeprefix("~").strip() if size is None and given not in table else given
+        if size is None and source in table and (days := _in_days(raw := table.raw(source))) is not raw:
+            source = days
         value = row_argument(source, name, table, {})
         check_rows({name: value}, len(table.index()))
         return value if self.positions is None else value[self.positions]
+
+
+def _in_days(values: Any) -> Any:
+    if not pd.api.types.is_datetime64_any_dtype(getattr(values, "dtype", None)):
+        return values
+    days = (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return days if isinstance(values, pd.Series) else np.asarray(days)

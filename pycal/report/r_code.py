@@ -165,7 +165,7 @@ def _model_setup(fit: Fit) -> list[str]:
         lines.append(f"{column} <- factor({column}, {r_strings(response.levels)})")
     by_row = {name: _by_row(fit, name, options[name], lines) for name in _VECTORS if name in options}
     function, settings = _function(fit)
-    formula, offsets = fit.formula, _offsets(fit)
+    formula, offsets = fit.formula + _subtracted(fit), _offsets(fit)
     if function == "lrm" and "offset" in by_row:
         offsets.append(f"offset({by_row.pop('offset')})")
         formula += f" + {offsets[-1]}"
@@ -179,6 +179,14 @@ def _model_setup(fit: Fit) -> list[str]:
             "fit$linear.predictors <- fit$linear.predictors + offset_of(d)[used]",
         ]
     return [*(f"library({name})" for name, used in _LIBRARIES.items() if re.search(used, call)), *lines]
+
+
+def _subtracted(fit: Fit) -> str:
+    """A dot is written out without the variables taken from it, though their gaps drop rows."""
+    terms = fit.design.spec.parsed
+    unused = set(range(1, len(terms.variables))) - {*terms.used, *terms.offsets}
+    labels = (terms.variables[position].text for position in sorted(unused))
+    return "".join(f" - {label}" for label in labels if fit.design.missing.get(label))
 
 
 def _offsets(fit: Fit) -> list[str]:

@@ -152,6 +152,16 @@ def test_editing_the_data_afterwards_changes_nothing(rows, form):
     assert answers() == before
 
 
+def test_a_column_of_dates_groups_rows(rows):
+    days = np.arange(len(rows)) // 10
+    dated = rows.assign(day=pd.Timestamp("1970-01-01") + pd.to_timedelta(days, "D"))
+    sim = pycal.simulate_residuals(fit_of(dated))
+    for group in ("day", dated["day"][::-1], dated["day"].to_numpy()):
+        assert sim.recalculate_residuals(group).scaled_residuals.equals(
+            sim.recalculate_residuals(days).scaled_residuals
+        )
+
+
 def test_plot_residuals_takes_its_predictor_first(rows):
     ax = pycal.simulate_residuals(fit_of(rows)).plot_residuals(rows["w"], ax=Figure().subplots(), rank=False)
     assert ax.get_xlabel() == "w"

@@ -100,6 +100,7 @@ MODELS = {
     "start": lambda d: pycal.glm("type ~ g", d, "binomial", link="log", start=[-1, 0, 0], maxit=99),
     "contrasts": lambda d: pycal.glm("type ~ g + glu", d, "binomial", contrasts={"g": "contr.sum"}),
     "constants": lambda d: pycal.glm("type ~ ns(glu, knots = kn)", {**d, "kn": [100, 150]}, "binomial"),
+    "dot": lambda d: pycal.glm("type ~ . - skin", d[["type", "glu", "skin"]], "binomial"),
     "quasi": lambda d: pycal.glm("npreg ~ age", d, "quasi", link="log", variance="mu"),
     "lm": lambda d: pycal.lm("glu ~ bmi", d, subset="age > 25", weights="age"),
     "lrm": lambda d: pycal.lrm("type ~ rcs(glu, 3) + bmi", d, subset="age > 25"),
