@@ -3,7 +3,7 @@
 import datetime
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
 from itertools import groupby
@@ -44,6 +44,7 @@ class Group:
 
     def rows(self, *, context: bool | None = None) -> tuple[list[summary.Row], str]:
         rows = [row for row in summary.rows_of(self.sections) if context in (None, row.first.context)]
+        rows.sort(key=lambda row: (row.first.context, *astuple(row.first.r_place or Place("", 0))))
         return summary.most_telling(rows, _MOST_ROWS)
 
 
