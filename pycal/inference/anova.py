@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from pycal.checks import warn
@@ -36,26 +35,6 @@ class Test(NamedTuple):
                 return {"Pr(>Chi)": chi_squared_p(scaled, np.abs(df))}
             ratios = np.where((scaled >= 0) & (df != 0), scaled / np.abs(df), np.nan)
         return {"F": ratios, "Pr(>F)": f_p(ratios, np.abs(df), self.df)}
-
-
-def anova(fit: Any, *others: Any, **options: Any) -> pd.DataFrame:
-    """R's ``anova``: the terms of one fit in turn, or several nested fits against each other.
-
-    The options are R's for that kind of model, such as ``test="F"``.
-
-    >>> import pycal
-    >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")
-    >>> list(pycal.anova(fit).columns)
-    ['Df', 'Deviance', 'Resid. Df', 'Resid. Dev', 'Pr(>Chi)']
-    """
-    # A smoother such as loess has its table too.
-    if not hasattr(fit, "anova"):
-        raise DataError(f"anova takes models fitted by pycal, not {type(fit).__name__}.")
-    for other in others:
-        if type(other) is not type(fit):
-            kinds = f"{type(fit).__name__} and {type(other).__name__}"
-            raise DataError(f"anova compares models of one kind, but got {kinds}.")
-    return fit.anova(*others, **options)
 
 
 def falls(values: ArrayLike) -> np.ndarray:

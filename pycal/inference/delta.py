@@ -38,6 +38,15 @@ def variances(solution: Solution, gradient: Gradient) -> np.ndarray:
     return np.maximum(np.einsum("ij,ij->j", solution.covariance[positions][:, positions] @ slopes, slopes), 0)
 
 
+def covariance_of(solution: Solution, gradient: Gradient) -> np.ndarray:
+    """Of the same functions, with each other."""
+    positions, slopes = gradient
+    if solution.stated_covariance is None and (root := solution.bread_root) is not None:
+        rotated = root[positions].T @ slopes
+        return solution.dispersion * rotated.T @ rotated
+    return slopes.T @ solution.covariance[positions][:, positions] @ slopes
+
+
 def std_errors(solution: Solution, rows: Rows, *, of_mean: bool) -> np.ndarray:
     """Of ``solution.mean(rows)`` or of ``solution.link(rows)``, in the same shape."""
     gradients = solution.mean_gradients if of_mean else solution.link_gradients

@@ -37,6 +37,7 @@ class Fit(Printable, ABC):
     call: Call | None  # None once the response is no longer the data's
     parameter_names: Sequence[str]
     levels: tuple[str, ...] = ()  # of a categorical response; the first is a binomial model's failure
+    path: pd.DataFrame | None = None  # R's ``fit$anova``, where ``step`` chose this fit
 
     formula = _view("design.spec.formula", "The formula, with any dot written out.")
     x = _view("design.matrix", "R's ``model.matrix``, as an array.")

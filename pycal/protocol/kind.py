@@ -32,10 +32,11 @@ class Call(NamedTuple):
 
 
 class Kind(NamedTuple):
-    """R's name for a kind of model, and the form of its ``drop1`` and ``add1`` tables."""
+    """R's name for a kind of model, and the form of its tables. The first three are for ``drop1``."""
 
     name: str
     tests: tuple[str, ...] = ()  # that those tables offer, "none" first; empty where R has no such tables
     columns: tuple[str, ...] = ("Df", "AIC", "LRT")  # those that they may show
     by_formula: bool = False  # whether R refits a changed formula, instead of changing the columns
     counts_residual_df: bool = False  # whether the "#Df" of R's lrtest are residual ones
+    t_tests: bool = False  # whether lmtest's coeftest takes t tests on the residual degrees of freedom

@@ -144,6 +144,10 @@ class Solution(_Arrays, ABC):
         """Each row's gradient of its weighted log-likelihood at a dispersion of one: (rows, parameters)."""
         raise self.lacks("scores")
 
+    def working(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and residuals of the least squares problem on which the fit ended."""
+        raise self.lacks("working residuals")
+
     def leverages(self) -> np.ndarray:
         """Each row's hat value."""
         raise self.lacks("hat values")

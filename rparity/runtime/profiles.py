@@ -14,6 +14,10 @@ PROFILES = {
         "r-dharma": "0.4.7",
         "r-qgam": "2.0.0",
         "r-mgcv": "1.9_4",
+        "r-car": "3.1_5",
+        "r-emmeans": "2.0.4",
+        "r-sandwich": "3.1_3",
+        "r-lmtest": "0.9_40",
     },
     "r4.3": {
         "r-base": "4.3.3",
@@ -24,6 +28,10 @@ PROFILES = {
         "r-dharma": "0.4.7",
         "r-qgam": "2.0.0",
         "r-mgcv": "1.9_3",
+        "r-car": "3.1_3",
+        "r-emmeans": "1.11.2_8",
+        "r-sandwich": "3.1_1",
+        "r-lmtest": "0.9_40",
     },
 }
 

@@ -91,17 +91,49 @@ class LinearModel(Regression):
 
     def rstudent(self) -> pd.Series:
         """R's ``rstudent``: each residual against a fit without its row, approximately so in a glm."""
-        deviance, pearson, hat = (
-            self.solution.residuals("deviance"),
-            self.solution.residuals("pearson"),
-            self._leverage,
-        )
+        deviance, pearson, hat = *map(self.solution.residuals, ("deviance", "pearson")), self._leverage
         with np.errstate(all="ignore"):
             values = np.sign(deviance) * np.sqrt(deviance**2 + hat * pearson**2 / (1 - hat))
             if not self.family.has_unit_dispersion:
-                variances = (deviance @ deviance - deviance**2 / (1 - hat)) / (self.df_residual - 1)
-                values /= np.sqrt(variances) if self.rank else self.sigma
+                values /= self._sigmas() if self.rank else self.sigma
         return self._by_weighted_row(values)
+
+    def dfbeta(self) -> pd.DataFrame:
+        """R's ``dfbeta``: how far each row moves each coefficient, approximately so in a glm."""
+        return self._by_coefficient(self._moves())
+
+    def dfbetas(self) -> pd.DataFrame:
+        """R's ``dfbetas``: the same moves in standard errors, at the scale of the fit without that row."""
+        scales = np.linalg.norm(self.solution.decomposition.inverse_root, axis=1)
+        with np.errstate(all="ignore"):
+            return self._by_coefficient(self._moves() / scales / self._sigmas()[:, None])
+
+    def dffits(self) -> pd.Series:
+        """R's ``dffits``: how far each row moves its own fitted value, in standard errors."""
+        hat = self._leverage
+        with np.errstate(all="ignore"):
+            return self._by_weighted_row(
+                self.solution.residuals("deviance") * np.sqrt(hat) / (self._sigmas() * (1 - hat))
+            )
+
+    def _moves(self) -> np.ndarray:
+        solution, hat = self.solution, self._leverage
+        pulls = (
+            np.sqrt(solution.working_weights)
+            * solution.residuals("deviance")
+            / np.where(hat < 1, 1 - hat, np.inf)
+        )
+        root = solution.decomposition.inverse_root
+        return (root @ (root.T @ self.design.matrix.T[solution.decomposition.kept]) * pulls).T
+
+    def _sigmas(self) -> np.ndarray:
+        """The residual scale without each row."""
+        residuals, hat = self.solution.residuals("deviance"), self._leverage
+        own = residuals**2 / np.where(hat < 1, 1 - hat, np.inf)
+        return np.sqrt((residuals @ residuals - own) / (self.df_residual - 1))
+
+    def _by_coefficient(self, values: np.ndarray) -> pd.DataFrame:
+        return self._by_weighted_row(values, list(compress(self.parameter_names, ~np.isnan(self.estimates))))
 
     def _other_link(self) -> str:
         return "" if self.family.link.name == "logit" else self.family.link.name

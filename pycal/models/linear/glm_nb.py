@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, ClassVar, Self
 
@@ -102,4 +102,8 @@ def glm_nb(
     design = call.design(formula, data, extras={"etastart": etastart, "mustart": mustart})
     settings |= read_response(design, negative_binomial(1.0, link)) | read_starts(design, start)
     problem = NegativeBinomialProblem(matrix=design.matrix, offset=design.offset, family=first, **settings)
-    return NegativeBinomialFit._of(design, problem, call)
+    fit = NegativeBinomialFit._of(design, problem, call)
+    # MASS writes the estimate into the call, so that an update starts from it.
+    return replace(
+        fit, call=call._replace(options={**call.options, "init_theta": fit.solution.problem.family.theta})
+    )

@@ -32,7 +32,7 @@ _TITLE = "Analysis of Variance Table\n"
 class LmFit(LinearModel):
     """The result of ``lm``. Its ``deviance`` is the weighted residual sum of squares."""
 
-    kind: ClassVar = Kind("lm", ("none", "Chisq", "F"), ("Df", "Sum of Sq", "RSS"))
+    kind: ClassVar = Kind("lm", ("none", "Chisq", "F"), ("Df", "Sum of Sq", "RSS"), t_tests=True)
 
     @property
     def r_squared(self) -> float:

@@ -70,9 +70,12 @@ class MeanSolution(Solution):
     def mean_gradients(self, rows: Rows) -> Iterator[Gradient]:
         yield self._kept, rows.matrix.T[self._kept] * self.family.link.density(self.link(rows))
 
-    def scores(self) -> np.ndarray:
+    def working(self) -> tuple[np.ndarray, np.ndarray]:
         weights = self.working_weights
-        return self.problem.matrix * np.where(weights == 0, 0, self.residuals("working") * weights)[:, None]
+        return weights, np.where(weights == 0, 0, self.residuals("working"))
+
+    def scores(self) -> np.ndarray:
+        return self.problem.matrix * np.multiply(*self.working())[:, None]
 
     def draw(self, rng: "Rng", sizes: Sequence[int]) -> Iterator[np.ndarray]:
         return self._law(rng, sizes)

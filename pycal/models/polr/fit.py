@@ -24,7 +24,7 @@ _SUMMARY_COLUMNS = ("Value", "Std. Error", "t value")
 class PolrFit(Regression):
     """A fitted ``polr``. As in R, ``std_errors`` and ``vcov`` cover the slopes and then the cut points."""
 
-    kind: ClassVar = Kind("polr", ("none", "Chisq"), by_formula=True)
+    kind: ClassVar = Kind("polr", ("none", "Chisq"), by_formula=True, t_tests=True)
 
     solution: PolrSolution
 

@@ -32,7 +32,9 @@ _TITLES = {
 class VglmFit(Regression):
     """A fitted ``vglm``. Coefficients are ordered by column, then by linear predictor."""
 
-    kind: ClassVar = Kind("vglm", ("none", "LRT"), ("Df", "Deviance", "AIC", "LRT"), counts_residual_df=True)
+    kind: ClassVar = Kind(
+        "vglm", ("none", "LRT"), ("Df", "Deviance", "AIC", "LRT"), counts_residual_df=True, t_tests=True
+    )
 
     solution: VglmSolution
 

@@ -1,0 +1,228 @@
+"""From a fit to its marginal means: predictions on a reference grid, averaged over the other factors."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycal.checks import choice, listing, number, public, warn
+from pycal.errors import DataError
+from pycal.formula.design import Design
+from pycal.formula.parser import parse_formula
+from pycal.formula.syntax import names_in
+from pycal.inference.emmeans.estimates import MarginalMeans
+from pycal.inference.emmeans.printout import level_label
+from pycal.inference.emmeans.scales import scale_of
+from pycal.inference.grid import Predictors
+from pycal.inference.hypotheses import with_vcov
+from pycal.protocol.fit import Fit, require_fit
+from pycal.protocol.problem import Block, Rows
+from pycal.protocol.results import check_level
+
+Names = str | Iterable[str] | None
+
+
+@public
+def emmeans(
+    fit: Fit,
+    specs: Names,
+    by: Names = None,
+    *,
+    at: Mapping[str, Any] | None = None,
+    type: str = "link",
+    level: float = 0.95,
+    weights: str = "equal",
+    mode: str = "latent",
+    offset: float | None = None,
+    vcov: Any = None,
+) -> MarginalMeans:
+    """emmeans' ``emmeans``: the fit's prediction at each level of ``specs``, averaged over other factors.
+
+    ``specs`` is a column's name, several, or a formula such as ``"~ a | b"``, whose ``b`` is ``by``. A number
+    stays at its mean, unless it has only two values or ``at`` gives some. ``type="response"`` takes the
+    means back from the scale of the link. ``weights`` is "equal" or "proportional". For a categorical
+    response, ``mode="prob"`` gives each level's probability, and the response can then be named in ``specs``.
+
+    >>> import pycal
+    >>> fit = pycal.lm("breaks ~ wool + tension", pycal.datasets.load("warpbreaks"))
+    >>> pycal.emmeans(fit, "tension").pairs().table["p.value"].round(4).tolist()
+    [0.0336, 0.0011, 0.4474]
+    """
+    require_fit(fit, "emmeans")
+    check_level(level)
+    solution, predictors = with_vcov(fit, vcov), Predictors(fit.design)
+    family, response = solution.problem.family, str(fit.design.spec.response_name)
+    by_level = choice(mode, "mode", ("latent", "prob")) == "prob"
+    if by_level and family:
+        raise DataError("mode='prob' is for a response with three or more levels. Use type='response'.")
+    own, groups = _read_specs(specs, by)
+    kept = [*own, *groups]
+    predictors.require(
+        name for name in (*kept, *(at or ())) if not (by_level and name == response and name in kept)
+    )
+    axes = _reference_values(predictors, at or {})
+    rows: Rows = predictors.grid(axes)[1]
+    if offset is not None:
+        rows = Block(rows.matrix, np.full(len(rows.matrix), number(offset, "offset")))
+    if not np.isfinite(rows.matrix).all():
+        raise DataError("Some term is undefined on the reference grid. Give its column other values in at.")
+    axes |= {response: np.array(fit.levels, dtype=object)} if by_level else {}
+    shares = _shares(
+        fit.design, predictors, axes, kept, choice(weights, "weights", ("equal", "proportional"))
+    )
+
+    def averaged(values: np.ndarray) -> np.ndarray:
+        """From (quantities, the grid's rows) to (means, quantities)."""
+        cells = values.T.reshape((*map(len, axes.values()), -1), order="F") * shares[..., None]
+        cells = np.moveaxis(cells, [list(axes).index(name) for name in kept], range(len(kept)))
+        totals = cells.sum(axis=tuple(range(len(kept), len(axes))))
+        return totals.reshape((math.prod(totals.shape[:-1]), len(values)), order="F")
+
+    values, gradients = _probabilities(fit, rows) if by_level else _linear_predictors(fit, rows)
+    directions = solution.null_space()
+    outside = (
+        np.zeros((len(values), 1))
+        if directions is None
+        else np.tile(rows.matrix @ directions, (len(values) // len(rows.matrix), 1))
+    )
+    _note_interactions(fit, kept, axes)
+    has_t = family is not None and family.kind in ("gaussian", "Gamma")
+    return MarginalMeans(
+        _solution=solution,
+        _grid=_combinations({name: axes[name] for name in kept}),
+        _by=tuple(groups),
+        _values=averaged(values[None])[:, 0],
+        _gradients=averaged(gradients),
+        _outside=averaged(outside.T),
+        _df=float(solution.wald_df) if has_t else math.inf,
+        _scale=None if by_level else scale_of(fit),
+        _column="prob" if by_level else "emmean",
+        _averaged=tuple(name for name, axis in axes.items() if name not in kept and len(axis) > 1),
+        _type=choice(type, "type", ("link", "lp", "response")),
+        _level=level,
+    )
+
+
+def _read_specs(specs: Names, by: Names) -> tuple[list[str], list[str]]:
+    def listed(names: Names) -> list[str]:
+        return [] if names in (None, "1") else [names] if isinstance(names, str) else list(names or ())
+
+    own, groups = listed(specs), listed(by)
+    if isinstance(specs, str) and "~" in specs:
+        left, right = parse_formula(specs)
+        if left is not None:
+            raise DataError(f"Leave out {left.text!r}, and call .pairs() or .contrast() on the result.")
+        sides = right.operands if getattr(right, "operators", ()) == ("|",) else (right,)  # type: ignore[union-attr]
+        own, groups = (
+            list(names_in(sides[0])),
+            groups or [name for side in sides[1:] for name in names_in(side)],
+        )
+    groups = list(dict.fromkeys(groups))
+    return [name for name in dict.fromkeys(own) if name not in groups], groups
+
+
+def _reference_values(predictors: Predictors, at: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """Every level of a factor, both values of an indicator, and the mean of any other number."""
+    axes, as_factors = {}, predictors.design.spec.levels
+    for name, column in predictors.data.items():
+        distinct, is_number, term = (
+            predictors.distinct(name),
+            column.dtype.kind == "f",
+            predictors.grouping.get(name),
+        )
+        if name in at and is_number:
+            axes[name] = np.array([number(value, f"at[{name!r}]") for value in np.ravel(at[name]).tolist()])
+        elif name in at:
+            known = {level_label(value): value for value in distinct}
+            wanted = [level_label(value) for value in np.ravel(at[name]).tolist()]
+            if unknown := [label for label in wanted if label not in known]:
+                raise DataError(f"{name!r} has no level {unknown[0]!r} (known: {listing(list(known))}).")
+            axes[name] = np.array([known[label] for label in wanted], dtype=distinct.dtype)
+        elif not is_number or len(distinct) <= 2 or term in as_factors:
+            axes[name] = distinct
+        else:
+            axes[name] = np.array([column.mean()])
+            if term:
+                warn(
+                    f"As in R, {term} is taken at the mean of {name}, {column.mean():.4g}. Give values in at."
+                )
+        if not len(axes[name]):
+            raise DataError(f"at gives no value for {name!r}.")
+    return axes
+
+
+def _shares(
+    design: Design, predictors: Predictors, axes: dict[str, np.ndarray], kept: list[str], weights: str
+) -> np.ndarray:
+    """The weight of each combination of the variables that are averaged over, in the shape of the grid."""
+    shape = [1 if name in kept else len(axis) for name, axis in axes.items()]
+    counts = np.ones(shape)
+    if weights == "proportional":
+        places, counts = [], np.zeros(shape)
+        for (name, axis), size in zip(axes.items(), shape, strict=True):
+            varies = size > 1 and name in predictors.data
+            places.append(
+                pd.Index(axis).get_indexer(predictors.data[name]) if varies else np.zeros(design.nobs, int)
+            )
+        found = np.min(places, axis=0, initial=0) >= 0
+        np.add.at(
+            counts,
+            tuple(each[found] for each in places),
+            1 if design.weights is None else design.weights[found],
+        )
+        if not counts.any() or any(
+            size > 1 and name not in predictors.data for name, size in zip(axes, shape, strict=True)
+        ):
+            raise DataError(
+                "Proportional weights need values that occur in the data for what is averaged over."
+            )
+    return counts / counts.sum()
+
+
+def _linear_predictors(fit: Fit, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """With their gradients, as (parameters, rows)."""
+    solution = fit.solution
+    values, gradients = solution.link(rows), np.zeros((len(fit.estimates), len(rows.matrix)))
+    if values.ndim > 1:
+        raise DataError(f"A {fit.kind.name} fit has several linear predictors. Use mode='prob'.")
+    ((positions, slopes),) = solution.link_gradients(rows)
+    gradients[positions] = slopes
+    if len(cuts := np.flatnonzero(solution.columns < 0)):
+        # As in R: polr's latent mean less its mean cut point, and rms's predictor at its middle intercept.
+        shift = np.zeros(len(gradients))
+        if gradients[cuts[0]].any():
+            shift[cuts[0]] = -1
+            shift[cuts[(len(cuts) - 1) // 2]] += 1
+        else:
+            shift[cuts] = -1 / len(cuts)
+        values, gradients = values + shift[cuts] @ fit.estimates[cuts], gradients + shift[:, None]
+    return values, gradients
+
+
+def _probabilities(fit: Fit, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Level after level, with their gradients."""
+    gradients = np.zeros((len(fit.estimates), len(fit.levels), len(rows.matrix)))
+    with np.errstate(all="ignore"):
+        for level, (positions, slopes) in enumerate(fit.solution.mean_gradients(rows)):
+            gradients[positions, level] = slopes
+    return fit.solution.mean(rows).ravel(order="F"), gradients.reshape(len(gradients), -1)
+
+
+def _combinations(axes: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    if not axes:
+        return pd.DataFrame({"1": ["overall"]})
+    sizes = [len(axis) for axis in axes.values()]
+    places = np.unravel_index(np.arange(math.prod(sizes)), sizes, order="F")
+    return pd.DataFrame({name: axis[at] for (name, axis), at in zip(axes.items(), places, strict=True)})
+
+
+def _note_interactions(fit: Fit, kept: list[str], axes: Mapping[str, np.ndarray]) -> None:
+    """R's note on averaging over, or holding still, a column that interacts with all the chosen ones."""
+    parsed = fit.design.spec.parsed
+    for term in parsed.terms:
+        names = {name for position in term.positions for name in names_in(parsed.variables[position])}
+        if kept and len(term.positions) > 1 and names & set(axes) > set(kept):
+            warn(f"Results may be misleading due to involvement in interactions: {term.label}")
+            return
