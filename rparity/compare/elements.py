@@ -70,15 +70,11 @@ def _cell(
     if all(side.kind != "objects" for side in sides):
         errors, within = errors_of(sides[0], sides[1], tolerance)
         return errors[0], within[0]
-    if (
-        all(isinstance(value, numbers.Real) for value in (ours, theirs))
-        and theirs
-        and np.isfinite(theirs * 0)
-    ):
+    if all(isinstance(value, numbers.Real) and 0 < abs(float(value)) < np.inf for value in (ours, theirs)):
         exact = all(isinstance(value, numbers.Integral) for value in (ours, theirs))
         error = abs(int(ours) - int(theirs)) / abs(int(theirs)) if exact else abs(ours / theirs - 1)
         limit = 10.0**-tolerance.digits if tolerance.given else 1e-12 * (not exact and abs(theirs) >= 2**63)
-        return (error if error == error else np.inf), error <= limit
+        return error, error <= limit
     same = type(ours) is type(theirs) and np.array_equal(ours, theirs)
     return 0.0 if same else np.inf, same
 

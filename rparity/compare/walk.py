@@ -135,8 +135,8 @@ def as_table(value: Any, other: Any) -> Any:
         series = pd.Series(parts, pd.Index(list(value)), dtype=object)
         headings = pair_labels(list(map(label_of, value)), list(map(label_of, other.keys())))
         return series.to_frame().T if other.ndim == 2 and headings else series
-    lengths = {len(part) if pd.api.types.is_list_like(part) else None for part in parts}
-    if other.ndim == 1 or len(lengths) > 1 or any(getattr(part, "ndim", 1) != 1 for part in parts):
+    vectors = all(isinstance(part, list | tuple | range) or getattr(part, "ndim", 0) == 1 for part in parts)
+    if other.ndim == 1 or not vectors or len(set(map(len, parts))) > 1:
         return None
     if any(isinstance(part, pd.Series) and not part.index.equals(parts[0].index) for part in parts[1:]):
         return None
@@ -163,12 +163,18 @@ def _relaid(frame: pd.DataFrame, series: pd.Series) -> tuple[Any, Any]:
         labels = list(map(label_of, frame.columns))
         position = pair_labels(labels, [label_of(series.name)]).get(0, width - 1)
         if not counts_positions(series.index):
-            return frame.set_index([x for j, x in enumerate(frame.columns) if j != position]).iloc[
-                :, 0
-            ], series
+            return by_labels(frame, position), series
     elif levels == frame.index.nlevels + frame.columns.nlevels and frame.columns.is_unique:
         return frame.stack(list(range(frame.columns.nlevels)), future_stack=True), series
     return frame, series
+
+
+def by_labels(frame: pd.DataFrame, position: int) -> pd.Series:
+    """One column, with the others as its index."""
+    others = [frame.iloc[:, j] for j in range(frame.shape[1]) if j != position]
+    labels = [column.map(str) if Vector.of(column).kind == "objects" else column for column in others]
+    index = pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
+    return frame.iloc[:, position].set_axis(index)
 
 
 def _arrays(port: Any, r: Any, tolerance: Tolerance, name: str) -> Comparison:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.compare.records import fields_of, is_records
 from rparity.compare.tables import counts_positions, label_of
-from rparity.compare.walk import as_table, same_form
+from rparity.compare.walk import as_table, by_labels, same_form
 from rparity.objects.fits import table_of
 from rparity.objects.judge import Judge
 from rparity.objects.kinds import Fit
@@ -135,7 +135,7 @@ def with_headings_of(judge: Judge, port: Any, r: Any) -> Any:
     )
 
 
-def as_one_matrix(judge: Judge, port: pd.DataFrame, r: pd.DataFrame) -> pd.DataFrame | None:
+def as_one_matrix(judge: Judge, port: pd.DataFrame, r: pd.DataFrame) -> Any:
     """The port's matrix under R's labels, if R's holds one thing throughout, as a covariance matrix does."""
     ours, theirs = _labels(port.columns), _labels(r.columns)
     if counts_positions(port.columns) and port.shape[1] == r.shape[1] and not _shared(ours, theirs):
@@ -146,8 +146,7 @@ def as_one_matrix(judge: Judge, port: pd.DataFrame, r: pd.DataFrame) -> pd.DataF
     partners = judge.by_name(ours, theirs)
     numeric = all(dtype.kind in "biufc" for dtype in port.dtypes)
     if grouped and not numeric and not partners and port.shape[1] == 3:
-        long = port.set_index(list(port.columns[:2])).iloc[:, 0]
-        return long if long.index.is_unique else port
+        return by_labels(port, 2)
     if not grouped and not counts_positions(r.columns) and (len(partners) < len(theirs) or not numeric):
         return None
     renamed = {j: theirs[i] for i, (j, _) in partners.items()}
