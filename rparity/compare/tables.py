@@ -16,7 +16,6 @@ from rparity.values.carriers import origin_of
 
 # Up to this many rows, numbers as names are taken for groups. Beyond it they count the rows of data.
 _MOST_GROUPS = 30
-_MOST_DROPPED = 20
 _SAMPLE = 1000
 
 
@@ -209,6 +208,9 @@ def _row_names(port: Table, r: Table, free: list[int]) -> list[Pair]:
     partners |= pair_by_labels(port, r, [i for i in levels if i not in partners], rest)
     # An index of numbers cannot name R's terms, but any other index says what the rows are.
     indexed = [j for j in indexed if j not in partners.values() and port.fields[j].vector.kind != "numbers"]
+    if len(r.columns) == 1 and not port.index:
+        indexed = [j for j in rest if j not in partners.values() and port.fields[j].vector.kind == "text"]
+        indexed *= r.fields[0].vector.kind == "numbers"
     partners |= dict(zip([i for i in levels if i not in partners], indexed, strict=False))
     return [
         Pair(r.fields[i].label, port.fields[j].vector, r.fields[i].vector, names=True)
@@ -251,7 +253,9 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
             return [Pair(theirs.label, Vector("numbers", values), Vector("numbers", numbers), names=True)]
     if r.grouped and (found := pair_by_labels(port, r, r.index, free)):
         own = [port.fields[j].vector for j in found.values()]
-    of_the_data = r.length > _MOST_GROUPS and wanted[0] >= 1 and wanted[-1] <= _MOST_DROPPED * r.length
+    # Many numbers are those of rows, unless they start far from 1 and the port has most of them too.
+    shared = bool(own) and overlap(*Pair("", own[0], theirs.vector, names=True).codes) >= 0.5
+    of_the_data = r.length > _MOST_GROUPS and not (shared and wanted[0] > _MOST_GROUPS)
     counts_rows = of_the_data or np.array_equal(numbers, np.arange(1, r.length + 1))
     if own and (r.grouped or theirs.label or not counts_rows):
         return [Pair(theirs.label, own[0], theirs.vector, names=True)]

@@ -132,6 +132,9 @@ def _inferred(values: np.ndarray) -> Vector:
     inferred = pd.api.types.infer_dtype(present)
     if inferred in ("date", "datetime", "datetime64"):
         zones = {getattr(value, "tzinfo", None) for value in present}
+        if zones == {None}:
+            # Before version 3, pandas cannot hold 9999-12-31, which stands for "no end" in many tables.
+            return _times(values.astype("M8[us]"))
         times = _times(pd.to_datetime(values, utc=True))
         return replace(times, zone=zones.pop() if len(zones) == 1 else times.zone)
     if inferred in ("timedelta", "timedelta64"):

@@ -1,5 +1,6 @@
 """Matching R's test or model with the port's, or with the numbers that the port took out of its own."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,11 +15,13 @@ from rparity.objects.frames import match_tables
 from rparity.objects.judge import SIX_DIGITS, Judge, Usual, paired
 from rparity.objects.kinds import Fit
 from rparity.objects.likeness import is_nested, kind_of, main_parts, particular
-from rparity.objects.names import heading
+from rparity.objects.names import are_headings, heading, mentions_a_p_value
 from rparity.objects.part import Part, all_agree
+from rparity.objects.row_labels import with_rows_of
 
 # What two kinds of model can share although their coefficients follow different conventions.
 _FREE_OF_CONVENTION = ("fitted_values", "log_lik", "nobs")
+_DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
 _SPREAD_DIGITS = 4.0
 _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 # Statistics of R's for which SciPy reports another under the same word.
@@ -41,6 +44,11 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         return _two_fits(judge, name, port, r)
     main = main_parts(r)
     first = next(iter(main), "")
+    if r.form == "described":
+        return _described(judge, name, port, r)
+    if first == "height" and getattr(port, "shape", ())[1:] == (4,):
+        # SciPy's linkage has a row for each merge.
+        port = np.asarray(port)[:, 2]
     if isinstance(port, pd.DataFrame | pd.Series) and r.form == "survfit" and port.index.dtype.kind in "if":
         # A curve only steps at R's times, and the port may list the censored ones too.
         steps = np.isin(np.round(port.index, 9), np.round(main[first].index.astype(float), 9))
@@ -64,6 +72,26 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         ]
     rest = [judge.without_partner(f"{name}.{role}", main[role]) for role in list(main)[1:]]
     return [*judge.match(f"{name}.{first}", port, main[first], _usual(first, r)), *rest]
+
+
+def _described(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
+    """R's summary of a data frame keeps only the digits that it prints, of each column of numbers."""
+    if not isinstance(port, pd.DataFrame):
+        return [
+            Part(
+                name, "incomparable", port=port, r=r, reason="a summary of a table in R, and none in the port"
+            )
+        ]
+    port = port.T if are_headings([label_of(label) for label in port.columns]) else port
+    partners = judge.by_name([label_of(label) for label in port.columns], list(r.quantities))
+    found = []
+    for i, (label, printed) in enumerate(r.quantities.items()):
+        if i not in partners:
+            found.append(judge.without_partner(f"{name}.{label}", printed))
+            continue
+        ours = with_rows_of(judge, port.iloc[:, partners[i][0]], printed, grouped=False)
+        found += judge.match(f"{name}.{label}", ours, _as_printed(printed, r.shown[label], ours))
+    return found
 
 
 def _is_analysis_of_variance(port: Any) -> bool:
@@ -114,18 +142,17 @@ def _two_fits(judge: Judge, name: str, port: Fit, r: Fit) -> list[Part]:
     return found
 
 
-_DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
-
-
-def _as_printed(port: Any, halves: Any, r: Any) -> Any:
-    """R's own value in place of each printed number that it rounds to."""
+def _as_printed(printed: Any, halves: Any, exact: Any) -> Any:
+    """The other side's exact value in place of each printed number that it rounds to."""
     try:
-        aligned, margins = align(port, r), align(halves, r).port
+        aligned, margins = align(printed, exact), align(halves, exact).port
     except Mismatch:
-        return port
-    ours, theirs = aligned.port, aligned.r
-    snapped = np.where(np.abs(ours - theirs) <= margins + 1e-6 * np.abs(theirs), theirs, ours)
-    return pd.Series(snapped, r.index) if isinstance(r, pd.Series) else snapped.reshape(aligned.shape)
+        return printed
+    shown, values = aligned.port, aligned.r
+    if values.dtype != float:
+        return printed
+    snapped = np.where(np.abs(shown - values) <= margins + 1e-6 * np.abs(values), values, shown)
+    return pd.Series(snapped, exact.index) if isinstance(exact, pd.Series) else snapped.reshape(aligned.shape)
 
 
 def _taken_out(
@@ -137,11 +164,14 @@ def _taken_out(
     found = []
     for i, (role, value) in enumerate(r.everything.items()):
         part, usual = f"{name}.{role}", _usual(role, r)
+        if role == "statistic" and labels[:2] == ["1", "2"] and 0 in free:
+            partners = {**partners, i: (0, "leftover")}
         if i in partners:
             j, pairing = partners[i]
             parts = [paired(each, pairing, labels[j]) for each in judge.match(part, values[j], value, usual)]
-            doubtful = r.conventions.get(role) in _HAS_RIVALS or role in r.extras
-            if all_agree(parts) or not doubtful or heading(role) in ("pvalue", "stderror"):
+            doubtful = r.conventions.get(role) in _HAS_RIVALS or role in _DEFINED_MANY_WAYS
+            doubtful = doubtful or (role == "statistic" and _stands_for_statistic(values[j], r))
+            if all_agree(parts) or not doubtful:
                 found += parts
                 continue
         elif role in r.main:
@@ -149,6 +179,7 @@ def _taken_out(
             same = [j for j in free if kind_of(values[j]) == kind_of(value)]
             # SciPy and statsmodels return a test as its statistic and then its p-value.
             guess = [1] if role == "p_value" and labels[:2] == ["1", "2"] else same * (len(same) == 1)
+            guess = guess or [j for j in same if role == "p_value" and mentions_a_p_value(labels[j])]
             agreeing = [j for j in free if all_agree(trials[j]) and particular(value)]
             for j in (agreeing or guess)[:1]:
                 found += [paired(each, "values" if agreeing else "leftover", labels[j]) for each in trials[j]]
@@ -157,3 +188,13 @@ def _taken_out(
         if role in r.quantities:
             found.append(judge.without_partner(part, value, needed=role in r.main))
     return found
+
+
+def _stands_for_statistic(value: Any, r: Fit) -> bool:
+    """SciPy calls a correlation its statistic, and a z test gives the root of R's chi-squared."""
+    if not isinstance(value, float):
+        return True
+    rivals = [(value, r.quantities.get("estimate")), (value**2, r.quantities["statistic"])]
+    return any(
+        isinstance(theirs, float) and math.isclose(ours, theirs, rel_tol=1e-6) for ours, theirs in rivals
+    )

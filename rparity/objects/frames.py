@@ -109,9 +109,12 @@ def _are_groups(table: Table) -> bool:
 
 
 def _by_name(judge: Judge, ours: Table, theirs: Table) -> Partners:
-    return judge.by_name(
-        [field.label or "\0" for field in ours.fields], [theirs.fields[i].label for i in theirs.columns]
-    )
+    labels = [theirs.fields[i].label for i in theirs.columns]
+    own = [field.label or "\0" for field in ours.fields]
+    if {"conflow", "confhigh"} <= set(map(heading, labels)) and {"0", "1"} <= set(own):
+        # statsmodels numbers the two ends of an interval.
+        own = [{"0": "lower", "1": "upper"}.get(label, label) for label in own]
+    return judge.by_name(own, labels)
 
 
 def _relabelled(judge: Judge, ours: Table, theirs: Table) -> Table:

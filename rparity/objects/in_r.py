@@ -46,6 +46,6 @@ def _revived(value: Any) -> Any:
         return {name: _revived(element) for name, element in value.items()}
     fields = {name: _revived(part) for name, part in value[".fit"].items() if part is not None}
     fields["main"] = tuple(fields["main"])
-    for name in ("quantities", "extras", "conventions", "converged"):
+    for name in ("quantities", "extras", "conventions", "converged", "shown"):
         fields[name] = dict(fields.get(name, ()))
     return Fit(**fields)

@@ -11,7 +11,7 @@ import pandas as pd
 from rparity.compare.elements import Comparison
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.vectors import Vector, alike
-from rparity.objects.names import are_opposed, heading, pair_names
+from rparity.objects.names import are_opposed, closeness, heading, pair_by_stems, pair_names
 from rparity.objects.part import Pairing, Part, Rules, all_agree
 
 Usual = tuple[Tolerance, str]
@@ -67,6 +67,10 @@ class Judge:
         # A name that the settings give to another part is no longer its owner's.
         renamed = [renaming.get(name, "\0" if name in renaming.values() else name) for name in ours]
         partners = pair_names(renamed, theirs, headings=True)
+        if rest := [i for i in range(len(theirs)) if i not in partners]:
+            spare = [j for j, name in enumerate(renamed) if j not in partners.values() and name != "\0"]
+            stems = pair_by_stems([renamed[j] for j in spare], [theirs[i] for i in rest])
+            partners |= {rest[i]: spare[j] for i, j in stems.items()}
         return {i: (j, "settings" if ours[j] in renaming else "name") for i, j in partners.items()}
 
 
@@ -90,9 +94,16 @@ def pair_the_rest(
         found[i] = [paired(part, pairing, free[j].label) for part in parts]
         del free[j]
 
-    for i, their in theirs.items() if len(ours) * len(theirs) <= _MOST_TRIALS else ():
+    few = len(ours) * len(theirs) <= _MOST_TRIALS
+    # Of R's parts, a name that is closest to some can only be paired with those.
+    closest = {j: _closest(our.label, theirs) for j, our in ours.items() if few}
+    for i, their in theirs.items() if few else ():
         for j, our in free.items() if their.bits >= _UNLIKELY_HERE else ():
-            if not are_opposed(our.label, their.label) and all_agree(parts := trial(i, j)):
+            if (
+                i in closest[j]
+                and not are_opposed(our.label, their.label)
+                and all_agree(parts := trial(i, j))
+            ):
                 take(i, j, parts, "values")
                 break
     for i, their in theirs.items():
@@ -105,12 +116,19 @@ def pair_the_rest(
             if heading(their.label) and heading(our.label) == heading(their.label)
         ]
         same = [j for j, our in free.items() if our.kind == their.kind]
+        near = [j for j in same if len(theirs) > 1 and closest.get(j) == {i}]
         alone = sum(k not in found and other.kind == their.kind for k, other in theirs.items()) == 1
-        for j in meant[:1] or same * (alone and len(same) == 1):
+        for j in meant[:1] or near * (len(near) == 1) or same * (alone and len(same) == 1):
             parts = trial(i, j)
             if not (are_opposed(free[j].label, their.label) and all_agree(parts)):
                 take(i, j, parts, "leftover")
     return found
+
+
+def _closest(label: str, theirs: Mapping[int, Candidate]) -> set[int]:
+    shared = {i: closeness(label, their.label) for i, their in theirs.items()}
+    most = max(shared.values(), default=0)
+    return {i for i, count in shared.items() if count == most}
 
 
 def paired(part: Part, pairing: Pairing, label: str) -> Part:

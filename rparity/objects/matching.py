@@ -17,10 +17,19 @@ from rparity.objects.fits import match_fit
 from rparity.objects.frames import match_tables
 from rparity.objects.judge import Candidate, Judge, Usual, pair_the_rest, paired, tidied, unlike
 from rparity.objects.kinds import Fit, Opaque
-from rparity.objects.layouts import as_one_matrix, as_tables, is_matrix, is_test_table, with_headings_of
+from rparity.objects.layouts import (
+    as_fit,
+    as_one_matrix,
+    as_tables,
+    is_grouped,
+    is_matrix,
+    is_record,
+    is_test_table,
+)
 from rparity.objects.likeness import information, is_nested, kind_of, vector_of
 from rparity.objects.names import heading
 from rparity.objects.part import NO_RULES, Part, Rules
+from rparity.objects.row_labels import with_rows_of
 from rparity.values.carriers import RCode
 
 # A result that moves by more than this when R's solvers run on was not merely stopped early.
@@ -70,13 +79,13 @@ def _dispatch(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[
         return [_incomparable(name, port, r)]
     if isinstance(r, Fit):
         return match_fit(judge, name, port, r) or [_incomparable(name, port, r)]
-    if is_test_table(r) and isinstance(port, Fit | list) and (test := _as_test(r)):
-        return match_fit(judge, name, port, test)
+    if isinstance(r, pd.DataFrame) and isinstance(port, Fit | list) and (fit := as_fit(r, port)):
+        return match_fit(judge, name, port, fit)
     if (tables := as_tables(port, r)) is not None:
         return _tables(judge, name, *tables, usual)
     if isinstance(port, Fit) and isinstance(r, Mapping | pd.Series | pd.DataFrame):
         port = port.everything
-    if isinstance(r, Mapping) or is_nested(r) or isinstance(port, Mapping):
+    if isinstance(r, Mapping) or is_nested(r) or isinstance(port, Mapping) or is_record(port, r):
         return _lists(judge, name, port, r, usual)
     return [_incomparable(name, port, r)] if isinstance(port, Fit) else [_leaf(judge, name, port, r, usual)]
 
@@ -101,21 +110,8 @@ def _incomparable(name: str, port: Any, r: Any) -> Part:
     return Part(name, "incomparable", port=port, r=r, reason=reason)
 
 
-def _as_test(table: pd.DataFrame) -> Fit | None:
-    """An analysis of variance with one p-value, as the test that SciPy would return."""
-    columns = {heading(label_of(label)): column.dropna() for label, column in table.items()}
-    if len(columns.get("pvalue", ())) != 1:
-        return None
-    roles = {"p_value": "pvalue", "statistic": "statistic"}
-    found = {
-        role: columns[known].iloc[0] for role, known in roles.items() if len(columns.get(known, ())) == 1
-    }
-    symbol = "F" if any(label_of(label).startswith("F") for label in table.columns) else "chi-squared"
-    return Fit(found, main=("p_value",), conventions={"statistic": symbol})
-
-
 def _tables(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
-    port = with_headings_of(judge, port, r)
+    port = with_rows_of(judge, port, r, grouped=is_grouped(r))
     if r.ndim == 2 and (whole := as_one_matrix(judge, port, r)) is not None:
         return [judge.compared(name, whole, r, usual, lambda tolerance: compare(whole, r, tolerance, name))]
     labels = [label_of(label) for label in r.columns] if r.ndim == 2 else []
@@ -135,6 +131,7 @@ def _leaf(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> Part:
         port = None
     if getattr(port, "ndim", 0) == 2 and 1 in port.shape and getattr(r, "ndim", 1) < 2:
         port = port.squeeze(axis=int(port.shape[1] == 1))
+    port = _unpadded(port, r)
     ours, theirs = vector_of(port), vector_of(r)
     if isinstance(port, pd.DataFrame) and theirs is not None and getattr(r, "ndim", 1) < 2:
         return _incomparable(name, port, r)
@@ -145,6 +142,13 @@ def _leaf(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> Part:
         if ours.kind == theirs.kind == "text" and max(getattr(x, "ndim", 1) for x in (port, r)) < 2:
             left, right = (np.asarray(tidied(side).values, dtype=object) for side in (ours, theirs))
     return judge.compared(name, port, r, usual, lambda tolerance: compare(left, right, tolerance, name))
+
+
+def _unpadded(port: Any, r: Any) -> Any:
+    """pandas' ``diff`` and ``rolling`` begin with missing values, where R's results are shorter."""
+    if not isinstance(port, pd.Series) or getattr(r, "ndim", 0) != 1 or not 0 < len(r) < len(port):
+        return port
+    return port.iloc[-len(r) :] if port.iloc[: -len(r)].isna().all() else port
 
 
 def _elements(value: Any) -> tuple[list[str], list[Any]] | None:

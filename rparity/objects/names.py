@@ -35,10 +35,13 @@ _WORDS = _table(
     "pred preds prediction predictions predicted",
     "resid residual residuals",
     "stat statistic",
+    "sensitivity sens",
+    "specificity spec",
+    "accuracy acc",
 )
 # Whole headings of tables and names of parts, in R, broom, SciPy, statsmodels, lifelines and pingouin.
 _HEADINGS = _table(
-    "estimate estimates coef coefs coefficient coefficients params beta est emmean",
+    "estimate estimates coef coefs coefficient coefficients params beta est emmean cor correlation rho tau r",
     "ratio or oddsratio oddsratios hr hazardratio hazardratios expcoef irr",
     "stderror stderrors se stderr sem bse secoef standarderror standarderrors meanse",
     "statistic statistics stat teststatistic t z f tvalue zvalue fvalue tvalues tstat zstat fstat tstatistic "
@@ -63,7 +66,7 @@ _HEADINGS = _table(
     "median 50%",
     "q1 1stqu 25% q25 p25",
     "q3 3rdqu 75% q75 p75",
-    "sum total",
+    "sum total all",
     "rsquared r2",
     "adjrsquared rsquaredadj adjr2",
     "loglik llf loglikelihood",
@@ -73,6 +76,10 @@ _HEADINGS = _table(
     "nevents nevent observed",
     "time timeline",
 )
+_STATISTICS = {*_WORDS.values(), "sum", "total", "rate", "ci", "auc", "rmse", "mae", "mse", "ppv", "npv"} - {
+    "lower",
+    "upper",
+}
 # Names that differ in one of these words say that they are different things, whatever their values.
 _OPPOSED = (
     {"lower", "upper"},
@@ -116,6 +123,46 @@ def are_headings(names: Sequence[str]) -> bool:
     """Whether the labels name statistics, and not groups or terms."""
     known = sum(len(name) > 1 and heading(name) is not None for name in names)
     return known > 0 and 2 * sum(heading(name) is not None for name in names) >= len(names)
+
+
+def are_statistics(names: Sequence[str]) -> bool:
+    """Whether most labels mention a statistic, as those that a script gives to its own results do."""
+    named = [heading(name) or _STATISTICS.intersection(_reworded(name)) for name in names]
+    return 2 * sum(map(bool, named)) >= len(names) > 0 and (len(names) == 1 or max(map(len, names)) > 1)
+
+
+def mentions_a_p_value(name: str) -> bool:
+    return "p" in _reworded(name)
+
+
+def pair_by_stems(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    """Labels that are the other side's but for words which they all share, as "sex=F" and "sex=M" do."""
+    for our_stems, their_stems in ((_stems(ours), _stems(theirs, 0)), (_stems(ours, 0), _stems(theirs))):
+        if (
+            len(theirs) > 1
+            and len(set(their_stems)) == len(theirs)
+            and sorted(our_stems) == sorted(their_stems)
+        ):
+            return {i: our_stems.index(stem) for i, stem in enumerate(their_stems)}
+    return {}
+
+
+def _stems(names: Sequence[str], most: int = 9) -> list[tuple[str, ...]]:
+    stems = [_words(name) for name in names]
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        for _ in range(most):
+            if all(len(stem) > 1 for stem in stems) and len({stem[end] for stem in stems}) == 1:
+                stems = [stem[rest] for stem in stems]
+    return stems
+
+
+def closeness(ours: str, theirs: str) -> int:
+    """How many words two names share, counting a word that begins another, as "M" does "Male"."""
+    return sum(
+        any(a == b or (a.isalpha() and (a.startswith(b) or b.startswith(a))) for b in _reworded(theirs))
+        for a in _reworded(ours)
+        if a
+    )
 
 
 def are_opposed(ours: str, theirs: str) -> bool:

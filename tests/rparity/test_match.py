@@ -65,6 +65,9 @@ def test_columns_pair_by_name_then_values_then_as_leftovers():
 def test_values_never_override_a_name():
     expect("differ", MEANS.set_axis(["arm", "n", "sd", "mean_chg"], axis=1), MEANS)
     expect("incomplete", MEANS.rename(columns={"sd": "se"}), MEANS)
+    sexes = pd.DataFrame({"arm": MEANS.arm, "F": MEANS.sd, "M": MEANS["mean.chg"]})
+    expect("agree", sexes.set_axis(["arm", "Female", "Male"], axis=1), sexes)
+    expect("differ", sexes.set_axis(["arm", "Male", "Female"], axis=1), sexes)
     weeks = pd.DataFrame({"arm": MEANS.arm, "4": MEANS.sd, "8": MEANS["mean.chg"]})
     expect("differ", weeks.rename(columns={"8": 12}), weeks)
 

@@ -27,7 +27,9 @@ def read(value: Any) -> Any:
             "p_values": pd.Series(value.pvalues, labels),
             "differences": pd.Series(value.meandiffs, labels),
         }
-        return Fit(found, "tukey", main=("p_values",))
+        return Fit(found, "tukey", main=("p_values",), extras={"conf_int": value.confint})
+    if kind == "DecomposeResult":
+        return attributes(value, trend="trend", seasonal="seasonal", resid="resid")
     if kind == "AnovaResults":
         return value.anova_table
     if hasattr(value, "params") and hasattr(value, "model"):
@@ -111,7 +113,7 @@ def _regression(fit: Any) -> Fit:
     elif kind in _OTHER_PARAMETERS:
         form, parameters = _OTHER_PARAMETERS[kind]
         return Fit(available(getters | parameters(fit)), form)
-    following = _following(fit)
+    following = _following(fit) | available({"test": lambda: "t" if fit.use_t else "z"})
     if kind in ("OLS", "WLS"):
         following |= attributes(
             fit,

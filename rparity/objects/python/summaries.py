@@ -52,12 +52,14 @@ def read_summary(summary: Any) -> Fit | None:
     mixed = any("MixedLM" in str(cell) for row in tables[0] for cell in row)
     # A mixed model lists its variances below its coefficients, without a test.
     rows = [row for row in rows if not mixed or str(row[3]).strip()]
-    found, shown = {}, {}
+    found: dict[str, Any] = {}
+    shown: dict[str, Any] = {}
     for position, heading in enumerate(headings):
         if role := _COLUMNS.get(str(heading).strip()):
             values, halves = zip(*(_number(row[position]) for row in rows), strict=True)
             labels = [str(row[0]).strip() for row in rows]
             found[role], shown[role] = pd.Series(values, labels), pd.Series(halves, labels)
+    found["test"] = "t" if "t" in map(str.strip, map(str, headings)) else "z"
     for row in tables[0]:
         for label, cell in pairwise(row):
             if role := _FIGURES.get(str(label).strip()):

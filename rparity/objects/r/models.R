@@ -70,6 +70,7 @@ summarised <- function(s, ...) {
   }
   mixed <- inherits(s, "summary.merMod")
   others <- list(
+    test = if (inherits(s, "summary.glm")) substr(colnames(s$coefficients)[3L], 1L, 1L),
     deviance = if (!mixed) s[["deviance"]], sigma = s[["sigma"]],
     log_lik = as.vector(or_else(s[["logLik"]], utils::tail(s[["loglik"]], 1L)))
   )

@@ -78,6 +78,23 @@ tukey <- function(x, ...) {
   if (length(found) == 1L) found[[1L]] else found
 }
 
+# The summary of a data frame is a table of texts such as "Mean   : 3.057".
+described <- function(x) {
+  pattern <- "^(Min\\.|1st Qu\\.|Median|Mean|3rd Qu\\.|Max\\.) *: *(-?[0-9]+\\.?([0-9]*)(e([-+][0-9]+))?) *$"
+  cells <- unclass(x)[1:6, , drop = FALSE]
+  numeric <- which(apply(cells, 2L, function(texts) all(grepl(pattern, texts))))
+  each <- function(value) {
+    columns <- lapply(numeric, function(j) {
+      part <- function(group) sub(pattern, group, cells[, j])
+      named(value(part), part("\\1"))
+    })
+    structure(columns, names = trimws(colnames(x)[numeric]))
+  }
+  values <- each(function(part) as.numeric(part("\\2")))
+  halves <- each(function(part) 0.5 * 10^(as.numeric(sub("^$", "0", part("\\5"))) - nchar(part("\\3"))))
+  known(values, names(values), form = "described", shown = halves)
+}
+
 just <- function(main, ...) {
   fields <- c(main, ...)
   function(x, ...) known(lapply(fields, function(field) drop(unclass(x[[field]]))), names(main))
@@ -100,6 +117,9 @@ result_readers <- list(
   prcomp = components, princomp = components, summary.prcomp = components, kmeans = clusters, TukeyHSD = tukey,
   loess = just(c(fitted_values = "fitted"), enp = "enp", s = "s"),
   density = just(c(y = "y"), x = "x", bw = "bw"),
+  decomposed.ts = function(x, ...) {
+    known(list(trend = x$trend, seasonal = x$seasonal, resid = x$random), c("trend", "seasonal", "resid"))
+  },
   hclust = just(c(height = "height")),
   acf = just(c(acf = "acf")),
   histogram = just(c(counts = "counts"), breaks = "breaks"),

@@ -1,0 +1,69 @@
+"""The port's rows under R's labels, where the settings or the languages' habits spell them otherwise."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from rparity.compare.labels import pair_labels
+from rparity.compare.tables import label_of
+from rparity.objects.judge import Judge
+from rparity.objects.names import are_headings, pair_by_stems, pair_names
+
+_MOST_HEADINGS = 60
+_MARGINS = {"Sum", "All", "Total"}
+# A column with such a heading holds names that the script gave, and no data.
+_HOLDS_NAMES = re.compile(
+    r"(?i:\.?metrics?|measures?|stat(istic)?s?|names?|key|terms?|variables?|param(eter)?s?)"
+)
+
+
+def with_rows_of(judge: Judge, port: Any, r: Any, *, grouped: bool) -> Any:
+    """``grouped`` says that R's row names are values of its data, which must be spelled alike."""
+    if max(len(port), len(r)) > _MOST_HEADINGS:
+        return port
+    theirs, own = _names_in(r), _names_in(port)
+    if theirs is None or own is None:
+        return port
+    labels, ours = ([label_of(label) for label in side] for side in (theirs, own))
+    in_data = grouped or not (theirs is r.index or _HOLDS_NAMES.fullmatch(label_of(theirs.name)))
+    renaming = judge.rules.renaming(labels, ours)
+    ours = [renaming.get(label, label) for label in ours]
+    if in_data:
+        partners = {}
+    elif are_headings(labels) and theirs is r.index and own is port.index:
+        # describe() has rows that R's summary lacks, and further statistics do no harm.
+        if partners := pair_names(ours, labels, headings=True):
+            chosen = port.iloc[list(partners.values())]
+            return chosen.set_axis([labels[i] for i in partners]).infer_objects()
+    else:
+        partners = pair_labels(ours, labels)
+        partners = pair_names(ours, labels, headings=True) if len(partners) < len(labels) else {}
+        partners = partners or (pair_by_stems(ours, labels) if set(ours).isdisjoint(labels) else {})
+    if (
+        len(ours) > 1
+        and ours[-1] not in labels
+        and labels[-1] not in ours
+        and {ours[-1], labels[-1]} <= _MARGINS
+    ):
+        partners[len(labels) - 1] = len(ours) - 1
+    if not partners and not renaming:
+        return port
+    for i, j in partners.items():
+        ours[j] = labels[i]
+    if own is port.index:
+        return port.set_axis(pd.Index(ours, name=own.name))
+    port = port.copy(deep=False)
+    port.isetitem(0, ours)
+    return port
+
+
+def _names_in(table: Any) -> Any:
+    """The index if it holds text, or else a first column that does."""
+    if table.index.nlevels > 1:
+        return None
+    first = [table.iloc[:, 0]] if table.ndim == 2 and table.shape[1] and table.index.name is None else []
+    for names in (table.index, *first):
+        if any(isinstance(name, str) for name in names) and all(map(pd.api.types.is_scalar, names)):
+            return None if names.hasnans else names
+    return None
