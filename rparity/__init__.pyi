@@ -18,6 +18,7 @@ from .errors import RWarning as RWarning
 from .objects.python.unfolding import register_parts as register_parts
 from .oracle import Answer as Answer
 from .oracle import R as R
+from .packages.collect import captured_tests as captured_tests
 from .projects.run import audit_project as audit_project
 from .testing import assert_parity as assert_parity
 from .values import NA_REAL as NA_REAL

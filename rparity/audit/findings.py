@@ -120,6 +120,8 @@ class Audit:
     sections: tuple[Section, ...]
     notes: tuple[str, ...] = ()
     changes: tuple[Change, ...] | None = None
+    # For a package's port, the standing of each of R's functions.
+    functions: Mapping[str, str] | None = None
 
     @property
     def counts(self) -> Counter[Verdict]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rparity.cli.outputs import reports_audit
+from rparity.cli.outputs import reports_audit, rscript_option
 from rparity.errors import RparityError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ port = method_of(load_port({port!r}), {suite!r})"""
 
 
 @click.command("fuzz")
-@click.argument("names", nargs=-1, metavar="[SUITE]...")
+@click.argument("names", nargs=-1, metavar="[SUITE]... | DIR")
 @click.option("--port", default="pycal", show_default=True, help="pycal, statsmodels or module:object.")
 @click.option(
     "--seconds", type=click.FloatRange(0, min_open=True), help="Time for all suites.  [default: 60]"
@@ -33,11 +33,30 @@ port = method_of(load_port({port!r}), {suite!r})"""
     show_default=True,
     help="Where a difference's data, scripts and regression test go.",
 )
+@click.option("--add", is_flag=True, help="With a DIR: add the smallest differing calls to its captures.")
+@rscript_option
 @reports_audit
 def command(
-    names: tuple[str, ...], port: str, seconds: float | None, cases: int | None, seed: int, out: Path
+    names: tuple[str, ...],
+    port: str,
+    seconds: float | None,
+    cases: int | None,
+    seed: int,
+    out: Path,
+    add: bool,
+    rscript: str | None,
 ) -> "Audit":
-    """Run a port beside live R on generated inputs, and shrink any difference."""
+    """Run a port beside live R on generated inputs, and shrink any difference.
+
+    With a DIR that `rparity capture` wrote, the inputs are variations of the captured calls.
+    """
+    budget = seconds or (float("inf") if cases else 60)
+    if len(names) == 1 and (add or rscript or "/" in names[0] or Path(names[0], "captures.json").exists()):
+        from rparity.packages.fuzz import fuzz_folder
+
+        return fuzz_folder(Path(names[0]), port, rscript, seed=seed, seconds=budget, cases=cases, add=add)
+    if add or rscript:
+        raise click.UsageError("--add and --rscript go with a folder of captures.")
     from rparity.audit.causes import context_of, with_causes
     from rparity.audit.findings import Audit, Finding, Section
     from rparity.audit.port import method_of
@@ -55,7 +74,6 @@ def command(
     ]
     if lacking := sorted(set(names) - {suite.name for suite in suites}):
         raise RparityError(f"Cannot fuzz {', '.join(lacking)}: {port} lacks it, or it has fixed cases only.")
-    budget = seconds or (float("inf") if cases else 60)
     end = time.monotonic() + budget
     sections, notes = [], []
     with R() as r:

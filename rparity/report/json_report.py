@@ -19,6 +19,7 @@ def document_of(audit: Audit) -> dict[str, Any]:
         "verdict": audit.verdict,
         "title": audit.title,
         "coverage": Coverage.of(audit.sections).as_dict(),
+        **({} if audit.functions is None else {"functions": dict(audit.functions)}),
         "explanations": [
             _explanation(section, explanation)
             for section in audit.sections

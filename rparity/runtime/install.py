@@ -21,7 +21,7 @@ from rparity.runtime.location import (
     prefix_of,
     receipt_of,
 )
-from rparity.runtime.profiles import pinned_specs
+from rparity.runtime.profiles import TOOLS, pinned_specs
 
 Say = Callable[[str], None]
 
@@ -51,7 +51,7 @@ def _alone(profile: str, say: Say) -> Iterator[None]:
 
 def install(profile: str, say: Say) -> None:
     """Install a profile unless it is there. The remains of an interrupted installation are replaced."""
-    specs = pinned_specs(profile)
+    specs = pinned_specs(profile) + TOOLS.get(profile, [])
     if re.search(r"\s", str(cache_folder())):
         raise InstallError(
             f"R cannot run from {cache_folder()}, a path with a space. Set RPARITY_HOME to another."
@@ -59,6 +59,8 @@ def install(profile: str, say: Say) -> None:
     with _alone(profile, say):
         if not is_installed(profile):
             _build(profile, specs, say, afresh=True)
+        elif not set(specs) <= set(present := installed_specs(profile)):
+            _build(profile, sorted({*present, *specs}), say, afresh=False)
     say(f"{profile} is installed in {prefix_of(profile)}")
 
 

@@ -35,6 +35,10 @@ PROFILES = {
     },
 }
 
+# Installed with the default profile, for the packages whose tests ``rparity capture`` runs. No answer depends
+# on it.
+TOOLS = {DEFAULT_PROFILE: ["r-testthat"]}
+
 
 def pinned_specs(profile: str) -> list[str]:
     """The profile's packages as conda match specifications."""

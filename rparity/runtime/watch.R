@@ -114,7 +114,9 @@ hear_listing <- function(paths, pattern, hidden, full, recursive, any_case, fold
   note_listing(paths, caller, question, ask, function(path, found) if (full || length(pattern)) file.path(path, found))
 }
 for (name in c("list.files", "dir")) {
-  on_entry(name, hear_listing, path, pattern, all.files, full.names, recursive, ignore.case, include.dirs, parent.frame())
+  on_entry(
+    name, hear_listing, path, pattern, all.files, full.names, recursive, ignore.case, include.dirs, parent.frame()
+  )
 }
 on_entry("list.dirs", function(paths, recursive, caller) {
   question <- list(entries = "folders", pattern = "", hidden = TRUE, recursive = recursive, any_case = FALSE)
@@ -140,7 +142,9 @@ stand_ins[c("::", ":::")] <- lapply(c("::", ":::"), function(operator) {
     eval(call(operator, substitute(pkg), substitute(name)), baseenv())
   }
 })
-hear_package <- function(name) if (watching && !loading && is.character(name)) seen$packages <- union(seen$packages, name)
+hear_package <- function(name) {
+  if (watching && !loading && is.character(name)) seen$packages <- union(seen$packages, name)
+}
 on_entry("requireNamespace", hear_package, package)
 on_entry("getNamespace", hear_package, name)
 

@@ -82,7 +82,7 @@ def as_setting(table: str, name: str, **more: str) -> str:
     return f"{table}.{key} = {{ {', '.join(fields)} }}"
 
 
-def find_settings(script: Path, digits: float | None = None) -> Settings:
+def find_settings(script: Path, digits: float | None = None, command: str = "compare") -> Settings:
     """The settings of the nearest ``pyproject.toml`` above the script, or else in the working folder."""
     tolerance = Tolerance() if digits is None else Tolerance(digits, given=True)
     candidates = (folder / "pyproject.toml" for folder in (*script.resolve().parents, Path.cwd()))
@@ -91,16 +91,16 @@ def find_settings(script: Path, digits: float | None = None) -> Settings:
         return Settings(tolerance=tolerance)
     try:
         with file.open("rb") as stream:
-            tables = tomllib.load(stream).get("tool", {}).get("rparity", {}).get("compare", {})
-        return Settings(rules_of(tables), file, tolerance=tolerance)
+            tables = tomllib.load(stream).get("tool", {}).get("rparity", {}).get(command, {})
+        return Settings(rules_of(tables, command), file, tolerance=tolerance)
     except (TypeError, ValueError) as error:
         raise SettingsError(f"{file}: {error}") from error
 
 
-def rules_of(tables: Any) -> tuple[Rule, ...]:
+def rules_of(tables: Any, command: str = "compare") -> tuple[Rule, ...]:
     """The entries of a ``compare`` table. Raises ValueError or TypeError for a malformed one."""
-    _check_keys("tool.rparity.compare", tables, set(_TABLES))
-    return tuple(rule for name, table in tables.items() for rule in _rules(name, table))
+    _check_keys(f"tool.rparity.{command}", tables, set(_TABLES))
+    return tuple(rule for name, table in tables.items() for rule in _rules(command, name, table))
 
 
 def _check_keys(place: str, entry: Any, known: set[str]) -> None:
@@ -113,11 +113,11 @@ def _check_keys(place: str, entry: Any, known: set[str]) -> None:
         )
 
 
-def _rules(table: str, entries: Any) -> Iterable[Rule]:
+def _rules(command: str, table: str, entries: Any) -> Iterable[Rule]:
     if not isinstance(entries, Mapping):
-        raise ValueError(f"tool.rparity.compare.{table} must be a table of names, got {entries!r}.")
+        raise ValueError(f"tool.rparity.{command}.{table} must be a table of names, got {entries!r}.")
     for pattern, entry in entries.items():
-        place = f"tool.rparity.compare.{table}.{pattern}"
+        place = f"tool.rparity.{command}.{table}.{pattern}"
         _check_keys(place, entry, _TABLES[table] | {"reason"})
         for key in ("reason", "port") if table == "pairs" else ("reason",):
             if not (isinstance(entry.get(key), str) and entry[key].strip()):

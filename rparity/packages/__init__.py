@@ -1,0 +1,1 @@
+"""Porting an R package function by function: capturing its calls, and holding a port to them."""
