@@ -278,7 +278,7 @@ def match_words(line: Line, port: Sequence[Line]) -> tuple[Status, Line | None, 
     if (
         best
         and 2 * len(typed & best.words) >= len(typed)
-        and (typed or wanted & best.words)
+        and (typed or wanted & {*best.words, *best.choices})
         and (why := conflict(line, best))
     ):
         return "differ", best, why

@@ -83,8 +83,8 @@ class Variable:
 class Shown:
     """Something printed or displayed: an object with its printout, or plain text.
 
-    ``code`` is the statement, and ``name`` the variable if the object is one. What is ``aside`` is no result:
-    a look at the data as read, or a port's log.
+    ``code`` is the statement, and ``name`` the variable if the object is one. What is ``aside`` is no result,
+    such as a look at the data as read.
     """
 
     text: str

@@ -104,7 +104,11 @@ def _set_up(
     arguments = [_from_here(argument, folder) for argument in arguments]
 
     beside = list(dict.fromkeys([*above, folder, *(parent for parent in folder.parents[:1] if parent.name)]))
-    words = {part for text in texts for part in Path(text).parts} - {"..", "/"} | set(_START_UP)
+    # A text that begins with a slash may be the tail of a path.
+    near = [
+        text for text in texts if not (os.path.isabs(text) and os.path.isdir(Path(*Path(text).parts[:2])))
+    ]
+    words = {part for text in near for part in Path(text).parts} - {"..", "/"} | set(_START_UP)
     words |= {f"{module.partition('.')[0]}{end}" for module in _IMPORTED.findall(code) for end in ("", ".py")}
     named = [parent / word for parent in beside for word in words if os.path.lexists(parent / word)]
     # An argument may name a file or folder anywhere, to read or to write.

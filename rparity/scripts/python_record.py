@@ -23,6 +23,8 @@ _BARE_NAME = re.compile(
     r"(?:print|display)\((?:'[^']*', )?(\w+)(?:\.(?:round|to_string|to_markdown)\([^()]*\))*\)|(\w+)"
 )
 _READERS = re.compile(r"read_|scan_|load|open$|Path$|ArgumentParser$|parse_args$")
+# What is left of the standard error stream without warnings and progress bars is the port's log.
+_NOISE = re.compile(r"^.*:\d+: \w*Warning: .*\n(?:(?:.*\n){0,12}?  \S.*\n)?|^.*\r.*", re.MULTILINE)
 
 
 class PythonRecord:
@@ -144,5 +146,5 @@ class PythonRecord:
             done = max(done, end)
         if done < len(output):
             yield Shown(text(done, None))
-        if logged := (remains.scratch / "errors").read_text("utf-8", "replace"):
-            yield Shown(remains.as_users(logged), aside=True)
+        if logged := _NOISE.sub("", (remains.scratch / "errors").read_bytes().decode(errors="replace")):
+            yield Shown(remains.as_users(logged))

@@ -75,6 +75,7 @@ class Settings:
 def as_setting(table: str, name: str, **more: str) -> str:
     """An entry as the user would write it."""
     key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+    key = f"'{name}'" if '"' in name and "'" not in name and name.isprintable() else key
     fields = (
         f"{field} = {json.dumps(text, ensure_ascii=False)}"
         for field, text in {**more, "reason": "..."}.items()

@@ -76,12 +76,12 @@ class _Side:
                 )
             title = ""
 
-    def texts(self, *, aside: bool = False) -> list[tuple[int, Shown]]:
+    def texts(self) -> list[tuple[int, Shown]]:
         """The plain text. An object leaves an empty line, so that what follows it has no heading."""
         return [
             (number, replace(one, text="\n") if number in self.items else one)
             for number, one in self.shown.items()
-            if one.aside == aside
+            if not one.aside
         ]
 
     def flattened(self, numbers: Iterable[int], *, needed: bool) -> list[Line]:
@@ -142,10 +142,7 @@ class Displays:
         free = [number for number, item in port.items.items() if item not in partners.taken]
         theirs = [*self._text, *r.flattened(left, needed=True)]
         ours = [*self._printouts.lines(1, port.texts()), *port.flattened(free, needed=False)]
-        spare = [
-            *self._printouts.lines(1, port.texts(aside=True)),
-            *port.flattened(port.items.keys() - free, needed=False),
-        ]
+        spare = port.flattened(port.items.keys() - free, needed=False)
         groups = self._groups(theirs, left)
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             for name, owners in groups.items():

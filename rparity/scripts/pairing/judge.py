@@ -186,7 +186,7 @@ class Judge:
         remedies = [as_setting("pairs", key, port="...")] * bool(key) + [as_setting("ignore", name)]
         advice = "pair it or waive it" if key else "waive it"
         detail = "\n".join(
-            [f"{problem} To {advice}, add to [tool.rparity.compare] in pyproject.toml:", *remedies]
+            [problem, f"To {advice}, add to [tool.rparity.compare] in pyproject.toml:", *remedies]
         )
         return Finding(name, "unchecked", detail=detail, r_value=value)
 

@@ -112,7 +112,7 @@ class Printouts:
         missing = [match.r.line.text for match in matches if match.status == "missing"]
         missing += [line.text for line, status, _, _ in words if status == "missing"]
         if not wrong and missing:
-            judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}\n", missing[0])
+            judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
         if not wrong and any(match.status == "coarse" for match in matches):
             judge.leave(name, place, TOO_COARSE)

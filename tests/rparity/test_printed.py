@@ -1,0 +1,91 @@
+"""Printed numbers: their precision, and their pairing by words."""
+
+import pytest
+
+from rparity.compare.tolerance import Tolerance
+from rparity.printed.matching import Matching
+from rparity.printed.reading import Author, Piece, read_lines
+
+
+def statuses(r, port, r_code="cat(x)", port_code="print(x)", literals=()):
+    authors = Author(r_code, literals), Author(port_code, ())
+    theirs = read_lines([Piece(r, r_code, 0)], *authors)
+    ours = read_lines([Piece(port, port_code, 0)], *authors[::-1])
+    return [match.status for match in Matching(theirs, ours, [], {0: Tolerance()}).matches]
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "status"),
+    [
+        ("mean 12.34568", "mean 12.345678912", "agree"),
+        ("mean 12.34568", "mean 12.35", "agree"),
+        ("mean 12.34568", "mean 12.34", "differ"),
+        ("mean 12.50", "mean 12.503", "agree"),
+        ("mean 0.5", "mean 0.52", "differ"),
+        ("n 12", "n 12.4", "differ"),
+        ("n 2500000", "n 2500002", "differ"),
+        ("total 1,234,567.5", "total 1234567.5", "agree"),
+        ("share 12.34%", "share 0.1234", "agree"),
+        ("change -1.234", "change 1.234", "differ"),
+        ("p 0.08923", "p 0.09", "coarse"),
+        ("p 1.2e-05", "p 0.000", "coarse"),
+        ("p 1.234e-20", "p 1.234e-30", "differ"),
+        ("p < 2.2e-16", "p 3.1e-40", "agree"),
+        ("p < 2.2e-16", "p 0.0312", "differ"),
+        ("mean NA", "mean nan", "agree"),
+        ("mean NA", "mean 0.0", "differ"),
+        ("passed TRUE", "passed False", "differ"),
+        ("first visit 2019-03-04", "first visit 2019-04-03", "differ"),
+        ("mean 1.2345", "all done", "missing"),
+    ],
+)
+def test_a_number_agrees_to_the_last_place_that_both_show(r, port, status):
+    assert statuses(r, port, port_code="print(f'{x:.2f} {p:.3f}')") == [status]
+
+
+def test_a_short_number_counts_as_rounded_where_the_code_rounds():
+    assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 1))") == ["agree"]
+    assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 3))") == ["differ"]
+
+
+R_LINES = "High: mean 1.2345, sd 0.4561\nPlacebo: mean 3.4567, sd 0.7892\n"
+
+
+@pytest.mark.parametrize(
+    "port",
+    [
+        "Placebo  std=0.7892  avg=3.4567\nHigh  std=0.4561  avg=1.2345\n",
+        "arm          std    mean\nHigh      0.4561  1.2345\nPlacebo   0.7892  3.4567\n",
+        "| arm | mean | sd |\n|--|--|--|\n| Placebo | 3.4567 | 0.7892 |\n| High | 1.2345 | 0.4561 |\n",
+        "High\nmean 1.2345\nsd 0.4561\nPlacebo\nmean 3.4567\nsd 0.7892\nrows 80\n",
+    ],
+)
+def test_another_layout_or_order_agrees(port):
+    assert statuses(R_LINES, port) == ["agree"] * 4
+
+
+@pytest.mark.parametrize(
+    "port",
+    [
+        "Placebo: mean 1.2345, sd 0.4561\nHigh: mean 3.4567, sd 0.7892\n",
+        "High: sd 1.2345, mean 0.4561\nPlacebo: sd 3.4567, mean 0.7892\n",
+        "arm          std    mean\nHigh      1.2345  0.4561\nPlacebo   3.4567  0.7892\n",
+        "Placebo\nmean 1.2345\nsd 0.4561\nHigh\nmean 3.4567\nsd 0.7892\n",
+        "Low: mean 1.2345, sd 0.4561\nPlacebo: mean 3.4567, sd 0.7892\n",
+    ],
+)
+def test_a_swapped_or_wrong_label_differs(port):
+    assert "differ" in statuses(R_LINES, port)
+
+
+def test_a_numeric_key_is_a_label():
+    assert "differ" in statuses("week 4 1.2345\nweek 8 2.3456\n", "week 8 1.2345\nweek 4 2.3456\n")
+
+
+def test_the_ends_of_an_interval_cannot_change_places():
+    assert statuses("CI 1.234 to 5.678", "CI [1.234, 5.678]") == ["agree"] * 2
+    assert statuses("CI 1.234 to 5.678", "CI [5.678, 1.234]") == ["differ"] * 2
+
+
+def test_a_number_that_stands_in_the_code_is_no_result():
+    assert statuses("Table 2, 95% CI: 1.234", "Limit 1.234", literals=["Table 2, 95%% CI: %.3f"]) == ["agree"]

@@ -1,0 +1,312 @@
+"""Every result of an R script needs a partner, wherever the script delivers it."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from support.scripts import compare_folder
+
+from rparity.cli import main
+from rparity.errors import RparityError
+from rparity.scripts.project import set_up
+from rparity.scripts.r_script import RScript, Rscript
+
+pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
+
+DATA = "arm,x,y\nA,0.11,1.3\nB,0.73,1.9\nA,1.97,4.1\nB,2.39,3.7\nA,3.17,6.2\nB,4.03,5.1\n"
+READ_R = 'd <- read.csv("data.csv")\n'
+READ = "import pandas as pd\nd = pd.read_csv('data.csv')\n"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (study := tmp_path / "study").mkdir()
+    (study / "data.csv").write_text(DATA)
+    monkeypatch.chdir(study)
+    return study
+
+
+@pytest.fixture
+def compared(folder):
+    def run(analysis, port, names=("analysis.R", "port.py"), **options):
+        for name, text in zip(names, (analysis, port), strict=True):
+            (folder / name).write_text(text)
+        before = contents(folder)
+        audit = compare_folder(folder, analysis=names[0], port=names[1], **options)
+        assert contents(folder) == before
+        return audit
+
+    return run
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def results(audit):
+    return {f.name: f.verdict for f in audit.sections[0].findings if not f.context}
+
+
+def test_a_result_is_a_variable_that_nothing_reads(folder):
+    (folder / "more.R").write_text("half <- mean(d$x) / 2\nwhole <- 2 * half\n")
+    (folder / "analysis.R").write_text(
+        READ_R
+        + """
+        ALPHA <- 0.05
+        started <- Sys.time()
+        x <- sum(d$x)                       # the formula below reads the column, not this
+        mean <- 1 + nrow(d)                 # nor does a call of the function
+        fit <- lm(y ~ x, d)
+        slope <- mean(coef(fit)[2])
+        stopifnot(slope > 0)
+        total <- 0
+        for (i in 1:3) { step <- d$y[i]; total <- total + step }
+        keep <- function() kept <<- max(d$y)
+        keep()
+        source("more.R")
+        """
+    )
+    outcome = RScript(set_up([folder / "analysis.R"])[0], Rscript.find()).run()
+    by_role = {}
+    for name, held in sorted(outcome.variables.items()):
+        by_role.setdefault(held.role, []).append(name)
+    assert by_role == {
+        "result": ["kept", "mean", "slope", "total", "whole", "x"],
+        "context": ["d", "fit", "half", "started"],
+        "constant": ["ALPHA"],
+        "working": ["i", "step"],
+    }
+    assert str(outcome.variables["whole"].place) == "more.R:2"
+
+
+def test_an_unchecked_result_gives_its_line_and_the_setting_that_waives_it(compared, folder):
+    scripts = (
+        READ_R + "LIMIT <- 3\nm <- mean(d$x)\ns <- sd(d$x[d$x < LIMIT])",
+        READ + "LIMIT = 3\nm = d.x.mean()",
+    )
+    audit = compared(*scripts)
+    (finding,) = (f for f in audit.sections[0].findings if f.verdict == "unchecked")
+    assert (audit.verdict, audit.exit_status, str(finding.r_place)) == ("incomplete", 2, "analysis.R:4")
+    (folder / "pyproject.toml").write_text("[tool.rparity.compare]\n" + finding.detail.splitlines()[-1])
+    audit = compared(*scripts)
+    assert (audit.verdict, results(audit)) == ("agree", {"m": "agree", "s": "waived"})
+
+
+def test_context_that_differs_is_a_difference(compared):
+    audit = compared(READ_R + "cut <- 2\nn <- sum(d$x > cut)", READ + "cut = 2.1\nn = (d.x > cut).sum()")
+    assert (audit.verdict, results(audit)) == ("differ", {"n": "agree"})
+
+
+MEANS = READ_R + 'mean_control <- mean(d$y[d$arm == "A"])\nmean_treated <- mean(d$x[d$arm == "B"])\n'
+
+
+@pytest.mark.parametrize(
+    ("port", "verdict"),
+    [
+        ("ctrl_avg, trt_avg = d.y[d.arm == 'A'].mean(), d.x[d.arm == 'B'].mean()", "agree"),
+        ("trt_avg, ctrl_avg = d.y[d.arm == 'A'].mean(), d.x[d.arm == 'B'].mean()", "differ"),
+        ("u = d.y[d.arm == 'A'].mean()\nv = d.x[d.arm == 'B'].mean()\nw = 100 * v", "differ"),
+        (
+            "def main():\n    out = {'u': d.y[d.arm == 'A'].mean(), 'v': d.x[d.arm == 'B'].mean()}\nmain()",
+            "agree",
+        ),
+    ],
+    ids=["renamed", "swapped", "right on the way and wrong at the end", "inside a function"],
+)
+def test_results_under_other_names(compared, port, verdict):
+    assert compared(MEANS, READ + port).verdict == verdict
+
+
+WRITES = (
+    READ_R + 'dir.create("out")\nwrite.csv(aggregate(y ~ arm, d, mean), "out/means.csv", row.names = FALSE)'
+)
+
+
+@pytest.mark.parametrize(
+    ("port", "verdict"),
+    [
+        ("d.groupby('arm').y.mean()[::-1].to_frame().to_parquet('means.parquet')", "agree"),
+        ("d.groupby('arm').y.median().to_csv('other.csv')", "differ"),
+        ("means = d.groupby('arm').y.mean()", "incomplete"),
+    ],
+)
+def test_a_file_needs_a_file(compared, port, verdict):
+    assert compared(WRITES, READ + port).verdict == verdict
+
+
+def test_an_unreadable_file_is_named(compared):
+    with pytest.raises(RparityError, match=r"means\.parquet"):
+        compared(WRITES, "open('means.parquet', 'w').write('no table')")
+
+
+def test_the_port_cannot_pass_on_an_answer_left_by_an_earlier_run(compared, folder):
+    (folder / "res.csv").write_text("arm,y\nA,3.86666666666667\nB,3.56666666666667\n")
+    analysis = READ_R + 'write.csv(aggregate(y ~ arm, d, mean), "res.csv", row.names = FALSE)'
+    cached = "import os\nres = pd.read_csv('res.csv') if os.path.exists('res.csv') else d.groupby('arm').y.median()"
+    assert compared(analysis, f"{READ}{cached}\nres.to_csv('res.csv')").verdict == "differ"
+    assert compared(analysis, READ + "pd.read_csv('res.csv').to_csv('res.csv')").verdict == "incomplete"
+
+
+def test_a_shared_file_reaches_the_port(compared, folder):
+    (folder / "pyproject.toml").write_text(
+        '[tool.rparity.compare]\nshared."drawn.csv" = { reason = "Draws." }'
+    )
+    analysis = 'x <- rnorm(9)\nwrite.csv(data.frame(x), "drawn.csv")\nm <- mean(abs(x))'
+    assert (
+        compared(analysis, "import pandas\nm = pandas.read_csv('drawn.csv').x.abs().mean()").verdict
+        == "agree"
+    )
+
+
+PRINTS = (
+    READ_R
+    + """
+report <- function() for (a in c("A", "B")) cat(sprintf("Arm %s: mean %.3f\\n", a, mean(d$y[d$arm == a])))
+report()
+print(round(sapply(d[-1], sd), 3))
+cat("The effect is", if (cor(d$x, d$y) > 0) "positive" else "negative", "\\n")
+"""
+)
+PRINTED = (
+    READ
+    + """
+for a, g in list(d.groupby('arm'))[::-1]:
+    print(f'avg y = {g.y.mean():.4f} in {a}')
+print(d[['y', 'x']].std())
+print('The effect is', 'positive' if d.x.corr(d.y) > 0 else 'negative')
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("", "", "agree"),
+        ("{a}", '{dict(A="B", B="A")[a]}', "differ"),
+        (".std()", ".std(ddof=0)", "differ"),
+        ("> 0", "< 0", "differ"),
+        (".4f", ".1f", "incomplete"),
+        ("print(d[['y', 'x']].std())", "", "incomplete"),
+    ],
+)
+def test_what_is_printed_is_a_result(compared, old, new, verdict):
+    assert compared(PRINTS, PRINTED.replace(old, new)).verdict == verdict
+
+
+def test_a_variable_can_stand_for_its_printout(compared):
+    analysis = READ_R + 's <- sapply(d[-1], sd)\nprint(s)\nm <- mean(d$x)\ncat("Mean:", m, "\\n")'
+    assert compared(analysis, READ + "s = d[['x', 'y']].std()\nm = d.x.mean()").verdict == "agree"
+
+
+def test_rs_own_stopping_error_is_excused(compared):
+    analysis = "root <- uniroot(function(x) exp(x) - 3, c(0, 9))$root"
+    assert compared(analysis, "import math\nroot = math.log(3)").verdict == "agree"
+    assert compared(analysis, "import math\nroot = math.log(3.01)").verdict == "differ"
+
+
+DOCUMENT = """---
+params:
+  cutoff: 2
+---
+```{r setup, include=FALSE}
+d <- read.csv("data.csv")
+sum(d$y)
+```
+There are `r sum(d$x > params$cutoff)` large values in "Table 1".
+```{r, eval=FALSE}
+not even R
+```
+```{r}
+#| error: true
+stop("shown, not fatal")
+colMeans(d[-1])
+plot(d$x)
+```
+"""
+
+
+def notebook(*sources):
+    return json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]})
+
+
+@pytest.mark.parametrize(
+    ("limit", "last", "verdict"), [(2, "", "agree"), (1, "", "differ"), (2, ";", "incomplete")]
+)
+def test_a_document_against_a_notebook(compared, limit, last, verdict):
+    cells = notebook(
+        "%matplotlib inline\n!pip install pandas\nfrom IPython.display import display\n" + READ,
+        f"%%time\nprint('Large values:', (d.x > {limit}).sum())",
+        f"d[['x', 'y']].mean(){last}",
+    )
+    audit = compared(DOCUMENT, cells, ("analysis.Rmd", "port.ipynb"))
+    assert audit.verdict == verdict
+    assert sorted(str(f.r_place) for f in audit.sections[0].findings if not f.context) == [
+        "analysis.Rmd:16",
+        "analysis.Rmd:9",
+    ]
+    assert audit.sections[0].figures == ("Rplots.pdf",)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port", "said"),
+    [
+        (("a.R", "library(nosuchpackage)"), ("p.py", ""), "a.R needs the R package 'nosuchpackage'"),
+        (("a.R", "1"), ("p.ipynb", '{"cells": ['), "p.ipynb is not a Jupyter notebook"),
+        (("a.Rmd", "```{r}\n1"), ("p.py", ""), "a.Rmd has a chunk at line 1 that never ends"),
+    ],
+)
+def test_what_cannot_run_is_named(folder, analysis, port, said):
+    for name, text in (analysis, port):
+        (folder / name).write_text(text)
+    result = CliRunner().invoke(main, ["compare", analysis[0], port[0]])
+    assert result.exit_code == 2
+    assert said in result.output
+
+
+def test_scripts_run_as_their_owners_run_them(folder):
+    for name, text in {
+        "study.Rproj": "",
+        ".Renviron": "SCALE=3\n",
+        ".Rprofile": 'scale <- as.numeric(Sys.getenv("SCALE"))\n',
+        "R/a.R": "main <- function(file) writeLines(paste('m', scale * mean(read.csv(file)$x)), 'm.txt')\n"
+        "if (sys.nframe() == 0L) main(commandArgs(TRUE))",
+        "py/p.py": "import sys, pandas\nprint('m', 3 * pandas.read_csv(sys.argv[1]).x.mean(), file=open('m.txt', 'w'))",
+    }.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    before, kept = contents(folder), folder.parent / "kept"
+    options = ["--rscript", str(Rscript.find().program), "--keep", str(kept), "--noise"]
+    result = CliRunner().invoke(main, ["compare", "R/a.R", "py/p.py", *options, "--", "data.csv"])
+    assert result.exit_code == 0, result.output
+    assert contents(folder) == before
+    assert (kept / "r/m.txt").read_text() == "m 6.2\n"
+
+
+def test_a_folder_beside_the_project_is_private_too(compared, folder):
+    (folder.parent / "tables").mkdir()
+    (folder.parent / "tables/m.csv").write_text("old")
+    audit = compared(
+        READ_R + 'write.csv(colMeans(d[-1]), file.path("..", "tables", "m.csv"))',
+        READ + "d[['x', 'y']].mean().to_csv('../tables/m.csv')",
+    )
+    assert (audit.verdict, (folder.parent / "tables/m.csv").read_text()) == ("agree", "old")
+
+
+def test_a_script_that_writes_elsewhere_runs_once(compared, tmp_path_factory):
+    log = tmp_path_factory.mktemp("elsewhere") / "runs.log"
+    analysis = (
+        f'set.seed(1)\nm <- mean(rnorm(9) + {READ_R[5:]}$x[1])\ncat("ran\\n", file = "{log}", append = TRUE)'
+    )
+    audit = compared(analysis, "m = 2 / 3", noise=True)
+    assert (audit.verdict, log.read_text()) == ("differ", "ran\n")
+    assert any("only once" in note for note in audit.notes)
+
+
+def test_no_old_report_stands_for_a_run_that_has_not_finished(folder):
+    Path("out.json").write_text('{"verdict": "agree"}')
+    Path("a.R").write_text("a <- sqrt(2)")
+    Path("p.py").write_text(
+        f"import json\nassert json.load(open({str(folder)!r} + '/out.json'))['verdict'] == 'error'\na = 2 ** 0.5"
+    )
+    assert CliRunner().invoke(main, ["compare", "a.R", "p.py", "--json", "out.json"]).exit_code == 0
