@@ -108,7 +108,7 @@ MEANS = READ_R + 'mean_control <- mean(d$y[d$arm == "A"])\nmean_treated <- mean(
         ("trt_avg, ctrl_avg = d.y[d.arm == 'A'].mean(), d.x[d.arm == 'B'].mean()", "differ"),
         ("u = d.y[d.arm == 'A'].mean()\nv = d.x[d.arm == 'B'].mean()\nw = 100 * v", "differ"),
         (
-            "def main():\n    out = {'u': d.y[d.arm == 'A'].mean(), 'v': d.x[d.arm == 'B'].mean()}\nmain()",
+            "def f():\n  o = {'u': d.y[d.arm == 'A'].mean(), 'v': d.x[d.arm == 'B'].mean()}\nf()",
             "agree",
         ),
     ],
@@ -271,7 +271,8 @@ def test_scripts_run_as_their_owners_run_them(folder):
         ".Rprofile": 'scale <- as.numeric(Sys.getenv("SCALE"))\n',
         "R/a.R": "main <- function(file) writeLines(paste('m', scale * mean(read.csv(file)$x)), 'm.txt')\n"
         "if (sys.nframe() == 0L) main(commandArgs(TRUE))",
-        "py/p.py": "import sys, pandas\nprint('m', 3 * pandas.read_csv(sys.argv[1]).x.mean(), file=open('m.txt', 'w'))",
+        "py/p.py": "import sys, pandas\n"
+        "print('m', 3 * pandas.read_csv(sys.argv[1]).x.mean(), file=open('m.txt', 'w'))",
     }.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
@@ -303,10 +304,11 @@ def test_a_script_that_writes_elsewhere_runs_once(compared, tmp_path_factory):
     assert any("only once" in note for note in audit.notes)
 
 
-def test_no_old_report_stands_for_a_run_that_has_not_finished(folder):
+def test_no_old_report_stands_for_a_run_that_has_not_finished(folder, monkeypatch):
+    monkeypatch.setenv("REPORT", str(folder / "out.json"))
     Path("out.json").write_text('{"verdict": "agree"}')
     Path("a.R").write_text("a <- sqrt(2)")
     Path("p.py").write_text(
-        f"import json\nassert json.load(open({str(folder)!r} + '/out.json'))['verdict'] == 'error'\na = 2 ** 0.5"
+        "import json, os\nassert json.load(open(os.environ['REPORT']))['verdict'] == 'error'\na = 2 ** 0.5"
     )
     assert CliRunner().invoke(main, ["compare", "a.R", "p.py", "--json", "out.json"]).exit_code == 0
