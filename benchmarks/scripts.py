@@ -52,7 +52,11 @@ def main() -> None:
     print("| Pair | Its two scripts, one after the other | `rparity compare` | Ratio |\n|---|--:|--:|--:|")
     for name, (rows, analysis, port) in _PAIRS.items():
         with tempfile.TemporaryDirectory() as folder:
-            columns = {"x": draw.normal(size=rows), "y": draw.normal(size=rows), "g": draw.choice(list("abc"), rows)}
+            columns = {
+                "x": draw.normal(size=rows),
+                "y": draw.normal(size=rows),
+                "g": draw.choice(list("abc"), rows),
+            }
             pd.DataFrame({"id": np.arange(rows), **columns}).to_csv(Path(folder, "data.csv"), index=False)
             Path(folder, "analysis.R").write_text(analysis)
             Path(folder, "port.py").write_text(port)
@@ -60,7 +64,10 @@ def main() -> None:
             compare = [sys.executable, "-m", "rparity", "compare", "analysis.R", "port.py"]
             environment = dict(rscript.environment)
             rounds = range(_ROUNDS if rows < 1000 else 1)
-            times = [(_seconds(folder, environment, *alone), _seconds(folder, environment, compare)) for _ in rounds]
+            times = [
+                (_seconds(folder, environment, *alone), _seconds(folder, environment, compare))
+                for _ in rounds
+            ]
         plain, ours = np.median(times, axis=0)
         print(f"| {name} | {duration(plain)} | {duration(ours)} | {ours / plain:.2f} |", flush=True)
 

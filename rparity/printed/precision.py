@@ -13,6 +13,7 @@ _FORMAT = re.compile(r"[%:][^\s%:{}.]{0,6}\.(\d+)([feEgG%])|\{\w*:,?\.(\d)\}")
 _ROUNDING = re.compile(r"\b(round|around|signif|fmt|kable|formatC|format|format\.pval|print|prettyNum)\(")
 _AS_ARGUMENT = re.compile(r"\b(round|signif)\s*,\s*(?:digits\s*=\s*)?(\d+)")
 _OPTION = re.compile(r"\b(digits|precision|decimals|nsmall)[\"']?\s*[=,]\s*(\d+)")
+_FOR_COLUMNS = re.compile(r"(?:\bdigits\s*=\s*c\(|\.round\(\{)([^)]*)")
 _ACCURACY = re.compile(r"\baccuracy\s*=\s*0?\.(0*)1")
 _SCALES = re.compile(r"\b(percent|comma|dollar)\(|%d|%i")
 
@@ -45,6 +46,8 @@ class Declared:
         for option, count in _OPTION.findall(code):
             decimals.add(int(count))
             significant.update([int(count)] * (option == "digits"))
+        for counts in _FOR_COLUMNS.findall(code):
+            decimals.update(map(int, re.findall(r"(?<![\w.])\d+", counts)))
         decimals.update(len(zeros) + 1 for zeros in _ACCURACY.findall(code))
         decimals.update(range(3) if _SCALES.search(code) else ())
         return cls(frozenset(decimals), frozenset(significant))

@@ -183,7 +183,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         ]
         line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
         line.around = heading | previous
-        _label(line, text, spans, header)
+        if _label(line, text, spans, header) and lines and lines[-1].words is heading:
+            # The headings of columns label their numbers, and are no result themselves.
+            lines[-1].choices = ()
         if all(number.fixed for number in line.numbers):
             header, heading, previous = text, line.words, heading if header else frozenset()
         elif lines and lines[-1].owner != line.owner and len(line.numbers) == 1 and len(rest) > 1:
@@ -192,10 +194,11 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     return lines
 
 
-def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> None:
+def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> bool:
+    """Label a line's numbers, and say whether they stand in columns under the header."""
     own = [(number, span) for number, span in zip(line.numbers, spans, strict=True) if not number.fixed]
     if not own:
-        return
+        return False
     starts = [0, *(end for _, (_, end) in own)]
     before = [words_of(text[start:begin]) for start, (_, (begin, _)) in zip(starts, own, strict=False)]
     everything = {word for words in before for word in words} | set(words_of(text[starts[-1] :]))
@@ -223,6 +226,7 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
         if len(numbers) == 2 and {"ci", "interval", "range"} & set(before[leader]):
             numbers[0].label(["lower", "min"], NEAR)
             numbers[1].label(["upper", "max"], NEAR)
+    return is_row and len(header.split()) > 1
 
 
 def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:

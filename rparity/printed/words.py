@@ -30,7 +30,7 @@ _SAME = {
     "lower": "lwr lo lcl",
     "upper": "upr hi ucl",
     "df": "dof",
-    "total": "sum",
+    "total": "sum all",
     "percent": "pct perc percentage",
     "correlation": "cor corr",
     "variance": "var",

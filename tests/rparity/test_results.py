@@ -143,7 +143,7 @@ def test_an_unreadable_file_is_named(compared):
 def test_the_port_cannot_pass_on_an_answer_left_by_an_earlier_run(compared, folder):
     (folder / "res.csv").write_text("arm,y\nA,3.86666666666667\nB,3.56666666666667\n")
     analysis = READ_R + 'write.csv(aggregate(y ~ arm, d, mean), "res.csv", row.names = FALSE)'
-    cached = "import os\nres = pd.read_csv('res.csv') if os.path.exists('res.csv') else d.groupby('arm').y.median()"
+    cached = "import os\nres = pd.read_csv('res.csv') if os.path.exists('res.csv') else d[['arm', 'y']][:2]"
     assert compared(analysis, f"{READ}{cached}\nres.to_csv('res.csv')").verdict == "differ"
     assert compared(analysis, READ + "pd.read_csv('res.csv').to_csv('res.csv')").verdict == "incomplete"
 

@@ -34,7 +34,8 @@ arm_table <- by(d$y, c("arm", "week"))
 patients <- data.frame(id = d$id, site = d$site, score = d$x * d$y)
 write.csv(by(d$x, c("site", "arm")), "sites.csv", row.names = FALSE)
 print(by(d$x * d$x, "arm"))
-for (a in sort(unique(d$arm))) cat(sprintf("%s: median %.4f, max %.4f\\n", a, median(d$y[d$arm == a]), max(d$y[d$arm == a])))
+for (a in sort(unique(d$arm)))
+  cat(sprintf("%s: median %.4f, max %.4f\\n", a, median(d$y[d$arm == a]), max(d$y[d$arm == a])))
 """
 KEYS = {
     "arm_table": ["arm", "week"],
@@ -80,7 +81,9 @@ def study(tmp_path_factory):
         if (table := tables.get("sites.csv")) is not None:
             table.to_csv(folder / "port.csv", index=table.index.names != [None])
             written.append(Written("sites.csv", "sites.csv", folder / "port.csv"))
-        variables = {name: Variable(packed[name], "result") for name in packed.keys() & {"arm_table", "patients"}}
+        variables = {
+            name: Variable(packed[name], "result") for name in packed.keys() & {"arm_table", "patients"}
+        }
         port = Outcome(variables, tuple(shown), tuple(written))
         return Section("", "", tuple(judge_outcomes(in_r, port, Settings()).findings)).verdict
 
@@ -92,7 +95,9 @@ def rearranged(tables, data):
     for name, table in tables.items():
         table = table.iloc[data.draw(st.permutations(range(len(table))))]
         table = table[data.draw(st.permutations(list(table.columns)))]
-        table = table.astype({key: "category" for key in KEYS[name] if key in table and data.draw(st.booleans())})
+        table = table.astype(
+            {key: "category" for key in KEYS[name] if key in table and data.draw(st.booleans())}
+        )
         table = table.convert_dtypes() if data.draw(st.booleans()) else table
         keys = [key for key in KEYS[name] if key in table and name != "printed" and data.draw(st.booleans())]
         tables[name] = table.set_index(keys) if keys else table.reset_index(drop=True)

@@ -119,6 +119,8 @@ class Judge:
         found = [part for part in parts if part.status == "compared"]
         if len(parts) < 2 and r.kind != port.kind and not any((p.digits or 0) > 0.5 for p in found):
             return 0.0
+        # Two tables without a row in common give one part, which says so.
+        found = [part for part in found if part.agrees or part.name != r.name or r.kind == port.kind]
         agreeing = sum(part.agrees for part in found)
         return (len(found) + agreeing / 2) / max(len(self.needed(r, port)), 1)
 

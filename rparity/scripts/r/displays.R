@@ -19,6 +19,7 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
     events[[length(events) + 1L]] <<- list(start = start, end = last, step = step(), key = key, ...)
   }
   note_object <- function(start, call, value) {
+    if (!is.null(table <- attr(value, "rparity_table", exact = TRUE))) value <- table
     is_text <- inherits(value, c("knitr_kable", "knit_asis", "glue", "xtable")) ||
       (is.character(value) && is.null(dim(value)) && is.null(names(value)))
     if (is_text || is.function(value) || is.language(value) || objects >= 2000L) return(note(start, call))
@@ -50,6 +51,24 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
     }
   )
   list2env(stand_ins, as.environment("Autoloads"))
+
+  # kable() returns text, so we have it carry the table that it shows.
+  carry_tables <- function(...) {
+    knitr <- asNamespace("knitr")
+    original <- knitr$kable
+    unlockBinding("kable", knitr)
+    knitr$kable <- function(x, format, digits = getOption("digits"), row.names = NA, col.names = NA, ...) {
+      text <- original(x, format, digits, row.names, col.names, ...)
+      if (length(dim(x)) != 2L) return(text)
+      digits <- rep_len(digits, ncol(x))
+      if (is.data.frame(x)) x <- as.data.frame(x)
+      for (j in seq_len(ncol(x))) if (is.numeric(x[, j]) && digits[j] < getOption("digits")) x[, j] <- round(x[, j], digits[j])
+      if (is.character(col.names)) colnames(x) <- utils::tail(col.names, ncol(x))
+      structure(text, rparity_table = x)
+    }
+    lockBinding("kable", knitr)
+  }
+  if (isNamespaceLoaded("knitr")) carry_tables() else setHook(packageEvent("knitr", "onLoad"), carry_tables)
 
   list(
     offset = offset,

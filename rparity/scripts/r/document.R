@@ -28,6 +28,7 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(displays, finished) 
     else if (inherits(value, "flextable")) print(value$body$dataset)
     else if (inherits(value, "datatables")) print(value$x$data)
     else if (inherits(value, "knit_asis")) base::cat(value, "\n")
+    else if (inherits(value, "data.table") && !data.table::shouldPrint(value)) NULL
     else if (!inherits(value, "htmlwidget")) base::print(value)
   }
   inline <- function(...) {

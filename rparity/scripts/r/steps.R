@@ -49,7 +49,8 @@ local(envir = new.env(parent = baseenv()), {
   # For each column that is still as a statement read it, that statement's number.
   columns_as_read <- function(table) {
     found <- integer()
-    for (earlier in tables_read) {
+    # A table that lacks some of the data's columns is one that the script built.
+    for (earlier in Filter(function(read) all(names(read$columns) %in% names(table)), tables_read)) {
       for (name in setdiff(intersect(names(table), names(earlier$columns)), c(names(found), "", NA))) {
         if (identical(.subset2(table, name), earlier$columns[[name]])) found[name] <- earlier$step
       }

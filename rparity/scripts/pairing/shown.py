@@ -1,0 +1,92 @@
+"""One side's printouts, as objects and as lines of labelled numbers."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rparity.objects import Fit, Opaque, main_parts, parts
+from rparity.printed.flatten import lines_of, size_of
+from rparity.printed.precision import Declared
+from rparity.printed.reading import Line
+from rparity.printed.words import words_of
+from rparity.scripts.outcome import Outcome, Shown
+from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.judge import Judge
+
+_NAME_LENGTH = 40
+MOST_FLATTENED = 5_000
+_PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
+
+
+def _is_object(shown: Shown) -> bool:
+    return shown.packed is not None and not isinstance(shown.packed.value, Opaque | str | type(None))
+
+
+def unfolded(value: Any, *, needed: bool) -> Any:
+    if isinstance(value, Fit):
+        value = main_parts(value) if needed else parts(value)
+    if isinstance(value, Mapping):
+        return {name: unfolded(part, needed=needed) for name, part in value.items()}
+    return [unfolded(part, needed=needed) for part in value] if isinstance(value, list) else value
+
+
+class Side:
+    """One side's printouts, numbered. Each object is also an item, titled by the line above it."""
+
+    def __init__(self, outcome: Outcome, declared: Declared, judge: Judge | None) -> None:
+        self.shown = dict(enumerate(outcome.shown))
+        self.items: dict[int, Item] = {}
+        self.declared = declared
+        title = ""
+        for number, one in self.shown.items():
+            if not _is_object(one):
+                title = next(
+                    (line for line in reversed(one.text.splitlines()) if re.search(r"\w", line)), title
+                )
+                continue
+            code = found[1] if (found := _PRINTED.fullmatch(one.code)) and not one.name else one.code
+            name = (
+                f"print({one.name})"
+                if one.name
+                else code
+                if len(code) <= _NAME_LENGTH
+                else f"{code[: _NAME_LENGTH - 3]}..."
+            )
+            if not one.aside:
+                self.items[number] = Item(
+                    judge.unique(name) if judge else name,
+                    lambda packed=one.packed: packed.value,  # type: ignore[misc]
+                    one.name,
+                    title or one.name,
+                    one.place,
+                    sorted_by=one.sorted_by,
+                    rounding=declared,
+                )
+            title = ""
+
+    def besides(self, items: Container[Item]) -> list[int]:
+        """The numbers of its other objects."""
+        return [number for number, item in self.items.items() if item not in items]
+
+    def texts(self) -> list[tuple[int, Shown]]:
+        """The plain text. An object leaves an empty line, so that what follows it has no heading."""
+        return [
+            (number, replace(one, text="\n") if number in self.items else one)
+            for number, one in self.shown.items()
+            if not one.aside
+        ]
+
+    def flattened(self, numbers: Iterable[int], *, needed: bool) -> list[Line]:
+        found: list[Line] = []
+        for number in numbers:
+            item = self.items[number]
+            if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
+                title = frozenset(words_of(f"{item.title} {item.key}"))
+                path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
+                found += lines_of(value, number, title, self.declared, path)
+            elif isinstance(item.value, Fit) and not needed:
+                found += self.flattened([number], needed=True)
+        return found
