@@ -115,6 +115,7 @@ def _rows(
             number.label(row, ROW if len(table.columns) > 1 else NEAR)
             number.label(heading or words_of(path)[-2:], NEAR)
             number.label([("lower", "upper")[i]] if is_interval else (), NEAR)
+            number.label([f"@{i}"] * (is_counted and table.shape[1] == 1 < len(table)), FAR)
             line.numbers.append(number)
             keys += [f"{value:.15g}"] * (len(line.numbers) <= 2 and value % 1 == 0)
         yield line

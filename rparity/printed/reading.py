@@ -222,7 +222,7 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
             number.label(_above(header, text, start, end), NEAR)
     for leader, numbers in runs.items():
         for position, number in enumerate(numbers * (len(numbers) > 1)):
-            number.label([f"{'.'.join(before[leader][-1:])}#{position}"], FAR)
+            number.label([f"@{position}"], FAR)
         if len(numbers) == 2 and {"ci", "interval", "range"} & set(before[leader]):
             numbers[0].label(["lower", "min"], NEAR)
             numbers[1].label(["upper", "max"], NEAR)

@@ -60,7 +60,7 @@ class Partners:
         keys = [item.key for item in free]
         for i, j in pair_names(keys, [item.key for item in wanted]).items():
             r, port = wanted[i], free[j]
-            is_sure = keys.count(port.key) == 1 or (r.whole is port.whole is None)
+            is_sure = r.whole is port.whole is None or (keys.count(port.key) == 1 and r.kind == port.kind)
             if is_sure and self._judge.are_comparable(r, port):
                 self.pair(r, port, "name")
 
