@@ -57,6 +57,13 @@ class MissingRecording(RecordingError):
     """This code has not been recorded with these inputs. The message gives the command to run."""
 
 
+class ScriptError(RparityError):
+    """A script failed or ran past a limit. The message ends with its last output."""
+
+    def __init__(self, script: object, problem: str, output: str = "") -> None:
+        super().__init__(f"{script} {problem}" + (f"\nIts last output:\n{output}" if output else ""))
+
+
 class NothingCompared(RparityError):
     """Both sides are empty, so their agreement would prove nothing."""
 

@@ -39,10 +39,10 @@ def command(
 ) -> "Audit":
     """Run an R script or document and its Python port, check every result, and explain what differs."""
     from rparity.errors import RparityError
-    from rparity.scripts.comparison import compare_scripts
     from rparity.scripts.project import set_up
     from rparity.scripts.python_script import PythonScript
     from rparity.scripts.r_script import RScript, Rscript
+    from rparity.scripts.running import start_both
     from rparity.scripts.settings import find_settings
 
     if analysis.suffix in (".py", ".ipynb"):
@@ -50,10 +50,8 @@ def command(
     if profile and rscript:
         raise click.UsageError("Give --profile or --rscript, not both.")
     in_r, in_port = set_up([analysis, port], root=root, arguments=arguments, timeout=timeout)
-    return compare_scripts(
-        RScript(in_r, Rscript.find(profile, rscript)),
-        PythonScript(in_port),
-        find_settings(port, digits),
-        noise=noise,
-        keep=keep,
-    )
+    sides = RScript(in_r, Rscript.find(profile, rscript)), PythonScript(in_port), find_settings(port, digits)
+    started = start_both(*sides)
+    from rparity.scripts.comparison import compare_scripts
+
+    return compare_scripts(*sides, noise=noise, keep=keep, started=started)

@@ -41,34 +41,30 @@ def reports_audit(run: Callable[..., "Audit"]) -> Callable[..., None]:
     @click.option("--junit", type=_FILE, help="Write the findings as JUnit XML.")
     @functools.wraps(run)
     def command(*, html: Path | None, json: Path | None, junit: Path | None, **options: Any) -> None:
+        outputs = [path for path in (html, json, junit) if path]
+        _refuse_overwriting(outputs, options)
+        # An earlier run's files must not stand for this one, even if this one is killed.
+        for path in outputs:
+            if path.is_file() and not path.absolute().is_relative_to("/dev"):
+                path.resolve().unlink()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        failure = None
+        try:
+            audit = run(**options)
+        except (Exception, KeyboardInterrupt) as error:
+            failure = error
         from rparity.audit.findings import Audit, Finding, Section
         from rparity.report.formats import save_audit
         from rparity.report.terminal import print_audit
 
-        save = functools.partial(save_audit, html=html, json=json, junit=junit)
-        _refuse_overwriting([path for path in (html, json, junit) if path], options)
-        name = click.get_current_context().command_path
-
-        def failure(detail: str) -> Audit:
-            return Audit(name, (Section(name, "", (Finding("run", "error", detail=detail),)),))
-
-        # An earlier run's files must not stand for this one, even if this one is killed.
-        old = {
-            kind: path
-            for kind, path in {"html": html, "json": json, "junit": junit}.items()
-            if path and path.is_file()
-        }
-        if old:
-            save_audit(failure("The run has not finished."), **old)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            audit = run(**options)
-        except (Exception, KeyboardInterrupt) as error:
-            save(failure(str(error) or repr(error)))
-            raise
-        print_audit(audit)
-        save(audit)
-        raise SystemExit(audit.exit_status)
+        if failure is None:
+            print_audit(audit)
+        else:
+            name = click.get_current_context().command_path
+            finding = Finding("run", "error", detail=str(failure) or repr(failure))
+            audit = Audit(name, (Section(name, "", (finding,)),))
+        save_audit(audit, html=html, json=json, junit=junit)
+        raise failure or SystemExit(audit.exit_status)
 
     return command
 

@@ -1,7 +1,5 @@
 from .frames import without_incomplete_rows as without_incomplete_rows
 from .in_r import from_r as from_r
-from .in_r import r_tightener as r_tightener
-from .in_r import r_unfolder as r_unfolder
 from .kinds import Fit as Fit
 from .kinds import Opaque as Opaque
 from .likeness import kind_of as kind_of
@@ -15,3 +13,5 @@ from .part import Part as Part
 from .part import Rules as Rules
 from .python.unfolding import register_parts as register_parts
 from .python.unfolding import unfold as unfold
+from .r_code import r_tightener as r_tightener
+from .r_code import r_unfolder as r_unfolder

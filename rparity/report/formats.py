@@ -8,9 +8,7 @@ from rparity.report.json_report import render_json
 from rparity.report.junit import render_junit
 
 
-def save_audit(
-    audit: Audit, *, html: Path | None = None, json: Path | None = None, junit: Path | None = None
-) -> None:
+def save_audit(audit: Audit, *, html: Path | None, json: Path | None, junit: Path | None) -> None:
     if json:
         write_atomically(json, render_json(audit))
     if junit:

@@ -70,8 +70,18 @@ class Run:
         if not (line := cast(IO[bytes], self._warden.stdout).readline()):
             raise RparityError("The process that watches over the script was stopped.")
         answer = json.loads(line)
-        paths = (tuple(map(Path, answer.get(name, ()))) for name in ("opened", "written", "deleted"))
-        return Remains(self, Path(answer["scratch"]), answer["problem"], *paths)
+        opened, written, deleted = (
+            tuple(map(Path, answer.get(name, ()))) for name in ("opened", "written", "deleted")
+        )
+        return Remains(
+            self,
+            Path(answer["scratch"]),
+            answer["problem"],
+            opened,
+            written,
+            deleted,
+            answer.get("started", 0.0),
+        )
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,7 @@ class Remains:
     opened: tuple[Path, ...] = ()
     written: tuple[Path, ...] = ()
     deleted: tuple[Path, ...] = ()
+    started: float = 0.0
 
     def inside(self, path: Path) -> Path:
         return Path(f"{self.scratch}/copy{path}")

@@ -81,6 +81,7 @@ def _run(orders: dict[str, Any], scratch: Path) -> dict[str, Any]:
         return text.replace(orders["scratch"], str(scratch))
 
     logs = [scratch / "output", scratch / "errors"]
+    started = time.time()
     with logs[0].open("ab") as output, logs[1].open("ab") as errors:
         child = subprocess.Popen(
             list(map(filled, orders["command"])),
@@ -97,7 +98,13 @@ def _run(orders: dict[str, Any], scratch: Path) -> dict[str, Any]:
     finally:
         _end_descendants(child.pid)
     written, deleted = mirror.finish()
-    return {"problem": problem, "opened": mirror.opened, "written": written, "deleted": deleted}
+    return {
+        "problem": problem,
+        "started": started,
+        "opened": mirror.opened,
+        "written": written,
+        "deleted": deleted,
+    }
 
 
 def main() -> None:

@@ -9,26 +9,29 @@ from rparity.audit.causes import with_causes
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.audit.noise import ROUNDS, with_noise
 from rparity.diagnosis.evidence import Context, Randomness
-from rparity.errors import RparityError
+from rparity.errors import RparityError, ScriptError
 from rparity.files import sha256_of
 from rparity.scripts.context import changed, models_of, tables_of
-from rparity.scripts.outcome import Outcome, ScriptError
+from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing import judge_outcomes
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.project import Setup
 from rparity.scripts.python_script import PythonScript
 from rparity.scripts.r_script import Rerun, RScript
+from rparity.scripts.running import Started, start_both
 from rparity.scripts.settings import Settings, as_setting
 
 
 class Comparison:
     """One run of each side, and the findings on them. A script with side effects is never run again."""
 
-    def __init__(self, analysis: RScript, port: PythonScript, settings: Settings) -> None:
+    def __init__(
+        self, analysis: RScript, port: PythonScript, settings: Settings, started: Started | None = None
+    ) -> None:
         self.analysis, self.port, self.settings = analysis, port, settings
         self.notes: list[str] = []
         self.converged: Outcome | None = None
-        self.in_r, self.in_port = self._run_both()
+        self.in_r, self.in_port, self.port = (started or start_both(analysis, port, settings))()
         borrowed = self._hide_answers()
         judge = self.judged(self.in_port)
         # Values that look unrelated may be one value, apart by R's own stopping error.
@@ -50,26 +53,12 @@ class Comparison:
     def judged(self, port: Outcome) -> Judge:
         return judge_outcomes(self.in_r, port, self.settings, self.converged)
 
-    def _run_both(self) -> tuple[Outcome, Outcome]:
-        shares = any(rule.table == "shared" for rule in self.settings.rules)
-        if not (shares or self.analysis.setup.outside):
-            waiting = self.analysis.start(), self.port.start()
-            return waiting[0](), waiting[1]()
-        in_r = self.analysis.run()
-        given = {
-            _path(self.port.setup, f.name): f.path
-            for f in in_r.written
-            if self.settings.rule("shared", f.name)
-        }
-        self.port = replace(self.port, given=given)
-        return in_r, self.port.run()
-
     def _hide_answers(self) -> list[str]:
         """An earlier run of R may have left its answers in the project. Returns those that the port needs."""
         answers = {file.name for file in self.in_r.written if not self.settings.rule("shared", file.name)}
         if not (seen := sorted(answers.intersection(self.in_port.read) - set(self.in_r.read))):
             return []
-        paths = [_path(self.port.setup, name) for name in seen]
+        paths = [self.port.setup.path_of(name) for name in seen]
         if self.in_port.effects or not all(
             any(map(path.is_relative_to, self.port.setup.copied)) for path in paths
         ):
@@ -160,10 +149,6 @@ def _attempt(run: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
         return None
 
 
-def _path(setup: Setup, name: str) -> Path:
-    return (setup.root / name).resolve()
-
-
 def values_of(findings: Iterable[Finding], side: str) -> dict[str, Any]:
     return {finding.name: getattr(finding, side) for finding in findings if finding.digits is not None}
 
@@ -181,9 +166,10 @@ def compare_scripts(
     *,
     noise: bool = False,
     keep: Path | None = None,
+    started: Started | None = None,
 ) -> Audit:
     """Run both, and account for every result of R's. What the scripts wrote is saved in ``keep``."""
-    comparison = Comparison(analysis, port, settings)
+    comparison = Comparison(analysis, port, settings, started)
     section, notes = comparison.section(), comparison.notes
     if keep is not None:
         for side, outcome in (("r", comparison.in_r), ("port", comparison.in_port)):

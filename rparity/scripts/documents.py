@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from rparity.scripts.outcome import ScriptError
+from rparity.errors import ScriptError
 
 DOCUMENTS = (".rmd", ".qmd", ".rmarkdown")
 _OPENING = re.compile(r"([\t >]*)(`{3,})\s*\{(\w+)(?:[ ,]+(.*?))?\}\s*")

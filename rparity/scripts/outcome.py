@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rparity.audit.findings import Place
-from rparity.errors import RparityError
 from rparity.objects import from_r
 from rparity.sandbox.run import Remains
 from rparity.values import wire
@@ -18,13 +17,6 @@ from rparity.values import wire
 Role = Literal["result", "context", "constant", "working"]
 Kind = Literal["assign", "global", "change", "call", "for", "control", "function"]
 FIGURES = frozenset({".png", ".pdf", ".svg", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".eps", ".ps", ".gif"})
-
-
-class ScriptError(RparityError):
-    """A script failed or ran past a limit. The message ends with its last output."""
-
-    def __init__(self, script: Path | str, problem: str, output: str = "") -> None:
-        super().__init__(f"{script} {problem}" + (f"\nIts last output:\n{output}" if output else ""))
 
 
 @dataclass(frozen=True)

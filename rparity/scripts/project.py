@@ -40,6 +40,9 @@ class Setup:
     def name_of(self, path: Path | str) -> str:
         return os.path.relpath(path, self.root)
 
+    def path_of(self, name: str) -> Path:
+        return Path(os.path.normpath(self.root / name))
+
     def job(self, command: Sequence[str], environment: Mapping[str, str], **more: object) -> Job:
         arguments = [self._redirected(argument) for argument in self.arguments]
         command = [*command, os.path.relpath(self.script, self.folder), *arguments]
@@ -118,7 +121,9 @@ def _set_up(
     copied = _outermost(path for path in wanted if not _is_crowded(path))
     spelled = (Path(text).expanduser() for text in texts if text.startswith(("/", "~/")) and len(text) > 2)
     outside = [
-        path for path in spelled if not any(map(path.is_relative_to, copied)) and os.path.isdir(path.parent)
+        path
+        for path in spelled
+        if not any(map(path.is_relative_to, copied)) and os.path.isdir(path.parent) and not _is_crowded(path)
     ]
     return Setup(script, root, folder, tuple(arguments), copied, tuple(beside), tuple(outside), timeout)
 

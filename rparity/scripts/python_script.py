@@ -6,13 +6,16 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from rparity.errors import ScriptError
 from rparity.sandbox.run import SCRATCH, Job, Run
 from rparity.scripts.documents import Cell, cells_of
-from rparity.scripts.outcome import Outcome, ScriptError
 from rparity.scripts.project import Setup
-from rparity.scripts.python_record import PythonRecord
-from rparity.scripts.traces import Traces
+
+if TYPE_CHECKING:
+    from rparity.scripts.outcome import Outcome
+    from rparity.scripts.traces import Traces
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class PythonScript:
     hidden: Sequence[Path] = ()
     given: Mapping[Path, Path] = field(default_factory=dict)
 
-    def run(self) -> Outcome:
+    def run(self) -> "Outcome":
         return self.start()()
 
     @property
@@ -41,18 +44,23 @@ class PythonScript:
             given=self.given,
         )
 
-    def traces(self) -> Traces:
+    def traces(self) -> "Traces":
+        from rparity.scripts.traces import Traces
+
         script = self.setup.script
         return Traces(
             self.setup, {Path(f"{script} cell {c.number}"): c.source for c in self.cells if c.number}
         )
 
-    def start(self) -> Callable[[], Outcome]:
+    def start(self) -> Callable[[], "Outcome"]:
         """Start Python, and return the function that waits for it."""
-        setup, cells, traces = self.setup, self.cells, self.traces()
         run = Run(self.job())
 
-        def finish() -> Outcome:
+        def finish() -> "Outcome":
+            # pandas loads while the script runs.
+            from rparity.scripts.python_record import PythonRecord
+
+            setup, cells, traces = self.setup, self.cells, self.traces()
             traces.remains = remains = run.wait()
             if remains.problem or not (remains.scratch / "record").exists():
                 problem = remains.problem or "ended Python before its variables could be read."

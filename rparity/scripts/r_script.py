@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rparity.errors import MissingPackage, RUnavailable
+from rparity.errors import MissingPackage, RUnavailable, ScriptError
 from rparity.objects import r_tightener, r_unfolder
 from rparity.runtime.location import LOCALE, locate
 from rparity.sandbox.run import SCRATCH, Job, Run, in_copy
 from rparity.scripts.documents import DOCUMENTS, as_r_script
-from rparity.scripts.outcome import Outcome, ScriptError
 from rparity.scripts.project import Setup
-from rparity.scripts.r_record import RRecord, has_record
-from rparity.scripts.traces import Traces
+
+if TYPE_CHECKING:
+    from rparity.scripts.outcome import Outcome
 
 _NO_PACKAGE = re.compile(r"there is no package called\s+\W([\w.]+)")
 _STOPPED = re.compile(
@@ -81,7 +82,7 @@ class RScript:
     setup: Setup
     rscript: Rscript
 
-    def run(self, rerun: Rerun = AS_WRITTEN) -> Outcome:
+    def run(self, rerun: Rerun = AS_WRITTEN) -> "Outcome":
         return self.start(rerun)()
 
     def job(self, rerun: Rerun = AS_WRITTEN) -> Job:
@@ -102,18 +103,22 @@ class RScript:
         parts = _parts() | {"request.R": rerun.as_r()}
         return setup.job([str(self.rscript.program)], environment, files=parts, replaced=replaced)
 
-    def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], Outcome]:
+    def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], "Outcome"]:
         """Start R, and return the function that waits for it."""
-        setup, traces = self.setup, Traces(self.setup, {})
         run = Run(self.job(rerun))
 
-        def finish() -> Outcome:
+        def finish() -> "Outcome":
+            # pandas loads while the script runs.
+            from rparity.scripts.r_record import RRecord, has_record
+            from rparity.scripts.traces import Traces
+
+            traces = Traces(self.setup, {})
             traces.remains = remains = run.wait()
             if remains.problem or not has_record(remains):
                 self._fail(
                     remains.problem or "ended R before its results could be read.", remains.last_output()
                 )
-            return RRecord(setup, remains, traces).outcome()
+            return RRecord(self.setup, remains, traces).outcome()
 
         return finish
 

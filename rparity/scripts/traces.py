@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -15,20 +16,19 @@ _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/var/", "/run/", "/Sys
 _HISTORY = (".RData", ".Rhistory")
 
 
-def _state(paths: Iterable[Path]) -> dict[Path, int]:
-    """When each file was last written, for the files among ``paths`` and those directly in its folders."""
+def _written_since(paths: Iterable[Path], start: float) -> list[Path]:
+    """The files among ``paths``, and directly in its folders, that have been written."""
+    paths = [path for path in paths if not f"{path}/".startswith(_SYSTEM)]
     found = (file for path in paths for file in (path.iterdir() if path.is_dir() else [path]))
-    return {file: file.stat().st_mtime_ns for file in found if file.is_file()}
+    return [file for file in found if file.is_file() and start <= file.stat().st_mtime <= time.time()]
 
 
 class Traces:
-    """Made before a script starts, and given its remains when it has ended."""
+    """It is given a script's ``remains`` when that has ended."""
 
     def __init__(self, setup: Setup, sources: Mapping[Path, str]) -> None:
         """``sources`` are the files whose text is not the user's own, such as a notebook's cells."""
         self._setup, self._sources = setup, sources
-        self._watched = [path for path in setup.outside if not f"{path}/".startswith(_SYSTEM)]
-        self._before = _state(self._watched)
         self.remains: Remains
 
     def name_of(self, path: str | Path) -> str:
@@ -63,12 +63,12 @@ class Traces:
         written: Sequence[str],
         listed: Sequence[str],
         effects: Sequence[str],
-        units_at: Callable[[float], Iterable[tuple[str, str]]] = lambda time: (),
+        units_at: Callable[[float], Iterable[tuple[str, str]]] = lambda moment: (),
     ) -> Outcome:
         """``written`` are the real paths that the script opened to write, wherever they are."""
         setup, remains = self._setup, self.remains
         escaped = self._own(path for path in written if not Path(path).is_relative_to(remains.scratch))
-        escaped += [file for file, time in _state(self._watched).items() if self._before.get(file) != time]
+        escaped += _written_since(setup.outside, remains.started)
         files = {path: remains.inside(path) for path in remains.written if path.name not in _HISTORY}
         for number, path in enumerate(filter(Path.is_file, dict.fromkeys(escaped))):
             # The other side may write the same file next.

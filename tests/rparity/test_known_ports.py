@@ -7,7 +7,7 @@ import pytest
 from support.scripts import compare_folder
 
 from rparity.diagnosis.cause import FIXES
-from rparity.scripts.outcome import ScriptError
+from rparity.errors import ScriptError
 
 pytestmark = pytest.mark.live_r
 

@@ -308,7 +308,5 @@ def test_no_old_report_stands_for_a_run_that_has_not_finished(folder, monkeypatc
     monkeypatch.setenv("REPORT", str(folder / "out.json"))
     Path("out.json").write_text('{"verdict": "agree"}')
     Path("a.R").write_text("a <- sqrt(2)")
-    Path("p.py").write_text(
-        "import json, os\nassert json.load(open(os.environ['REPORT']))['verdict'] == 'error'\na = 2 ** 0.5"
-    )
+    Path("p.py").write_text("import os\nassert not os.path.exists(os.environ['REPORT'])\na = 2 ** 0.5")
     assert CliRunner().invoke(main, ["compare", "a.R", "p.py", "--json", "out.json"]).exit_code == 0

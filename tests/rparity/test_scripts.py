@@ -11,9 +11,8 @@ from click.testing import CliRunner
 from support.scripts import compare_folder
 
 from rparity.cli import main
-from rparity.errors import RUnavailable
+from rparity.errors import RUnavailable, ScriptError
 from rparity.runtime.location import locate
-from rparity.scripts.outcome import ScriptError
 from rparity.scripts.settings import SettingsError, find_settings
 from rparity.suites import find_suites
 

@@ -141,13 +141,18 @@ class Variables:
 
     def _by_headings(self) -> dict[str, tuple[Item, str]]:
         """A table or list on the way has a like partner in the only other that has its size and headings."""
-        taken = {port for port, _ in self.named.values()} | {item.whole or item for item in self.partners.taken}
+        taken = {port for port, _ in self.named.values()} | {
+            item.whole or item for item in self.partners.taken
+        }
         groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
         theirs = (item for name, item in self.r.items() if name not in self.named and not item.final)
         for side, items in enumerate((theirs, (item for item in self.port.values() if item not in taken))):
             for item in items:
                 if isinstance(value := item.value, pd.DataFrame | dict) and len(value.keys()) > 1:
-                    labels = [*value.keys(), *filter(None, value.index.names if hasattr(value, "index") else ())]
+                    labels = [
+                        *value.keys(),
+                        *filter(None, value.index.names if hasattr(value, "index") else ()),
+                    ]
                     groups[len(value), frozenset(words_of(str(label)) for label in labels)][side].append(item)
         return {r[0].name: (port[0], "headings") for r, port in groups.values() if len(r) == len(port) == 1}
 
