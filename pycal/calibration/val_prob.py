@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.dispatch import as_source, is_model
-from pycal.checks import public, warn
+from pycal.adapters.source import Source
+from pycal.adapters.trials import binary_trials, row_weights
+from pycal.calibration.val_prob_groups import by_group
+from pycal.checks import flag, public, warn, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.pairing import line_up
 from pycal.formula.quantiles import quantile
@@ -38,20 +41,42 @@ class ProbabilityValidation(pd.Series):
 
 @public
 def val_prob(
-    p: Any = None, y: Any = None, *data: Any, logit: Any = None, event: object = None
-) -> ProbabilityValidation:
+    p: Any = None,
+    y: Any = None,
+    *data: Any,
+    logit: Any = None,
+    group: Any = None,
+    weights: Any = None,
+    normwt: bool = False,
+    g_group: int = 4,
+    event: object = None,
+) -> Any:
     """rms's ``val.prob`` of probabilities ``p``, or their ``logit``, against binary outcomes ``y``.
 
     A model may stand in for both: ``(fit)``, ``(fit, new_data)`` or ``(classifier, X, y)``. For constant
     predictions, where R's values slip against their names, each name has its own value.
 
+    With a ``group``, or ``group=True`` for all rows as one, the result is R's table, a ``GroupValidation``.
+    Numbers are cut into ``g_group`` groups, and ``normwt`` scales the ``weights`` to a mean of 1. Without a
+    group it is a ``ProbabilityValidation``, and ``weights``, which R then ignores, count repeated rows.
+
     >>> import pycal
     >>> pycal.val_prob([0.1, 0.4, 0.35, 0.8], [0, 0, 1, 1])["C (ROC)"].item()
     0.75
     """
-    predicted, log_odds, observed = _sorted_rows(p, y, data, logit, event)
-    if not np.ptp(observed):
-        raise DataError("val_prob needs both outcomes, but every row has the same one.")
+    source, given = _source(p, y, data, logit, event)
+    if group is not None and group is not False:
+        source.require_binary("val_prob", weighted=True)
+        counts = row_weights(source, weights)
+        counts = counts / counts.mean() if flag(normwt, "normwt") else counts
+        return by_group(source, group, counts, whole_number(g_group, "g_group", least=1))
+    if normwt:
+        raise DataError("normwt goes with a group. Pass group=True for all rows as one.")
+    observed, predicted, rows = binary_trials(source, "val_prob", weights)
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(predicted / (1 - predicted)) if given is None else given[rows]
+    order = np.argsort(predicted if given is None else log_odds)
+    predicted, log_odds, observed = predicted[order], log_odds[order], observed[order]
     finite = np.isfinite(log_odds)
     if not finite.all():
         message = (
@@ -82,8 +107,8 @@ def val_prob(
     return result
 
 
-def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: object) -> tuple[np.ndarray, ...]:
-    """The predictions in ascending order, with their log odds and outcomes."""
+def _source(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: object) -> tuple[Source, Any]:
+    """The source, and the log odds of its rows if they were given."""
     if (p is None) == (logit is None) or not (is_model(p) or (y is not None and not data)):
         raise DataError("val_prob takes probabilities p or their logit, and the outcomes y; or else a model.")
     if logit is not None:
@@ -96,14 +121,9 @@ def _sorted_rows(p: Any, y: Any, data: tuple[Any, ...], logit: Any, event: objec
         if isinstance(outcomes, np.ndarray) and ((outcomes > 0) & (outcomes < 1)).any():
             raise DataError("y has values between 0 and 1. As in R, val_prob takes the predictions first.")
         source = as_source(y, p, event=event)
-    source.require_binary("val_prob")
     if logit is None:
-        with np.errstate(divide="ignore"):
-            log_odds = np.log(source.fitted / (1 - source.fitted))
-    else:
-        log_odds = given if source.rows.positions is None else given[source.rows.positions]
-    order = np.argsort(source.fitted if logit is None else log_odds)
-    return source.fitted[order], log_odds[order], source.outcomes[order]
+        return source, None
+    return source, given if source.rows.positions is None else given[source.rows.positions]
 
 
 def _logistic_indexes(

@@ -14,6 +14,7 @@ PROFILES = {
         "r-dharma": "0.4.7",
         "r-qgam": "2.0.0",
         "r-mgcv": "1.9_4",
+        "r-proc": "1.19.1",
         "r-car": "3.1_5",
         "r-emmeans": "2.0.4",
         "r-sandwich": "3.1_3",

@@ -8,7 +8,7 @@ from pycal_fixtures import load
 from rparity.audit.suite import Case, Inputs
 
 
-def _predictions(seed: int, n: int, shift: float = 0.0, slope: float = 1.0, decimals: int = 5) -> Inputs:
+def predictions(seed: int, n: int, shift: float = 0.0, slope: float = 1.0, decimals: int = 5) -> Inputs:
     rng = np.random.default_rng(seed)
     log_odds = rng.normal(-0.5, 1.4, n)
     y = shift + slope * log_odds + rng.logistic(size=n) > 0
@@ -18,12 +18,12 @@ def _predictions(seed: int, n: int, shift: float = 0.0, slope: float = 1.0, deci
 def cases() -> Iterator[Case]:
     yield Case("challenger", {"data": load("challenger"), "formula": "y ~ x"})
     yield Case("default", {"data": load("default"), "formula": "default ~ balance + student"})
-    yield Case("well calibrated", _predictions(1, 500))
-    yield Case("too extreme", _predictions(2, 300, shift=0.6, slope=0.4))
-    yield Case("reversed", _predictions(3, 80, slope=-1))
-    yield Case("ties and certain predictions", _predictions(4, 400, decimals=1))
-    yield Case("events given no chance", _predictions(5, 400, shift=2, decimals=1))
-    plain = _predictions(6, 60)
+    yield Case("well calibrated", predictions(1, 500))
+    yield Case("too extreme", predictions(2, 300, shift=0.6, slope=0.4))
+    yield Case("reversed", predictions(3, 80, slope=-1))
+    yield Case("ties and certain predictions", predictions(4, 400, decimals=1))
+    yield Case("events given no chance", predictions(5, 400, shift=2, decimals=1))
+    plain = predictions(6, 60)
     yield Case("log odds", {"y": plain["y"], "logit": (8 * plain["p"] - 3).round(3)})
     gaps = np.arange(60) % 9
     yield Case(
