@@ -14,6 +14,7 @@ from pycal.formula.arguments import CONSTANTS, Argument, Site
 from pycal.formula.contrasts import scheme_named
 from pycal.formula.data import Table, as_variable, snapshot
 from pycal.formula.functions import find_function
+from pycal.formula.functions.restricted import restricted_interaction
 from pycal.formula.operators import binary, unary
 from pycal.formula.syntax import Call, Chain, Constant, Name, Node, Unary, names_in
 from pycal.formula.values import Factor, Value, logical, to_factor
@@ -53,6 +54,8 @@ def _evaluate(node: Node, table: Table, memory: dict[str, Any]) -> Argument:
             return _named(site, node.name, table)
         case Unary():
             return unary(site, node.operator, _evaluate(node.operand, table, memory))
+        case Chain(operators=("%ia%",)):
+            return restricted_interaction(site, *(_evaluate(side, table, memory) for side in node.operands))
         case Chain():
             value = _evaluate(node.operands[0], table, memory)
             for operator, operand in zip(node.operators, node.operands[1:], strict=True):

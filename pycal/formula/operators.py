@@ -111,6 +111,8 @@ def binary(site: Site, operator: str, left: Argument, right: Argument) -> Value:
         return _compare(site, operator, left, right)
     if operator == "~":
         raise site.error("a formula cannot stand inside another")
+    if operator == "%ia%":
+        raise site.error("%ia% joins two variables, and no more")
     if operator == "%in%":
         return _member(site, left, right)
     if operator == ":":

@@ -91,12 +91,12 @@ class DesignSpec:
 
     @property
     def knots(self) -> dict[str, np.ndarray]:
-        """The knots of each ``rcs`` variable."""
+        """The knots of each ``rcs`` or ``lsp`` variable."""
         shapes = self._shapes()
         return {
             label: self.memory[label]
             for label in shapes
-            if shapes[label].kind == "rcs" and label in self.memory
+            if shapes[label].kind in ("rcs", "lsp") and label in self.memory
         }
 
     @property

@@ -35,7 +35,7 @@ def variances(solution: Solution, gradient: Gradient) -> np.ndarray:
     if solution.stated_covariance is None and (root := solution.bread_root) is not None:
         rotated = root[positions].T @ slopes
         return solution.dispersion * np.einsum("ij,ij->j", rotated, rotated)
-    return np.maximum(np.einsum("ij,ij->j", solution.covariance[positions][:, positions] @ slopes, slopes), 0)
+    return np.maximum(np.einsum("ij,ij->j", solution.covariance_of(positions) @ slopes, slopes), 0)
 
 
 def covariance_of(solution: Solution, gradient: Gradient) -> np.ndarray:

@@ -57,7 +57,7 @@ def with_vcov(fit: Fit, vcov: Any) -> Solution:
 
 def wald_statistic(solution: Solution, positions: np.ndarray) -> float:
     """Of the hypothesis that these parameters are all zero."""
-    return quadratic_form(solution.estimates[positions], solution.covariance[positions[:, None], positions])
+    return quadratic_form(solution.estimates[positions], solution.covariance_of(positions))
 
 
 def quadratic_form(values: np.ndarray, covariance: np.ndarray) -> float:
@@ -118,7 +118,7 @@ def coefci(
     """lmtest's ``coefci``: the Wald intervals that go with ``coeftest``."""
     solution, df, shown = _tested(fit, "coefci", vcov, df)
     chosen = shown.tolist() if parm is None else positions_of(fit, parm)
-    return wald_intervals(fit, chosen, level, df, solution.covariance)
+    return wald_intervals(fit, chosen, level, df, solution.variances)
 
 
 def _sequence(fit: Fit, others: Sequence[Any], caller: str) -> list[Fit]:

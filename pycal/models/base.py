@@ -9,6 +9,8 @@ import pandas as pd
 
 from pycal.errors import DataError
 from pycal.formula.design import Design
+from pycal.formula.parser import parse_expression
+from pycal.formula.syntax import names_in
 from pycal.inference.curves import fitted_curves
 from pycal.inference.delta import std_errors, warn_if_inestimable
 from pycal.protocol.fit import Fit
@@ -31,6 +33,16 @@ class Regression(Fit):
     def linear_predictors(self) -> Any:
         """The fit on the scale of the link, with the offset."""
         return self._predict(self.design, of_mean=False)
+
+    @property
+    def knots(self) -> dict[str, np.ndarray]:
+        """The knots of each ``rcs`` or ``lsp`` term, by its column's name: rms's ``fit$Design$parms``."""
+        found = self.design.spec.knots
+        names = [next(names_in(parse_expression(label))) for label in found]
+        return {
+            name if names.count(name) == 1 else label: knots.copy()
+            for name, (label, knots) in zip(names, found.items(), strict=True)
+        }
 
     def plot(
         self,

@@ -19,6 +19,17 @@ class Derivatives(NamedTuple):
     information: np.ndarray  # minus the Hessian
 
 
+class Banded(NamedTuple):
+    """The same, with the information in parts, whose size is linear in the number of cut points."""
+
+    log_lik: float
+    gradient: np.ndarray
+    of_slopes: np.ndarray  # (p, p)
+    across: np.ndarray  # (p, cuts)
+    diagonal: np.ndarray  # (cuts,)
+    beside: np.ndarray  # (cuts - 1,), between each cut point and the next
+
+
 @dataclass(frozen=True)
 class CumulativeLikelihood:
     """Rows of positive weight, sorted by level so that each cut point's sums run over adjacent rows."""
@@ -51,6 +62,15 @@ class CumulativeLikelihood:
         )
 
     def derivatives(self, parameters: np.ndarray) -> Derivatives:
+        """With the information as one matrix."""
+        parts, p = self.banded(parameters), len(self.columns)
+        information, cuts = np.zeros((len(parameters), len(parameters))), np.arange(p, len(parameters))
+        information[:p, :p], information[:p, p:] = parts.of_slopes, parts.across
+        information[p:, :p], information[cuts, cuts] = parts.across.T, parts.diagonal
+        information[cuts[1:], cuts[:-1]] = information[cuts[:-1], cuts[1:]] = parts.beside
+        return Derivatives(parts.log_lik, parts.gradient, information)
+
+    def banded(self, parameters: np.ndarray) -> Banded:
         """One pass over the rows."""
         p = len(self.columns)
         slopes, edges = parameters[:p], np.concatenate([[-FAR], parameters[p:], [FAR]])
@@ -58,23 +78,19 @@ class CumulativeLikelihood:
             lambda start, stop: self._block(slopes, edges, slice(start, stop)), len(self.codes), _BLOCK_ROWS
         )
         log_lik, gradient = 0.0, np.zeros(len(parameters))
-        information = np.zeros((len(parameters), len(parameters)))
+        of_slopes = np.zeros((p, p))
         by_level = np.zeros((2, 3 + p, len(edges) - 1))
         with np.errstate(all="ignore"):
             for block_log_lik, slope_gradient, slope_information, levels, sums in blocks:
                 log_lik += block_log_lik
                 gradient[:p] += slope_gradient
-                information[:p, :p] += slope_information
+                of_slopes += slope_information
                 by_level[:, :, levels] += sums
             # A cut point is the lower edge of the level above it and the upper edge of the level below.
             by_cut = by_level[0, :, 1:] + by_level[1, :, :-1]
-        cuts = np.arange(p, len(parameters))
         gradient[p:] = by_cut[0]
-        information[cuts, cuts] = by_cut[1]
-        information[cuts[1:], cuts[:-1]] = information[cuts[:-1], cuts[1:]] = by_level[0, 2, 1:-1]
-        information[:p, p:] = -by_cut[3:]
-        information[p:, :p] = -by_cut[3:].T
-        return Derivatives(log_lik if np.isfinite(log_lik) else -np.inf, gradient, information)
+        log_lik = log_lik if np.isfinite(log_lik) else -np.inf
+        return Banded(log_lik, gradient, of_slopes, -by_cut[3:], by_cut[1], by_level[0, 2, 1:-1])
 
     def _block(
         self, slopes: np.ndarray, edges: np.ndarray, rows: slice

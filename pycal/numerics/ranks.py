@@ -24,19 +24,26 @@ def count_pairs(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, leve
     if levels == 2:
         return Pairs(*_across(scores, codes, weights))
     rows = zip(scores, codes, weights, strict=True)
-    return Pairs(*np.transpose([_within(*row, 0, levels) for row in rows]))
+    return Pairs(*np.transpose([_within(*row, levels) for row in rows]))
 
 
-def _within(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, low: int, high: int) -> np.ndarray:
-    """Pairs that straddle the middle level, plus those on either side of it."""
-    if high - low < 2 or len(scores) < 2:
-        return np.zeros(3)
-    middle = (low + high) // 2
-    upper = codes >= middle
-    counts = np.array(_across(scores, upper, weights))
-    for side, first, last in ((~upper, low, middle), (upper, middle, high)):
-        if last - first > 1:
-            counts += _within(scores[side], codes[side], weights[side], first, last)
+def _within(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, levels: int) -> np.ndarray:
+    """Two outcomes first differ in one binary digit. Each digit takes one pass over all the rows."""
+    counts = np.zeros(3)
+    for digit in reversed(range((levels - 1).bit_length())):
+        # Rows that agree in the higher digits are adjacent, and still in the order of their scores.
+        upper, group = (codes >> digit) & 1 > 0, codes >> (digit + 1)
+        opens = np.append(True, group[1:] != group[:-1])
+        rises = opens | np.append(True, scores[1:] != scores[:-1])
+        sides = weights * np.array([~upper, upper])
+        passed = np.cumsum(sides, axis=1) - sides
+        starts = np.flatnonzero(opens)
+        tie, first = np.flatnonzero(rises)[np.cumsum(rises) - 1], starts[np.cumsum(opens) - 1]
+        counts[:2] += np.einsum("sn,sn->s", passed[:, tie] - passed[:, first], sides[::-1])
+        counts[2] += np.add.reduceat(sides, starts, axis=1).prod(axis=0).sum()
+        if digit:
+            order = np.append(np.flatnonzero(~upper), np.flatnonzero(upper))
+            scores, codes, weights = scores[order], codes[order], weights[order]
     return counts
 
 
@@ -52,6 +59,11 @@ def _across(scores: np.ndarray, upper: np.ndarray, weights: np.ndarray) -> tuple
         return np.einsum("...n,...n->...", passed, higher[..., 1:])
 
     return ordered(below, above), ordered(above, below), above.sum(axis=-1) * below.sum(axis=-1)
+
+
+def mid_ranks(scores: np.ndarray) -> np.ndarray:
+    """R's ``rank`` of ascending scores."""
+    return (np.searchsorted(scores, scores) + np.searchsorted(scores, scores, side="right") + 1) / 2
 
 
 def gini_mean_difference(scores: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:

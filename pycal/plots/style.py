@@ -76,6 +76,18 @@ def axes(ax: Axes | None, *, xlabel: str = "", ylabel: str = "", title: str = ""
     return ax
 
 
+def sized(ax: Axes | None, width: float, height: float) -> Axes:
+    """The given axes, or those of a new figure of this many inches."""
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, min(height, 200)), layout="constrained")[1] if ax is None else ax
+
+
+def with_adjustment(label: str, adjusted_to: str, width: int = 60) -> str:
+    """An axis label with rms's line on where the other predictors are held, if there are any."""
+    return "\n".join([label, *textwrap.wrap(adjusted_to and f"Adjusted to: {adjusted_to}", width)])
+
+
 def legend(ax: Axes, location: str = "upper left") -> None:
     """A legend in a fixed place: matplotlib's search for the best one is slow on many points."""
     ax.legend(loc=location, fontsize="small", framealpha=0.85, edgecolor="none")  # type: ignore[call-overload]

@@ -74,7 +74,7 @@ class Fit(Printable, ABC):
     @property
     def std_errors(self) -> pd.Series:
         """The square roots of the diagonal of ``vcov``."""
-        return self._by_parameter(np.sqrt(self.solution.covariance.diagonal()))
+        return self._by_parameter(np.sqrt(self.solution.variances))
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -97,11 +97,11 @@ class Fit(Printable, ABC):
 
     def confint(self, parm: Parameters = None, level: float = 0.95) -> pd.DataFrame:
         """R's ``confint``. ``parm`` picks parameters by label or by position from 0."""
-        return wald_intervals(self, parm, level, self.solution.wald_df, self.solution.covariance)
+        return wald_intervals(self, parm, level, self.solution.wald_df, self.solution.variances)
 
     def confint_default(self, parm: Parameters = None, level: float = 0.95) -> pd.DataFrame:
         """R's ``confint.default``: the estimate plus and minus normal quantiles of the standard error."""
-        return wald_intervals(self, parm, level, math.inf, self.solution.covariance)
+        return wald_intervals(self, parm, level, math.inf, self.solution.variances)
 
     def tidy(
         self, *, conf_int: bool = False, level: float = 0.95, exponentiate: bool = False
@@ -174,17 +174,17 @@ def positions_of(fit: Fit, parm: Parameters) -> list[int]:
 def wald_matrix(solution: Solution, df: float | None = None) -> np.ndarray:
     """One row per parameter: estimate, standard error, their ratio and its two-sided p-value."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        errors = np.sqrt(solution.covariance.diagonal())
+        errors = np.sqrt(solution.variances)
         statistics = solution.estimates / errors
     p_values = two_sided_p(statistics, solution.wald_df if df is None else df)
     return np.array([solution.estimates, errors, statistics, p_values]).T
 
 
 def wald_intervals(
-    fit: Fit, parm: Parameters, level: float, df: float, covariance: np.ndarray
+    fit: Fit, parm: Parameters, level: float, df: float, variances: np.ndarray
 ) -> pd.DataFrame:
     """The estimates plus and minus t quantiles of their standard errors."""
     columns, chosen = interval_labels(level), positions_of(fit, parm)
-    reach = critical_value(level, df) * np.sqrt(covariance.diagonal())
+    reach = critical_value(level, df) * np.sqrt(variances)
     limits = np.array([fit.estimates - reach, fit.estimates + reach]).T
     return table(limits[chosen], [fit.parameter_names[j] for j in chosen], columns)

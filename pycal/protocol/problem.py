@@ -211,6 +211,19 @@ class Solution(_Arrays, ABC):
         return read_only(self.dispersion * self.bread()) if stated is None else stated
 
     @property
+    def variances(self) -> np.ndarray:
+        """The diagonal of ``covariance``. A kind with very many parameters replaces this and the next two."""
+        return self.covariance.diagonal()
+
+    def covariance_of(self, positions: np.ndarray | slice) -> np.ndarray:
+        """The part of ``covariance`` for some parameters."""
+        return self.covariance[positions][:, positions]
+
+    def covariance_times(self, vectors: np.ndarray) -> np.ndarray:
+        """The product of ``covariance`` with (parameters, vectors)."""
+        return self.covariance @ vectors
+
+    @property
     def bread_root(self) -> np.ndarray | None:
         """Times its transpose, ``bread``. If a kind has one, it keeps the digits of a near-singular fit."""
         return None

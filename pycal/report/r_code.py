@@ -17,6 +17,7 @@ from pycal.formula.syntax import Name
 from pycal.formula.vectors import as_numbers
 from pycal.models.linear.glm_nb import NegativeBinomialFit
 from pycal.models.linear.irls import GlmProblem
+from pycal.models.rms.newton import USUAL
 from pycal.numerics.families import Family
 from pycal.protocol.fit import Fit
 from pycal.report.r_literals import r_matrix, r_numbers, r_string, r_strings, r_value
@@ -199,6 +200,11 @@ def _function(fit: Any) -> tuple[str, list[str]]:
     problem, options = fit.solution.problem, fit.call.options
     if fit.kind.name == "lrm":
         settings = ["x = TRUE", "y = TRUE", *["normwt = TRUE"] * bool(options.get("normwt"))]
+        settings += [
+            f"{name} = {options[name]!r}"
+            for name, usual in USUAL._asdict().items()
+            if options.get(name, usual) != usual
+        ]
         if fit.penalty:
             factors = ", ".join(
                 f"{name.replace('_', '.')} = {float(value)!r}" for name, value in fit.penalty.items()

@@ -26,9 +26,13 @@ KINDS = {
     "acat": (pycal.vglm, "grade", {"family": "acat", "reverse": True, "parallel": ["x"], **TIGHT}),
     "lrm": (pycal.lrm, "event", {}),
     "ordinal lrm": (pycal.lrm, "grade", {}),
+    "ols": (pycal.ols, "size", {}),
+    "orm": (pycal.orm, "grade", {"family": "loglog"}),
 }
 VGLM, LRM = {"multinomial", "acat"}, {"lrm", "ordinal lrm"}
-BY_LEVEL = {"polr", "ordinal lrm", *VGLM}
+RMS = {"ols", "orm", *LRM}
+BY_LEVEL = {"polr", "ordinal lrm", "orm", *VGLM}
+NOT_PRESENTED = set(KINDS) - RMS - {"lm", "glm"}
 
 
 def make_data(n=150):
@@ -75,11 +79,15 @@ CAPABILITIES = {
     "summary": (lambda fit: fit.summary().coefficients, set(), ""),
     "confint": (lambda fit: fit.confint(), set(), ""),
     "tidy": (lambda fit: fit.tidy().drop(columns="term"), set(), ""),
-    "odds ratios": (lambda fit: fit.odds_ratios(), {"lm", "glm", "glm_nb"}, "Odds ratios need the logit"),
+    "odds ratios": (
+        lambda fit: fit.odds_ratios(),
+        {"lm", "glm", "glm_nb", "ols", "orm"},
+        "Odds ratios need the logit",
+    ),
     "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr"}, "anova needs two or more polr"),
-    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], LRM, "drop1 is not available for a lrm"),
-    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], LRM, "add1 is not available for a lrm"),
-    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, LRM, "step is not available for a lrm"),
+    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], RMS, "drop1 is not available"),
+    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], RMS, "add1 is not available"),
+    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, RMS, "step is not available"),
     "update": (lambda fit: pycal.update(fit, "~ . + z").estimates, set(), ""),
     "anova of type 2": (lambda fit: pycal.anova(fit, type=2).iloc[0], set(), ""),
     "anova of type 3": (lambda fit: pycal.anova(fit, type=3).iloc[0], set(), ""),
@@ -102,9 +110,28 @@ CAPABILITIES = {
     ),
     "plot_diagnostics": (
         lambda fit: pycal.plot_diagnostics(fit, 1, axes=[Figure().subplots()])[0].lines[0].get_ydata(),
-        BY_LEVEL | LRM,
+        BY_LEVEL | RMS,
         "takes lm, glm and glm_nb",
     ),
+    "effects": (lambda fit: pycal.effects(fit).table["Effect"], NOT_PRESENTED, "effects is not available"),
+    "predict_grid": (
+        lambda fit: pycal.predict_grid(fit, "g", offset=0).table["upper"],
+        NOT_PRESENTED,
+        "predict_grid is not available",
+    ),
+    "contrast": (
+        lambda fit: pycal.contrast(fit, {"x": 1}, {"x": 0}).table["S.E."],
+        NOT_PRESENTED,
+        "contrast is not available",
+    ),
+    "fastbw": (lambda fit: pycal.fastbw(fit).coefficients, NOT_PRESENTED, "fastbw is not available"),
+    "robcov": (lambda fit: pycal.robcov(fit, "id").std_errors, set(KINDS) - RMS, "robcov is not available"),
+    "bootcov": (
+        lambda fit: pycal.bootcov(fit, B=5, seed=1).vcov,
+        set(KINDS) - RMS,
+        "bootcov is not available",
+    ),
+    "pentrace": (lambda fit: pycal.pentrace(fit, [1]).table, set(KINDS) - RMS, "pentrace is not available"),
     "plot": (lambda fit: fit.plot("x", ax=Figure().subplots()).lines[0].get_ydata(), set(), ""),
     "pickling": (lambda fit: pickle.loads(pickle.dumps(fit)).predict(DATA, type="link"), set(), ""),
     "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM, "needs hat values"),
@@ -120,7 +147,7 @@ CAPABILITIES = {
     ),
     "validate": (
         lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
-        {"lm", "glm_nb", "polr", *VGLM},
+        {"lm", "glm_nb", "polr", "ols", "orm", *VGLM},
         "binary outcome|one prediction per row",
     ),
 }

@@ -15,8 +15,8 @@ from pycal.calibration.resampling.plans import Rounds
 from pycal.checks import whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.rows import UsedRows
-from pycal.models.rms.fit import LrmFit
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance
+from pycal.models.rms.lrm import LrmFit
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.problem import LrmProblem
 from pycal.protocol.problem import Problem

@@ -1,14 +1,17 @@
-"""The bases of the rms package: restricted cubic splines (``rcs``) and plain powers (``pol``)."""
+"""The terms of the rms package: splines, powers, scored and plain categories, and restricted interactions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pycal.formula.arguments import Argument, Site
+from pycal.formula.contrasts import matrix_contrast
 from pycal.formula.functions.bases import MAX_BASIS, MAX_DEGREE, expanded_text, known_values
 from pycal.formula.quantiles import quantile
-from pycal.formula.syntax import Call, names_in
-from pycal.formula.values import Matrix, Value
+from pycal.formula.syntax import Call, Chain, names_in
+from pycal.formula.values import Factor, Matrix, Value, is_missing
 from pycal.parallel.memory import require_memory
 
 _TIED_SHARE = 0.05
@@ -100,4 +103,82 @@ def pol(site: Site, x: Argument, parms: Argument = None) -> Value:
     return Matrix(np.array([values**power for power in powers]).T, names, "pol", expanded_text(site))
 
 
-FUNCTIONS: dict[str, Callable[..., Argument]] = {"rcs": rcs, "pol": pol}
+def lsp(site: Site, x: Argument, parms: Argument) -> Value:
+    values, name = site.numbers(x), _inner_name(site)
+    knots = site.learn(lambda: site.finite(parms, "the knots").copy())
+    if len(knots) > MAX_BASIS:
+        raise site.error(f"there are {len(knots):,} knots, but the limit is {MAX_BASIS}")
+    require_memory(16 * len(values) * len(knots), f"The basis {site.node.text}")
+    columns = np.array([values, *(np.maximum(values - knot, 0) for knot in knots)]).T
+    names = tuple(name + "'" * primes for primes in range(len(knots) + 1))
+    return Matrix(columns, names, "lsp", expanded_text(site))
+
+
+def catg(site: Site, x: Argument, parms: Argument = None) -> Factor:
+    factor = site.factor(x)
+    levels = site.learn(
+        lambda: factor.levels if parms is None else tuple(dict.fromkeys(site.strings(parms, "the levels")))
+    )
+    if unknown := set(factor.used_levels()).difference(levels):
+        raise site.error(f"{min(unknown)!r} is not one of the levels")
+    return Factor(factor.with_levels(levels).codes, levels)
+
+
+def scored(site: Site, x: Argument) -> Value:
+    factor, name = catg(site, x), _inner_name(site)
+    if (coding := scored_coding(factor.levels)) is None:
+        raise site.error("it needs three or more levels that are numbers")
+    matrix, suffixes = coding
+    names = tuple(name + suffix for suffix in suffixes)
+    return replace(factor, ordered=True, contrast=matrix_contrast(matrix, names, len(names)))
+
+
+def scored_coding(levels: tuple[str, ...]) -> tuple[np.ndarray, list[str]] | None:
+    """A linear term, then indicators from the third level on, with suffixes, if the levels allow it."""
+    scores = pd.to_numeric(list(levels), errors="coerce")
+    if len(levels) < 3 or np.isnan(scores).any():
+        return None
+    later = np.argsort(scores)[2:]
+    matrix = np.column_stack([scores, np.equal.outer(np.arange(len(levels)), later)])
+    return matrix, ["", *(f"={levels[position]}" for position in later)]
+
+
+def restricted_interaction(site: Site, *sides: Argument) -> Value:
+    """rms's ``%ia%``: the products of two variables' columns, but for those that are nonlinear in both."""
+    assert isinstance(site.node, Chain)
+    (left, left_names, left_curved), (right, right_names, right_curved) = (
+        _as_columns(site, value, next(names_in(node), ""))
+        for value, node in zip(sides, site.node.operands, strict=True)
+    )
+    site.common_length(left, right)
+    pairs = [
+        (i, j)
+        for i in range(len(left_names))
+        for j in range(len(right_names))
+        if not (i and left_curved and j and right_curved)
+    ]
+    require_memory(16 * len(left) * len(pairs), f"The interaction {site.node.text}")
+    names = tuple(f"{left_names[i]} * {right_names[j]}" for i, j in pairs)
+    return Matrix(np.array([left[:, i] * right[:, j] for i, j in pairs]).T, names, "ia")
+
+
+def _as_columns(site: Site, value: Argument, name: str) -> tuple[np.ndarray, list[str], bool]:
+    """A variable as rms codes it, the columns' labels, and whether those after the first are nonlinear."""
+    if isinstance(value, Matrix) and value.kind in ("rcs", "pol", "lsp"):
+        return value.values, list(value.names or ()), True
+    if not isinstance(value, Factor) or value.logical:
+        return site.numbers(value, "each side")[:, None], [name], False
+    require_memory(8 * len(value.levels) * (len(value) + len(value.levels)), f"The columns of {name}")
+    coding = scored_coding(value.levels) if value.ordered else None
+    matrix, suffixes = coding or (np.eye(len(value.levels))[:, 1:], [f"={each}" for each in value.levels[1:]])
+    columns = np.where(is_missing(value)[:, None], np.nan, matrix[value.codes])
+    return columns, [name + suffix for suffix in suffixes], coding is not None
+
+
+FUNCTIONS: dict[str, Callable[..., Argument]] = {
+    "rcs": rcs,
+    "pol": pol,
+    "lsp": lsp,
+    "catg": catg,
+    "scored": scored,
+}

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pycal.models.rms.newton import Slope, Solutions, maximise, norm_condition
+from pycal.models.rms.newton import USUAL, Control, Slope, Solutions, maximise, norm_condition
 from pycal.numerics.cumulative_link import CumulativeLikelihood
 from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 
@@ -66,7 +66,7 @@ class LogisticProblems:
         totals = level_totals(self.codes, self.weights, self.levels)
         return np.broadcast_to(totals, (max(len(totals), len(self.columns)), self.levels))
 
-    def solve(self, intercepts: np.ndarray | None = None) -> Solutions:
+    def solve(self, intercepts: np.ndarray | None = None, control: Control = USUAL) -> Solutions:
         """From zero slopes and these ``intercepts``, by default the marginal log odds."""
         if intercepts is None:
             above = np.cumsum(self.totals[:, ::-1], axis=1)[:, -2::-1]
@@ -76,7 +76,7 @@ class LogisticProblems:
         start = np.hstack([intercepts, np.zeros((len(intercepts), self.columns.shape[1] - 1))])
         rows = self.totals.sum(axis=1) if self.counted else np.full(len(start), self.codes.shape[1])
         return maximise(
-            self.slope, start, rows, norm_condition if self.levels == 2 else self._intercept_spread
+            self.slope, start, rows, norm_condition if self.levels == 2 else self._intercept_spread, control
         )
 
     def _intercept_spread(self, information: np.ndarray, inverses: np.ndarray) -> np.ndarray:

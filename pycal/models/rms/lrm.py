@@ -1,25 +1,49 @@
-"""From a formula and data to an :class:`LrmFit`."""
+"""rms's ``lrm``: from a formula and data to an :class:`LrmFit`."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
-import numpy as np
+import pandas as pd
 
-from pycal.checks import public, warn
-from pycal.errors import DataError, FitError
-from pycal.formula.design import Design
-from pycal.formula.labels import number_label
-from pycal.formula.values import require_order
-from pycal.models.rms.fit import LrmFit
-from pycal.models.rms.problem import LrmProblem
-from pycal.models.rms.terms import build_rms_design, penalty_factors, scaled_penalty
+from pycal.checks import number, public, warn, whole_number
+from pycal.errors import FitError
+from pycal.models.rms.base import refuse_aliased_columns, require_kept
+from pycal.models.rms.newton import Control
+from pycal.models.rms.ordinal import OrdinalFit, intercept_names, read_outcomes
+from pycal.models.rms.printout import summarise_lrm
+from pycal.models.rms.problem import LrmProblem, LrmSolution
+from pycal.models.rms.statistics import fit_statistics
+from pycal.models.rms.terms import build_rms_design, read_penalty
 from pycal.numerics.families import make_family
-from pycal.numerics.least_squares import independent_columns
 from pycal.parallel.memory import require_memory
-from pycal.protocol.kind import Call
+from pycal.protocol.kind import Call, Kind
+from pycal.protocol.results import Summary
 
-_RESPONSE_DECIMALS = 7
 _SQUARE_MATRICES_HELD = 8
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LrmFit(OrdinalFit):
+    """A logistic or proportional odds model, whose intercepts are the log odds of Y >= each later level."""
+
+    kind: ClassVar = Kind("lrm")
+
+    solution: LrmSolution
+
+    @property
+    def scale_pred(self) -> tuple[str, ...]:
+        return "log odds", "Odds Ratio"
+
+    def summary(self) -> Summary:
+        """What rms prints for the fit. rms's ``summary`` is :func:`pycal.effects`."""
+        return summarise_lrm(self)
+
+    def _statistics(self) -> pd.Series:
+        return fit_statistics(self.solution)
+
+    def _other_link(self) -> str:
+        return ""
 
 
 @public
@@ -34,94 +58,53 @@ def lrm(
     penalty: float | Mapping[str, float] = 0,
     penalty_matrix: Any = None,
     na_action: str = "omit",
+    maxit: int = 50,
+    eps: float = 5e-4,
+    reltol: float = 1e-10,
     x: bool = True,
     y: bool = True,
 ) -> LrmFit:
     """rms's ``lrm``: logistic regression, or proportional odds for a response with more than two values.
 
     ``penalty`` is a number, or one for each of ``simple``, ``nonlinear``, ``interaction`` and
-    ``nonlinear_interaction``. A fit always keeps its data, as R's does with ``x`` and ``y`` set. Where R
-    returns a failed fit, this raises :class:`~pycal.errors.FitError`.
+    ``nonlinear_interaction``. The fit stops once the deviance falls by less than ``eps``. As in rms,
+    ``reltol`` does not bear on Newton's method. A fit always keeps its data, as R's does with ``x`` and ``y``
+    set. Where R returns a failed fit, this raises :class:`~pycal.errors.FitError`.
 
     >>> import pycal
     >>> round(float(pycal.lrm("y ~ x", pycal.datasets.load("challenger")).stats["Dxy"]), 4)
     0.5625
     """
     call = Call.of(lrm, locals())
-    if not (x and y):
-        raise DataError("An lrm fit always keeps its predictors and response, so x and y cannot be False.")
-    factors = penalty_factors(penalty)
-    penalised = any(factors.values())
-    if penalty_matrix is not None and not penalised:
-        raise DataError(
-            "penalty_matrix is multiplied by penalty, which is 0. Set penalty=1 to use it as it is."
-        )
+    require_kept("lrm", x, y)
+    number(reltol, "reltol", least=0)
+    control = Control(whole_number(maxit, "maxit", least=2), number(eps, "eps", above=0))
     design, terms = build_rms_design(call, formula, data)
-    if not terms:
-        raise DataError("lrm needs at least one predictor. Use glm or polr for a model without any.")
-    codes, levels = _response(design)
-    n, cuts = len(codes), len(levels) - 1
-    intercepts = ["Intercept"] if cuts == 1 else [f"y>={level}" for level in levels[1:]]
-    names = (*intercepts, *(label for term in terms for label in term.labels))
-    require_memory(8 * _SQUARE_MATRICES_HELD * len(names) ** 2, f"A model with {len(names):,} parameters")
-
-    row_weights = design.weights
-    if normwt and row_weights is not None and row_weights.any():
-        row_weights = row_weights * n / row_weights.sum()
-    if not (totals := np.bincount(codes, row_weights)).all():
-        raise DataError(f"The response {levels[totals.argmin()]!r} has only rows of weight zero.")
+    codes, levels, row_weights = read_outcomes("lrm", design, normwt)
+    names = (*intercept_names(levels), *(label for term in terms for label in term.labels))
+    require_memory(
+        8 * _SQUARE_MATRICES_HELD * len(names) ** 2,
+        f"A model with {len(names):,} parameters",
+        "For a response with many distinct values, use orm.",
+    )
+    factors, matrix = read_penalty(design, terms, penalty, penalty_matrix)
     problem = LrmProblem(
         matrix=design.matrix,
         y=codes,
         weights=row_weights,
         offset=design.offset,
-        family=make_family("binomial") if cuts == 1 else None,
+        family=make_family("binomial") if len(levels) == 2 else None,
         from_factor=design.response is not None and design.response.kind == "factor",
         levels=len(levels),
-        penalty=scaled_penalty(design.matrix[:, 1:], terms, factors, penalty_matrix) if penalised else None,
+        penalty=matrix,
+        control=control,
     )
     try:
         solution = problem.solve()
     except FitError:
-        _refuse_aliased_columns(problem, names)
+        refuse_aliased_columns("lrm", problem, names)
         raise
     for note in solution.warnings:
         warn(note)
     known: dict[str, Any] = {"design": design, "solution": solution, "call": call, "parameter_names": names}
-    return LrmFit(**known, levels=levels, terms=terms, penalty=factors if penalised else None)
-
-
-def _response(design: Design) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The response as codes from 0, and the label of each."""
-    response = design.response
-    assert response is not None
-    if response.kind == "matrix":
-        raise DataError(f"lrm takes one response column, not {response.name}. Use glm, or rows with weights.")
-    values, levels = response.values, response.levels
-    if response.kind == "numeric" and ((values == 0) | (values == 1)).all():
-        levels = ("0", "1")
-    elif response.kind == "numeric":
-        distinct, values = np.unique(values.round(_RESPONSE_DECIMALS), return_inverse=True)
-        levels = tuple(map(number_label, distinct.tolist()))
-    require_order(response.name, levels, response.text)
-    codes = values.astype(np.intp)
-    if len(codes) < 3:
-        raise DataError(f"lrm needs at least 3 complete rows, but there are {len(codes)}.")
-    if codes.min() == codes.max():
-        raise DataError(f"The response {response.name} is always {levels[codes[0]]!r}; lrm needs two values.")
-    if not (counts := np.bincount(codes, minlength=len(levels))).all():
-        raise DataError(
-            f"No row has the level {levels[counts.argmin()]!r} of {response.name}. Drop the unused levels, "
-            "as with .cat.remove_unused_categories()."
-        )
-    return codes, levels
-
-
-def _refuse_aliased_columns(problem: LrmProblem, names: tuple[str, ...]) -> None:
-    x = problem.matrix
-    kept = set(independent_columns(x if problem.weights is None else x[problem.weights > 0]))
-    if aliased := [repr(names[problem.levels - 2 + j]) for j in range(x.shape[1]) if j not in kept]:
-        raise FitError(
-            f"lrm cannot estimate {', '.join(aliased)}: such a column is constant or follows from the "
-            "earlier ones. Drop the predictor, or a factor's unused levels."
-        ) from None
+    return LrmFit(**known, levels=levels, terms=terms, penalty=factors)

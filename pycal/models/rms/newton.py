@@ -11,14 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_STEPS = 50
 _ALLOWED_RISE = 1e-6
-_SMALL_FALL = 5e-4
 _SMALL_SCORE_PER_ROW = 5e-7
 _LARGEST_LAST_STEP = 1e10
 _HALVINGS = 6
 # A variance inflated this much is rounding noise: the columns are dependent.
 _LARGEST_INFLATION = 1e14
+
+
+class Control(NamedTuple):
+    """rms's ``maxit``, and its ``eps``: the fall in the deviance that counts as small."""
+
+    maxit: int = 50
+    eps: float = 5e-4
+
+
+USUAL = Control()
 
 
 class Slope(NamedTuple):
@@ -65,7 +73,7 @@ class Solutions:
 
 
 def maximise(
-    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, condition: Conditioning
+    likelihood: Likelihood, start: np.ndarray, rows: np.ndarray, condition: Conditioning, control: Control
 ) -> Solutions:
     """Climb from each row of ``start``. ``rows`` holds each fit's number of observations.
 
@@ -78,7 +86,7 @@ def maximise(
     with np.errstate(all="ignore"):
         here = likelihood(start, fits)
         final = here.take(fits)
-        for number in range(1, MAX_STEPS + 1):
+        for number in range(1, control.maxit + 1):
             step, solved = _newton_steps(here, condition, at_start=number == 1)
             if not solved.all():
                 endings[fits[~solved]] = Ending.SINGULAR
@@ -87,7 +95,7 @@ def maximise(
                     break
             estimates[fits], there, stalled = _descend(likelihood, estimates[fits], step, here.deviance, fits)
             ended = stalled | (
-                (here.deviance - there.deviance < _SMALL_FALL)
+                (here.deviance - there.deviance < control.eps)
                 & (_largest(here.score) < _SMALL_SCORE_PER_ROW * rows[fits])
                 & (_largest(step) < _LARGEST_LAST_STEP)
             )

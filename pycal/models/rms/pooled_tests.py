@@ -7,18 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pycal.checks import choice, public
-from pycal.inference.hypotheses import wald_statistic
+from pycal.checks import choice, flag, public
+from pycal.errors import DataError
+from pycal.inference.hypotheses import require_full_rank, wald_statistic
 from pycal.models.rms.terms import RmsTerm
-from pycal.numerics.tails import chi_squared_p
+from pycal.numerics.tails import chi_squared_p, f_p
 from pycal.protocol.fit import Fit
 from pycal.protocol.results import labels
-from pycal.text import format_numbers, layout_matrix, round_to
+from pycal.text import format_number, format_numbers, layout_matrix, round_to
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLUMNS = ["Chi-Square", "d.f.", "P"]
+    from pycal.models.rms.base import RmsFit
+
+_DECIMALS = {"Chi-Square": 2, "F": 2, "d.f.": 0, "Partial SS": 15, "MS": 15, "P": 4}
+_TITLES = {"F": "Analysis of Variance", "Chisq": "Wald Statistics", "LR": "Likelihood Ratio Statistics"}
 _POOLED = "(Factor+Higher Order Factors)"
 
 
@@ -34,46 +38,79 @@ class _Hypothesis:
 class PooledAnova(pd.DataFrame):
     """A table with R's rows and columns, which prints as in R."""
 
-    _metadata = ["heading"]  # noqa: RUF012
+    _metadata = ["heading", "footing"]  # noqa: RUF012
+    heading = footing = ""
 
     def __repr__(self) -> str:
-        if list(self.columns) != _COLUMNS:
+        if not (self.heading and "P" in self and set(self.columns) <= set(_DECIMALS)):
             return super().__repr__()
-        statistics, df, p_values = self.to_numpy().T
-        columns = [
-            list(self.index),
-            format_numbers([round_to(value, 2) for value in statistics]),
-            format_numbers(df),
-            [
-                "<.0001" if p_value < 0.00005 else text
-                for p_value, text in zip(p_values, format_numbers(p_values.round(4)), strict=True)
-            ],
-        ]
+        names = ["REGRESSION" if name == "TOTAL" and "MS" in self else name for name in self.index]
+        columns = [names, *(_cells(str(name), column.to_numpy()) for name, column in self.items())]
         body = layout_matrix([""] * len(self), ["Factor    ", *self.columns], columns, right=False)
-        return f"{' ' * 16}{self.heading} \n\n{body}"
+        return f"{' ' * 16}{self.heading} \n\n{body}{self.footing}"
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """rms's ``plot.anova``: each predictor's chi-square less its degrees of freedom."""
         from pycal.plots.importance import plot_importance
 
-        rows = self[~self.index.str.startswith((" ", "TOTAL"))]
-        return plot_importance(
-            [name.replace(_POOLED, "").strip() for name in rows.index], rows.to_numpy().T, ax
-        )
+        rows = self[~self.index.str.startswith((" ", "TOTAL", "ERROR"))]
+        statistics = rows["F"] * rows["d.f."] if "F" in rows else rows["Chi-Square"]
+        names = [name.replace(_POOLED, "").strip() for name in rows.index]
+        return plot_importance(names, np.array([statistics, rows["d.f."], rows["P"]]), ax)
+
+
+def _cells(name: str, values: np.ndarray) -> list[str]:
+    cells = format_numbers([round_to(value, _DECIMALS[name]) for value in values])
+    return [
+        "" if np.isnan(value) else "<.0001" if name == "P" and value < 0.00005 else cell
+        for value, cell in zip(values, cells, strict=True)
+    ]
 
 
 @public
 def pooled_anova(
-    fit: Fit,
-    terms: tuple[RmsTerm, ...],
+    fit: "RmsFit",
     *,
-    test: str = "Chisq",
+    test: str | None = None,
     main_effect: bool = False,
     india: bool = True,
     indnl: bool = True,
+    ss: bool = True,
 ) -> PooledAnova:
-    """Wald or likelihood ratio tests. ``india`` and ``indnl`` list interactions and nonlinear parts apart."""
-    is_wald = choice(test, "test", ("Chisq", "LR")) == "Chisq"
+    """Wald, F or likelihood ratio tests. ``india`` and ``indnl`` list interactions and nonlinear parts apart.
+
+    Only a least squares fit has F tests and, with ``ss``, sums of squares.
+    """
+    tests = ("F", "Chisq") if fit.error_variance is not None else ("Chisq", "LR")
+    test = choice(tests[0] if test is None else test, "test", tests)
+    if test == "LR" and fit.penalty is not None:
+        raise DataError("A penalised fit has no likelihood ratio tests. Use test='Chisq'.")
+    shown = _hypotheses(
+        fit.terms, flag(main_effect, "main_effect"), flag(india, "india"), flag(indnl, "indnl")
+    )
+    statistic = _likelihood_ratio if test == "LR" else _wald
+    statistics = np.array([statistic(fit, hypothesis.slopes) for hypothesis in shown])
+    df = np.array([len(hypothesis.slopes) for hypothesis in shown], dtype=float)
+    rows, columns = [hypothesis.label for hypothesis in shown], {"Chi-Square": statistics, "d.f.": df}
+    if (variance := fit.error_variance) is not None and flag(ss, "ss"):
+        rows.append("ERROR")
+        squares = variance * np.append(statistics, fit.df_residual)
+        statistics, df = np.append(statistics, np.nan), np.append(df, fit.df_residual)
+        columns = {"d.f.": df, "Partial SS": squares, "MS": squares / df, "Chi-Square": statistics}
+    if test == "F":
+        columns["Chi-Square"] = statistics / df
+        columns["P"] = f_p(statistics / df, df, fit.df_residual)
+    else:
+        columns["P"] = chi_squared_p(np.maximum(statistics, 0), df)
+    names = labels("F" if name == "Chi-Square" and test == "F" else name for name in columns)
+    result = PooledAnova(np.column_stack([*columns.values()]), index=labels(rows), columns=names, copy=False)
+    result.heading = f"{_TITLES[test]}{' ' * 10}Response: {fit.design.spec.response_name}"
+    if test == "F" and not ss:
+        result.footing = f"\n\nError d.f.: {format_number(fit.df_residual)} "
+    return result
+
+
+def _hypotheses(terms: tuple[RmsTerm, ...], main_effect: bool, india: bool, indnl: bool) -> list[_Hypothesis]:
     shown: list[_Hypothesis] = []
     nonlinear: list[np.ndarray] = []
     for term in terms:
@@ -91,19 +128,9 @@ def pooled_anova(
         ("TOTAL NONLINEAR + INTERACTION", nonlinear + interactions, nonlinear and interactions),
         ("TOTAL", [term.slopes for term in terms], True),
     ]
-    shown += [
+    return shown + [
         _Hypothesis(label, np.unique(np.concatenate(parts))) for label, parts, wanted in totals if wanted
     ]
-
-    statistic = _wald if is_wald else _likelihood_ratio
-    statistics = np.array([statistic(fit, hypothesis.slopes) for hypothesis in shown])
-    df = [len(hypothesis.slopes) for hypothesis in shown]
-    values = np.column_stack([statistics, df, chi_squared_p(np.maximum(statistics, 0), df)])
-    rows = labels(hypothesis.label for hypothesis in shown)
-    result = PooledAnova(values, index=rows, columns=labels(_COLUMNS), copy=False)
-    kind = "Wald" if is_wald else "Likelihood Ratio"
-    result.heading = f"{kind} Statistics{' ' * 10}Response: {fit.design.spec.response_name}"
-    return result
 
 
 def _containing(term: RmsTerm, terms: tuple[RmsTerm, ...]) -> list[RmsTerm]:
@@ -125,7 +152,7 @@ def _term_tests(
 
 def _nonlinear_tests(term: RmsTerm, terms: tuple[RmsTerm, ...]) -> Iterator[_Hypothesis]:
     curved = term.nonlinear.any(axis=1)
-    if not curved.any():
+    if curved.all() or not curved.any():
         return
     inherited = [
         other.slopes[other.nonlinear[:, [other.variables.index(name) for name in term.variables]].any(axis=1)]
@@ -138,12 +165,15 @@ def _nonlinear_tests(term: RmsTerm, terms: tuple[RmsTerm, ...]) -> Iterator[_Hyp
     yield _Hypothesis(" Nonlinear Interaction : f(A,B) vs. AB", term.slopes[curved], is_nonlinear=True)
     if (in_both := term.nonlinear.all(axis=1)).any():
         yield _Hypothesis(" f(A,B) vs. Af(B) + Bg(A)", term.slopes[in_both])
+    if term.nonlinear.any(axis=0).all():
         for name, in_one, simpler in zip(term.variables, term.nonlinear.T, ("Af(B)", "Bg(A)"), strict=True):
             yield _Hypothesis(f" Nonlinear Interaction in {name} vs. {simpler}", term.slopes[in_one])
 
 
 def _wald(fit: Fit, slopes: np.ndarray) -> float:
-    return wald_statistic(fit.solution, slopes + len(fit.levels) - 1)
+    positions = slopes + len(fit.estimates) - fit.x.shape[1] + 1
+    require_full_rank(fit.solution, fit.solution.covariance_of(positions))
+    return wald_statistic(fit.solution, positions)
 
 
 def _likelihood_ratio(fit: Fit, slopes: np.ndarray) -> float:

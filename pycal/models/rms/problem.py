@@ -11,24 +11,46 @@ from pycal.errors import FitError
 from pycal.models.cumulative import CumulativeSolution
 from pycal.models.linear.solution import MeanSolution
 from pycal.models.rms.logistic import LogisticProblems, null_deviance
-from pycal.models.rms.newton import MAX_STEPS, Ending, Solutions
+from pycal.models.rms.newton import USUAL, Control, Ending, Solutions
 from pycal.numerics.latent import DISTRIBUTIONS
 from pycal.protocol.problem import Gradient, Problem, Rows, Solution
 
 _ADVICE = "Look for predictors that separate the outcomes or are on extreme scales, or set a penalty."
 _FAILURES = {
-    Ending.OUT_OF_STEPS: f"lrm did not converge in {MAX_STEPS} steps",
-    Ending.STALLED: "lrm found no step that improves the fit",
-    Ending.SINGULAR: "lrm's information matrix is singular",
+    Ending.OUT_OF_STEPS: "{name} did not converge in {maxit} steps",
+    Ending.STALLED: "{name} found no step that improves the fit",
+    Ending.SINGULAR: "{name}'s information matrix is singular",
 }
 
 
+SEPARATION = (
+    "The predictors separate the outcomes, so some estimates have no finite value and those shown "
+    "are where the iterations stopped. Merge rare levels, drop a predictor or set a penalty."
+)
+
+
+def failure(name: str, ending: Ending, control: Control) -> FitError:
+    """The error for a fit that did not converge."""
+    return FitError(f"{_FAILURES[ending].format(name=name, maxit=control.maxit)}. {_ADVICE}")
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LrmProblem(Problem):
-    """With a ``penalty`` matrix P, the deviance includes slopes' P slopes."""
+class PenalisedProblem(Problem):
+    """With a ``penalty`` matrix P, the fit minimises the deviance plus slopes' P slopes."""
+
+    penalty: np.ndarray | None = None
+
+    def without(self, columns: np.ndarray) -> Self:
+        penalty = None if self.penalty is None else self.penalty[np.ix_(~columns[1:], ~columns[1:])]
+        return replace(super().without(columns), penalty=penalty)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LrmProblem(PenalisedProblem):
+    """Its deviance includes the penalty."""
 
     levels: int
-    penalty: np.ndarray | None = None
+    control: Control = USUAL
 
     @cached_property
     def batch(self) -> LogisticProblems:
@@ -38,10 +60,6 @@ class LrmProblem(Problem):
         codes = self.y.astype(np.intp, copy=False)[None]
         return LogisticProblems(self.matrix.T[None], codes, self.levels, weights, offset, self.penalty)
 
-    def without(self, columns: np.ndarray) -> Self:
-        penalty = None if self.penalty is None else self.penalty[np.ix_(~columns[1:], ~columns[1:])]
-        return replace(super().without(columns), penalty=penalty)
-
     def solve(self, start: Solution | None = None) -> "LrmSolution":
         """With an offset, the intercepts are first fitted alone."""
         batch, intercepts = self.batch, None
@@ -49,9 +67,9 @@ class LrmProblem(Problem):
             raise FitError("lrm cannot fit rows among which a level of the response has no weight.")
         deviances = [float(null_deviance(batch.totals[0]))]
         for stage in [batch] if batch.offset is None else [batch.without_slopes(), batch]:
-            solved = stage.solve(intercepts)
+            solved = stage.solve(intercepts, self.control)
             if solved.endings[0] != Ending.CONVERGED:
-                raise FitError(f"{_FAILURES[solved.endings[0]]}. {_ADVICE}")
+                raise failure("lrm", solved.endings[0], self.control)
             intercepts = solved.estimates
             deviances.append(float(solved.deviance[0]))
         kind: Any = BinarySolution if self.family else OrdinalSolution
@@ -107,11 +125,7 @@ class LrmSolution(Solution):
 
     @property
     def warnings(self) -> list[str]:
-        note = (
-            "The predictors separate the outcomes, so some estimates have no finite value and those shown "
-            "are where the iterations stopped. Merge rare levels, drop a predictor or set a penalty."
-        )
-        return [note] if self.problem.batch.separated(self.solved)[0] else []
+        return [SEPARATION] if self.problem.batch.separated(self.solved)[0] else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -120,18 +134,30 @@ class BinarySolution(LrmSolution, MeanSolution):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class OrdinalSolution(LrmSolution, CumulativeSolution):
-    """Its linear predictor has the first intercept."""
+class ExceedanceSolution(CumulativeSolution):
+    """Of P(Y >= level), with the intercepts first. Its linear predictor has the ``reference`` one."""
 
     CUT_SIGN = -1.0
-    distribution: Any = DISTRIBUTIONS["logistic"]
+    reference: int = 0
 
     @property
     def columns(self) -> np.ndarray:
-        return np.append([-1] * (self.problem.levels - 1), np.arange(1, self.problem.matrix.shape[1]))
+        return np.append(np.full(self._cuts, -1), np.arange(1, self.problem.matrix.shape[1]))
+
+    @property
+    def _cuts(self) -> int:
+        return len(self.estimates) - self.problem.matrix.shape[1] + 1
 
     def link(self, rows: Rows, parameters: np.ndarray | None = None) -> np.ndarray:
-        return self.shift(rows, parameters) + (self.estimates if parameters is None else parameters)[0]
+        parameters = self.estimates if parameters is None else parameters
+        return self.shift(rows, parameters) + parameters[self.reference]
 
     def link_gradients(self, rows: Rows) -> Iterator[Gradient]:
-        yield np.r_[0, self.problem.levels - 1 : len(self.estimates)], rows.matrix.T
+        yield np.r_[self.reference, self._cuts : len(self.estimates)], rows.matrix.T
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class OrdinalSolution(LrmSolution, ExceedanceSolution):
+    """Its linear predictor has the first intercept."""
+
+    distribution: Any = DISTRIBUTIONS["logistic"]

@@ -1,4 +1,4 @@
-"""The statistics that rms reports for a logistic fit."""
+"""The statistics that rms reports for an ``lrm`` or ``orm`` fit."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ import pandas as pd
 
 from pycal.models.rms.logistic import expit
 from pycal.models.rms.problem import LrmSolution
-from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.models.rms.sparse import OrmSolution
+from pycal.numerics.ranks import count_pairs, gini_mean_difference, mid_ranks
 from pycal.numerics.tails import chi_squared_p
 from pycal.protocol.results import labels
 from pycal.text import format_number, round_to
@@ -71,16 +72,56 @@ def fit_statistics(solution: LrmSolution) -> pd.Series:
             ("gp", gini_mean_difference(probabilities)),
             *([("Sum of Weights", total)] if weighted else []),
         ]
+    return _labelled(statistics)
+
+
+@np.errstate(all="ignore")
+def orm_statistics(solution: OrmSolution, median: float) -> pd.Series:
+    """rms's ``stats`` for ``orm``, whose rank statistics and sample sizes take no account of weights."""
+    problem, (deviance, df), null = solution.problem, solution.unpenalised, solution.deviances[-2]
+    # BLAS may round equal rows differently, which would break the ties that rank statistics count.
+    eta = np.einsum("j,jn->n", solution.estimates[problem.levels - 1 :], problem.matrix.T[1:])
+    eta += solution.estimates[solution.reference] + (0.0 if problem.offset is None else problem.offset)
+    order = np.argsort(eta)
+    eta, codes, n, slopes = eta[order], problem.y[order], len(eta), problem.matrix.shape[1] - 1
+    counts, total, ratio = np.bincount(codes), problem.totals.sum(), null - solution.deviance
+    response_ranks = (np.cumsum(counts) - (counts - 1) / 2)[codes]
+    effective, spread = n * (1 - ((problem.totals / total) ** 3).sum()), gini_mean_difference(eta)
+    statistics: list[tuple[str, Any]] = [
+        ("Obs", n),
+        ("ESS", effective),
+        ("Distinct Y", problem.levels),
+        ("Median Y", median),
+        ("Max Deriv", solution.largest_score),
+        ("Model L.R.", null - deviance),
+        ("d.f.", df),
+        ("P", ratio_p_value(null - deviance, df)),
+        ("Score", solution.score_statistic),
+        ("Score P", ratio_p_value(solution.score_statistic, slopes)),
+        ("rho", np.corrcoef(mid_ranks(eta), response_ranks)[0, 1] if eta[0] < eta[-1] else 0),
+        ("Dxy", count_pairs(eta[None], codes[None], np.ones((1, n)), problem.levels).somers_d[0]),
+        ("R2", nagelkerke(np.array(ratio), np.array(null), total)),
+        *_maddala(ratio, slopes, problem.totals, n),
+        ("g", spread),
+        ("gr", np.exp(spread)),
+        ("pdm", np.abs(solution.distribution.tails(-eta).above - 0.5).mean()),
+    ]
+    return _labelled(statistics)
+
+
+def _labelled(statistics: list[tuple[str, Any]]) -> pd.Series:
     names, values = zip(*statistics, strict=True)
     return pd.Series(np.array(values, dtype=float), index=labels(names), copy=False)
 
 
-def _maddala(ratio: float, df: int, totals: np.ndarray) -> Iterator[tuple[str, float]]:
+def _maddala(
+    ratio: float, df: int, totals: np.ndarray, rows: int | None = None
+) -> Iterator[tuple[str, float]]:
     """R2, plain and adjusted for ``df``, for the sample size and then for the effective one."""
     # A size such as 58.65 is named by its last bit, so the totals shed the rounding of their own sums.
     exact = [float(f"{total:.13g}") for total in totals]
     total = math.fsum(exact)
-    for n in (total, total * (1 - math.fsum((level / total) ** 3 for level in exact))):
+    for n in (total, (rows or total) * (1 - math.fsum((level / total) ** 3 for level in exact))):
         size = format_number(round_to(n, 1), 15)
         yield f"R2({size})", -np.expm1(-ratio / n)
         yield f"R2({df},{size})", -np.expm1(-max(ratio - df, 0) / n)

@@ -1,7 +1,7 @@
 """A design as rms sees it: its labels, its coding of ordered factors, and what it penalises."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,10 @@ import pandas as pd
 
 from pycal.checks import number
 from pycal.errors import DataError
-from pycal.formula.design import Design, DesignSpec
+from pycal.formula.design import Design, DesignSpec, Part
+from pycal.formula.functions.restricted import scored_coding
 from pycal.formula.parser import parse_expression
-from pycal.formula.syntax import Name, names_in
+from pycal.formula.syntax import Chain, Name, names_in
 from pycal.protocol.kind import Call
 
 PENALTY_KINDS = ("simple", "nonlinear", "interaction", "nonlinear_interaction")
@@ -50,48 +51,51 @@ def build_rms_design(call: Call, formula: str, data: Any) -> tuple[Design, tuple
     }
     if contrasts:
         design = call.design(formula, data, contrasts=contrasts, **options)
-    scored = {variable for variable, contrast in contrasts.items() if not isinstance(contrast, str)}
-    return design, _terms(design.spec, scored)
+    if len(design.column_names) == 1:
+        raise DataError(
+            f"{call.function.__name__} needs at least one predictor. Use lm, glm or polr for a model "
+            "without any."
+        )
+    scored = [variable for variable, contrast in contrasts.items() if not isinstance(contrast, str)]
+    return design, rms_terms(design.spec, scored)
 
 
 def _ordered_contrasts(levels: tuple[str, ...]) -> pd.DataFrame | str:
-    """A linear term, then indicators from the third level on."""
-    scores = pd.to_numeric(list(levels), errors="coerce")
-    if len(levels) < 3 or np.isnan(scores).any():
-        return "treatment"
-    later = np.argsort(scores)[2:]
-    columns = np.column_stack([scores, np.eye(len(levels))[:, later]])
-    return pd.DataFrame(columns, columns=["", *(f"={levels[position]}" for position in later)])
+    coding = scored_coding(levels)
+    return "treatment" if coding is None else pd.DataFrame(coding[0], columns=coding[1])
 
 
-def _terms(spec: DesignSpec, scored: set[str]) -> tuple[RmsTerm, ...]:
+def rms_terms(spec: DesignSpec, ordered: Iterable[str] = ()) -> tuple[RmsTerm, ...]:
+    """The terms of a design with an intercept. The ``ordered`` factors are coded as by ``scored``."""
     # rms names a variable after the first column that it mentions, so log(x) is "x". It stops where two
     # would share a name; here they keep their full ones.
-    variables = {variable for term in spec.terms for variable in term.variables}
-    short = {variable: _first_name(variable) for variable in variables}
+    parts = [part for column in spec.columns for part in column.parts if part.kind != "ia"]
+    short = {variable: _first_name(variable) for variable in {part.variable for part in parts}}
     uses = Counter(short.values())
     names = {variable: name if uses[name] == 1 else variable for variable, name in short.items()}
+    scored = {*ordered, *(each for each in short if each.removeprefix("rms::").startswith("scored("))}
 
-    def label(part: Any) -> str:
+    def label(part: Part) -> str:
         name = names[part.variable]
-        if part.variable in scored:
-            return name + part.suffix
-        if part.kind in ("rcs", "pol"):
+        if part.variable in scored or part.kind in ("rcs", "pol", "lsp"):
             return name + part.suffix.removeprefix(short[part.variable])
         if part.kind == "matrix":
             return f"{name}[{part.suffix}]" if part.suffix.isdecimal() else part.suffix
         return f"{name}={part.suffix}" if part.kind == "factor" or part.suffix == "FALSE" else name
 
-    def is_nonlinear(part: Any) -> bool:
-        return part.suffix != "" if part.variable in scored else part.nonlinear
+    def is_nonlinear(part: Part) -> bool:
+        return label(part) != names[part.variable] if part.variable in scored else part.nonlinear
 
     slopes_of: dict[int, list[int]] = {}
     for slope, term_number in enumerate(spec.assign[1:]):
         slopes_of.setdefault(term_number, []).append(slope)
-    terms = []
+    terms: list[RmsTerm] = []
     for slopes in slopes_of.values():
         columns = [spec.columns[slope + 1].parts for slope in slopes]
         first, *others = columns[0]
+        if any(part.kind == "ia" for part in columns[0]):
+            terms.append(_restricted(columns, slopes, terms))
+            continue
         terms.append(
             RmsTerm(
                 variables=tuple(names[part.variable] for part in columns[0]),
@@ -107,6 +111,26 @@ def _terms(spec: DesignSpec, scored: set[str]) -> tuple[RmsTerm, ...]:
     return tuple(terms)
 
 
+def _restricted(columns: list[tuple[Part, ...]], slopes: list[int], earlier: list[RmsTerm]) -> RmsTerm:
+    """A term written with ``%ia%``. Its columns are labelled like those of the two main effects."""
+    written = columns[0][0].variable
+    node = parse_expression(written)
+    if len(columns[0]) > 1 or not isinstance(node, Chain):
+        raise DataError("A term with %ia% cannot be part of another interaction.")
+    left, right = names = tuple(next(names_in(side), "") for side in node.operands)
+    mains = {term.name: term for term in earlier}
+    if absent := [name for name in names if name not in mains]:
+        raise DataError(f"{written} needs the main effect of {absent[0]!r} earlier in the formula.")
+    alone = " * ".join(mains[name].labels[0] if mains[name].is_category else name for name in names)
+    labels = tuple(part.suffix or alone for (part,) in columns)
+    halves = [(first, right + rest) for first, _, rest in (each.partition(f" * {right}") for each in labels)]
+    curved = [
+        [half != name and not mains[name].is_category for half, name in zip(pair, names, strict=True)]
+        for pair in halves
+    ]
+    return RmsTerm((left, right), np.array(slopes), labels, np.array(curved), False, False)
+
+
 def _first_name(variable: str) -> str:
     return next(names_in(parse_expression(variable)), variable)
 
@@ -120,6 +144,19 @@ def penalty_factors(penalty: float | Mapping[str, float]) -> dict[str, float]:
     for kind in PENALTY_KINDS:
         factors[kind] = factor = number(given.get(kind, factor), "penalty", least=0)
     return factors
+
+
+def read_penalty(
+    design: Design, terms: tuple[RmsTerm, ...], penalty: float | Mapping[str, float], base: Any
+) -> tuple[dict[str, float] | None, np.ndarray | None]:
+    """The factors and the matrix for ``penalty`` and ``penalty_matrix``; None for no penalty."""
+    if any((factors := penalty_factors(penalty)).values()):
+        return factors, scaled_penalty(design.matrix[:, 1:], terms, factors, base)
+    if base is not None:
+        raise DataError(
+            "penalty_matrix is multiplied by penalty, which is 0. Set penalty=1 to use it as it is."
+        )
+    return None, None
 
 
 def scaled_penalty(

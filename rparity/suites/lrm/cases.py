@@ -27,6 +27,10 @@ def cases() -> Iterator[Case]:
         "spline by polynomial": {"formula": "y ~ rcs(age, 4) * pol(log(dose), 2)"},
         "three-way interaction": {"formula": "y ~ rcs(age, 3) * site * dose"},
         "scored interaction": {"formula": "grade ~ stage * age"},
+        "restricted interaction": {
+            "formula": "y ~ rcs(age, 4) + lsp(dose, 1) + rcs(age, 4) %ia% lsp(dose, 1)"
+        },
+        "a loose stopping rule": {"formula": "y ~ age + dose", "fit_options": {"eps": 5.0, "reltol": 0.1}},
         "given knots": {"formula": "y ~ rcs(age, c(30, 45, 60, 75))"},
         "subset": {"formula": "y ~ rcs(age, 4) + site", "subset": "keep"},
         "weights": {"formula": "y ~ age + site", "weights": "w"},

@@ -1,0 +1,1 @@
+"""rms's ways of presenting a fit: effects, prediction grids, contrasts and nomograms."""

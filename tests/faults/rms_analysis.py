@@ -1,0 +1,83 @@
+_RMS = "pycal/models/rms/"
+
+FAULTS = [
+    (
+        "n - 1 for n in a penalised variance",
+        "ols",
+        _RMS + "ridge.py",
+        "_squares / self.nobs",
+        "_squares / (self.nobs - 1)",
+    ),
+    (
+        "a hinge that bends the other way",
+        "ols",
+        "pycal/formula/functions/restricted.py",
+        "np.maximum(values - knot, 0)",
+        "np.maximum(knot - values, 0)",
+    ),
+    (
+        "doubly nonlinear products kept",
+        "ols",
+        "pycal/formula/functions/restricted.py",
+        "if not (i and left_curved and j and right_curved)",
+        "",
+    ),
+    (
+        "the two extreme value links swapped",
+        "orm",
+        _RMS + "sparse.py",
+        ' | {"loglog": "cloglog", "cloglog": "loglog"}',
+        "",
+    ),
+    (
+        "a quantile's steps not interpolated",
+        "orm",
+        _RMS + "present/responses.py",
+        "values[:-1] + shares * np.diff",
+        "values[:-1] + 0.5 + 0 * shares * np.diff",
+    ),
+    (
+        "the first level for the commonest",
+        "effects",
+        _RMS + "present/datadist.py",
+        "fitted[counts.argmax()]",
+        "fitted[0]",
+    ),
+    (
+        "a plotted range always trimmed by 5%",
+        "predict_grid",
+        _RMS + "present/datadist.py",
+        "10 / max(_first_count(table), 200)",
+        "0.05",
+    ),
+    (
+        "a lost sign in a difference of differences",
+        "contrast",
+        _RMS + "present/contrast.py",
+        "(1, -1, -1, 1)",
+        "(1, -1, 1, -1)",
+    ),
+    ("no preference for steps of five", "nomogram", _RMS + "present/axes.py", "(5, _BIAS_FOR_FIVE), ", ""),
+    (
+        "the hat value's root in Efron's method",
+        "robcov",
+        _RMS + "covariances.py",
+        "scores / (1 - hat)[",
+        "scores / np.sqrt(1 - hat)[",
+    ),
+    (
+        "clusters drawn in sorted order",
+        "bootcov",
+        _RMS + "covariances.py",
+        "pd.factorize(clusters[rows])",
+        "pd.factorize(-clusters[rows], sort=True)",
+    ),
+    ("each deletion judged alone", "fastbw", _RMS + "stepdown.py", "if self.pooled else", "if False else"),
+    (
+        "a shifted correction of AIC",
+        "pentrace",
+        _RMS + "pentrace.py",
+        "(df + 1) / (n - df - 1)",
+        "(df + 1) / (n - df)",
+    ),
+]
