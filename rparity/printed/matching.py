@@ -9,15 +9,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
+from rparity.printed.wording import conflict, surplus
 
-LEAST_SIGNIFICANT = 3
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
-Status = Literal["agree", "differ", "coarse", "missing"]
 
 
 @dataclass(frozen=True)
@@ -33,39 +32,6 @@ class Match:
 def score(r: Number, port: Number) -> float:
     few, many = sorted((r.labels, port.labels), key=len)
     return sum(min(weight, many[word]) for word, weight in few.items() if word in many)
-
-
-def _scales(r: Number, port: Number) -> tuple[float, ...]:
-    return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
-
-
-def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
-    if not (math.isfinite(r.value) and math.isfinite(port.value)):
-        return (
-            "agree"
-            if r.value == port.value or (r.value != r.value and port.value != port.value)
-            else "differ"
-        )
-    for scale in _scales(r, port):
-        value, place = port.value * scale, port.place * scale
-        gap = abs(value - r.value)
-        if r.bound and r.bound != port.bound and (value < r.value) == (r.bound == "<") and not port.bound:
-            return "agree"
-        if port.bound == "<" and r.value < value:
-            return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
-        are_whole = r.value % 1 == value % 1 == 0 and not tolerance.given
-        if gap <= max(tolerance.atol, 0 if are_whole else 10**-tolerance.digits * abs(r.value)):
-            return "agree"
-        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place):
-            is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
-            return "coarse" if is_cut else "agree"
-    return "differ"
-
-
-def is_telling(number: Number) -> bool:
-    """Whether a number has too many digits to turn up by chance."""
-    digits = f"{abs(number.value):.7e}".partition("e")[0].replace(".", "").rstrip("0")
-    return math.isfinite(number.value) and len(digits) >= LEAST_SIGNIFICANT
 
 
 class _Pool:
@@ -240,47 +206,10 @@ class Matching:
         for r, match in list(self.found.items()):
             if match.status == "agree" and match.port and (words := conflict(r.line, match.port.line)):
                 self.found[r] = Match(r, "differ", match.port, words)
+        for r, more in surplus(self._taken, self.unexplained):
+            if self.found[r].status != "differ":
+                self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
 
 
 def _is_header(line: Line) -> bool:
     return len(line.numbers) > 1 and all(number.value % 1 == 0 for number in line.numbers)
-
-
-def conflict(r: Line, port: Line) -> str:
-    """A sentence, if each of two lines has a word from the data where the other has a different one."""
-
-    def own(line: Line, other: Line) -> list[str]:
-        known = other.words | other.around
-        return [
-            word
-            for word in line.choices
-            if word not in other.choices and (word not in known or _is_phrase(word, other))
-        ]
-
-    theirs, ours = own(r, port), own(port, r)
-    return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
-
-
-def _is_phrase(word: str, other: Line) -> bool:
-    """Whether the other line has the word only inside a longer phrase, as "not significant" has."""
-    return any(word in choice.split() for choice in other.choices if " " in choice)
-
-
-def match_words(line: Line, port: Sequence[Line]) -> tuple[Status, Line | None, str]:
-    """Judge a line of R's that has no number, but words that depend on the data."""
-    typed = line.words - {word for choice in line.choices for word in choice.split()}
-    wanted = set(line.choices)
-    best = max(
-        port,
-        key=lambda other: (len(typed & other.words), len(wanted & {*other.choices, *other.words})),
-        default=None,
-    )
-    if (
-        best
-        and 2 * len(typed & best.words) >= len(typed)
-        and (typed or wanted & {*best.words, *best.choices})
-        and (why := conflict(line, best))
-    ):
-        return "differ", best, why
-    printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
-    return ("agree", best, "") if wanted <= printed else ("missing", None, "")

@@ -26,6 +26,9 @@ _FURNITURE = re.compile(
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
+_UNIT = re.compile(r"\s?([A-Za-z\u00b5]+)\b")
+_STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
+_BOLD = re.compile(r"(?<![\w*])\*+\w")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
@@ -37,7 +40,10 @@ NEAR, ROW, FAR = 2.0, 1.0, 0.5
 
 @dataclass(eq=False)
 class Line:
-    """A line of text, or a row of a table. ``choices`` are its words that depend on the data."""
+    """A line of text, or a row of a table. ``choices`` are its words that depend on the data.
+
+    ``stars`` are its marks of significance, or None in a printout that has none anywhere.
+    """
 
     text: str
     owner: int
@@ -45,13 +51,16 @@ class Line:
     choices: tuple[str, ...] = ()
     around: frozenset[str] = frozenset()
     numbers: list["Number"] = field(default_factory=list)
+    statement: str = ""
+    stars: tuple[str, ...] | None = None
 
 
 @dataclass(eq=False)
 class Number:
     """``place`` is that of the last digit, or 0 for a value known exactly. ``labels`` weigh its words.
 
-    A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result.
+    A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
+    word after it. It is ``in_list`` if only a comma or spaces part it from another number.
     """
 
     value: float
@@ -63,6 +72,8 @@ class Number:
     bound: str = ""
     percent: bool = False
     fixed: bool = False
+    unit: str = ""
+    in_list: bool = False
 
     @property
     def significant(self) -> float:
@@ -156,6 +167,10 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     chosen = re.compile(
         "|".join(rf"(?<!\w){re.escape(p.strip())}(?!\w)" for p in phrases if words_of(p)) or "(?!)"
     )
+    has_stars = any(
+        re.search(r"\d\)?\s*\*{1,3}(?![\w*])", piece.text) and not _BOLD.search(piece.text)
+        for piece in pieces
+    )
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
     for parts in _lines(pieces):
@@ -166,7 +181,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             header = header if text.strip() else ""
             continue
         line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
-        spans = []
+        line.statement = parts[-1].code
+        line.stars = tuple(_STARS.findall(text)) if has_stars else None
+        spans: list[tuple[int, int]] = []
         for found in _NUMBER.finditer(text):
             ends = (sum(len(part.text) for part in parts[: i + 1]) for i in range(len(parts)))
             piece = next(
@@ -174,6 +191,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             )
             if number := _number(found, line, piece, author):
                 number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
+                number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
+                if spans and not text[spans[-1][1] : found.start()].strip(", "):
+                    number.in_list = line.numbers[-1].in_list = True
                 line.numbers.append(number)
                 spans.append(found.span())
         typed = set(words_of(" ".join(part.code for part in parts)))
@@ -211,15 +231,15 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
         number.label(line.around, FAR)
         number.label(everything, FAR)
         number.label(before[0], ROW)
-        number.label(before[leader][-3:], NEAR if words else ROW)
+        # In a table the row's words belong to every column alike.
+        number.label(before[leader][-3:], NEAR if words or is_row else ROW)
         number.label(words_of(text[end:].partition(",")[0])[:1] if position == len(own) - 1 else (), ROW)
         # A row often starts with its key, such as a week or a dose.
         for key, _ in own[: min(position, 2)]:
-            number.label(
-                [f"{key.value:.15g}"] * (key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5)), ROW
-            )
+            if key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5):
+                number.label([f"{key.value:.15g}"], ROW if key is own[0][0] else FAR)
         if is_row and header:
-            number.label(_above(header, text, start, end), NEAR)
+            number.label(_above(header, text, start, end), NEAR + ROW)
     for leader, numbers in runs.items():
         for position, number in enumerate(numbers * (len(numbers) > 1)):
             number.label([f"@{position}"], FAR)

@@ -29,6 +29,7 @@ _MACHINERY = {
     *("setTxtProgressBar", "theme_set", "createStyle", "dbDisconnect", "object.size", "datadist"),
 }
 _WRAPPERS = {"print", "invisible", "suppressMessages", "suppressWarnings", "%>%", "("}
+_PATHS = {"sub", "gsub", "grep", "grepl", "normalizePath", "dirname", "basename", "[", "[["}
 _LOOKS = {"head", "tail", "names", "colnames", "View"}
 _CHECKS = {"stopifnot", "rm", "exists"}
 
@@ -127,6 +128,8 @@ class Roles:
         """Whether its value is the time, a path, a connection or the like."""
         calls = [call for call in statement.calls if call not in _WRAPPERS]
         if calls and calls[-1] in _MACHINERY:
+            return True
+        if "commandArgs" in calls and set(calls) <= {"commandArgs", *_PATHS}:
             return True
         clocks = {"Sys.time", "proc.time", "Sys.Date"}
         return not clocks.isdisjoint(calls) and set(calls) <= clocks | _PLUMBING | {

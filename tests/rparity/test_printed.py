@@ -61,7 +61,7 @@ R_LINES = "High: mean 1.2345, sd 0.4561\nPlacebo: mean 3.4567, sd 0.7892\n"
     ],
 )
 def test_another_layout_or_order_agrees(port):
-    assert statuses(R_LINES, port) == ["agree"] * 4
+    assert statuses(R_LINES, port, port_code="print('rows')") == ["agree"] * 4
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,25 @@ def test_the_ends_of_an_interval_cannot_change_places():
 
 def test_a_number_that_stands_in_the_code_is_no_result():
     assert statuses("Table 2, 95% CI: 1.234", "Limit 1.234", literals=["Table 2, 95%% CI: %.3f"]) == ["agree"]
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "verdict"),
+    [
+        ("educ 6.21 ***\ntenure 2.13 *\n", "tenure 2.13*\neduc 6.21***\n", "agree"),
+        ("educ 6.21 ***\ntenure 2.13 *\n", "educ 6.21\ntenure 2.13\n", "agree"),
+        ("educ 6.21 ***\ntenure 2.13 *\n", "educ 6.21 ***\ntenure 2.13 **\n", "differ"),
+        ("Revenue $81.42K", "Revenue 0.08142 million", "agree"),
+        ("Revenue $81.42K", "Revenue $81.42M", "differ"),
+        ("Median 12.25 days", "Median 12.25 weeks", "differ"),
+        ("Record 123456780000001999", "Record 123456780000001998", "differ"),
+        ("Outliers: 13 27", "Outliers: [13, 27]", "agree"),
+        ("Outliers: 13 27", "Outliers: [13, 27, 41]", "differ"),
+        ("mean 5.234", "mean 5.234 (0.31)", "agree"),
+        ("High 1.234\nLow 2.345\n", "High 1.234\nLow 2.345\nScreening 3.456\n", "differ"),
+    ],
+)
+def test_marks_units_and_the_length_of_a_list_count(r, port, verdict):
+    code = "cat('Outliers', 'Revenue', 'Median', 'Record', 'mean', 'K', 'million')"
+    found = set(statuses(r, port, code, code.replace("cat", "print")))
+    assert found == {"agree"} if verdict == "agree" else "differ" in found

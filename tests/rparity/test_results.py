@@ -310,3 +310,23 @@ def test_no_old_report_stands_for_a_run_that_has_not_finished(folder, monkeypatc
     Path("a.R").write_text("a <- sqrt(2)")
     Path("p.py").write_text("import os\nassert not os.path.exists(os.environ['REPORT'])\na = 2 ** 0.5")
     assert CliRunner().invoke(main, ["compare", "a.R", "p.py", "--json", "out.json"]).exit_code == 0
+
+
+TABLE = READ_R + "m <- sapply(d[-1], function(v) tapply(round(100 * v), d$arm, sum))\n"
+PIVOT = READ + "m = (100 * d[['x', 'y']]).round().astype(int).groupby(d.arm).sum().rename_axis(None)\n"
+HTML = """cell <- function(...) paste0("<tr>", paste0("\\n<td>", c(...), "</td>", collapse = ""), "</tr>")
+writeLines(c(cell("", colnames(m)), cell("A", m[1, ]), cell("B", m[2, ])), "m.html")"""
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port", "verdict"),
+    [
+        ('write.csv(m, "m.csv")', "m.to_csv('m.csv', index=False)", "differ"),
+        ('write.csv(m, "m.csv")', "m.to_csv('data.csv')", "incomplete"),
+        (HTML, "m[['y', 'x']].to_html('m.html')", "agree"),
+        (HTML, "m.set_axis(['y', 'x'], axis=1).to_html('m.html')", "differ"),
+    ],
+    ids=["no row names", "over the input", "a page", "a page with swapped headings"],
+)
+def test_a_file_is_read_as_its_reader_would(compared, analysis, port, verdict):
+    assert compared(TABLE + analysis, PIVOT + port).verdict == verdict

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from rparity.audit.findings import Place
 from rparity.objects import Fit
 from rparity.printed.flatten import size_of
-from rparity.printed.matching import Matching, is_telling
+from rparity.printed.matching import Matching
+from rparity.printed.numbers import is_telling
 from rparity.printed.reading import Line
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.held import held_numbers, held_objects

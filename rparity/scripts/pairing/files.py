@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -14,9 +15,10 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
 from rparity.scripts.pairing.printouts import Printouts
 
-_TEXT = {".txt", ".log", ".md", ".out", ".lst", ".tex", ".html", ".htm", ".yml", ".yaml", ".text", ""}
 _SIDE = re.compile(r"(?<![a-z0-9])(?:r|py|python|port)(?![a-z0-9])", re.IGNORECASE)
 _TAG = re.compile(r"<(script|style)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_SAMPLE = 1 << 13
+_BREAK = re.compile(r"</(?:tr|p|div|li|h\d|caption)>|<br\s*/?>")
 _CELL_END = re.compile(r"</t[dh]>\s*")
 
 
@@ -29,8 +31,9 @@ def _bare(name: str) -> str:
     return _SIDE.sub("", _stem(name)).strip("_-. ") or _stem(name)
 
 
-def _is_text(file: Written, side: Literal["R", "port"]) -> bool:
-    return file.packed is None and file.path.suffix.lower() in _TEXT and not outputs.readable(file.path, side)
+def _is_text(file: Written) -> bool:
+    with file.path.open("rb") as stream:
+        return file.packed is None and b"\0" not in stream.read(_SAMPLE)
 
 
 def _loader(file: Written, side: Literal["R", "port"]) -> Callable[[], Any]:
@@ -48,7 +51,8 @@ def _loader(file: Written, side: Literal["R", "port"]) -> Callable[[], Any]:
 def _text_of(file: Written) -> list[Shown]:
     text = file.path.read_text("utf-8", "replace")
     if file.path.suffix.lower() in (".html", ".htm"):
-        text = html.unescape(_TAG.sub("", _CELL_END.sub(" | ", text).replace("</tr>", "\n")))
+        text = text if "<pre" in text else " ".join(text.split())
+        text = html.unescape(_TAG.sub("", _BREAK.sub("\n", _CELL_END.sub(" | ", text))))
     return [Shown(text, file.place)]
 
 
@@ -88,10 +92,23 @@ def judge_files(
             judge.notes.append(f"The port was given R's {file.name}: {rule.reason}")
         else:
             wanted.append(file)
+    # Writing over an input is no other way of naming an output.
+    own = {file.name for file in wanted}
+    port = replace(
+        port, written=tuple(file for file in port.written if file.name in own or file.name not in r.read)
+    )
     named = _by_name(wanted, port.written, judge)
     taken = {file for file, _ in named.values()}
-    texts = [file for file in wanted if file not in named and _is_text(file, "R")]
-    spare = [file for file in port.written if file not in taken and _is_text(file, "port")]
+    texts = [
+        file
+        for file in wanted
+        if file not in named and _is_text(file) and not outputs.readable(file.path, "R")
+    ]
+    spare = [
+        file
+        for file in port.written
+        if file not in taken and _is_text(file) and not outputs.readable(file.path, "port")
+    ]
     if len(texts) == len(spare) == 1:
         named[texts[0]] = spare[0], "leftover"
 
@@ -104,6 +121,7 @@ def judge_files(
             _bare(file.name),
             place=file.place,
             sorted_by=file.sorted_by,
+            needs_labels=True,
             converged=tight.get(file.name) if side == "R" else None,
         )
         for side, files in sides.items()
@@ -120,10 +138,10 @@ def judge_files(
                 partners.pair(theirs, ours, how)
             continue
         partners.offered = [item for item in partners.offered if item is not ours]
-        if partner and {file.path.suffix.lower(), partner.path.suffix.lower()} <= _TEXT:
-            printouts.judge_text(file.name, _text_of(file), _text_of(partner), how, partner.place)
-        elif partner and sha256_of(file.path) == sha256_of(partner.path):
+        if partner and sha256_of(file.path) == sha256_of(partner.path):
             printouts.record_same(file.name, file.place, partner.place, how)
+        elif partner and _is_text(file) and _is_text(partner):
+            printouts.judge_text(file.name, _text_of(file), _text_of(partner), how, partner.place)
         else:
             unread = (partner if theirs and partner else file).name
             problem = f"rparity cannot read {unread}." if partner else "The port wrote no file of this name."

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.flatten import lines_of, size_of
-from rparity.printed.matching import Match, Matching, is_telling, score
+from rparity.printed.matching import Match, Matching, score
+from rparity.printed.numbers import is_telling
 from rparity.printed.precision import Declared
 from rparity.printed.reading import ROW, Line
 from rparity.scripts.pairing.items import Item

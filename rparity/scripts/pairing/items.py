@@ -23,7 +23,7 @@ class Item:
 
     A ``final`` item is one that its script delivers. ``sources`` are the names that it was computed from.
     ``rounding`` is given for what is displayed, and so may be rounded. ``converged`` gives R's value from a
-    tightened rerun.
+    tightened rerun. A file ``needs_labels``, since nothing else tells its reader which row is which.
     """
 
     name: str
@@ -37,6 +37,7 @@ class Item:
     sorted_by: tuple[str, ...] | None = None
     rounding: Declared | None = None
     converged: Callable[[], Any] | None = None
+    needs_labels: bool = False
     whole: "Item | None" = field(default=None, repr=False)
 
     @cached_property

@@ -1,18 +1,20 @@
 """Judging paired values under the user's settings, and wording the findings."""
 
 import math
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rparity.audit.findings import Finding, Place
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
 from rparity.objects import Opaque, Part, Rules, match
 from rparity.printed.flatten import decimals_of
-from rparity.printed.matching import LEAST_SIGNIFICANT
+from rparity.printed.numbers import LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
@@ -70,6 +72,12 @@ class Judge:
             parts = self._match(r, port, {})
             if r.rounding is not None:
                 parts = self._as_displayed(r, port, parts)
+            if r.needs_labels and _lacks_row_names(port.value, r.value):
+                reason = "the port's file lacks the names of the rows"
+                parts = [
+                    *parts,
+                    Part(f"{r.name}.rows", "unpartnered", r=r.value.index, reason=reason, wrong=True),
+                ]
             self._parts[r, port] = parts
         return self._parts[r, port]
 
@@ -195,6 +203,17 @@ class Judge:
     def leave(self, name: str, place: Place | None, problem: str, value: Any = None, key: str = "") -> None:
         """A result of R's that could not be checked. ``key`` is the name by which a setting would pair it."""
         self.findings.append(replace(self._unchecked(name, problem, value, key), r_place=place))
+
+
+def _lacks_row_names(port: Any, r: Any) -> bool:
+    if not isinstance(r, pd.DataFrame | pd.Series) or r.index.inferred_type != "string" or len(r) < 2:
+        return False
+    if isinstance(port, pd.DataFrame | pd.Series) and len(port) == len(r) and port.index.dtype.kind in "iu":
+        texts = (
+            len(pd.DataFrame(side).select_dtypes(exclude=["number", "bool"]).columns) for side in (port, r)
+        )
+        return operator.le(*texts) and not r.index.str.fullmatch(r"[\d.]+%?").all()
+    return False
 
 
 def _differs(part: Part) -> bool:

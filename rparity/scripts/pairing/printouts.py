@@ -9,8 +9,9 @@ from dataclasses import replace
 from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
-from rparity.printed.matching import Match, Matching, match_words
+from rparity.printed.matching import Match, Matching
 from rparity.printed.reading import Author, Line, Piece, read_lines
+from rparity.printed.wording import match_words
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
 
@@ -77,17 +78,28 @@ class Printouts:
                 self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
         else:
             matches = Matching(theirs, ours, [], {0: self.tolerance_of(name)}).matches
-            self.record(name, r[0].place, matches, self.words(theirs, ours), lambda owner: place, how)
+            words = self.words(theirs, ours)
+            # A file's lines come from no statement, so one too many shows by its likeness to the others.
+            known = {word for line in theirs for word in line.words}
+            shapes = {(len(line.words), len(line.numbers)) for line in theirs if line.choices}
+            more = (
+                line
+                for line in ours
+                if (len(line.words), len(line.numbers)) in shapes and set(line.choices) - known
+            )
+            if len(ours) > len(theirs) and (extra := next(more, None)):
+                words.append((theirs[-1], "differ", extra, "The port lists more items than R."))
+            self.record(name, r[0].place, matches, words, lambda owner: place, how)
 
     def record_same(self, name: str, r: Place | None, port: Place | None, how: str) -> None:
         self._judge.findings.append(
             Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port)
         )
 
-    def words(self, theirs: Iterable[Line], ours: Sequence[Line]) -> list[Worded]:
+    def words(self, theirs: Sequence[Line], ours: Sequence[Line]) -> list[Worded]:
         """The judgement of each of R's lines that has words from the data and no number."""
         wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
-        return [(line, *match_words(line, ours)) for line in wordy]
+        return [(line, *match_words(line, theirs, ours)) for line in wordy]
 
     def record(
         self,

@@ -1,0 +1,77 @@
+"""Whether two printed numbers say the same."""
+
+import math
+from typing import Literal
+
+from rparity.compare.tolerance import Tolerance
+from rparity.printed.reading import Number
+
+LEAST_SIGNIFICANT = 3
+Status = Literal["agree", "differ", "coarse", "missing"]
+_DOUBLE_DIGITS = 15
+# Units of one kind, each with its size. A word that has none is no unit.
+_UNITS = (
+    {
+        "k": 1e3,
+        "K": 1e3,
+        "thousand": 1e3,
+        "M": 1e6,
+        "mn": 1e6,
+        "million": 1e6,
+        "B": 1e9,
+        "bn": 1e9,
+        "billion": 1e9,
+    },
+    {"ng": 1e-9, "ug": 1e-6, "\u00b5g": 1e-6, "mg": 1e-3, "g": 1.0, "kg": 1e3, "lb": 453.59237},
+    {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "mile": 1609.344},
+    {
+        "ms": 1e-3,
+        "second": 1,
+        "minute": 60,
+        "hour": 3600,
+        "day": 86400,
+        "week": 604800,
+        "month": 2629800,
+        "year": 31557600,
+    },
+)
+
+
+def _scales(r: Number, port: Number) -> tuple[float, ...]:
+    """The factors that may bring the port's number to R's unit."""
+    for sizes in _UNITS:
+        theirs, ours = (sizes.get(n.unit) or sizes.get(n.unit.removesuffix("s")) for n in (r, port))
+        if theirs and ours:
+            return (ours / theirs,)
+    return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
+
+
+def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
+    if not (math.isfinite(r.value) and math.isfinite(port.value)):
+        return (
+            "agree"
+            if r.value == port.value or (r.value != r.value and port.value != port.value)
+            else "differ"
+        )
+    if r.text.isdigit() and port.text.isdigit() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
+        return "agree" if int(r.text) == int(port.text) else "differ"
+    for scale in _scales(r, port):
+        value, place = port.value * scale, port.place * scale
+        gap = abs(value - r.value)
+        if r.bound and r.bound != port.bound and (value < r.value) == (r.bound == "<") and not port.bound:
+            return "agree"
+        if port.bound == "<" and r.value < value:
+            return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
+        are_whole = r.value % 1 == value % 1 == 0 and not tolerance.given
+        if gap <= max(tolerance.atol, 0 if are_whole else 10**-tolerance.digits * abs(r.value)):
+            return "agree"
+        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place):
+            is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
+            return "coarse" if is_cut else "agree"
+    return "differ"
+
+
+def is_telling(number: Number) -> bool:
+    """Whether a number has too many digits to turn up by chance."""
+    digits = f"{abs(number.value):.7e}".partition("e")[0].replace(".", "").rstrip("0")
+    return math.isfinite(number.value) and len(digits) >= LEAST_SIGNIFICANT

@@ -1,0 +1,94 @@
+"""Whether two lines say the same in their words, and whether the port prints items that R lacks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rparity.printed.numbers import Status
+from rparity.printed.reading import Line, Number
+
+
+def conflict(r: Line, port: Line) -> str:
+    """A sentence, if each of two lines has a word from the data where the other has a different one."""
+
+    def own(line: Line, other: Line) -> list[str]:
+        known = other.words | other.around
+        return [
+            word
+            for word in line.choices
+            if word not in other.choices and (word not in known or _is_phrase(word, other))
+        ]
+
+    if r.stars is not None and port.stars is not None and r.stars != port.stars:
+        return "The marks of significance differ."
+    theirs, ours = own(r, port), own(port, r)
+    return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
+
+
+def _is_phrase(word: str, other: Line) -> bool:
+    """Whether the other line has the word only inside a longer phrase, as "not significant" has."""
+    return any(word in choice.split() for choice in other.choices if " " in choice)
+
+
+def match_words(line: Line, r: Sequence[Line], port: Sequence[Line]) -> tuple[Status, Line | None, str]:
+    """Judge a line of R's that has no number, but words that depend on the data."""
+    typed = _typed(line)
+    wanted = set(line.choices)
+    best = max(
+        port,
+        key=lambda other: (len(typed & other.words), len(wanted & {*other.choices, *other.words})),
+        default=None,
+    )
+    if (
+        best
+        and 2 * len(typed & best.words) >= len(typed)
+        and (typed or wanted & {*best.words, *best.choices})
+        and (why := conflict(line, best))
+    ):
+        return "differ", best, why
+    is_same_line = best and typed and _typed(best) == typed and all(number.fixed for number in best.numbers)
+    if best and is_same_line and (more := [word for word in best.choices if word not in wanted | line.words]):
+        return "differ", best, f"Only the port has {' '.join(more)!r}."
+    printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
+    if wanted <= printed:
+        return "agree", best, ""
+    # A sentence that R chose is missing, and the port has one that R could have chosen instead.
+    said = {choice for other in r for choice in other.choices}
+    others = (
+        other for other in port if other.choices and not _typed(other) and said.isdisjoint(other.choices)
+    )
+    if not typed and (instead := next((o for o in others if all(" " in c for c in o.choices)), None)):
+        return "differ", instead, "The port chose another sentence."
+    return "missing", None, ""
+
+
+def _typed(line: Line) -> frozenset[str]:
+    """The words of a line that stand in the code."""
+    chosen = {word for choice in line.choices for word in choice.split()}
+    return frozenset(word for word in line.words - chosen if not word[0].isdigit())
+
+
+def surplus(taken: Mapping[Number, Number], unexplained: Sequence[Number]) -> Iterator[tuple[Number, Number]]:
+    """R's number and the port's, wherever a list of R's is longer in the port.
+
+    That is a list of whole numbers in a line, or the lines that one statement prints for each group.
+    ``taken`` gives R's partner for each of the port's numbers that has one.
+    """
+    lines = {port.line: r for port, r in taken.items()}
+    statements = {
+        (line.statement, _typed(line), len(line.numbers)): r for line, r in lines.items() if line.statement
+    }
+    for number in unexplained:
+        line = number.line
+        if r := lines.get(line):
+            are_whole = all(each.value % 1 == 0 for each in line.numbers)
+            if (
+                number.in_list
+                and are_whole
+                and _typed(line)
+                and _typed(line) == _typed(r.line)
+                and not line.choices
+            ):
+                yield r, number
+        elif (r := statements.get((line.statement, _typed(line), len(line.numbers)))) and r.line.statement:
+            is_keyed = len(line.numbers) > 1 and line.numbers[0].value % 1 == 0
+            if (line.choices and r.line.choices) or (is_keyed and _typed(line)):
+                yield r, number
