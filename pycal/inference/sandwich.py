@@ -15,6 +15,7 @@ from pycal.checks import choice, flag, public, warn
 from pycal.errors import DataError
 from pycal.formula.terms import formula_terms
 from pycal.formula.values import Matrix, to_factor
+from pycal.parallel.threads import serial_blas
 from pycal.protocol.fit import Fit, require_fit
 from pycal.protocol.problem import Solution
 from pycal.protocol.results import table
@@ -79,6 +80,7 @@ def _root(solution: Solution, kept: np.ndarray) -> np.ndarray:
 
 
 @public
+@serial_blas()
 def vcov_hc(fit: Fit, type: str = "HC3") -> pd.DataFrame:
     """sandwich's ``vcovHC``: a covariance that allows each row its own variance.
 
@@ -113,6 +115,7 @@ def vcov_hc(fit: Fit, type: str = "HC3") -> pd.DataFrame:
 
 
 @public
+@serial_blas()
 def vcov_cl(
     fit: Fit,
     cluster: Any = None,

@@ -92,7 +92,7 @@ def _search(
     path = [("", fit.deviance, _residual_df(fit), aic)]
     _say(trace, "Start", fit, aic)
     for _ in range(whole_number(steps, "steps", least=0)):
-        changes = list(_candidates(fit, lower, upper, direction, by_formula))
+        changes = list(_candidates(fit, lower, upper, direction, by_formula, None if trace or scale else k))
         # A term without degrees of freedom goes at once, and the last of them first.
         move = next((each.label for each in changes[::-1] if each.label[0] == "-" and not each.growth), None)
         if move is None and changes:
@@ -128,16 +128,32 @@ def _limits(fit: Fit, scope: Any) -> tuple[str, Terms | None]:
 
 
 def _candidates(
-    fit: Fit, lower: str, upper: Terms | None, direction: str, by_formula: bool
+    fit: Fit, lower: str, upper: Terms | None, direction: str, by_formula: bool, k: float | None
 ) -> Iterator[Change]:
+    """With ``k``, the deletions that cannot have the lowest AIC are passed over."""
     spec, fixed = fit.design.spec, term_numbers(fit, lower, "The lower scope")
     terms = [term for term in spec.droppable() if term not in fixed and direction != "forward"]
-    names = [written(spec.parsed, spec.terms[term - 1].positions) for term in terms]
-    fewer = (refitted(fit, "-", name) for name in names) if by_formula else deletions(fit, terms)
-    yield from (change._replace(label=f"- {name}") for name, change in zip(names, fewer, strict=True))
+    names = {term: written(spec.parsed, spec.terms[term - 1].positions) for term in terms}
+    fewer = (
+        {term: refitted(fit, "-", names[term]) for term in terms} if by_formula else _promising(fit, terms, k)
+    )
+    yield from (fewer[term]._replace(label=f"- {names[term]}") for term in terms if term in fewer)
     if (labels := addable(fit, upper) if upper else []) and direction != "backward":
         more = (refitted(fit, "+", label) for label in labels) if by_formula else additions(fit, labels)
         yield from (change._replace(label=f"+ {change.label}") for change in more)
+
+
+def _promising(fit: Fit, terms: list[int], k: float | None) -> dict[int, Change]:
+    if k is None:
+        return dict(zip(terms, deletions(fit, terms), strict=True))
+    masks = {term: np.equal(fit.design.assign, term) for term in terms}
+    bounds = {term: fit.solution.least_rise(mask) - k * mask.sum() for term, mask in masks.items()}
+    found, best = {}, 0.0
+    for term in sorted(terms, key=bounds.__getitem__):
+        if bounds[term] <= best:
+            (found[term],) = deletions(fit, [term])
+            best = min(best, found[term].rise + k * found[term].growth)
+    return found
 
 
 def _residual_df(fit: Fit) -> float:

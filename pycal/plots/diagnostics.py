@@ -63,4 +63,4 @@ def _draw(
         both = np.r_[grid, np.nan, grid], np.r_[reach, np.nan, -reach]
         ax.plot(*both, dashes, color=style.GREY, linewidth=1, label=f"Cook's distance {level:g}")
     if contours:
-        ax.legend(handles=ax.lines[-len(contours) :], loc="lower left", fontsize="x-small", frameon=False)
+        ax.legend(handles=ax.lines[-len(contours) :], loc="lower right", fontsize="x-small", frameon=False)

@@ -245,6 +245,10 @@ class Solution(_Arrays, ABC):
         """The fit without the columns that a mask marks."""
         return self.compared_with(self.nested.without(columns).solve() if columns.any() else self)
 
+    def least_rise(self, columns: np.ndarray) -> float:
+        """A quick lower bound on the ``rise`` of that submodel, with which a search can pass it over."""
+        return -math.inf
+
     def compared_with(self, smaller: "Solution") -> Submodel:
         """Another solution on the same rows, as a submodel of this one."""
         if smaller is not self and not smaller.converged:

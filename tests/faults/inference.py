@@ -16,6 +16,13 @@ FAULTS = [
         "for each in changes",
     ),
     (
+        "a bound on a deletion's cost that is too high",
+        "selection",
+        "pycal/models/linear/irls.py",
+        "return 0.98 * ",
+        "return 2.5 * ",
+    ),
+    (
         "Pearson residuals in a glm's dfbeta",
         "influence",
         "pycal/models/linear/base.py",
@@ -47,8 +54,8 @@ FAULTS = [
         "an indicator held at its mean",
         "emmeans",
         "pycal/inference/emmeans/means.py",
-        "len(distinct) <= 2",
-        "len(distinct) <= 1",
+        " or _is_indicator(column.to_numpy())",
+        "",
     ),
     (
         "a coarse rule for the studentized range",

@@ -62,12 +62,25 @@ def test_add1s_score_test_allows_for_an_offset(data):
     assert score == pytest.approx(pycal.anova(small, large, test="Rao")["Rao"].iloc[1], rel=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:F tests and model selection")
+@pytest.mark.filterwarnings("ignore:.*model selection on an essentially perfect fit")
 def test_drop1_of_an_exact_fit_has_rs_criteria(r):
     exact = pd.DataFrame({"y": [0.321, 1], "x": [0.64, 2]})
     assert_parity(
         pycal.drop1(pycal.lm("y ~ x", exact))["AIC"].to_numpy(), r("drop1(lm(y ~ x, d))$AIC", d=exact)
     )
+
+
+@pytest.mark.filterwarnings("ignore::pycal.errors.PycalWarning")
+@pytest.mark.parametrize(("family", "response"), [("binomial", "event"), ("poisson", "count")])
+def test_the_bound_by_which_step_passes_over_a_deletion_holds(family, response):
+    shares = []
+    for seed in range(40):
+        solution = pycal.glm(
+            f"{response} ~ x * z + g", generated(15 + 5 * seed, seed), family, weights="w"
+        ).solution
+        for columns in np.eye(6, dtype=bool)[1:] | (np.arange(6) == 3):
+            shares.append(solution.least_rise(columns) / solution.submodel(columns).rise)
+    assert 0.8 < max(shares) <= 1
 
 
 def test_step_is_quiet_and_keeps_its_path(fit, capsys):
@@ -151,6 +164,9 @@ def test_marginal_means_take_a_formula_and_a_named_control(data):
     means = pycal.emmeans(fit, "~ g | keep")
     assert means.table.equals(pycal.emmeans(fit, "g", by="keep").table)
     assert list(means.contrast("trt.vs.ctrl", ref="low").table["contrast"][:2]) == ["High - low", "mid - low"]
+    both = pycal.emmeans(fit, "pairwise ~ g | keep", adjust="holm")
+    assert both.emmeans.table.equals(means.table)
+    assert both.contrasts.table.equals(means.pairs(adjust="holm").table)
     with pytest.warns(PycalWarning, match="involvement in interactions"):
         pycal.emmeans(fit, "g")
 
@@ -194,7 +210,7 @@ def test_a_balanced_design_has_no_leverage_to_plot_against():
         (lambda fit, d: pycal.vif(pycal.lm("y ~ x + z + sum", d)), "aliased"),
         (lambda fit, d: pycal.linear_hypothesis(fit, "x * z = 1"), "as a linear equation"),
         (lambda fit, d: pycal.linear_hypothesis(fit, "x = 1", 2), "not both"),
-        (lambda fit, d: pycal.emmeans(fit, "pairwise ~ g"), r"call \.pairs\(\)"),
+        (lambda fit, d: pycal.emmeans(fit, "everything ~ g"), "method must be one of"),
         (lambda fit, d: pycal.emmeans(fit, "g", at={"g": "top"}), "no level 'top'"),
         (lambda fit, d: pycal.emmeans(fit, "x").pairs(), "two or more means"),
         (lambda fit, d: pycal.emmeans(pycal.lm("I(y^3) ~ g", d), "g", type="response").table, "no way back"),

@@ -226,6 +226,17 @@ class MarginalMeans(Printable):
         return repr(self.table)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class MeansWithContrasts(Printable):
+    """What ``emmeans`` gives for a formula with a left side."""
+
+    emmeans: MarginalMeans
+    contrasts: MarginalMeans
+
+    def __str__(self) -> str:
+        return f"$emmeans\n{self.emmeans}\n\n$contrasts\n{self.contrasts}\n"
+
+
 # A level with a sign in it stands in parentheses.
 _OUTER_MINUS = r" - (?![^(]*\))"
 

@@ -12,7 +12,8 @@ from pycal.errors import DataError
 from pycal.formula.design import Design
 from pycal.formula.parser import parse_formula
 from pycal.formula.syntax import names_in
-from pycal.inference.emmeans.estimates import MarginalMeans
+from pycal.inference.emmeans.adjustments import METHODS
+from pycal.inference.emmeans.estimates import MarginalMeans, MeansWithContrasts
 from pycal.inference.emmeans.printout import level_label
 from pycal.inference.emmeans.scales import scale_of
 from pycal.inference.grid import Predictors
@@ -37,13 +38,17 @@ def emmeans(
     mode: str = "latent",
     offset: float | None = None,
     vcov: Any = None,
-) -> MarginalMeans:
+    adjust: str | None = None,
+) -> Any:
     """emmeans' ``emmeans``: the fit's prediction at each level of ``specs``, averaged over other factors.
 
     ``specs`` is a column's name, several, or a formula such as ``"~ a | b"``, whose ``b`` is ``by``. A number
     stays at its mean, unless it has only two values or ``at`` gives some. ``type="response"`` takes the
     means back from the scale of the link. ``weights`` is "equal" or "proportional". For a categorical
     response, ``mode="prob"`` gives each level's probability, and the response can then be named in ``specs``.
+
+    A formula such as ``"pairwise ~ a"`` gives both ``.emmeans`` and their ``.contrasts``, which take
+    ``adjust``.
 
     >>> import pycal
     >>> fit = pycal.lm("breaks ~ wool + tension", pycal.datasets.load("warpbreaks"))
@@ -57,7 +62,7 @@ def emmeans(
     by_level = choice(mode, "mode", ("latent", "prob")) == "prob"
     if by_level and family:
         raise DataError("mode='prob' is for a response with three or more levels. Use type='response'.")
-    own, groups = _read_specs(specs, by)
+    method, own, groups = _read_specs(specs, by)
     kept = [*own, *groups]
     predictors.require(
         name for name in (*kept, *(at or ())) if not (by_level and name == response and name in kept)
@@ -89,7 +94,7 @@ def emmeans(
     )
     _note_interactions(fit, kept, axes)
     has_t = family is not None and family.kind in ("gaussian", "Gamma")
-    return MarginalMeans(
+    means = MarginalMeans(
         _solution=solution,
         _grid=_combinations({name: axes[name] for name in kept}),
         _by=tuple(groups),
@@ -102,46 +107,47 @@ def emmeans(
         _averaged=tuple(name for name, axis in axes.items() if name not in kept and len(axis) > 1),
         _type=choice(type, "type", ("link", "lp", "response")),
         _level=level,
+        _adjust=choice("none" if method else adjust or "none", "adjust", METHODS),
     )
+    return MeansWithContrasts(means, means.contrast(method, adjust=adjust)) if method else means
 
 
-def _read_specs(specs: Names, by: Names) -> tuple[list[str], list[str]]:
+def _read_specs(specs: Names, by: Names) -> tuple[str, list[str], list[str]]:
     def listed(names: Names) -> list[str]:
-        return [] if names in (None, "1") else [names] if isinstance(names, str) else list(names or ())
+        return (
+            [] if names is None or str(names) == "1" else [names] if isinstance(names, str) else list(names)
+        )
 
-    own, groups = listed(specs), listed(by)
+    method, own, groups = "", listed(specs), listed(by)
     if isinstance(specs, str) and "~" in specs:
         left, right = parse_formula(specs)
-        if left is not None:
-            raise DataError(f"Leave out {left.text!r}, and call .pairs() or .contrast() on the result.")
+        method = left.text if left else ""
         sides = right.operands if getattr(right, "operators", ()) == ("|",) else (right,)  # type: ignore[union-attr]
         own, groups = (
             list(names_in(sides[0])),
             groups or [name for side in sides[1:] for name in names_in(side)],
         )
     groups = list(dict.fromkeys(groups))
-    return [name for name in dict.fromkeys(own) if name not in groups], groups
+    return method, [name for name in dict.fromkeys(own) if name not in groups], groups
 
 
 def _reference_values(predictors: Predictors, at: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """Every level of a factor, both values of an indicator, and the mean of any other number."""
     axes, as_factors = {}, predictors.design.spec.levels
     for name, column in predictors.data.items():
-        distinct, is_number, term = (
-            predictors.distinct(name),
-            column.dtype.kind == "f",
-            predictors.grouping.get(name),
-        )
+        is_number, term = column.dtype.kind == "f", predictors.grouping.get(name)
         if name in at and is_number:
             axes[name] = np.array([number(value, f"at[{name!r}]") for value in np.ravel(at[name]).tolist()])
         elif name in at:
-            known = {level_label(value): value for value in distinct}
+            known = {level_label(value): value for value in predictors.distinct(name)}
             wanted = [level_label(value) for value in np.ravel(at[name]).tolist()]
             if unknown := [label for label in wanted if label not in known]:
                 raise DataError(f"{name!r} has no level {unknown[0]!r} (known: {listing(list(known))}).")
-            axes[name] = np.array([known[label] for label in wanted], dtype=distinct.dtype)
-        elif not is_number or len(distinct) <= 2 or term in as_factors:
-            axes[name] = distinct
+            axes[name] = np.array(
+                [known[label] for label in wanted], dtype=bool if column.dtype == bool else object
+            )
+        elif not is_number or term in as_factors or _is_indicator(column.to_numpy()):
+            axes[name] = predictors.distinct(name)
         else:
             axes[name] = np.array([column.mean()])
             if term:
@@ -151,6 +157,10 @@ def _reference_values(predictors: Predictors, at: Mapping[str, Any]) -> dict[str
         if not len(axes[name]):
             raise DataError(f"at gives no value for {name!r}.")
     return axes
+
+
+def _is_indicator(values: np.ndarray) -> bool:
+    return not ((values > np.nanmin(values)) & (values < np.nanmax(values))).any()
 
 
 def _shares(

@@ -20,6 +20,7 @@ from pycal.models.linear.responses import levels_of, new_response
 from pycal.models.linear.solution import DecomposedSolution
 from pycal.numerics.families import Family
 from pycal.numerics.tails import critical_value
+from pycal.parallel.threads import serial_blas
 from pycal.protocol.kind import Call
 from pycal.protocol.results import check_level
 
@@ -116,6 +117,7 @@ class LinearModel(Regression):
                 self.solution.residuals("deviance") * np.sqrt(hat) / (self._sigmas() * (1 - hat))
             )
 
+    @serial_blas()
     def _moves(self) -> np.ndarray:
         solution, hat = self.solution, self._leverage
         pulls = (
@@ -130,7 +132,7 @@ class LinearModel(Regression):
         """The residual scale without each row."""
         residuals, hat = self.solution.residuals("deviance"), self._leverage
         own = residuals**2 / np.where(hat < 1, 1 - hat, np.inf)
-        return np.sqrt((residuals @ residuals - own) / (self.df_residual - 1))
+        return np.sqrt((np.square(residuals).sum() - own) / (self.df_residual - 1))
 
     def _by_coefficient(self, values: np.ndarray) -> pd.DataFrame:
         return self._by_weighted_row(values, list(compress(self.parameter_names, ~np.isnan(self.estimates))))

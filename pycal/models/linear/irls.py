@@ -185,6 +185,27 @@ class GlmSolution(DecomposedSolution):
         with np.errstate(all="ignore"):
             return float(self.problem.prior_weights.dot(self.family.deviance_for(y)(y, mean)))
 
+    def least_rise(self, columns: np.ndarray) -> float:
+        """Under these two links a row's weight falls by at most the factor exp(-|change in eta|).
+
+        So the deviance rises by a known share of the Wald statistic.
+        """
+        if not self._steepness:
+            return -math.inf
+        estimates, root = self.estimates[columns], self.bread_root[columns]
+        reach = self._steepness * math.sqrt(max(estimates @ np.linalg.solve(root @ root.T, estimates), 0))
+        # The margins are for the fit's stopping error.
+        return 0.98 * 2 * (math.expm1(-reach) + reach) / self._steepness**2 - 0.01
+
+    @cached_property
+    def _steepness(self) -> float:
+        """The most that a row's eta can change per standard error; 0 where the bound does not hold."""
+        canonical = (self.family.kind, self.family.link.name) in (("binomial", "logit"), ("poisson", "log"))
+        if not canonical or not 0 < self.rank == len(self.estimates) or self.warnings:
+            return 0.0
+        settled = np.abs(self.eta - self.weighting_predictor).max() < 0.01
+        return math.sqrt(self.decomposition.leverage(self.problem.matrix).max()) if settled else 0.0
+
     def score_test(self, matrix: np.ndarray, centred: bool) -> float:
         """How much of the working residuals the columns explain."""
         weights, residuals = self.working_weights, self.residuals("working")

@@ -33,8 +33,10 @@ def selection(
         results |= tabled("add1", pycal.add1(fit, added, test=test, k=k, scale=scale), " Df ")
     if search:
         scope = {name: limit for name, limit in (("lower", lower), ("upper", upper)) if limit}
+        choose = partial(getattr(pycal, search), fit, scope or None, direction, k, scale=scale)
         with redirect_stdout(io.StringIO()) as trace:
-            chosen = getattr(pycal, search)(fit, scope or None, direction, k, scale=scale, trace=True)
+            choose(trace=True)
+        chosen = choose()  # A quiet search passes over the candidates that cannot win.
         lines = [line.rstrip() for line in trace.getvalue().splitlines()]
         results |= {
             "chosen_formula": chosen.formula,
