@@ -32,6 +32,9 @@ def capture(code: Code, scripts: Sequence[Path], out: Path) -> Captures:
     _keep(
         captures, (call for each in heard for call in each.direct), (c for each in heard for c in each.nested)
     )
+    measured = iter(code.with_converged(list(captures.calls), captures.signatures))
+    for function in captures.functions.values():
+        function.calls = [next(measured) for _ in function.calls]
     return captures
 
 
@@ -78,6 +81,7 @@ def _signature(entry: dict[str, Node]) -> Signature:
         to_python(entry["generic"]),
         to_python(entry["class"]),
         list(to_python(parts["constants"])),
+        to_python(parts["solves"]),
     )
 
 

@@ -44,6 +44,9 @@ class Call:
     seeds: bool = False
     object: str = ""
     origin: str = ""
+    # A vector's own attributes, and the value with R's solvers run to convergence, where that is another.
+    attributes: Node = NULL
+    converged: Node = NULL
 
     @cached_property
     def question(self) -> str:
@@ -66,6 +69,7 @@ class Signature:
     generic: str | None = None
     of_class: str | None = None
     constants: list[float] = field(default_factory=list)
+    solves: bool = False
 
 
 @dataclass
@@ -214,6 +218,7 @@ def _call(function: str, line: Mapping[str, Any]) -> Call:
         line.get("seeds", False),
         line.get("object", ""),
         line["from"],
+        *(from_json(line[name]) if name in line else NULL for name in ("attributes", "converged")),
     )
 
 
@@ -226,6 +231,8 @@ def _line(call: Call) -> str:
         "error": call.error,
         "warnings": list(call.warnings) or None,
         "value": to_json(call.value) if call.error is None else None,
+        "attributes": to_json(call.attributes) if call.attributes is not NULL else None,
+        "converged": to_json(call.converged) if call.converged is not NULL else None,
         "arguments": _arguments_as_json(call),
         "object": call.object or None,
         "seeds": call.seeds or None,

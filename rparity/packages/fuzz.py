@@ -105,9 +105,9 @@ def _ask(code: Code, wanted: Sequence[tuple[_Campaign, list[Call]]], *, shrinkin
         name = campaign.base.function.name
         if any(reason in _HAS_EFFECTS for answer in answers for _, reason in answer.skipped):
             campaign.starts.clear()
+        answered = [call for answer in answers for call in answer.direct if call.function == name]
         campaign.take(
-            [c for answer in answers for c in answer.direct if c.function == name][: len(calls)],
-            shrinking=shrinking,
+            code.with_converged(answered, campaign.base.port.captures.signatures), shrinking=shrinking
         )
     return len(pieces)
 

@@ -4,17 +4,17 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from rparity.errors import MissingPackage, RparityError
-from rparity.objects import r_unfolder
-from rparity.packages.captures import Call, checksum_of
+from rparity.objects import r_tightener, r_unfolder
+from rparity.packages.captures import Call, Signature, checksum_of
 from rparity.sandbox.run import SCRATCH, Job, Run, in_copy
 from rparity.scripts.project import set_up
 from rparity.scripts.r_script import Rscript
@@ -27,6 +27,7 @@ MOST_BYTES = 10**6
 _NO_PACKAGE = re.compile(r"(?:there is no package called|dependenc(?:y|ies))\s+\W([\w.]+)\W")
 # R is given this much longer than its own time limit, which does not reach into compiled code.
 _GRACE_SECONDS = 20
+_SECONDS_TO_CONVERGE = 30.0
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Heard:
 def _program() -> str:
     """The recorder, in an environment that nothing in the code under study can mask."""
     parts = [files("rparity.runtime").joinpath(f"{name}.R").read_text("utf-8") for name in ("hooks", "plain")]
-    parts.append(f"unfold <- {r_unfolder()}")
+    parts += [f"unfold <- {r_unfolder()}", f"tighten_solvers <- {r_tightener()}"]
     names = ("functions", "crossing", "recorder", "main")
     parts += [files(__package__).joinpath("r", f"{name}.R").read_text("utf-8") for name in names]
     return "invisible(local(envir = new.env(parent = baseenv()), {\n" + "\n".join(parts) + "}))\n"
@@ -140,20 +141,38 @@ class Code:
             self._fail(f"Loading the R code {problem or 'ended R.'}", output)
         return answers[0]
 
-    def run(self, pieces: Sequence[Piece], seconds: float | None = None) -> list[Heard]:
+    def run(
+        self, pieces: Sequence[Piece], seconds: float | None = None, *, tightened: bool = False
+    ) -> list[Heard]:
         """What each piece did within ``seconds``. They share one R, unless one of them ends it."""
         heard: list[Heard] = []
         while rest := pieces[len(heard) :]:
-            answers, problem, output = self._ask(rest, seconds or self.timeout)
-            if not answers and (_NO_PACKAGE.search(output) or [""])[0].endswith(("rlang'", "rlang’")):  # noqa: RUF001
-                self._fail("Capturing", output)
+            answers, problem, output = self._ask(rest, seconds or self.timeout, tightened)
             heard += [_heard(answers[number], rest[number]) for number in range(len(answers))]
             # A script that calls quit() has been heard. Whatever else ends R has not.
             if len(answers) < len(rest) and not (answers and answers[len(answers) - 1]["quit"].values[0]):
                 heard.append(Heard(problem=f"it {problem or 'ended R.'}\n{output}".strip()))
         return heard
 
-    def _ask(self, pieces: Sequence[Piece], seconds: float) -> tuple[dict[int, dict[str, Node]], str, str]:
+    def with_converged(self, calls: Sequence[Call], signatures: Mapping[str, Signature]) -> list[Call]:
+        """The calls, with the value that R gives when its solvers run on, which measures their stopping
+        error.
+        """
+        solving = [call for call in calls if call.error is None and signatures[call.method].solves]
+        heard = self.run(
+            [Piece("call", "", call=call) for call in solving], _SECONDS_TO_CONVERGE, tightened=True
+        )
+        further = {
+            call: again.value
+            for call, answer in zip(solving, heard, strict=True)
+            for again in answer.direct[:1]
+            if again.error is None and checksum_of(again.value) != checksum_of(call.value)
+        }
+        return [replace(call, converged=further[call]) if call in further else call for call in calls]
+
+    def _ask(
+        self, pieces: Sequence[Piece], seconds: float, tightened: bool = False
+    ) -> tuple[dict[int, dict[str, Node]], str, str]:
         package, out = self._package, Path(tempfile.mkdtemp(dir=self.scratch))
         folder, copied, beside = self._place(pieces)
         request = {
@@ -161,6 +180,7 @@ class Code:
             "library": self.scratch / "library",
             "out": out,
             "seconds": float(seconds),
+            "tightened": tightened,
             "most_calls": MOST_CALLS,
             "most_nested": MOST_NESTED,
             "most_bytes": MOST_BYTES,
@@ -176,6 +196,8 @@ class Code:
             min(seconds * max(len(pieces), 1), self.timeout * 4) + _GRACE_SECONDS,
             beside,
         )
+        if pieces and not (out / "ready").exists():
+            self._fail(f"Preparing to record {problem or 'ended R.'}", output)
         found = (path for path in out.iterdir() if path.name.isdigit())
         return {int(path.name): wire.load(path.read_bytes()).entries() for path in found}, problem, output
 
@@ -259,6 +281,7 @@ def _heard(answer: dict[str, Node], piece: Piece) -> Heard:
                 bool(record["seeds"].values[0]),
                 checksum_of(record["object"]) if record["object"] is not NULL else "",
                 piece.label,
+                record["attributes"] if len(record["attributes"].values) else NULL,
             )
             for name in record["names"].values
         )

@@ -1,24 +1,24 @@
 """Whether the port's answer to a call is R's."""
 
+import contextlib
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from rparity.compare.records import fields_of
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.compare.walk import compare
 from rparity.objects import Opaque, Part, Rules, from_r, match, unfold
 from rparity.packages.captures import Call
+from rparity.packages.port import pair
+from rparity.packages.quick import plain_gap
 from rparity.scripts.settings import Settings
 from rparity.values.carriers import RCode
-from rparity.values.node import NA_INTEGER, Node
-
-# Closer than this needs no further thought, and tells no two whole numbers below 1e10 apart wrongly.
-_PLAINLY_EQUAL = 1e-11
+from rparity.values.node import NULL
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,12 @@ class FunctionRules(Rules):
 
 def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
     """For a call that both sides answered."""
-    if rules.usual and (plain := _plainly_equal(result, call.value)):
+    if rules.usual and (plain := plain_gap(result, call.value)):
         gap, size = plain
         return Outcome(call, "agree", digits=min(ALL_DIGITS, -math.log10(gap or 1e-16)), size=size)
-    port, r = unfold(result), from_r(call.value)
-    parts = match(call.function, port, r, rules)
+    port, r = _like_for_like(result, call)
+    converged = from_r(call.converged) if call.converged is not NULL and call.attributes is NULL else None
+    parts = match(call.function, port, r, rules, converged)
     problems = [problem for part in parts for problem in _problems(part)]
     unread = [
         part for part in parts if isinstance(part.port, Opaque) and not isinstance(part.r, Opaque | RCode)
@@ -88,6 +89,29 @@ def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
             call, "unchecked", f"The port returned an object of class {unread[0].port.kind}. {advice}"
         )
     return Outcome(call, "agree", "", digits, size)
+
+
+def _like_for_like(result: Any, call: Call) -> tuple[Any, Any]:
+    """A class of the port's may have properties where R has fields, and fields where R has attributes."""
+    port, r = unfold(result), from_r(call.value)
+    if not isinstance(port, dict | Opaque):
+        return port, r
+    kind = type(result)
+    computed = [
+        name for name in dir(kind) if isinstance(getattr(kind, name, None), property | cached_property)
+    ]
+    theirs = r if isinstance(r, dict) else dict(from_r(call.attributes) or {})
+    fields = port if isinstance(port, dict) else {}
+    for name in pair(map(str, theirs), [*map(str, fields), *computed]).values():
+        with contextlib.suppress(Exception):
+            fields = fields if name in fields else fields | {name: unfold(getattr(result, name))}
+    if call.value.type != "list" and (shared := pair(theirs, map(str, fields))):
+        rest = [name for name in fields if name not in shared.values()]
+        r = {
+            rest[0] if len(rest) == 1 else "value": r,
+            **{ours: theirs[name] for name, ours in shared.items()},
+        }
+    return fields or port, r
 
 
 def _problems(part: Part) -> Iterator[str]:
@@ -120,57 +144,3 @@ def _texts(value: Any) -> list[str] | None:
     elements = np.ravel(np.asarray(value, dtype=object))
     present = elements[~pd.isna(elements)].tolist()
     return sorted(present) if all(isinstance(text, str) for text in present) else None
-
-
-def _plainly_equal(value: Any, node: Node) -> tuple[float, int] | None:
-    """The largest relative gap and the number of elements, where agreement is beyond question.
-
-    Most calls end here, at a hundredth of the cost of the full comparison, which judges all the others.
-    """
-    if node.type == "list":
-        return _plain_list(value, node)
-    if "names" in node.attributes and len(node.attributes) == 1 and not isinstance(value, pd.Series | dict):
-        node = Node(node.type, node.values)
-    if node.attributes or node.type in ("NULL", "complex", "raw") or not len(node.values):
-        return None
-    if type(value) is pd.Series and isinstance(value.index, pd.RangeIndex):
-        value = value.to_numpy()
-    if not (type(value) in (np.ndarray, list, str, bool, int, float) or isinstance(value, np.generic)):
-        return None
-    if node.type == "character":
-        texts = (
-            value.tolist() if isinstance(value, np.ndarray) else [value] if isinstance(value, str) else value
-        )
-        plain = isinstance(texts, list) and all(type(text) is str for text in texts)
-        return (0.0, len(texts)) if plain and texts == node.values else None
-    if isinstance(value, list) and not all(isinstance(element, int | float) for element in value):
-        return None
-    ours, theirs = np.atleast_1d(value), node.values
-    if ours.shape != theirs.shape or ours.dtype.kind not in ("b" if node.type == "logical" else "iuf"):
-        return None
-    if node.type != "double" and (theirs == NA_INTEGER).any():
-        return None
-    unequal = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
-    if not unequal.any():
-        return 0.0, len(theirs)
-    sizes = np.abs(theirs[unequal], dtype=float)
-    gap = float((np.abs(ours[unequal].astype(float) - theirs[unequal]) / sizes).max())
-    return (gap, len(theirs)) if gap <= _PLAINLY_EQUAL and sizes.max() < 1e10 else None
-
-
-def _plain_list(value: Any, node: Node) -> tuple[float, int] | None:
-    names = node.attributes["names"].values if "names" in node.attributes else None
-    fields: Mapping[Any, Any] | None
-    if "data.frame" in node.classes:
-        numbered = list(node.attributes["row.names"].values[:1]) == [NA_INTEGER]
-        fields = dict(value.items()) if numbered and type(value) is pd.DataFrame else None
-    else:
-        fields = None if isinstance(value, pd.DataFrame) else fields_of(value)
-    if not names or not fields or "dim" in node.attributes:
-        return None
-    gap, size = 0.0, 0
-    for name, element in zip(names, node.values, strict=True):
-        if not (plain := _plainly_equal(fields.get(name, fields.get(str(name).replace(".", "_"))), element)):
-            return None
-        gap, size = max(gap, plain[0]), size + plain[1]
-    return gap, size

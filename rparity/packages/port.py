@@ -229,7 +229,8 @@ class Port:
         if name := (shared or own) if function == generic else own:
             return Partner(name, getattr(self.module, name), theirs, renamed)
         if generic and (kind := self.class_for([theirs.of_class or ""])):
-            attribute = pair([generic], dir(kind)).get(generic) or f"__{_SPECIAL.get(generic)}__"
+            public = (name for name in dir(kind) if name[:1] != "_")
+            attribute = pair([generic], public).get(generic) or f"__{_SPECIAL.get(generic)}__"
             found = getattr(kind, attribute, None)
             found = found.fget if isinstance(found, property) else found
             if inspect.isfunction(found):

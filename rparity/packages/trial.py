@@ -98,6 +98,11 @@ class Trial:
         return partner.annotation(partner.has(Parameter.VAR_POSITIONAL) or "" if place == "*" else place)
 
     @cached_property
+    def answering(self) -> set[str]:
+        """The methods that gave a value at least once."""
+        return {call.method for call in self.calls if call.error is None}
+
+    @cached_property
     def rules(self) -> FunctionRules:
         methods = {call.method for call in self.calls}
         sorts = any(self.port.captures.signatures[method].sorts for method in methods)
@@ -117,7 +122,10 @@ class Trial:
 
     def _outcome(self, call: Call, limit: Callable[[float], object]) -> Outcome:
         if (partner := self.partner(call)) is None:
-            return Outcome(call, "unchecked", f"The port has nothing for the method {call.method}.")
+            # A method that only refuses, as many a default does, needs no counterpart: Python has none to
+            # call.
+            verdict: Any = "agree" if call.method not in self.answering else "unchecked"
+            return Outcome(call, verdict, f"The port has nothing for the method {call.method}.")
         result = raised = None
         try:
             limit(self.timeout)

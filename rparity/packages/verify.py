@@ -64,7 +64,7 @@ class Verification:
             return "not ported"
         if self._with("differ"):
             return "differ"
-        if methods and not all(partners):
+        if not all(self.port.partner(name, method) for method in self.trial.answering):
             return "not ported"
         return "agree" if self._compared and not self._with("unchecked") else "never called"
 

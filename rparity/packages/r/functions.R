@@ -6,6 +6,12 @@ displays <- c(
   "str", "autoplot", "knit_print"
 )
 
+sorting <- c("sort", "order", "arrange", "rev", "setorder", "setkey", "sort_by", "sort.int")
+solvers <- c(
+  "uniroot", "optimize", "optimise", "optim", "nlm", "nlminb", "nls", "integrate", "glm", "glm.fit", "fisher.test",
+  "power.t.test", "power.prop.test", "arima", "rlm", "glm.nb", "polr", "coxph", "survreg", "lmer", "glmer"
+)
+
 uses <- function(f, names) any(names %in% all.names(body(f)))
 is_closure <- function(f) typeof(f) == "closure"
 
@@ -113,12 +119,12 @@ signature_of <- function(name, home, documented) {
   if (is_closure(f) && uses(f, c("match.arg", "arg_match"))) {
     defaults <- lapply(defaults, function(value) if (is.character(value)) value[1L] else value)
   }
-  sorting <- c("sort", "order", "arrange", "rev", "setorder", "setkey", "sort_by", "sort.int")
+  reach <- reach_of(name, home)
   numbers <- unlist(lapply(calls, function(call) Filter(is.numeric, as.list(call))))
   list(
     constants = as.list(utils::head(unique(as.double(numbers[is.finite(numbers)])), 30L)),
     parameters = as.list(names(formals)), defaults = defaults, choices = Filter(length, choices),
-    sorts = any(sorting %in% reach_of(name, home))
+    sorts = any(sorting %in% reach), solves = any(solvers %in% reach)
   )
 }
 

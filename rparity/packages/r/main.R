@@ -79,6 +79,7 @@ if (!length(request$pieces)) {
   quit()
 }
 loadNamespace("rlang")
+if (request$tightened) tighten_solvers()
 instrument(home)
 listen(home)
 for (name in c("source", "sys.source")) {
@@ -93,6 +94,7 @@ if (isNamespace(home)) {
 }
 # A script may end with quit().
 reg.finalizer(globalenv(), function(env) finish_piece(quit = TRUE), onexit = TRUE)
+aside(file.create(file.path(request$out, "ready")))
 
 for (piece in request$pieces) {
   current <- piece$number

@@ -142,6 +142,11 @@ state_at_start <- function(call) {
   if (is.numeric(call$seed) && identical(generator(), call$state)) as.integer(call$seed) else call$state
 }
 
+own_attributes <- function(value) {
+  found <- attributes(value)
+  found[setdiff(names(found), c("names", "dim", "dimnames", "class", "levels", "tzone", "units"))]
+}
+
 keep <- function(call, value, drew) {
   stopped <- identical(value, nothing)
   if (!is.null(call$effect)) refuse(call$effect)
@@ -163,6 +168,7 @@ keep <- function(call, value, drew) {
     names = call$names, method = call$target$name, arguments = as_crossing(arguments),
     value = if (!stopped) unfold(value), error = message,
     object = if (!stopped && is.object(value) && !is.data.frame(value) && is.null(kind_that_stays(value))) plain(value),
+    attributes = if (!stopped && is.atomic(value) && !is.null(attributes(value))) unfold(own_attributes(value)),
     warnings = as.list(unique(vapply(call$warnings, function(w) paste(conditionMessage(w), collapse = "\n"), ""))),
     state = if (drew) state_at_start(call), seeds = isTRUE(call$seeds)
   )

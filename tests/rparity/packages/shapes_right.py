@@ -68,5 +68,18 @@ def check_positive(x):
         raise ValueError("not positive")
 
 
+def cube_root(x):
+    return np.cbrt(x)
+
+
+class Money:
+    def __init__(self, amount):
+        self.amount = round(amount, 2)
+
+    @property
+    def currency(self):
+        return "EUR"
+
+
 def unused(x):
     return x

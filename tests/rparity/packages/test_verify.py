@@ -57,7 +57,7 @@ def verify(*edits, settings="", options=()):
 def test_right_port_is_incomplete_until_the_rest_is_waived():
     result, report, unexpected = verify()
     assert (result.exit_code, report["verdict"], unexpected) == (2, "incomplete", {})
-    assert len(report["functions"]) == 18
+    assert len(report["functions"]) == 20
     assert verify(settings=WAIVERS)[0].exit_code == 0
 
 
@@ -79,6 +79,8 @@ def test_right_port_is_incomplete_until_the_rest_is_waived():
         ("total", "*values, lambda_=1):\n    return lambda_ *", "*values):\n    return", None),
         ("days_between", "(end - start).days", "str((end - start).days)", None),
         ("days_between", "(end - start).days", "None", None),
+        ("cube_root", "np.cbrt(x)", "x**0.333", None),
+        ("money", '"EUR"', '"USD"', None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "score >= 50", None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "[]", None),
     ],
@@ -101,6 +103,7 @@ def test_fault_is_found_and_only_a_tested_cause_is_stated(function, old, new, ca
         ("times=5, *, rng: pycal.Rng):", "times=5):", "@dataclass", "rng = pycal.Rng()\n@dataclass"),
         ("def area(shape, scale=1):", "def area(shape, /, scale=1, **options):"),
         ("    def summary(self):\n", "def summary_circle(self):\n"),
+        ("def area(shape", "def area_circle(shape", "area(self)", "area_circle(self)"),
         ("return [max(", "yield from [max("),
         ('as_index=False).y.mean().sort_values("y", ', ").y.mean().sort_values("),
     ],
@@ -183,7 +186,7 @@ def test_one_line_collects_the_calls(pytester):
     )
     pytester.makepyprojecttoml(WAIVERS.replace("ignore.unused", "ignore.other"))
     result = pytester.runpytest_subprocess("-rf")
-    result.assert_outcomes(passed=23, failed=2, skipped=3)
+    result.assert_outcomes(passed=25, failed=2, skipped=3)
     result.stdout.fnmatch_lines(
         ["*With trim=0.2, the call agrees.", "FAILED*trimmed.mean-1*", "FAILED*unused*"]
     )

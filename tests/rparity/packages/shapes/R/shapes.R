@@ -45,3 +45,6 @@ ticket <- local({
   function() last <<- last + 1
 })
 unused <- function(x) x
+
+cube_root <- function(x) stats::uniroot(function(r) r^3 - x, c(0, 10))$root
+money <- function(amount) structure(round(amount, 2), currency = "EUR", class = "money")

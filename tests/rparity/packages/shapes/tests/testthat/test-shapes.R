@@ -22,6 +22,8 @@ test_that("every style is called", {
   grade(c(49.5, 70))
   check_positive(1)
   expect_error(check_positive(-1))
+  cube_root(20)
+  money(1.239)
   apply_twice(sqrt, 16)
   keep_rows(data.frame(x = 1:3), x > 1)
   expect_equal(c(ticket(), ticket()), 1:2)
