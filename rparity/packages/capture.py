@@ -82,6 +82,7 @@ def _signature(entry: dict[str, Node]) -> Signature:
         to_python(entry["class"]),
         list(to_python(parts["constants"])),
         to_python(parts["solves"]),
+        to_python(entry["exported"]),
     )
 
 

@@ -47,6 +47,8 @@ class Call:
     # A vector's own attributes, and the value with R's solvers run to convergence, where that is another.
     attributes: Node = NULL
     converged: Node = NULL
+    # Whether the value is what the call printed, since it returned nothing new.
+    prints: bool = False
 
     @cached_property
     def question(self) -> str:
@@ -70,6 +72,7 @@ class Signature:
     of_class: str | None = None
     constants: list[float] = field(default_factory=list)
     solves: bool = False
+    exported: bool = False
 
 
 @dataclass
@@ -218,7 +221,9 @@ def _call(function: str, line: Mapping[str, Any]) -> Call:
         line.get("seeds", False),
         line.get("object", ""),
         line["from"],
-        *(from_json(line[name]) if name in line else NULL for name in ("attributes", "converged")),
+        from_json(line["attributes"]) if "attributes" in line else NULL,
+        from_json(line["converged"]) if "converged" in line else NULL,
+        line.get("prints", False),
     )
 
 
@@ -230,6 +235,7 @@ def _line(call: Call) -> str:
         "method": call.method if call.method != call.function else None,
         "error": call.error,
         "warnings": list(call.warnings) or None,
+        "prints": call.prints or None,
         "value": to_json(call.value) if call.error is None else None,
         "attributes": to_json(call.attributes) if call.attributes is not NULL else None,
         "converged": to_json(call.converged) if call.converged is not NULL else None,

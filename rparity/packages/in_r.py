@@ -282,6 +282,7 @@ def _heard(answer: dict[str, Node], piece: Piece) -> Heard:
                 checksum_of(record["object"]) if record["object"] is not NULL else "",
                 piece.label,
                 record["attributes"] if len(record["attributes"].values) else NULL,
+                prints=bool(record["prints"].values[0]),
             )
             for name in record["names"].values
         )

@@ -2,9 +2,11 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -69,6 +71,8 @@ class FunctionRules(Rules):
 
 def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
     """For a call that both sides answered."""
+    if call.prints:
+        return _printouts(call, result)
     if rules.usual and (plain := plain_gap(result, call.value)):
         gap, size = plain
         return Outcome(call, "agree", digits=min(ALL_DIGITS, -math.log10(gap or 1e-16)), size=size)
@@ -89,6 +93,16 @@ def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
             call, "unchecked", f"The port returned an object of class {unread[0].port.kind}. {advice}"
         )
     return Outcome(call, "agree", "", digits, size)
+
+
+def _printouts(call: Call, printed: str) -> Outcome:
+    """Word for word. The spaces, and R's numbering of a vector's lines, are layout."""
+    theirs = re.sub(r"^ *\[\d+\] ", "", call.value.values[0], flags=re.MULTILINE).split()
+    for position, (ours, word) in enumerate(zip_longest(words := printed.split(), theirs)):
+        if ours != word:
+            shown = (" ".join(side[max(0, position - 4) : position + 5]) for side in (theirs, words))
+            return Outcome(call, "differ", "R printed {!r}, and the port {!r}".format(*shown))
+    return Outcome(call, "agree", size=len(theirs))
 
 
 def _like_for_like(result: Any, call: Call) -> tuple[Any, Any]:

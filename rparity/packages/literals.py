@@ -57,7 +57,7 @@ def _r_value(node: Node) -> str:
 
 
 def _are_days(values: np.ndarray) -> bool:
-    return bool(np.all((np.abs(values) < 3e5) & (values == np.rint(values))))
+    return bool(np.all(np.isfinite(values)) and np.all((np.abs(values) < 3e5) & (values == np.rint(values))))
 
 
 def _r_vector(node: Node, names: Sequence[str]) -> str:
@@ -137,7 +137,9 @@ def _array(value: Any) -> str:
         levels = python_value(value.categories.tolist()) + ", ordered=True" * bool(value.ordered)
         return f"pd.Categorical({python_value(value.tolist())}, {levels})"
     if isinstance(value, pd.DatetimeIndex | pd.TimedeltaIndex):
-        return f"pd.{type(value).__name__}({python_value(value.tolist())})"
+        days = isinstance(value, pd.DatetimeIndex) and value.tz is None and value.is_normalized
+        elements = value.strftime("%Y-%m-%d") if days else value
+        return f"pd.{type(value).__name__}({python_value(elements.tolist())})"
     if isinstance(value, pd.Series | pd.DataFrame):
         index = (
             "" if isinstance(value.index, pd.RangeIndex) else f", index={python_value(value.index.tolist())}"

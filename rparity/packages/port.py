@@ -21,7 +21,7 @@ from rparity.scripts.settings import Settings, find_settings
 
 _GENERATORS = ("rng", "generator", "random_state", "gen", "seed")
 _SPECIAL = {
-    "format": "str", "as.character": "str", "toString": "str", "length": "len", "as.double": "float",
+    "print": "str", "format": "str", "as.character": "str", "toString": "str", "length": "len", "as.double": "float",
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "^": "pow",
     "==": "eq", "<": "lt", ">": "gt", "<=": "le", ">=": "ge",
 }  # fmt: skip
@@ -53,6 +53,12 @@ def as_python(name: str) -> str:
     snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|\.", "_", name)
     snake = snake.lower() if "_" in snake else snake
     return snake + "_" * keyword.iskeyword(snake)
+
+
+def _is_written(method: Any) -> bool:
+    """As opposed to inherited from ``object``, or made by ``dataclass``."""
+    code = getattr(inspect.unwrap(method), "__code__", None)
+    return code is not None and code.co_filename.endswith(".py") and code.co_name == "__repr__"
 
 
 def _folded(name: str) -> str:
@@ -232,6 +238,8 @@ class Port:
             public = (name for name in dir(kind) if name[:1] != "_")
             attribute = pair([generic], public).get(generic) or f"__{_SPECIAL.get(generic)}__"
             found = getattr(kind, attribute, None)
+            if attribute == "__str__" and not inspect.isfunction(found) and _is_written(kind.__repr__):
+                attribute, found = "__repr__", kind.__repr__
             found = found.fget if isinstance(found, property) else found
             if inspect.isfunction(found):
                 return Partner(f"{kind.__name__}.{attribute}", found, theirs, renamed, attribute)

@@ -186,6 +186,10 @@ class Trial:
         if call.state is not None:
             for generator in self._shared_generators:
                 seed_generator(generator, call.state)
+        if call.prints:
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                result = partner.function(*positional, **keywords)
+            return printed.getvalue() or (result if isinstance(result, str) else "")
         result = partner.function(*positional, **keywords)
         return list(result) if isinstance(result, Iterator) else result
 

@@ -92,6 +92,9 @@ class Verification:
         partner = next(filter(None, map(self._first.partner, self.function.calls)), None)
         place = place_of(partner.function) if partner else None
         if self.status in ("not ported", "never called"):
+            signature = self.port.captures.signatures[name]
+            if signature.generic == "print" and not signature.exported:
+                return Finding(name, "waived", reason=f"{self.status}; a print method only shows a result")
             return Finding(
                 name, "unchecked", detail=f"{self.status}: {self._why_unchecked()}", port_place=place
             )

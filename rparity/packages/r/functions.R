@@ -1,8 +1,8 @@
 # Loading the code under study, and listing its functions.
 
-# Methods of these generics show a result and compute none.
+# Methods of these generics draw a result, or show it to a programmer.
 displays <- c(
-  "print", "plot", "lines", "points", "image", "text", "pairs", "barplot", "boxplot", "contour", "persp", "biplot",
+  "plot", "lines", "points", "image", "text", "pairs", "barplot", "boxplot", "contour", "persp", "biplot",
   "str", "autoplot", "knit_print"
 )
 
@@ -148,7 +148,7 @@ describe <- function(home) {
       list(
         name = name, generic = generic, class = if (!is.na(row)) methods[row, 2L],
         listed = name %in% exported || !generic %in% c(exported, displays),
-        s4 = isS4(home[[name]]), signature = signature_of(name, home, documented[[name]])
+        exported = name %in% exported, s4 = isS4(home[[name]]), signature = signature_of(name, home, documented[[name]])
       )
     })
   )

@@ -64,12 +64,13 @@ current <- NULL
 finish_piece <- function(problem = NULL, quit = FALSE) {
   if (is.null(current) || Sys.getpid() != process) return()
   open_calls <<- list()
-  waiting <- doubtful
-  for (call in waiting) repeat_call(call, home)
+  setTimeLimit(elapsed = request$seconds)
+  repeat_calls(home)
+  setTimeLimit()
   skipped <- grep("\nskipped\n", names(counts), value = TRUE, fixed = TRUE)
   save_answer(current, list(records = records, skipped = mget(skipped, counts), problem = problem, quit = quit))
   rm(list = skipped, envir = counts)
-  records <<- doubtful <<- list()
+  records <<- list()
   current <<- NULL
 }
 
@@ -106,6 +107,5 @@ for (piece in request$pieces) {
     withCallingHandlers(run_piece(piece, home), error = function(e) failure <<- e),
     abort = function() paste("it stopped:", conditionMessage(failure))
   )
-  setTimeLimit()
   finish_piece(problem)
 }

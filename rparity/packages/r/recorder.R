@@ -15,7 +15,7 @@ nothing <- new.env()
 generator <- function() get0(".Random.seed", globalenv(), inherits = FALSE)
 restore_generator <- function(state) if (!is.null(state)) assign(".Random.seed", state, globalenv())
 count_of <- function(...) get0(paste(..., sep = "\n"), counts, ifnotfound = 0L)
-count <- function(...) assign(paste(..., sep = "\n"), count_of(...) + 1L, counts)
+count <- function(..., by = 1L) assign(paste(..., sep = "\n"), count_of(...) + by, counts)
 
 # Runs the recorder's own code, which nothing may hear, and which leaves the generator as it was.
 aside <- function(code) {
@@ -48,8 +48,8 @@ listen <- function(home) {
   for (name in c("Sys.time", "Sys.Date", "date")) {
     on_entry(name, function(caller) if (is_own(caller)) mark("effect", "it reads the clock"), parent.frame())
   }
-  for (name in c("cat", "print", "writeLines")) on_entry(name, function() mark("shows"))
-  for (hook in c("before.plot.new", "before.grid.newpage")) setHook(hook, function() mark("shows"))
+  for (name in c("cat", "print", "writeLines")) on_entry(name, function() mark("prints"))
+  for (hook in c("before.plot.new", "before.grid.newpage")) setHook(hook, function() mark("draws"))
   on_entry("set.seed", function(seed) {
     if (!busy) last_seed <<- seed
     mark("seeds")
@@ -159,10 +159,11 @@ keep <- function(call, value, drew) {
   exhausted <- "reached .* time limit|cannot allocate|stack usage|nested too deeply|infinite recursion"
   if (stopped && grepl(exhausted, message)) refuse("R ran out of time or memory")
   if (inherits(call$error, "packageNotFoundError") && stopped) refuse("it needs a package that is not installed")
-  returns_input <- !stopped && length(arguments) && identical(value, arguments[[1L]])
-  if (any(call$target$generic %in% displays) || (isTRUE(call$shows) && (is.null(value) || returns_input))) {
-    refuse("its result is what it prints or draws")
-  }
+  passes_on <- call$target$quiet && length(arguments) && identical(value, arguments[[1L]])
+  no_value <- !stopped && (is.null(value) || passes_on)
+  if (any(call$target$generic %in% displays) || (no_value && isTRUE(call$draws))) refuse("its result is a drawing")
+  prints <- isTRUE(call$prints) && (no_value || (!stopped && identical(call$target$generic, "print")))
+  if (prints) value <- NULL
   if (utils::object.size(arguments) > request$most_bytes) refuse("its values are too large")
   record <- list(
     names = call$names, method = call$target$name, arguments = as_crossing(arguments),
@@ -170,24 +171,45 @@ keep <- function(call, value, drew) {
     object = if (!stopped && is.object(value) && !is.data.frame(value) && is.null(kind_that_stays(value))) plain(value),
     attributes = if (!stopped && is.atomic(value) && !is.null(attributes(value))) unfold(own_attributes(value)),
     warnings = as.list(unique(vapply(call$warnings, function(w) paste(conditionMessage(w), collapse = "\n"), ""))),
-    state = if (drew) state_at_start(call), seeds = isTRUE(call$seeds)
+    state = if (drew) state_at_start(call), seeds = isTRUE(call$seeds), prints = prints
   )
   if (is.list(record$value) && ".opaque" %in% names(record$value) || inherits(record$value, "rparity_code")) {
     refuse("its result is a function, code or another object without data")
   }
   if (utils::object.size(record$value) > request$most_bytes) refuse("its values are too large")
   if (utils::object.size(record$object) > request$most_bytes) record["object"] <- list(NULL)
-  # The draws may have been those of a lazy argument, as in f(rnorm(9)).
-  if (drew && call$lazy) {
-    again <- list(names = call$names, method = call$target$name, arguments = arguments, state = call$state)
-    doubtful <<- c(doubtful, list(again))
-  } else if (is.null(utils::gethash(known, record))) {
-    utils::sethash(known, record, TRUE)
-    count(call$target$name, call$nested)
+  # The draws may have been those of a lazy argument, as in f(rnorm(9)), and a printout has gone to the caller.
+  again <- (drew && call$lazy) || (prints && !repeating)
+  if (!is.null(utils::gethash(known, list(record, again)))) return()
+  utils::sethash(known, list(record, again), TRUE)
+  count(call$target$name, call$nested)
+  if (again) {
+    to_repeat[[length(to_repeat) + 1L]] <<- list(
+      names = call$names, method = call$target$name, arguments = arguments, state = call$state, nested = call$nested
+    )
+  } else if (!(prints && call$nested)) {
     records[[length(records) + 1L]] <<- c(record, nested = call$nested)
   }
 }
-doubtful <- list()
+
+to_repeat <- list()
+repeating <- FALSE
+repeat_calls <- function(home) {
+  repeating <<- TRUE
+  for (call in to_repeat) {
+    before <- length(records)
+    count(call$method, FALSE, by = -1L)
+    utils::clrhash(known)
+    lines <- utils::capture.output(invisible(repeat_call(call, home)))
+    # The outermost call is the last to end.
+    if ((last <- length(records)) > before && !records[[last]]$nested) {
+      if (records[[last]]$prints) records[[last]]$value <<- paste(lines, collapse = "\n")
+      records[[last]]$nested <<- call$nested
+    }
+  }
+  to_repeat <<- list()
+  repeating <<- FALSE
+}
 
 # Calls a function on plain values. The recorder hears of it as of any other call.
 repeat_call <- function(call, home) {
@@ -226,7 +248,7 @@ instrument <- function(home) {
     rows <- which(methods[, 3L] == name)
     targets[[name]] <- target <- list2env(list(
       name = name, formals = names(formals(f)), exported = name %in% exported, code = body(f),
-      generic = if (length(rows)) methods[rows[1L], 1L], quotes = uses(f, quoting),
+      generic = if (length(rows)) methods[rows[1L], 1L], quotes = uses(f, quoting), quiet = uses(f, "invisible"),
       listed = name %in% exported || !any(methods[rows, 1L] %in% c(exported, displays))
     ))
     if (locked <- bindingIsLocked(name, home)) unlockBinding(name, home)

@@ -29,6 +29,9 @@ class Circle:
     radius: float
     unit_name: str = "cm"
 
+    def __str__(self):
+        return f"A circle of radius {self.radius:g}"
+
     def summary(self):
         return {"diameter": 2 * self.radius, "area": area(self)}
 

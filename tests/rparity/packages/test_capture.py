@@ -64,7 +64,7 @@ def calls_of(captures, name):
 def test_package_gives_the_committed_captures_and_is_left_as_it_was():
     shutil.copytree(HERE / "shapes", "shapes")
     before = sorted(Path("shapes").rglob("*"))
-    assert "Captured 26 distinct calls of 16 of the 20 functions" in capture("shapes").output
+    assert "Captured 27 distinct calls of 17 of the 21 functions" in capture("shapes").output
     assert sorted(Path("shapes").rglob("*")) == before
     now, committed = load(Path("captures")), load(HERE / "shapes_captures")
     assert [call.question for call in now.calls] == [call.question for call in committed.calls]

@@ -57,7 +57,7 @@ def verify(*edits, settings="", options=()):
 def test_right_port_is_incomplete_until_the_rest_is_waived():
     result, report, unexpected = verify()
     assert (result.exit_code, report["verdict"], unexpected) == (2, "incomplete", {})
-    assert len(report["functions"]) == 20
+    assert len(report["functions"]) == 21
     assert verify(settings=WAIVERS)[0].exit_code == 0
 
 
@@ -80,6 +80,7 @@ def test_right_port_is_incomplete_until_the_rest_is_waived():
         ("days_between", "(end - start).days", "str((end - start).days)", None),
         ("days_between", "(end - start).days", "None", None),
         ("cube_root", "np.cbrt(x)", "x**0.333", None),
+        ("print.circle", "{self.radius:g}", "{2 * self.radius:g}", None),
         ("money", '"EUR"', '"USD"', None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "score >= 50", None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "[]", None),
@@ -110,6 +111,15 @@ def test_fault_is_found_and_only_a_tested_cause_is_stated(function, old, new, ca
 )
 def test_other_ways_to_write_it_agree(edits):
     assert verify(*edits)[2] == {}
+
+
+def test_print_method_that_is_not_ported_is_waived():
+    result, report, unexpected = verify("__str__", "shown", settings=WAIVERS)
+    assert (result.exit_code, unexpected, report["coverage"]["waived"]) == (
+        0,
+        {"print.circle": "not ported"},
+        5,
+    )
 
 
 def test_random_results_without_rs_stream_are_unchecked():
@@ -186,7 +196,7 @@ def test_one_line_collects_the_calls(pytester):
     )
     pytester.makepyprojecttoml(WAIVERS.replace("ignore.unused", "ignore.other"))
     result = pytester.runpytest_subprocess("-rf")
-    result.assert_outcomes(passed=25, failed=2, skipped=3)
+    result.assert_outcomes(passed=26, failed=2, skipped=3)
     result.stdout.fnmatch_lines(
         ["*With trim=0.2, the call agrees.", "FAILED*trimmed.mean-1*", "FAILED*unused*"]
     )

@@ -14,7 +14,7 @@ area <- function(shape, ...) UseMethod("area")
 area.circle <- function(shape, scale = 1, ...) pi * (scale * shape$radius)^2
 area.default <- function(shape, ...) stop("not a shape")
 summary.circle <- function(object, ...) c(diameter = 2 * object$radius, area = area(object))
-print.circle <- function(x, ...) invisible(cat("A circle\n"))
+print.circle <- function(x, ...) invisible(cat("A circle of radius", format(x$radius), "\n"))
 
 boot_mean <- function(x, times = 5) vapply(seq_len(times), function(i) mean(sample(x, replace = TRUE)), 0)
 
