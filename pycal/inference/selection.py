@@ -33,7 +33,7 @@ _NO_GAIN = 1e-7
 @public
 def step(
     fit: SomeFit,
-    scope: str | Mapping[str, str] | None = None,
+    scope: str | Fit | Mapping[str, str | Fit] | None = None,
     direction: str | None = None,
     k: float = 2,
     *,
@@ -57,7 +57,7 @@ def step(
 @public
 def step_aic(
     fit: SomeFit,
-    scope: str | Mapping[str, str] | None = None,
+    scope: str | Fit | Mapping[str, str | Fit] | None = None,
     direction: str | None = None,
     k: float = 2,
     *,

@@ -57,7 +57,7 @@ def add1(fit: Fit, scope: Any, *, test: str = "none", scale: float = 0, k: float
     ['<none>', 'hp', 'qsec']
     """
     test, scale, k = checked_options(fit, "add1", test, scale, k)
-    if isinstance(scope, str) and "~" in scope:
+    if isinstance(scope, Fit) or (isinstance(scope, str) and "~" in scope):
         labels = addable(fit, updated(fit.formula, scope))
     else:
         labels = [scope] if isinstance(scope, str) else list(scope or ())

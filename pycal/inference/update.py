@@ -59,10 +59,12 @@ def call_for(call: Call, formula: str) -> Call:
     return call._replace(options={**call.options, "contrasts": kept})
 
 
-def updated(old: str, new: str) -> Terms:
+def updated(old: str, new: str | Fit) -> Terms:
     """R's ``update.formula``: the dots are filled in, and the terms are written out in order."""
+    new = new.formula if isinstance(new, Fit) else new
     if not isinstance(new, str) or "~" not in new:
-        raise FormulaError(f"Expected a formula as text, such as '. ~ . + x'; found {new!r}.")
+        found = repr(new) if isinstance(new, str) else f"a {type(new).__name__}"
+        raise FormulaError(f"Expected a formula as text, such as '. ~ . + x'; found {found}.")
     (old_left, old_right), (left, right) = parse_formula(old), parse_formula(new)
     assert old_left is not None
     response = old_left.text if left is None or left.text == "." else _filled(left, _operand(old_left))

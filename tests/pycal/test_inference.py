@@ -83,6 +83,11 @@ def test_the_bound_by_which_step_passes_over_a_deletion_holds(family, response):
     assert 0.8 < max(shares) <= 1
 
 
+def test_a_fit_stands_for_its_formula_in_a_scope(fit):
+    null = pycal.update(fit, "~ 1")
+    assert pycal.step(null, {"lower": null, "upper": fit}).path.equals(pycal.step(null, "~ x + z + g").path)
+
+
 def test_step_is_quiet_and_keeps_its_path(fit, capsys):
     chosen = pycal.step(fit, "~ . + shift", k=30)
     assert not capsys.readouterr().out

@@ -22,6 +22,8 @@ class MeansTable(pd.DataFrame):
     notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
+        if not set(self.by) <= set(self) or list(self.columns[self.keys_count + 1 :][:1]) != ["SE"]:
+            return super().__repr__()
         cells = {name: self._cells(position) for position, name in enumerate(self.columns)}
         blocks: dict[str, list[int]] = {}
         for row in range(len(self)):
