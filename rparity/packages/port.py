@@ -21,7 +21,8 @@ from rparity.scripts.settings import Settings, find_settings
 
 _GENERATORS = ("rng", "generator", "random_state", "gen", "seed")
 _SPECIAL = {
-    "print": "str", "format": "str", "as.character": "str", "toString": "str", "length": "len", "as.double": "float",
+    "print": "str", "format": "str", "as.character": "str", "toString": "str",
+    "length": "len", "as.double": "float",
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "^": "pow",
     "==": "eq", "<": "lt", ">": "gt", "<=": "le", ">=": "ge",
 }  # fmt: skip
