@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.compare.labels import pair_labels, quoted, unpaired
+from rparity.compare.labels import pair_labels, quoted, unpaired, unused
 from rparity.compare.tables import Table, counts_positions, label_of, line_up, pair_by_labels
 from rparity.compare.vectors import Vector, alike
 from rparity.values.carriers import origin_of
@@ -77,10 +77,10 @@ def pair_columns(
     rest = [i for i in theirs.columns if i not in partners]
     named = pair_labels([ours.fields[j].label for j in ours.index], [their_labels[i] for i in rest])
     partners |= {rest[i]: ours.index[j] for i, j in named.items()}
-    free = [j for j in ours.index if j not in partners.values()]
+    free = unused(ours.index, partners.values())
     partners |= pair_by_labels(ours, theirs, [i for i in rest if i not in partners], free)
     # A column that holds R's row names is no extra.
-    spare = [j for j in ours.columns if j not in partners.values()]
+    spare = unused(ours.columns, partners.values())
     holding = pair_by_labels(ours, theirs, theirs.index, spare) if len(free) < len(theirs.index) else {}
     accounted = partners | {-1 - i: j for i, j in holding.items()}
     return partners, unpaired(our_labels, their_labels, accounted)

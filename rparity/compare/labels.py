@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -82,6 +82,11 @@ def pair_labels(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
         if our_counts[meaning] == their_counts[meaning] == 1:
             partners[i] = positions[meaning]
     return partners
+
+
+def unused(positions: Iterable[int], taken: Iterable[int]) -> list[int]:
+    gone = set(taken)
+    return [position for position in positions if position not in gone]
 
 
 def unpaired(ours: Sequence[str], theirs: Sequence[str], partners: Mapping[int, int]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import pandas as pd
 
 from rparity.compare.codes import overlap
 from rparity.compare.digits import ALONE, Scale, relative_errors
-from rparity.compare.labels import LISTED, as_label, names_a_tail, one_sided, pair_labels, quoted
+from rparity.compare.labels import LISTED, as_label, names_a_tail, one_sided, pair_labels, quoted, unused
 from rparity.compare.rows import Pair, Rows, rows_by_codes, rows_by_key
 from rparity.compare.vectors import Vector, as_text
 from rparity.values.carriers import origin_of
 
 # Up to this many rows, numbers as names are taken for groups. Beyond it they count the rows of data.
 _MOST_GROUPS = 30
+_MOST_KEYS = 12
 _SAMPLE = 1000
 
 
@@ -105,20 +107,20 @@ def label_of(name: Any) -> str:
 def pair_by_labels(port: Table, r: Table, theirs: Iterable[int], ours: Iterable[int]) -> dict[int, int]:
     """The port's field for each of R's, among those given, that holds the same labels under any name."""
     partners: dict[int, int] = {}
-    free = list(ours)
-    for i in theirs:
+    free = list(islice((j for j in ours if _may_be_labels(port.fields[j].vector)), _MOST_KEYS))
+    for i in islice((i for i in theirs if _may_be_labels(r.fields[i].vector)), _MOST_KEYS):
         shares = [_likeness(port.fields[j].vector, r.fields[i].vector) for j in free]
         if shares and max(shares) > 0:
             partners[i] = free.pop(int(np.argmax(shares)))
     return partners
 
 
+def _may_be_labels(vector: Vector) -> bool:
+    return vector.kind != "objects" and (vector.spelled or vector.kind != "numbers" or vector.is_whole)
+
+
 def _likeness(port: Vector, r: Vector) -> float:
     """Above 0 if most labels are shared, and higher the more alike their counts are."""
-    if "objects" in (port.kind, r.kind) or not all(
-        side.spelled or side.kind != "numbers" or side.is_whole for side in (port, r)
-    ):
-        return 0.0
     codes = Pair("", port, r, names=True).codes
     fewer, more = sorted(len(np.unique(side)) for side in codes)
     share = overlap(*codes)
@@ -182,7 +184,7 @@ def line_up(port: Table, r: Table, partners: Mapping[int, int]) -> Lined:
         i: Pair(r.fields[i].label, port.fields[j].vector, r.fields[i].vector, indexed=port.fields[j].in_index)
         for i, j in sorted(partners.items())
     }
-    free = [j for j in (*port.index, *port.columns) if j not in partners.values()]
+    free = unused((*port.index, *port.columns), partners.values())
     names = _row_names(port, r, free)
     rows = rows_by_key([*names, *pairs.values()])
     if rows is None and port.length == r.length:
@@ -199,7 +201,7 @@ def _row_names(port: Table, r: Table, free: list[int]) -> list[Pair]:
         return _numbers_as_names(port, r, free, numbers)
     named = pair_labels([port.fields[j].label or "\0" for j in free], [r.fields[i].label for i in levels])
     partners = {levels[i]: free[j] for i, j in named.items()}
-    rest = [j for j in free if j not in partners.values()]
+    rest = unused(free, partners.values())
     indexed = [j for j in rest if port.fields[j].in_index]
     if len(levels) == 1 and len(indexed) > 1 and not partners:
         joined = _joined([port.fields[j].vector for j in indexed])
@@ -209,7 +211,7 @@ def _row_names(port: Table, r: Table, free: list[int]) -> list[Pair]:
     # An index of numbers cannot name R's terms, but any other index says what the rows are.
     indexed = [j for j in indexed if j not in partners.values() and port.fields[j].vector.kind != "numbers"]
     if len(r.columns) == 1 and not port.index:
-        indexed = [j for j in rest if j not in partners.values() and port.fields[j].vector.kind == "text"]
+        indexed = [j for j in unused(rest, partners.values()) if port.fields[j].vector.kind == "text"]
         indexed *= r.fields[0].vector.kind == "numbers"
     partners |= dict(zip([i for i in levels if i not in partners], indexed, strict=False))
     return [

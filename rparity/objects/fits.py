@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.compare.align import Mismatch, align
+from rparity.compare.labels import unused
 from rparity.compare.tables import label_of
 from rparity.compare.tolerance import Tolerance
 from rparity.objects.frames import match_tables
@@ -160,7 +161,7 @@ def _taken_out(
 ) -> list[Part]:
     """The port holds some of the numbers in a dictionary or a tuple of its own."""
     labels, values = list(ours), list(ours.values())
-    free = [j for j in range(len(values)) if j not in {j for j, _ in partners.values()}]
+    free = unused(range(len(values)), (j for j, _ in partners.values()))
     found = []
     for i, (role, value) in enumerate(r.everything.items()):
         part, usual = f"{name}.{role}", _usual(role, r)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rparity.compare.codes import shared_codes
 from rparity.compare.elements import mismatch
-from rparity.compare.labels import as_label, quoted
+from rparity.compare.labels import as_label, quoted, unused
 from rparity.compare.rows import Pair, Rows, rows_by_codes
 from rparity.compare.tables import Field, Lined, Table, line_up, misfits, pair_by_labels
 from rparity.compare.vectors import Vector, as_text
@@ -144,7 +144,7 @@ def _lined(ours: Table, theirs: Table, partners: Partners, ignored: set[int]) ->
 
     def more(table: Table, among: list[int]) -> Partners:
         rest = [i for i in theirs.columns if i not in partners and i not in ignored]
-        free = [j for j in among if j not in {j for j, _ in partners.values()}]
+        free = unused(among, (j for j, _ in partners.values()))
         return {i: (j, "values") for i, j in pair_by_labels(table, theirs, rest, free).items()}
 
     lined = by(ours, partners)

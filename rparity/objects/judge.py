@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.compare.elements import Comparison
+from rparity.compare.labels import unused
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.vectors import Vector, alike
 from rparity.objects.names import are_opposed, closeness, heading, pair_by_stems, pair_names
@@ -68,7 +69,7 @@ class Judge:
         renamed = [renaming.get(name, "\0" if name in renaming.values() else name) for name in ours]
         partners = pair_names(renamed, theirs, headings=True)
         if rest := [i for i in range(len(theirs)) if i not in partners]:
-            spare = [j for j, name in enumerate(renamed) if j not in partners.values() and name != "\0"]
+            spare = [j for j in unused(range(len(ours)), partners.values()) if renamed[j] != "\0"]
             stems = pair_by_stems([renamed[j] for j in spare], [theirs[i] for i in rest])
             partners |= {rest[i]: spare[j] for i, j in stems.items()}
         return {i: (j, "settings" if ours[j] in renaming else "name") for i, j in partners.items()}
@@ -94,10 +95,11 @@ def pair_the_rest(
         found[i] = [paired(part, pairing, free[j].label) for part in parts]
         del free[j]
 
-    few = len(ours) * len(theirs) <= _MOST_TRIALS
+    if len(ours) * len(theirs) > _MOST_TRIALS:
+        return found
     # Of R's parts, a name that is closest to some can only be paired with those.
-    closest = {j: _closest(our.label, theirs) for j, our in ours.items() if few}
-    for i, their in theirs.items() if few else ():
+    closest = {j: _closest(our.label, theirs) for j, our in ours.items()}
+    for i, their in theirs.items():
         for j, our in free.items() if their.bits >= _UNLIKELY_HERE else ():
             if (
                 i in closest[j]
@@ -116,7 +118,7 @@ def pair_the_rest(
             if heading(their.label) and heading(our.label) == heading(their.label)
         ]
         same = [j for j, our in free.items() if our.kind == their.kind]
-        near = [j for j in same if len(theirs) > 1 and closest.get(j) == {i}]
+        near = [j for j in same if len(theirs) > 1 and closest[j] == {i}]
         alone = sum(k not in found and other.kind == their.kind for k, other in theirs.items()) == 1
         for j in meant[:1] or near * (len(near) == 1) or same * (alone and len(same) == 1):
             parts = trial(i, j)

@@ -143,7 +143,8 @@ def pair_by_stems(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
             and len(set(their_stems)) == len(theirs)
             and sorted(our_stems) == sorted(their_stems)
         ):
-            return {i: our_stems.index(stem) for i, stem in enumerate(their_stems)}
+            positions = {stem: j for j, stem in enumerate(our_stems)}
+            return {i: positions[stem] for i, stem in enumerate(their_stems)}
     return {}
 
 

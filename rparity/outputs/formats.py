@@ -30,11 +30,11 @@ class OutputError(RparityError):
     """A file that a script wrote cannot be read as what its name says. The message names it."""
 
 
-def _labelled(reader: str) -> Callable[[bytes], Any]:
+def _labelled(reader: str, **options: bool) -> Callable[[bytes], Any]:
     def read(content: bytes) -> pd.DataFrame:
         import pyreadstat
 
-        return getattr(pyreadstat, reader)(BytesIO(content))[0]
+        return getattr(pyreadstat, reader)(BytesIO(content), **options)[0]
 
     return read
 
@@ -42,8 +42,12 @@ def _labelled(reader: str) -> Callable[[bytes], Any]:
 def _of_r(content: bytes) -> Any:
     import rdata
 
-    found = rdata.conversion.convert(rdata.parser.parse_data(content, extension=None))
-    return unfold(found)
+    classes = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "Date": lambda days, _: pd.to_datetime(days, unit="D").array,
+        "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s", utc=True).array,
+    }
+    return unfold(rdata.conversion.convert(rdata.parser.parse_data(content, extension=None), classes))
 
 
 def _pickled(content: bytes) -> Any:
@@ -72,8 +76,8 @@ _FORMATS = {
     **_each(".rds .rda .rdata", "R's data", _of_r),
     **_each(".xpt", "SAS transport", _labelled("read_xport")),
     **_each(".sas7bdat", "SAS data", _labelled("read_sas7bdat")),
-    **_each(".dta", "Stata data", _labelled("read_dta")),
-    **_each(".sav", "SPSS data", _labelled("read_sav")),
+    **_each(".dta", "Stata data", _labelled("read_dta", apply_value_formats=True)),
+    **_each(".sav", "SPSS data", _labelled("read_sav", apply_value_formats=True)),
 }
 _OF_THE_PORT = {
     **_each(".pkl .pickle", "a pickle", _pickled),

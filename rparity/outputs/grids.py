@@ -19,7 +19,7 @@ _WHOLE = r"-?(0|[1-9]\d*)"
 # A leading zero makes a code, and no number.
 _NUMBER = rf"({_WHOLE}(\.\d*)?|-?\.\d+)([eE][-+]?\d+)?|-?[Ii]nf(inity)?"
 _TRUTH = r"TRUE|True|true|FALSE|False|false"
-_TIME = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?"
+_TIME = r"\d{4}[-/]\d\d[-/]\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?"
 _DAYS = r"-?\d+ days( \+?00:00:00)?"
 _MEASURED = re.compile(r"-?\d*\.\d{3,}|-?[\d.]+[eE][-+]\d+")
 

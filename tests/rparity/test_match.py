@@ -121,6 +121,12 @@ def test_rows_that_a_model_would_drop_can_be_left_out():
     expect("differ", r[1:], without_incomplete_rows(r[1:], r))
 
 
+def test_many_parts_with_other_names_are_left_unpaired():
+    r = {f"r{i}": i + 0.123456 for i in range(3000)}
+    parts = match("t", {f"p{i + 5000}": value for i, value in enumerate(r.values())}, r)
+    assert {part.status for part in parts} == {"unpartnered"}
+
+
 def test_what_could_agree_by_chance():
     assert all(map(particular, [0.123456, 20240011, MEANS, [0, 1, 1, 0, 1, 0, 0] * 3]))
     assert not any(map(particular, [0.05, 100000, 42, True, "a", np.arange(500), np.zeros(500), None]))
