@@ -30,7 +30,7 @@ class Vector:
 
     Text is ``spelled`` if it is the only form that its values could take, as in a factor, a row name or
     a CSV file, so that it may stand for numbers. ``unit`` is the seconds in the unit that R shows a
-    duration in, and ``zone`` is that of times which have one.
+    duration in, and ``zone`` is that of times which have one. ``labels`` are those that haven gives to codes.
     """
 
     kind: Kind
@@ -38,6 +38,7 @@ class Vector:
     spelled: bool = False
     unit: float = 0.0
     zone: Any = None
+    labels: Mapping[float, str] | None = None
 
     @classmethod
     def of(cls, values: Any, attributes: Mapping[str, Node] | None = None) -> "Vector":
@@ -87,7 +88,9 @@ def _typed(values: Any) -> Vector:
         if levels.kind in ("text", "objects"):
             codes, labels = pd.factorize(np.array(list(map(as_label, dtype.categories)), dtype=object))
             relabelled = np.append(codes, -1)[values.codes]
-            return Vector("text", pd.Categorical.from_codes(relabelled, pd.Index(labels, object)), True)
+            return Vector(
+                "text", pd.Categorical.from_codes(relabelled, pd.Index(labels, object), dtype.ordered), True
+            )
         return _typed(np.asarray(values))
     if isinstance(dtype, pd.IntervalDtype | pd.PeriodDtype):
         return Vector("text", pd.Categorical(values).rename_categories(str), spelled=True)
@@ -177,6 +180,8 @@ def _with_class(vector: Vector, attributes: Mapping[str, Node]) -> Vector:
     if "factor" in classes:
         levels = np.array([None, *attributes["levels"].values], dtype=object)
         return Vector("text", levels[np.nan_to_num(vector.values).astype(int)], spelled=True)
+    if (codes := attributes.get("labels")) and "names" in codes.attributes:
+        return replace(vector, labels=dict(zip(codes.values, codes.attributes["names"].values, strict=True)))
     if "integer64" in classes and vector.values.dtype == float:
         integers = vector.values.view(np.int64)
         return _numbers(pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min))
@@ -206,6 +211,9 @@ def _on_the_clock(times: Vector) -> Vector:
 def _converted(vector: Vector, other: Vector) -> Vector | None:
     if vector.kind == "durations" and other.kind == "numbers" and vector.unit:
         return Vector("numbers", vector.values / vector.unit)
+    if vector.labels and other.kind == "text":
+        labelled = pd.Series(vector.values).map(vector.labels).to_numpy(object)
+        return as_text(Vector("objects", np.where(pd.isna(labelled), vector.values, labelled)))
     if vector.kind != "text" or other.kind == "objects":
         return None
     codes, levels = pd.factorize(vector.values)

@@ -146,6 +146,9 @@ def unlike(name: str, ours: Vector, theirs: Vector, port: Any, r: Any) -> Part |
     """The part for two vectors of unlike kinds, or None if they can be compared."""
     if "objects" in (ours.kind, theirs.kind) or ours.missing.all() or theirs.missing.all():
         return None
+    if (orders := _orders(ours, theirs)) and orders[0] != orders[1]:
+        reason = "R orders the levels {1}, and the port {0}".format(*(" < ".join(x[:6]) for x in orders))
+        return Part(name, "incomparable", port=port, r=r, reason=reason, wrong=True)
     if alike(ours, theirs):
         return None
     reason = f"{'a factor' if theirs.spelled else theirs.kind} in R and {ours.kind} in the port"
@@ -159,6 +162,14 @@ def unlike(name: str, ours: Vector, theirs: Vector, port: Any, r: Any) -> Part |
     return Part(name, "incomparable", port=port, r=r, reason=reason, wrong=wrong)
 
 
+def _orders(ours: Vector, theirs: Vector) -> list[list[str]]:
+    """The levels that two ordered factors share, in the order of each."""
+    if not all(isinstance(side.values, pd.Categorical) and side.values.ordered for side in (ours, theirs)):
+        return []
+    shared = set(ours.values.categories) & set(theirs.values.categories)
+    return [[level for level in side.values.categories if level in shared] for side in (ours, theirs)]
+
+
 def _reads_otherwise(text: str, number: Any) -> bool:
     """Whether the text is a number, but cannot be this one as printed."""
     if not (found := _FORMATTED.fullmatch(text)):
@@ -167,7 +178,7 @@ def _reads_otherwise(text: str, number: Any) -> bool:
         return True
     shown = float(found[2])
     if found[1]:
-        return number > shown if found[1] == "<" else number < shown
+        return number >= shown if found[1] == "<" else number <= shown
     return abs(number - shown) > 0.5000001 * 10.0 ** (int(found[4] or 0) - len(found[3] or ""))
 
 

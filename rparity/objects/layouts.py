@@ -161,6 +161,9 @@ def _as_frame(value: Any, other: pd.DataFrame) -> Any:
 
 def _is_turned(port: pd.DataFrame, r: pd.DataFrame) -> bool:
     """Whether the port has R's rows as its columns, as ``describe`` and ``sapply`` lead to."""
+    titles = [r.columns.name, r.index.name]
+    if all(titles) and titles[0] != titles[1] and [port.index.name, port.columns.name] == titles:
+        return True
     if max(*port.shape, *r.shape) > 1000 or _shared(port.columns, r.columns):
         return False
     if are_headings(_labels(r.columns)):

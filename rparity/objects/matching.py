@@ -13,6 +13,7 @@ from rparity.compare.records import fields_of
 from rparity.compare.tables import label_of
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.compare.walk import compare
+from rparity.objects.calendars import other_times
 from rparity.objects.fits import match_fit
 from rparity.objects.frames import match_tables
 from rparity.objects.judge import Candidate, Judge, Usual, pair_the_rest, paired, tidied, unlike
@@ -71,6 +72,11 @@ def _by_column(name: str, converged: Any, r: Any) -> list[Part]:
 
 def _dispatch(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
     port, r = as_pandas(port), as_pandas(r)
+    times = [part for part in other_times(name, port, r) if not judge.rules.ignored(part.name)]
+    return _by_kind(judge, name, port, r, usual) + times
+
+
+def _by_kind(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
     if not isinstance(port, Fit | Opaque) and (fields := fields_of(port)) is not None:
         port = fields
     elif isinstance(port, tuple):

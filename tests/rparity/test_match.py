@@ -82,6 +82,7 @@ def test_a_lost_group_is_a_difference_and_a_lost_statistic_is_unchecked():
 def test_unlike_kinds_never_agree():
     expect("differ", 101, "0101")
     expect("differ", 0.0001, "0.123")
+    expect("differ", [0.5, 0.7], np.array(["<0.5", "0.7"], dtype=object))
     expect("incomplete", 0.1234, "0.123")
     expect("incomplete", [1, 2], pd.Categorical(["a", "b"]))
     expect("incomplete", MEANS, 1.5)

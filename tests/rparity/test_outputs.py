@@ -153,6 +153,18 @@ def test_rds_and_the_text_na(written):
     expect("differ", by_port("c.csv", pd.DataFrame.to_csv, lost), theirs)
 
 
+def test_value_labels_are_part_of_the_value(tmp_path):
+    def release(*labels):
+        frame = pd.DataFrame({"id": [1, 2, 3], "sex": [1, 2, 1]})
+        frame.to_stata(
+            tmp_path / "a.dta", write_index=False, value_labels={"sex": dict(enumerate(labels, 1))}
+        )
+        return read(tmp_path / "a.dta", "port")
+
+    expect("agree", pd.DataFrame({"id": [1, 2, 3], "sex": list("mfm")}), release("m", "f"))
+    expect("differ", release("f", "m"), release("m", "f"))
+
+
 def test_every_sheet_needs_a_partner(tmp_path):
     def workbook(name, **sheets):
         with pd.ExcelWriter(tmp_path / name) as writer:

@@ -19,6 +19,10 @@ def _named(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def read(value: Any) -> Any:
+    if isinstance(value, str):
+        return _summary(value)
+    if hasattr(value, "minimum"):
+        return Fit(attributes(value, coefficients="minimum", objective="objective"))
     if hasattr(value, "coefficients"):
         found, extras = _named(value, _OF_MODELS), _named(value, _FOLLOWING)
         if (components := extras.get("var_corr")) is not None:
@@ -33,3 +37,13 @@ def read(value: Any) -> Any:
         found = _named(value, _OF_SMOOTHERS)
         return Fit(found, main=tuple(found)[:1])
     return getattr(value, "table", None)
+
+
+def _summary(text: Any) -> Fit | None:
+    """A summary is R's text, with the numbers behind it as attributes."""
+    table: Any = getattr(text, "coefficients", None)
+    if getattr(table, "ndim", 0) != 2:
+        return None
+    roles = ("coefficients", "std_errors", "statistics", "p_values")
+    found = {role: table[heading] for role, heading in zip(roles, table.columns, strict=False)}
+    return Fit(found, extras=_named(text, ("sigma", "r_squared", "adj_r_squared", "deviance")))

@@ -66,13 +66,15 @@ def _unfolded(value: Any, within: tuple[int, ...]) -> Any:
         return array[0]
     if isinstance(value, datetime.date | datetime.timedelta | datetime.time):
         return value
-    for kind, plain in _SCALARS:
-        if isinstance(value, kind):
-            return plain(value)
     for package in sorted(packages & _READERS):
         if (known := import_module(f".of_{package}", __package__).read(value)) is not None:
             return known if isinstance(known, Fit) else _guarded(known, within)
+    for kind, plain in _SCALARS:
+        if isinstance(value, kind):
+            return plain(value)
     if (fields := fields_of(value)) is not None:
+        if not isinstance(value, Mapping):
+            fields = {name: element for name, element in fields.items() if name[:1] != "_"}
         return {_key(name): _guarded(element, within) for name, element in fields.items()}
     if isinstance(value, set | frozenset):
         value = sorted(value)

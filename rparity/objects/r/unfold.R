@@ -1,7 +1,7 @@
 # Any value as vectors and lists with plain attributes. The last expression is the function that does it.
 readers <- c(model_readers, result_readers)
 pictures <- c("gg", "ggplot", "trellis", "grob", "gtable", "recordedplot", "htmlwidget", "connection")
-kept_attributes <- c("names", "dim", "dimnames", "levels", "class", "tzone", "units")
+kept_attributes <- c("names", "dim", "dimnames", "levels", "class", "tzone", "units", "tsp", "labels")
 most_depth <- 20L
 most_fields <- 200L
 
@@ -10,7 +10,8 @@ code <- function(x) structure(paste(deparse(x, nlines = 50L), collapse = "\n"), 
 plain_vector <- function(x) {
   if (inherits(x, "ftable")) x <- as.table(x)
   if (inherits(x, "zoo")) {
-    times <- format(from("zoo", "index")(x))
+    times <- from("zoo", "index")(x)
+    times <- switch(class(times)[1L], yearmon = format(times, "%Y-%m"), yearqtr = format(times, "%YQ%q"), format(times))
     x <- from("zoo", "coredata")(x)
     if (is.matrix(x)) rownames(x) <- times else names(x) <- times
   }
@@ -24,6 +25,7 @@ plain_vector <- function(x) {
   own$class <- if (any(own[["class"]] %in% meaningful)) intersect(own[["class"]], meaningful)
   if (!is.null(own[["dimnames"]])) own$dimnames <- lapply(own$dimnames, function(labels) as.vector(labels))
   if (!inherits(x, "difftime")) own$units <- NULL
+  if (!inherits(x, "haven_labelled")) own$labels <- NULL
   x <- asS4(x, FALSE, complete = FALSE)
   attributes(x) <- own[intersect(kept_attributes, names(own))]
   x
@@ -79,7 +81,7 @@ fields <- function(x) {
 by_parts <- function(x, depth, refit) {
   found <- fields(x)
   found <- found[!vapply(found, function(part) is.function(part) || is.language(part) || is.environment(part), NA)]
-  if (length(found) && (length(found) <= most_fields || is.list(x))) plain_list(found, depth + 3L, refit)
+  if (length(found) && (length(found) <= most_fields || is.list(x) || !is.object(x))) plain_list(found, depth + 3L, refit)
 }
 
 # A user's own reader is a function rparity_parts.CLASS that returns a named list.
@@ -112,6 +114,8 @@ plain <- function(x, depth = 0L, refit = NULL) {
     NULL
   } else if (is.object(x) && !inherits(x, c("by", "AsIs", "list", "listof")) || inherits(x, "summary.aov")) {
     object(x, depth, refit)
+  } else if (is.environment(x)) {
+    if (!nzchar(environmentName(x))) by_parts(x, depth, refit)
   } else if (is.list(x)) {
     or_else(plain(solution(x)), plain_list(x, depth, refit))
   }

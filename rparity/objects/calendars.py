@@ -1,0 +1,38 @@
+"""The times of R's ``ts``, which are labels although R keeps only the first of them and their spacing."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.compare.elements import mismatch
+from rparity.compare.tolerance import Tolerance
+from rparity.objects.part import Part
+from rparity.values.carriers import origin_of
+
+_PERIODS = {1: "Y", 4: "Q", 12: "M"}
+# A series that starts outside these years only counts its cycles.
+_YEARS = (1000, 3000)
+
+
+def other_times(name: str, port: Any, r: Any) -> list[Part]:
+    """A part that differs, if both sides say which years, quarters or months they hold and disagree."""
+    origin = origin_of(r)
+    if not (origin and "tsp" in origin.attributes and isinstance(port, pd.Series | pd.DataFrame)):
+        return []
+    start, _, frequency = origin.attributes["tsp"].values
+    if frequency not in _PERIODS or not _YEARS[0] <= start <= _YEARS[1] or not 0 < len(r) <= len(port):
+        return []
+    period, index = _PERIODS[frequency], port.index[-len(r) :]
+    if isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
+        ours = index.year * frequency + (index.month - 1) * frequency // 12
+    elif frequency == 1 and index.dtype.kind in "iuf" and index.min() >= _YEARS[0]:
+        ours = index
+    else:
+        return []
+    theirs = round(start * frequency) + np.arange(len(r))
+    if not (other := np.flatnonzero(np.asarray(ours) != theirs)).size:
+        return []
+    shown = pd.Period(ordinal=int(theirs[other[0]] - 1970 * frequency), freq=period)
+    problem = f"R's value {other[0] + 1} is for {shown}, and the port's for {index[other[0]]}"
+    return [Part(f"{name}.time", "compared", (mismatch(f"{name}.time", problem),), tolerance=Tolerance())]
