@@ -81,7 +81,7 @@ def _by_kind(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[P
         port = fields
     elif isinstance(port, tuple):
         port = list(port)
-    if isinstance(r, Opaque | RCode) or isinstance(port, Opaque) or _are_formulas(port, r):
+    if isinstance(r, Opaque | RCode) or isinstance(port, Opaque) or (_are_formulas(port, r) and port != r):
         return [_incomparable(name, port, r)]
     if isinstance(r, Fit):
         return match_fit(judge, name, port, r) or [_incomparable(name, port, r)]
@@ -97,7 +97,7 @@ def _by_kind(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[P
 
 
 def _are_formulas(port: Any, r: Any) -> bool:
-    return all(isinstance(value, str) and "~" in value for value in (port, r)) and port != r
+    return all(isinstance(value, str) and "~" in value for value in (port, r))
 
 
 def _described(value: Any) -> str:

@@ -131,7 +131,7 @@ def test_context_that_cannot_be_compared_is_listed(compared):
     )
     assert list(findings(audit)) == ["a", "out.m"]
     assert set(audit.notes) == {
-        "Not compared: f (an object of class formula in R and text in the port)",
+        "Not compared: f (a formula, which each language spells in its own way)",
         "Not compared: g (text in R and numbers in the port)",
         "Not compared: i (a loop's working value)",
     }
