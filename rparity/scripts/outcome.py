@@ -14,7 +14,8 @@ from rparity.sandbox.run import Remains
 from rparity.values import wire
 
 # A "constant" is never read; one that is read is context. A "working" value belongs to one pass of a loop.
-Role = Literal["result", "context", "constant", "working"]
+# "data" is context that a port has read and left as it was.
+Role = Literal["result", "context", "data", "constant", "working"]
 Kind = Literal["assign", "global", "change", "call", "for", "control", "function"]
 FIGURES = frozenset({".png", ".pdf", ".svg", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".eps", ".ps", ".gif"})
 

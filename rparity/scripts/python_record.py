@@ -105,7 +105,9 @@ class PythonRecord:
             writer.loop and writer.kind == "assign" and name not in writer.reads and users
         ):
             return "working" if all(s.unit == writer.unit for s in users) else "context"
-        if users or (writer.calls and _READERS.match(writer.calls[-1])):
+        if writer.kind == "assign" and writer.calls and _READERS.match(writer.calls[-1]):
+            return "data"
+        if users:
             return "context"
         return "result" if writer.reads or writer.calls or writer.kind != "assign" else "constant"
 

@@ -330,3 +330,23 @@ writeLines(c(cell("", colnames(m)), cell("A", m[1, ]), cell("B", m[2, ])), "m.ht
 )
 def test_a_file_is_read_as_its_reader_would(compared, analysis, port, verdict):
     assert compared(TABLE + analysis, PIVOT + port).verdict == verdict
+
+
+def test_one_name_for_different_stages_is_no_difference(compared):
+    audit = compared(
+        'd <- subset(read.csv("data.csv"), x > 1)\nrate <- 100 * mean(d$x / d$y)\n'
+        "b <- range(d$y)\nz <- rate / b[2]",
+        READ + "kept = d[d.x > 1]\nrate = (kept.x / kept.y).mean()\nb = kept.y.max()\nz = 100 * rate / b",
+    )
+    assert (audit.verdict, len([note for note in audit.notes if note.startswith("Not compared")])) == (
+        "agree",
+        3,
+    )
+
+
+def test_a_renamed_table_on_the_way_is_still_compared(compared):
+    audit = compared(
+        READ_R + "qc <- list(centre = mean(d$x / 3), spread = sd(d$y))\nhalf <- qc$centre / 2",
+        READ + "checks = {'centre': d.x.mean() / 3, 'spread': d.y.std(ddof=0)}\nhalf = checks['centre'] / 2",
+    )
+    assert (audit.verdict, results(audit)) == ("differ", {"half": "agree"})

@@ -1,6 +1,7 @@
 """Accounting for every result of an R script: finding its partner in the port, and judging the two."""
 
 from rparity.scripts.outcome import Outcome
+from rparity.scripts.pairing.context import judge_context
 from rparity.scripts.pairing.displays import Displays
 from rparity.scripts.pairing.files import judge_files
 from rparity.scripts.pairing.judge import Judge
@@ -18,5 +19,5 @@ def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Out
     judge_files(judge, r, port, converged, printouts)
     displays.pair(variables)
     variables.pair(displays.spare)
-    variables.judge_context(displays.compared_variables)
+    judge_context(judge, variables, r, port, displays.compared_variables)
     return judge

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -142,14 +142,19 @@ class Judge:
         self._names.add(chosen)
         return chosen
 
-    def record(self, r: Item, port: Item, how: str, *, context: bool = False) -> None:
-        """A finding for each part of two paired values."""
+    def record(
+        self, r: Item, port: Item, how: str, *, context: bool = False, apart: Container[str] = ()
+    ) -> None:
+        """A finding for each part of two paired values. Context in ``apart`` may rightly differ."""
         raw = {f"{r.name}.{column}" for column in r.as_read}
         pairing = how if port.name == r.name else f"{how}: {port.name}"
         for part in self.parts(r, port):
             is_context = context or part.name in raw
             self.notes += part.notes
             if is_context and (part.status != "compared" or part.pairing == "leftover"):
+                continue
+            if part.name in apart and not part.agrees:
+                self.notes.append(f"Not compared: {part.name} (R's robust covariance is no part of its fit)")
                 continue
             for finding in self._findings(r, port, part):
                 inner = f"{part.pairing}, in {pairing}" if part.pairing not in ("name", "") else pairing

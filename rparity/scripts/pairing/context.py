@@ -1,0 +1,130 @@
+"""Comparing what is no result, wherever the port has a like thing.
+
+Two scripts may go their own ways to the same results, and use one name for different stages. Where that
+can be shown, the two values are not like things.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rparity.objects import Fit, particular, without_incomplete_rows
+from rparity.printed.flatten import size_of
+from rparity.printed.words import words_of
+from rparity.scripts.outcome import Outcome
+from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.judge import Judge
+from rparity.scripts.pairing.variables import Variables
+
+_MOST_LISTED = 40
+# One side may round a table before it writes it, and the other while it does.
+_ROUNDED_DIGITS = 3
+_ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
+
+
+def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
+    """``done`` names the variables that have been compared as results."""
+    named = variables.named | _by_headings(variables)
+    is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
+    for name, (ours, how) in named.items():
+        if (theirs := variables.r[name]).final or name in done:
+            continue
+        if isinstance(theirs.value, pd.DataFrame) and isinstance(ours.value, pd.DataFrame):
+            # R's functions drop incomplete rows by themselves, where a port often does so first.
+            theirs = replace(
+                theirs, load=partial(without_incomplete_rows, ours.value, theirs.value), converged=None
+            )
+        roles = r.variables[name].role, port.variables[ours.name].role
+        if rule := judge.settings.rule("ignore", name):
+            reason = rule.reason
+        elif "working" in roles:
+            reason = "a loop's working value"
+        elif not judge.are_comparable(theirs, ours):
+            reason = next((part.reason for part in judge.parts(theirs, ours) if part.reason), "unlike things")
+        elif how == "settings" or not _differing(judge, theirs, ours):
+            reason = ""
+        elif roles == ("context", "data") and not theirs.as_read and _has_more_rows(ours.value, theirs.value):
+            reason = "the port's is the data as read, and R's has been filtered"
+        else:
+            reason = _unlike(judge, theirs, ours, how) or _named_otherwise(judge, variables, theirs, ours)
+        if reason:
+            judge.notes.append(f"Not compared: {name} ({reason})")
+        else:
+            # statsmodels keeps a robust covariance in the fit, and R keeps it beside the fit.
+            apart = [
+                f"{name}.{part}"
+                for part in ("std_errors", "vcov")
+                if is_robust and isinstance(theirs.value, Fit)
+            ]
+            judge.record(theirs, ours, how, context=True, apart=apart)
+    used = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
+    for side, names in (
+        ("R", [name for name, item in variables.r.items() if name not in named and not item.final]),
+        ("the port", [name for name, item in variables.port.items() if item not in used]),
+    ):
+        more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+        judge.notes += [f"Only in {side}: {', '.join(names[:_MOST_LISTED])}{more}"] * bool(names)
+
+
+def _by_headings(variables: Variables) -> dict[str, tuple[Item, str]]:
+    """A table or list on the way has a like partner in the only other that has its size and headings."""
+    taken = {item for item, _ in variables.named.values()} | {
+        item.whole or item for item in variables.partners.taken
+    }
+    theirs = [item for name, item in variables.r.items() if name not in variables.named and not item.final]
+    ours = [item for item in variables.port.values() if item not in taken]
+    groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+    for side, items in enumerate((theirs, ours) if theirs and ours else ()):
+        for item in items:
+            if isinstance(value := item.value, pd.DataFrame | dict) and len(value.keys()) > 1:
+                labels = [*value.keys(), *filter(None, value.index.names if hasattr(value, "index") else ())]
+                groups[len(value), frozenset(words_of(str(label)) for label in labels)][side].append(item)
+    return {r[0].name: (port[0], "headings") for r, port in groups.values() if len(r) == len(port) == 1}
+
+
+def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
+    """The digits of each part that differs."""
+    compared = (
+        part for part in judge.parts(r, port) if part.status == "compared" and part.pairing != "leftover"
+    )
+    return [part.digits or 0.0 for part in compared if not part.agrees]
+
+
+def _has_more_rows(port: object, r: object) -> bool:
+    return isinstance(port, pd.DataFrame) and isinstance(r, pd.DataFrame) and len(port) > len(r)
+
+
+def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
+    if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
+        return "a path, formula or title, which each side spells in its own way"
+    if (size_of(r.value) == 1) != (size_of(port.value) == 1) and any(
+        np.isscalar(item.value) for item in (r, port)
+    ):
+        return "one value on one side, and several on the other"
+    if how == "headings":
+        is_related = any(part.agrees and particular(part.r) for part in judge.parts(r, port))
+        if not is_related or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS:
+            return f"the port's {port.name} only has the same headings"
+    if r.kind == port.kind and r.numbers.size == port.numbers.size > 0 and particular(r.value):
+        for factor in (100, 0.01):
+            if np.allclose(port.numbers * factor, r.numbers, rtol=1e-6, atol=0):
+                return "a percentage on one side, and a share on the other"
+    return ""
+
+
+def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item) -> str:
+    if not (particular(r.value) or particular(port.value)):
+        return ""
+    for other in variables.r.values():
+        if other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port):
+            return f"the port's is what R calls {other.name}"
+    partnered = {item for item, _ in variables.named.values()}
+    for other in variables.port.values():
+        if other not in partnered and other.may_hold(r) and judge.agrees(r, other):
+            return f"the port calls it {other.name}"
+    return ""
