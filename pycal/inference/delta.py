@@ -3,6 +3,7 @@
 import numpy as np
 
 from pycal.checks import warn
+from pycal.numerics.least_squares import quiet_blas
 from pycal.numerics.links import LINKS
 from pycal.numerics.tails import critical_value
 from pycal.parallel.threads import map_blocks
@@ -55,7 +56,7 @@ def std_errors(solution: Solution, rows: Rows, *, of_mean: bool) -> np.ndarray:
         block = Block(rows.matrix[start:stop], None if rows.offset is None else rows.offset[start:stop])
         return np.sqrt([variances(solution, gradient) for gradient in gradients(block)])
 
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), quiet_blas(rows.matrix):
         errors = np.hstack(map_blocks(of_block, len(rows.matrix), _BLOCK_ROWS))
     return (
         errors.T

@@ -86,7 +86,8 @@ def _search(
     fit, aic = first, first.extract_aic(k, scale)
     if not math.isfinite(aic):
         raise DataError(
-            f"The AIC of this model is {aic}, as under a quasi family, so {caller} cannot choose."
+            f"The AIC of this model is {aic}, so {caller} cannot choose. A quasi family, an exact fit, "
+            "fractional counts and zero weights in a Gaussian glm each leave it without a finite value."
         )
     by_formula = caller == "step_aic" and first.solution.nested is not first.solution.problem
     path = [("", fit.deviance, _residual_df(fit), aic)]

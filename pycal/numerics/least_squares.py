@@ -24,6 +24,11 @@ _THREADED_BLAS_CELLS = 8000
 _TILE_ROWS = 2048
 
 
+def quiet_blas(matrix: np.ndarray) -> AbstractContextManager[None]:
+    """Keeps BLAS on one thread: its own threads change the last digits, and stall on a busy machine."""
+    return serial_blas() if matrix.size > _THREADED_BLAS_CELLS else nullcontext()
+
+
 class Decomposition(NamedTuple):
     """The triangular factor R of a weighted model matrix, and the target rotated with it."""
 
@@ -68,7 +73,7 @@ class Decomposition(NamedTuple):
             rotated = self.inverse_root.T @ x[start:stop].T[self.kept]
             return np.einsum("ij,ij->j", rotated, rotated)
 
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore"), quiet_blas(x):
             return np.concatenate(map_blocks(of_rows, len(x)))
 
     def null_space(self) -> np.ndarray:
@@ -102,10 +107,6 @@ class LeastSquares:
             self.columns.flags.writeable = False
             self._centres = _rough_centres(self.columns)
 
-    def quiet_blas(self) -> AbstractContextManager[None]:
-        """Keeps BLAS on one thread: its own threads change the last digits, and stall on a busy machine."""
-        return serial_blas() if self.columns.size > _THREADED_BLAS_CELLS else nullcontext()
-
     def condense(self, start: int, scale: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Condense the rows from ``start``, each multiplied by its ``scale``. ``target`` comes scaled."""
         if self._centres is not None and not self.uses_householder:
@@ -135,7 +136,7 @@ class LeastSquares:
             block_scale = np.ones(stop - start) if scale is None else scale[start:stop].copy()
             return self.condense(start, block_scale, target[start:stop] * block_scale)
 
-        with np.errstate(all="ignore"), self.quiet_blas():
+        with np.errstate(all="ignore"), quiet_blas(self.columns):
             while (
                 decomposition := self.decompose(map_blocks(condense, len(target), self.block_rows))
             ) is None:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.stats import studentized_range, t
 
 import pycal
-from pycal.errors import PycalWarning
+from pycal.errors import DataError, PycalWarning
 from pycal.numerics.studentized_range import range_p, range_quantile
 from rparity import assert_parity
 from rparity.suites._regression import generated
@@ -86,6 +86,11 @@ def test_the_bound_by_which_step_passes_over_a_deletion_holds(family, response):
 def test_a_fit_stands_for_its_formula_in_a_scope(fit):
     null = pycal.update(fit, "~ 1")
     assert pycal.step(null, {"lower": null, "upper": fit}).path.equals(pycal.step(null, "~ x + z + g").path)
+
+
+def test_step_refuses_an_infinite_aic(data):
+    with pytest.raises(DataError, match="AIC of this model is inf"):
+        pycal.step(pycal.glm("y ~ x + shift", data, weights="w"))
 
 
 def test_step_is_quiet_and_keeps_its_path(fit, capsys):

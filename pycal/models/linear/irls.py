@@ -12,7 +12,7 @@ from pycal.errors import FitError
 from pycal.models.linear.solution import DecomposedSolution, MeanSolution
 from pycal.models.linear.sweeps import PROVIDE_START, Point, Sweeper
 from pycal.numerics.families import Family
-from pycal.numerics.least_squares import Decomposition, LeastSquares
+from pycal.numerics.least_squares import Decomposition, LeastSquares, quiet_blas
 from pycal.numerics.links import EPSILON
 from pycal.parallel.threads import map_blocks
 from pycal.protocol.problem import Problem, Solution
@@ -69,7 +69,7 @@ class GlmProblem(Problem):
     def at(self, estimates: np.ndarray) -> "GlmSolution":
         """Estimates from elsewhere as a solution, with zero or NaN for those of aliased columns."""
         sweeper = self._sweeper()
-        with np.errstate(all="ignore"), sweeper.solver.quiet_blas():
+        with np.errstate(all="ignore"), quiet_blas(self.matrix):
             point = sweeper.at(np.nan_to_num(estimates))
             if not point.valid:
                 raise FitError(f"The estimates give means that the {self.family.name} family does not allow.")
@@ -81,7 +81,7 @@ class GlmProblem(Problem):
     def _iterate(self, start: np.ndarray | None, etastart: np.ndarray | None) -> "GlmSolution":
         sweeper, epsilon = self._sweeper(), self.epsilon
         notes: list[str] = []
-        with np.errstate(all="ignore"), sweeper.solver.quiet_blas():
+        with np.errstate(all="ignore"), quiet_blas(self.matrix):
             point = self._first_point(sweeper, start, etastart)
             for iteration in range(1, self.maxit + 1):  # noqa: B007 (the count is reported)
                 previous = point

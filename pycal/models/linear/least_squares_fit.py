@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pycal.models.linear.solution import DecomposedSolution
-from pycal.numerics.least_squares import LeastSquares, starts_with_ones, take_columns
+from pycal.numerics.least_squares import LeastSquares, quiet_blas, starts_with_ones, take_columns
 from pycal.numerics.likelihoods import gaussian_log_lik
 from pycal.parallel.threads import map_blocks
 from pycal.protocol.problem import Problem, Solution, Submodel
@@ -20,7 +20,7 @@ class LmProblem(Problem):
 
     def solve(self, start: Solution | None = None) -> "LmSolution":
         solver = LeastSquares(self.matrix, self.tol)
-        with solver.quiet_blas():
+        with quiet_blas(self.matrix):
             return self._solve(solver, self.y, self.weights, self.offset)
 
     def _solve(

@@ -31,6 +31,7 @@ after_fitting({
       # R breaks a long formula over lines, and MASS and VGAM lay out their tables in other ways.
       trace = if (search == "step" && inherits(fit, "lm")) trimws(grep("^([-+] |<none>|Start|Step)", trace, value = TRUE), "right")
     ))
+    if (identical(AIC(fit), Inf)) result$set_aside <- "every AIC is infinite, so R's search means nothing"
     if (is.null(result$doubtful)) result$doubtful <- unsound(chosen)
   }
   result
