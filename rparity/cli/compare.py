@@ -22,6 +22,18 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @rscript_option
 @click.option("--root", type=_FOLDER, help="The project's folder, of which each side gets a private copy.")
 @click.option("--keep", type=_FOLDER, help="Save what the scripts wrote in this folder, under r/ and port/.")
+@click.option(
+    "--patch",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Write the checked fixes to the port as a diff for git apply.",
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(0),
+    default=20,
+    show_default=True,
+    help="Seconds for the experiments that look for causes. With 0, no script is varied.",
+)
 @timeout_option
 @noise_option
 @reports_audit
@@ -34,11 +46,14 @@ def command(
     rscript: str | None,
     root: Path | None,
     keep: Path | None,
+    patch: Path | None,
+    budget: float,
     timeout: float,
     noise: bool,
 ) -> "Audit":
     """Run an R script or document and its Python port, check every result, and explain what differs."""
     from rparity.errors import RparityError
+    from rparity.experiments.patches import clear
     from rparity.scripts.project import set_up
     from rparity.scripts.python_script import PythonScript
     from rparity.scripts.r_script import RScript, Rscript
@@ -49,9 +64,12 @@ def command(
         raise RparityError(f"Give the R script first and the port second, got {analysis} first.")
     if profile and rscript:
         raise click.UsageError("Give --profile or --rscript, not both.")
+    if patch:
+        clear(patch)
     in_r, in_port = set_up([analysis, port], root=root, arguments=arguments, timeout=timeout)
     sides = RScript(in_r, Rscript.find(profile, rscript)), PythonScript(in_port), find_settings(port, digits)
     started = start_both(*sides)
+    from rparity.experiments.explain import Explainer
     from rparity.scripts.comparison import compare_scripts
 
-    return compare_scripts(*sides, noise=noise, keep=keep, started=started)
+    return compare_scripts(*sides, noise=noise, keep=keep, started=started, explain=Explainer(budget, patch))

@@ -101,7 +101,7 @@ def rows_dropped(evidence: Evidence) -> Iterator[Cause]:
             # Coefficients are not rows, and a few values less their first may have lost an intercept.
             guess = pair.is_short and (pair.r.intercepts.any() or gap(short, long[1:]) < SOLVER_NOISE)
             text = f"{counts}; the shorter is the longer less some rows."
-            yield cause("rows-dropped", text, [pair], guess=bool(guess))
+            yield cause("rows-dropped", text, [pair], guess=bool(guess or pair.is_counts))
         elif len(r) != len(port) and not pair.is_short and r.shape[1:] == port.shape[1:]:
             if len(long) in sizes and len(short) in sizes:
                 yield cause("rows-dropped", f"{counts}: the data with and without some rows.", [pair])
@@ -117,16 +117,3 @@ def rows_dropped(evidence: Evidence) -> Iterator[Cause]:
         elif np.isnan(r).all() and not np.isnan(port).any() and (incomplete or not sizes):
             text = "R's {} is missing, as a summary of data with missing values is."
             yield cause("rows-dropped", text, [pair], guess=True)
-
-
-def rows_left_out(evidence: Evidence) -> Iterator[Cause]:
-    """R's model lost rows to missing values, and what the port does with them is unknown."""
-    rows = max((len(table) for table in evidence.context.tables if table.isna().any(axis=None)), default=0)
-    for model, regression in evidence.regressions():
-        pairs = [pair for pair in evidence.differing if model.role_of(pair) and not pair.is_close]
-        estimates_hold = any(
-            model.role_of(pair) in ("coefficients", "fitted_values") for pair in evidence.close
-        )
-        if pairs and len(regression.y) < rows and not estimates_hold:
-            text = f"R's model uses {len(regression.y)} of {rows} rows; the port may use others for {{}}."
-            yield cause("rows-dropped", text, pairs, guess=True)

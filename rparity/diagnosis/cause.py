@@ -57,6 +57,11 @@ class Cause:
         return FIXES[self.tag]
 
     @property
+    def is_refit(self) -> bool:
+        """Whether R's own model was changed to show it."""
+        return not self.guess and self.explanation.startswith("R's model")
+
+    @property
     def heading(self) -> str:
         return f"{self.tag} (a guess)" if self.guess else self.tag or "another model"
 

@@ -201,7 +201,9 @@ def parameterisation(evidence: Evidence) -> Iterator[Cause]:
             if estimates or not evidence.context.models:
                 # A lone number of unknown meaning may agree whatever the fit.
                 shown = bool(evidence.role_of(same_fit[0])) or same_fit[0].r.size > 1
-                yield cause("parameterisation", text, [pair], guess=not (estimates and shown))
+                yield cause(
+                    "parameterisation", text, [pair], guess=not (estimates and shown and pair.labels_differ)
+                )
         elif alike and estimates and fit_may_be_same and pair.labels_differ and not _swaps_a_level(pair):
             text = "The two sides of {} have as many terms, under other names."
             yield cause("parameterisation", text, [pair], guess=True)

@@ -188,7 +188,6 @@ class Model:
     quantities: Mapping[str, np.ndarray]
     converged: Mapping[str, np.ndarray] = field(default_factory=dict)
     regression: Regression | None = None
-    weighted: bool = False
 
     @cached_property
     def catalogue(self) -> dict[str, np.ndarray]:

@@ -25,7 +25,6 @@ _TESTS: tuple[Callable[[Evidence], Iterator[Cause]], ...] = (
     coding.aliased,
     coding.parameterisation,
     arrangement.rows_dropped,
-    arrangement.rows_left_out,
     arrangement.transposed,
     arrangement.reordered,
     transforms.sign_flip,
@@ -70,6 +69,11 @@ _FAR_REACHING = {
 # These guesses fit almost any difference, so any tested cause on the same quantities beats them.
 _LAST_RESORTS = {"convergence", "penalised", "weights-meaning", "rows-dropped"}
 
+_PATTERNS = {
+    *("ddof", "constant-factor", "constant-offset", "sign-flip", "complement", "link-scale", "rounded"),
+    *("parameterisation", "rows-dropped"),
+}
+
 
 def best_causes(evidence: Evidence) -> list[Cause]:
     """At most three causes, best first."""
@@ -79,7 +83,15 @@ def best_causes(evidence: Evidence) -> list[Cause]:
     kept = [cause for cause in found if not _is_redundant(cause, tested)]
     order = list(FIXES)
     merged = sorted(_merged(kept), key=lambda cause: (cause.guess, order.index(cause.tag)))
-    return merged[:MOST_CAUSES]
+    return [replace(c, guess=True) if _rests_on_one_number(c, evidence) else c for c in merged[:MOST_CAUSES]]
+
+
+def _rests_on_one_number(cause: Cause, evidence: Evidence) -> bool:
+    """Among the many relations that the tests allow, one fits a lone number too often."""
+    pairs = [pair for pair in evidence.differing if pair.quantity in cause.quantities]
+    with np.errstate(all="ignore"):
+        numbers = {float(number) for pair in pairs for number in pair.differing[0]}
+    return cause.tag in _PATTERNS and not cause.is_refit and len(numbers) == 1
 
 
 def _is_redundant(cause: Cause, tested: Sequence[Cause]) -> bool:

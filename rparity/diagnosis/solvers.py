@@ -106,17 +106,6 @@ def _is_shrunk(evidence: Evidence, pair: Pair) -> bool:
     return bool(r.size > 1 and smaller and shrunk.mean() >= (0.75 if pair.r.intercepts.any() else 0.85))
 
 
-def _is_drawn_in(pair: Pair) -> bool:
-    """Whether the pair may be fitted probabilities, with the port's nearer to the same mean."""
-    if pair.is_short or pair.is_close or pair.r.values.shape != pair.port.values.shape:
-        return False
-    r, port = (side.values.reshape(len(side.values), -1)[:, -1] for side in (pair.r, pair.port))
-    on_a_grid = np.corrcoef(r[1:], r[:-1])[0, 1] > 0.9
-    same_mean = abs(port.mean() / r.mean() - 1) < SOLVER_NOISE
-    narrower = np.corrcoef(r, port)[0, 1] > 0.95 and port.std() < r.std()
-    return bool(r.min() >= 0 and r.max() <= 1 and same_mean and narrower and not on_a_grid)
-
-
 def _stopped_short(
     evidence: Evidence, model: Model, best: Regression, port: Regression, pairs: list[Pair]
 ) -> Iterator[Cause]:
@@ -170,9 +159,6 @@ def shrinkage(evidence: Evidence) -> Iterator[Cause]:
     shrunk = [pair for pair in evidence.differing if _is_shrunk(evidence, pair)]
     if widths := [regression.x.shape[1] for _, regression in evidence.regressions()]:
         shrunk = [pair for pair in shrunk if pair.r.size < min(widths) - 1 or (pair.port.flat == 0).any()]
-    elif drawn_in := list(filter(_is_drawn_in, evidence.differing)):
-        text = "The port's values of {} are R's, drawn towards their mean."
-        yield cause("penalised", text, shrunk + drawn_in, guess=True)
     if shrunk:
         yield cause("penalised", "The port's slopes in {} are nearer to zero than R's.", shrunk, guess=True)
 

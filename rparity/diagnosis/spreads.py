@@ -34,11 +34,6 @@ def weights_meaning(evidence: Evidence) -> Iterator[Cause]:
             text = "The values of {} change by just the factor that reading weights as counts of rows gives."
             yield cause("weights-meaning", text, pairs + counts)
             return
-    if any(model.weighted for model in evidence.context.models) and not all(
-        pair.is_close for pair in evidence.differing
-    ):
-        text = "R's model has weights, which the port may ignore or read otherwise in {}."
-        yield cause("weights-meaning", text, evidence.differing, guess=True)
 
 
 def _may_be_errors(evidence: Evidence, pair: Pair) -> bool:

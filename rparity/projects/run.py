@@ -14,6 +14,7 @@ from typing import cast
 from rparity.audit.findings import Audit, Finding, Section, Verdict
 from rparity.compare.tolerance import Tolerance
 from rparity.errors import RparityError
+from rparity.experiments.explain import Explainer
 from rparity.oracle import Mode
 from rparity.projects.pairs import Pair, chosen, find_project, read_pairs
 from rparity.projects.r_side import RSide
@@ -132,7 +133,7 @@ def _compared(pair: Pair, mode: Mode) -> Audited:
     )
     r_side = RSide(pair, in_r, mode)
     settings = _settings_of(pair)
-    audit = compare_scripts(cast(RScript, r_side), PythonScript(in_port), settings)
+    audit = compare_scripts(cast(RScript, r_side), PythonScript(in_port), settings, explain=Explainer())
     (section,) = audit.sections
     findings = tuple(map(_lightened, section.findings))
     if section.verdict == "not offered":

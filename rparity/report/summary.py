@@ -150,8 +150,9 @@ def statement(finding: Finding) -> str:
 
 
 def worded(explanation: Explanation) -> str:
-    """An explanation that no experiment proved says so first."""
-    marked = explanation.proved or "guess" in explanation.text.partition("\n")[0].lower()
+    """An explanation that no experiment proved says so first, unless it starts with what was seen."""
+    first = explanation.text.partition("\n")[0]
+    marked = explanation.proved or "guess" in first.lower() or first.startswith("First differs at")
     return explanation.text if marked else f"A guess: {explanation.text}"
 
 
@@ -160,7 +161,9 @@ def diagnosis_of(section: Section) -> list[str]:
     if not section.explanations:
         return section.diagnosis
     texts = "\n".join(explanation.text for explanation in section.explanations)
-    return [str(cause) for cause in section.causes or () if cause.explanation not in texts]
+    proved = {name for one in section.explanations if one.proved for name in one.quantities}
+    causes = (cause for cause in section.causes or () if not cause.quantities <= proved)
+    return [str(cause) for cause in causes if cause.explanation not in texts]
 
 
 def sources_of(sections: Iterable[Section]) -> str:

@@ -5,13 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rparity.audit.causes import with_causes
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.audit.noise import ROUNDS, with_noise
-from rparity.diagnosis.evidence import Context, Randomness
 from rparity.errors import RparityError, ScriptError
 from rparity.files import sha256_of
-from rparity.scripts.context import changed, models_of, tables_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing import judge_outcomes
 from rparity.scripts.pairing.judge import Judge
@@ -114,40 +111,6 @@ class Comparison:
             sources=sources,
         )
 
-    def context(self) -> Context:
-        """What the tests on the numbers can use: the data, R's models, and what follows the seed."""
-        with_models = any(call in _MODELS for statement in self.in_r.statements for call in statement.calls)
-        models = (self.rerun(Rerun(models=True)) if with_models else None) or self.in_r
-        return Context(tables_of(self.in_r, self.in_port), models_of(models), self._randomness())
-
-    def _randomness(self) -> Randomness:
-        """Run again each script that drew random numbers, and see what changes."""
-        unseeded: dict[str, str] = {}
-        follow_seed: frozenset[str] = frozenset()
-        if self.in_port.drew_random and not self.in_port.effects:
-            again = _attempt(lambda: values_of(self.judged(self.port.run()).findings, "port_value"))
-            unseeded = dict.fromkeys(changed(values_of(self.findings, "port_value"), again), "the port")
-        if self.in_r.drew_random:
-
-            def under(change: int) -> frozenset[str]:
-                return changed(values_of(self.findings, "r_value"), self.r_values(self.rerun(Rerun(change))))
-
-            for name in under(0):
-                unseeded[name] = "either script" if name in unseeded else "the R script"
-            # A count, such as a permutation test's, can come out the same under one other seed.
-            follow_seed = under(1) or under(2)
-        return Randomness(unseeded, follow_seed)
-
-
-_MODELS = {"lm", "glm", "aov", "glm.nb", "polr", "vglm", "lrm"}
-
-
-def _attempt(run: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
-    try:
-        return run()
-    except ScriptError:
-        return None
-
 
 def values_of(findings: Iterable[Finding], side: str) -> dict[str, Any]:
     return {finding.name: getattr(finding, side) for finding in findings if finding.digits is not None}
@@ -167,15 +130,19 @@ def compare_scripts(
     noise: bool = False,
     keep: Path | None = None,
     started: Started | None = None,
+    explain: Callable[[Comparison, Section], Section] = lambda comparison, section: section,
 ) -> Audit:
-    """Run both, and account for every result of R's. What the scripts wrote is saved in ``keep``."""
+    """Run both, and account for every result of R's. What the scripts wrote is saved in ``keep``.
+
+    ``explain`` adds the causes to a section that differs.
+    """
     comparison = Comparison(analysis, port, settings, started)
     section, notes = comparison.section(), comparison.notes
     if keep is not None:
         for side, outcome in (("r", comparison.in_r), ("port", comparison.in_port)):
             outcome.save(keep / side)
     if section.verdict == "differ":
-        section = with_causes(section, comparison.context())
+        section = explain(comparison, section)
     if noise:
         nudged = (comparison.rerun(Rerun(noise_round=number)) for number in range(ROUNDS))
         repeats = [comparison.r_values(outcome) or {} for outcome in nudged if outcome and outcome.moved]

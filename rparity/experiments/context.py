@@ -1,5 +1,6 @@
 """What the scripts show beyond their shared variables, for the diagnosis: data, models and randomness."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,13 +9,45 @@ import pandas as pd
 
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
-from rparity.diagnosis.evidence import Model, Side
+from rparity.diagnosis.evidence import Context, Model, Randomness, Side
 from rparity.diagnosis.regression import FAMILIES, LINKS, Regression
+from rparity.errors import ScriptError
 from rparity.objects import Fit
+from rparity.scripts.comparison import Comparison, values_of
 from rparity.scripts.outcome import Outcome
+from rparity.scripts.r_script import Rerun
 
 _MOST_MODELS = 8
 _MOST_TABLES = 8
+_MODELS = {"lm", "glm", "aov", "glm.nb", "polr", "vglm", "lrm"}
+
+
+def context_of(comparison: Comparison) -> Context:
+    in_r = comparison.in_r
+    with_models = any(call in _MODELS for statement in in_r.statements for call in statement.calls)
+    models = (comparison.rerun(Rerun(models=True)) if with_models else None) or in_r
+    return Context(tables_of(in_r, comparison.in_port), models_of(models), _randomness(comparison))
+
+
+def _randomness(comparison: Comparison) -> Randomness:
+    """Run again each script that drew random numbers, and see what changes."""
+    unseeded: dict[str, str] = {}
+    follow_seed: frozenset[str] = frozenset()
+    if comparison.in_port.drew_random and not comparison.in_port.effects:
+        with contextlib.suppress(ScriptError):
+            again = values_of(comparison.judged(comparison.port.run()).findings, "port_value")
+            unseeded = dict.fromkeys(changed(values_of(comparison.findings, "port_value"), again), "the port")
+    if comparison.in_r.drew_random:
+
+        def under(change: int) -> frozenset[str]:
+            again = comparison.r_values(comparison.rerun(Rerun(change)))
+            return changed(values_of(comparison.findings, "r_value"), again)
+
+        for name in under(0):
+            unseeded[name] = "either script" if name in unseeded else "the R script"
+        # A count, such as a permutation test's, can come out the same under one other seed.
+        follow_seed = under(1) or under(2)
+    return Randomness(unseeded, follow_seed)
 
 
 def tables_of(*outcomes: Outcome) -> list[pd.DataFrame]:
@@ -35,7 +68,7 @@ def tables_of(*outcomes: Outcome) -> list[pd.DataFrame]:
 def models_of(outcome: Outcome) -> list[Model]:
     fits = [value for value in outcome.values() if isinstance(value, Fit) and value.form]
     return [
-        Model(_numbers(fit.quantities), _numbers(fit.converged), _regression(fit.design), fit.weighted)
+        Model(_numbers(fit.quantities), _numbers(fit.converged), _regression(fit.design))
         for fit in fits[:_MOST_MODELS]
     ]
 

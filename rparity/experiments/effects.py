@@ -1,0 +1,98 @@
+"""What a change did to the findings."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from rparity.audit.findings import Finding
+from rparity.experiments.calls import Change
+from rparity.objects import particular
+
+Findings = Mapping[str, Finding]
+# Two solvers of one problem agree this far, and a change that brings the sides there from afar is the cause.
+_SOLVERS_DIGITS = 3.5
+_LEAST_GAIN = 1.5
+
+
+def by_name(findings: Iterable[Finding]) -> dict[str, Finding]:
+    """Of several findings under one name, one that differs."""
+    return {finding.name: finding for finding in sorted(findings, key=lambda f: f.verdict == "differ")}
+
+
+def differing(findings: Findings) -> list[str]:
+    return [name for name, finding in findings.items() if finding.verdict == "differ"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """``mended`` differed and now agree, and ``nearer`` now agree as far as two solvers do.
+
+    ``broken`` says that something agreed and no longer does. ``gain`` is the digits won in all.
+    The change is ``convincing`` if what it mended is too particular to have been hit by chance.
+    """
+
+    changes: tuple[Change, ...]
+    after: Findings
+    mended: frozenset[str]
+    nearer: frozenset[str]
+    broken: bool
+    gain: float
+    convincing: bool
+
+    @property
+    def explained(self) -> frozenset[str]:
+        return frozenset() if self.broken else self.mended | self.nearer
+
+
+def _is_within(name: str, whole: str) -> bool:
+    return name.startswith((f"{whole}.", f"{whole}["))
+
+
+def effect_of(changes: tuple[Change, ...], before: Findings, after: Findings) -> Effect:
+    def status(name: str) -> str:
+        """A finding on a table's rows gives way to those on its columns, and one on a list to its parts."""
+        if name in after:
+            return after[name].verdict
+        related = {
+            f.verdict for other, f in after.items() if _is_within(other, name) or _is_within(name, other)
+        }
+        return "agree" if "agree" in related and related <= {"agree", "waived"} else "lost"
+
+    def digits(findings: Findings, name: str) -> float:
+        return min(findings[name].digits or 0.0, 8.0) if name in findings else 0.0
+
+    wrong = differing(before)
+    mended = {name for name in wrong if status(name) == "agree"}
+    # With its rows mended, a table may still have a column that differs for a reason of its own.
+    mended |= {
+        name
+        for name in wrong
+        if name not in after
+        and (parts := [other for other in after if _is_within(other, name)])
+        and all(other in before or after[other].verdict != "differ" for other in parts)
+        and any(after[other].verdict == "agree" for other in parts)
+    }
+    gains = {name: digits(after, name) - digits(before, name) for name in wrong if name in after}
+    nearer = {
+        name
+        for name, gain in gains.items()
+        if name not in mended and gain >= _LEAST_GAIN and digits(after, name) >= _SOLVERS_DIGITS
+    }
+    broken = any(
+        finding.verdict == "agree" and (name in after or not finding.context) and status(name) != "agree"
+        for name, finding in before.items()
+    )
+    broken |= any(
+        name not in before and not any(_is_within(name, whole) for whole in wrong)
+        for name in differing(after)
+    )
+    values = [before[name].r_value for name in sorted(mended)]
+    # Four digits of a lone number are met by chance once in some thousand trials.
+    is_close = sum(gains[name] * min(before[name].size, 3) for name in nearer) > 4
+    convincing = (
+        is_close
+        or any(map(particular, values))
+        or particular([v for v in values if isinstance(v, int | float)])
+    )
+    return Effect(
+        changes, after, frozenset(mended), frozenset(nearer), broken, sum(gains.values()), convincing
+    )

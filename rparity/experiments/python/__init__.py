@@ -1,0 +1,1 @@
+"""The port's side of the experiments. ``serve``, ``tracing`` and ``callees`` run in its process."""

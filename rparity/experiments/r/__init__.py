@@ -1,0 +1,1 @@
+"""The R side of the experiments."""

@@ -1,0 +1,133 @@
+"""Trying changes to one side, likeliest first, until the other side's values come out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from rparity.experiments.arguments import POSSIBLE, USUAL
+from rparity.experiments.calls import Change, Edit
+from rparity.experiments.effects import Effect, Findings, effect_of
+from rparity.experiments.side import Side, digest_of
+from rparity.scripts.outcome import Outcome
+
+_FAILURES_BEFORE_CHECK = 4
+_MOST_LEADS = 3
+_MOST_PAIRS = 40
+
+
+@dataclass(eq=False)
+class Problem:
+    """The findings that have one origin, and the changes still to be tried on them, with their costs."""
+
+    names: frozenset[str]
+    waiting: list[tuple[float, Change]]
+    moving: list[Effect] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A change that explains some findings. It is ``proved`` unless chance could account for that."""
+
+    effect: Effect
+    proved: bool
+
+
+class Search:
+    """``judge`` gives the findings on an outcome of this side. ``kept`` are the changes accepted so far."""
+
+    def __init__(self, side: Side, findings: Findings, judge: Callable[[Outcome], Findings]) -> None:
+        self.side, self.findings, self._judge = side, findings, judge
+        self.kept: list[Change] = []
+        self.trials = 0
+        self._outcome = side.outcome
+        self._judged: dict[bytes, Findings] = {}
+        self._failures = 0
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [edit for change in self.kept for edit in change.edits]
+
+    def _run(self, changes: Sequence[Change]) -> Outcome | None:
+        self.trials += 1
+        return self.side.run(self.edits, [edit for change in changes for edit in change.edits], self._outcome)
+
+    def _findings(self, outcome: Outcome) -> Findings:
+        if (digest := digest_of(outcome)) not in self._judged:
+            self._judged[digest] = self._judge(outcome)
+        return self._judged[digest]
+
+    def _try(self, *changes: Change) -> Effect | None:
+        if any(change.clashes(other) for change in changes for other in self.kept):
+            return None
+        outcome = self._run(changes)
+        self._failures = 0 if outcome else self._failures + 1
+        if self._failures == _FAILURES_BEFORE_CHECK and self.side.may_skip:
+            # The text may hide a statement's use, so that skipping it makes every run fail.
+            first = changes[0].edits[0]
+            nothing = Change((Edit(first.source, first.start, first.start, ""),), changes[0].span, 0)
+            self.side.may_skip = self._run([nothing]) is not None
+        return effect_of(changes, self.findings, self._findings(outcome)) if outcome else None
+
+    def keep(self, effect: Effect) -> None:
+        self._outcome = self._run(effect.changes) or self._outcome
+        self.kept += effect.changes
+        self.findings = effect.after
+
+    def _effects(self, problem: Problem, most_cost: float) -> Iterator[tuple[float, Effect]]:
+        while problem.waiting and problem.waiting[0][0] < most_cost:
+            cost, change = problem.waiting.pop(0)
+            if effect := self._try(change):
+                is_new = all(effect.after is not other.after for other in problem.moving)
+                if is_new and any(_has_moved(name, self.findings, effect.after) for name in problem.names):
+                    problem.moving.append(effect)
+                yield cost, effect
+
+    def singly(self, problem: Problem, most_cost: float) -> Found | None:
+        """The best single change. One that mends only a part, or could be chance, must beat its peers."""
+        found: list[Effect] = []
+        afar: set[Change] = set()
+        until = most_cost
+        for cost, effect in self._effects(problem, most_cost):
+            if problem.names & effect.explained and (effect.convincing or not effect.changes[0].free):
+                if problem.names <= effect.mended and effect.convincing:
+                    return Found(effect, True)
+                until = min(until, max(cost + USUAL, POSSIBLE)) if not found else until
+                found.append(effect)
+                afar.update(change for change in effect.changes if cost - change.rank >= POSSIBLE)
+            if found and not (problem.waiting and problem.waiting[0][0] < until):
+                break
+        if not found:
+            return None
+        best = max(found, key=lambda effect: (len(effect.explained), len(effect.mended)))
+        change = best.changes[0]
+        rivals = any(
+            best.explained <= other.explained and not other.changes[0].clashes(change) for other in found
+        )
+        # A round value proves only a likely change, on the way where the sides part, that has no rival.
+        is_likely = change not in afar and change.rank < (USUAL if rivals else POSSIBLE)
+        return Found(best, best.convincing or is_likely)
+
+    def in_pairs(self, problem: Problem) -> Found | None:
+        """Two changes at once: each that came nearest, with each other that moved the numbers."""
+        ranked = sorted(problem.moving, key=lambda effect: -effect.gain)
+        likely = sorted(problem.moving, key=lambda effect: effect.changes[0].rank)
+        leads = {id(e): e.changes[0] for e in (*ranked[:1], *likely[:1], *ranked[1:_MOST_LEADS])}.values()
+        pairs = {
+            frozenset((lead, other)): (lead, other)
+            for other in (effect.changes[0] for effect in likely)
+            for lead in leads
+            if lead is not other and not lead.clashes(other) and not (lead.free and other.free)
+        }
+        for pair in islice(pairs.values(), _MOST_PAIRS):
+            if (
+                (effect := self._try(*pair))
+                and effect.convincing
+                and problem.names & effect.mended
+                and not effect.broken
+            ):
+                return Found(effect, True)
+        return None
+
+
+def _has_moved(name: str, before: Findings, after: Findings) -> bool:
+    return name in before and (name not in after or after[name].detail != before[name].detail)
