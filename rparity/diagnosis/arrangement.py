@@ -103,7 +103,7 @@ def rows_dropped(evidence: Evidence) -> Iterator[Cause]:
             text = f"{counts}; the shorter is the longer less some rows."
             yield cause("rows-dropped", text, [pair], guess=bool(guess or pair.is_counts))
         elif len(r) != len(port) and not pair.is_short and r.shape[1:] == port.shape[1:]:
-            if len(long) in sizes and len(short) in sizes:
+            if len(long) in map(len, incomplete) and len(short) in sizes:
                 yield cause("rows-dropped", f"{counts}: the data with and without some rows.", [pair])
             elif len(short) > 0.7 * len(long):
                 yield cause("rows-dropped", f"{counts}.", [pair], guess=True)

@@ -73,6 +73,11 @@ def atoms_of(note: Note, value: Any, label: str, depth: int = 0) -> Iterator[Ato
         yield Atom(note, label, len(vector), *found, is_estimate=len(vector) <= _FEW and not vector.is_whole)
 
 
+def numbers_of(atoms: Iterable[Atom]) -> set[str]:
+    """Some of each one's elements, to ten digits. A short vector gives them all."""
+    return {f"{number:.10g}" for atom in atoms for number in atom.summary[:_PROBES]}
+
+
 class Pool:
     """Atoms, among which others are looked up. Two agree if they are within ``gap`` of each other."""
 

@@ -19,6 +19,7 @@ from rparity.experiments.wording import explanations_of
 from rparity.scripts.comparison import Comparison
 
 USUAL_SECONDS = 20.0
+_MANY_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ def _borne_out(causes: tuple[Cause, ...], results: Results, section: Section) ->
         code = "\n".join(
             statement.text for trail in trails for statement in (*trail.suspects, *trail.cleared)
         )
+        # Where the sides first part in a column's values, rows that go later are a symptom.
+        origins = [parting.values for parting in partings]
+        is_later = all(v and v[0].is_column and v[0].size == v[1].size > _MANY_ROWS for v in origins)
+        if cause.tag == "rows-dropped" and cause.guess and origins and is_later:
+            continue
         if changes:
             code = "\n".join(
                 change.source.edited(change.edits, *change.span) + change.note for change in changes

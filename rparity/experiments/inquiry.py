@@ -13,6 +13,7 @@ from pathlib import Path
 from rparity.audit.findings import Place
 from rparity.errors import RparityError
 from rparity.experiments.arguments import POSSIBLE, UNLIKELY, USUAL
+from rparity.experiments.atoms import numbers_of
 from rparity.experiments.bench import BenchLost
 from rparity.experiments.calls import Change
 from rparity.experiments.effects import Findings, by_name, differing, effect_of
@@ -82,8 +83,8 @@ class Inquiry:
             pool = stack.enter_context(ThreadPoolExecutor(1))
             stack.callback(self._allow, 0.0)
             traced = pool.submit(self._history, self._r, comparison.in_r)
-            in_port, self._in_r = self._history(self._port, comparison.in_port), traced.result()
-            self.results.partings = self._partings(self._first, in_port)
+            self._in_port, self._in_r = self._history(self._port, comparison.in_port), traced.result()
+            self.results.partings = self._partings(self._first, self._in_port)
             # A slow start may use up half of the time, and no more.
             self._allow(max(self._started + self._seconds, time.monotonic() + self._seconds / 2))
             left_out = hopeless() if comparison.in_r.drew_random or comparison.in_port.drew_random else set()
@@ -157,7 +158,8 @@ class Inquiry:
             self._progress(sum(search.trials for search in self._searches))
             return judge(outcome)
 
-        self._searches.append(search := Search(side, self._first, judged))
+        theirs = numbers_of((self._in_r if side is self._port else self._in_port).atoms)
+        self._searches.append(search := Search(side, self._first, judged, theirs))
         return search
 
     def _judge_port(self, outcome: Outcome) -> Findings:
@@ -182,6 +184,7 @@ class Inquiry:
                         found := search.singly(problem, most_cost) if most_cost else search.in_pairs(problem)
                     ):
                         continue
+                    found = search.settled(found, problem)
                     explained |= found.effect.explained
                     if not (found.proved and found.effect.mended):
                         self.results.leads.append(found)
@@ -216,7 +219,7 @@ class Inquiry:
                 for problem in problems:
                     problem.names -= {name for found in self.results.in_r for name in found.effect.explained}
                     if problem.names and (found := search.singly(problem, most_cost)):
-                        self.results.in_r.append(found)
+                        self.results.in_r.append(search.settled(found, problem))
 
     def _confirm(self, kept: list[Found]) -> None:
         """Run the patched files as their owner would. If that fails, the last fix is given up."""

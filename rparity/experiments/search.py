@@ -4,13 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+import numpy as np
+
+from rparity.audit.findings import Finding, Place
 from rparity.experiments.arguments import POSSIBLE, USUAL
+from rparity.experiments.atoms import atoms_of, numbers_of
 from rparity.experiments.calls import Change, Edit
 from rparity.experiments.effects import Effect, Findings, effect_of
-from rparity.experiments.side import Side, digest_of
+from rparity.experiments.side import Note, Side, digest_of
+from rparity.objects.likeness import vector_of
 from rparity.scripts.outcome import Outcome
 
 _FAILURES_BEFORE_CHECK = 4
+_EXACT_DIGITS = 9
 _MOST_LEADS = 3
 _MOST_PAIRS = 40
 
@@ -23,22 +29,34 @@ class Problem:
     waiting: list[tuple[float, Change]]
     moving: list[Effect] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.everything = [change for _, change in self.waiting]
+
 
 @dataclass(frozen=True)
 class Found:
-    """A change that explains some findings. It is ``proved`` unless chance could account for that."""
+    """A change that explains some findings. It is ``proved`` unless chance could account for that.
+
+    ``equals`` are other values of the same argument that do just as well.
+    """
 
     effect: Effect
     proved: bool
+    equals: tuple[Change, ...] = ()
 
 
 class Search:
-    """``judge`` gives the findings on an outcome of this side. ``kept`` are the changes accepted so far."""
+    """``judge`` gives the findings on an outcome of this side. ``kept`` are the changes accepted so far.
 
-    def __init__(self, side: Side, findings: Findings, judge: Callable[[Outcome], Findings]) -> None:
+    ``theirs`` are numbers that the other side passed through, as ``numbers_of`` spells them.
+    """
+
+    def __init__(
+        self, side: Side, findings: Findings, judge: Callable[[Outcome], Findings], theirs: set[str]
+    ) -> None:
         self.side, self.findings, self._judge = side, findings, judge
         self.kept: list[Change] = []
-        self.trials = 0
+        self.trials, self._theirs = 0, theirs
         self._outcome = side.outcome
         self._judged: dict[bytes, Findings] = {}
         self._failures = 0
@@ -81,6 +99,37 @@ class Search:
                 if is_new and any(_has_moved(name, self.findings, effect.after) for name in problem.names):
                     problem.moving.append(effect)
                 yield cost, effect
+
+    def _likeness(self, effect: Effect) -> int:
+        variables = (outcome.variables if (outcome := self._run(effect.changes)) else {}).items()
+        notes = (Note(Place("", 0), name, held.packed) for name, held in variables)
+        return len(
+            self._theirs & numbers_of(a for note in notes for a in atoms_of(note, note.packed.value, ""))
+        )
+
+    def settled(self, found: Found, problem: Problem) -> Found:
+        """Two methods may give one printed or rounded value. The values behind it tell which is meant."""
+        best = found.effect
+        after = [best.after[name] for name in best.explained if name in best.after]
+        if best.convincing and any((f.digits or 0) > _EXACT_DIGITS and _has_fractions(f) for f in after):
+            return found
+        equals = [best]
+        for position, change in enumerate(best.changes):
+            for other in problem.everything:
+                if other != change and other.subject and other.subject == change.subject and not other.free:
+                    changes = (*best.changes[:position], other, *best.changes[position + 1 :])
+                    effect = self._try(*changes)
+                    if (
+                        effect
+                        and effect.explained >= best.explained
+                        and all(effect.after is not e.after for e in equals)
+                    ):
+                        equals.append(effect)
+        scores = [self._likeness(effect) for effect in equals] if equals[1:] else [0]
+        best, *others = (effect for effect, score in zip(equals, scores, strict=True) if score == max(scores))
+        return Found(
+            best, found.proved, tuple(c for effect in others for c in effect.changes if c not in best.changes)
+        )
 
     def singly(self, problem: Problem, most_cost: float) -> Found | None:
         """The best single change. One that mends only a part, or could be chance, must beat its peers."""
@@ -127,6 +176,16 @@ class Search:
             ):
                 return Found(effect, True)
         return None
+
+
+def _has_fractions(finding: Finding) -> bool:
+    """Whether a stored value has so many digits that no rounding can have been at work."""
+    vector = None if finding.reason else vector_of(finding.r_value)
+    return (
+        vector is not None
+        and vector.kind == "numbers"
+        and bool(np.nanmax(np.abs(vector.values - np.round(vector.values, 7)), initial=0))
+    )
 
 
 def _has_moved(name: str, before: Findings, after: Findings) -> bool:

@@ -52,7 +52,8 @@ def _where(r: Place | None, port: Place | None, parting: Parting | None) -> list
 
 def _in_r(found: Found) -> str:
     how = "the port's value" if found.effect.mended else "nearly the port's value"
-    return f"R gives {how} with {_code(found.effect.changes)}"
+    others = "".join(f", or with {_code([other])}" for other in found.equals[:2])
+    return f"R gives {how} with {_code(found.effect.changes)}{others}"
 
 
 def _in_port(found: Found, *, is_fix: bool) -> list[str]:
@@ -60,6 +61,7 @@ def _in_port(found: Found, *, is_fix: bool) -> list[str]:
     if not found.proved:
         return [f"A guess: the port gives R's value with {code}", *[_LONE] * (not effect.convincing)]
     lines = [f"Fix, checked: {code}" if is_fix else f"The port comes near R's value with {code}"]
+    lines += [f"These results cannot tell it from {_code([other])}" for other in found.equals[:3]]
     if effect.nearer:
         digits = min(effect.after[name].digits or 0.0 for name in effect.nearer)
         lines.append(
