@@ -47,7 +47,7 @@ def _selections(draw: st.DrawFn) -> dict[str, Any]:
     return inputs | _one_of(
         draw,
         change=[None, "~ . - x1 + u", ". ~ . * b", "~ . - 1"],
-        added=[None, "~ . + a + u + x1:b + b", "~ . + I(u^2)"],
+        added=["~ . + a + u + x1:b + b", "~ . + I(u^2)"],
         test=tests,
         lower=[None, "~ x1"],
         upper=[None, "~ . + a * b + u"],
