@@ -6,6 +6,8 @@ from .calibration.belt.selection import CalibrationTest as CalibrationTest
 from .calibration.belt.selection import calibration_test as calibration_test
 from .calibration.calibrate import Calibration as Calibration
 from .calibration.calibrate import calibrate as calibrate
+from .calibration.categories import CategoryCalibration as CategoryCalibration
+from .calibration.categories import category_calibration as category_calibration
 from .calibration.curves import KernelCalibration as KernelCalibration
 from .calibration.curves import LoessCalibration as LoessCalibration
 from .calibration.curves import kernel_calibration as kernel_calibration
@@ -20,6 +22,7 @@ from .calibration.heatmap import HeatmapFit as HeatmapFit
 from .calibration.heatmap import heatmap_fit as heatmap_fit
 from .calibration.performance import Performance as Performance
 from .calibration.performance import performance as performance
+from .calibration.proportional_odds import proportional_odds_test as proportional_odds_test
 from .calibration.roc import RocCurve as RocCurve
 from .calibration.roc import RocTest as RocTest
 from .calibration.roc import roc as roc

@@ -3,7 +3,8 @@
 import inspect
 import math
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import wraps
 from numbers import Real
@@ -116,6 +117,25 @@ def warn(message: str) -> None:
     while frame and frame.f_back and frame.f_globals.get("__name__", "").startswith(("pycal.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PycalWarning, stacklevel=level)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Hold back warnings. Afterwards the list has the distinct texts of pycal's own."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield notes
+    assert caught is not None
+    notes += dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, PycalWarning))
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put ``subject`` before each warning, where one method runs on several parts of the data."""
+    with collected_warnings() as notes:
+        yield
+    for note in notes:
+        warn(f"{subject}: {note}")
 
 
 class ReadOnly:

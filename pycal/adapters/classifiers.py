@@ -11,12 +11,14 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from pycal.adapters.matrices import by_level, coded, in_order
 from pycal.adapters.plain import Predictions, label_of, level_named, paired
 from pycal.adapters.source import Source
 from pycal.errors import DataError, FitError
 from pycal.formula.data import is_table, snapshot
 from pycal.formula.pairing import labels_of, line_up
 from pycal.formula.rows import UsedRows
+from pycal.formula.values import Factor
 from pycal.formula.vectors import as_factor
 from pycal.protocol.problem import Problem, Solution
 
@@ -30,7 +32,7 @@ class ClassifierProblem(Problem):
 
     classifier: Any  # not fitted
     features: Any
-    labels: Any  # the user's own, which settings such as class_weight may name: (other, event)
+    labels: Any  # the user's own, which settings such as class_weight may name, in the order of the codes
 
     def solve(self, start: Solution | None = None) -> Predictions:
         if not np.ptp(self.y):
@@ -49,7 +51,10 @@ class ClassifierProblem(Problem):
             predictions = np.asarray(again.predict_proba(features), dtype=float)
         except ValueError as error:
             raise FitError(f"The classifier could not be refitted: {error}") from error
-        return Predictions.of(self, predictions[:, list(again.classes_).index(self.labels[1])])
+        if len(again.classes_) < len(self.labels):
+            raise FitError("The classifier was refitted to rows that lack one of its classes.")
+        columns = [list(again.classes_).index(label) for label in self.labels]
+        return Predictions.of(self, predictions[:, columns[1] if self.family else columns])
 
 
 class ClassifierSource(Source):
@@ -80,7 +85,7 @@ class ClassifierSource(Source):
 
 
 def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object = None) -> Source:
-    """Adapt a fitted binary classifier. Rows without an outcome are dropped."""
+    """Adapt a fitted classifier. Rows without an outcome are dropped."""
     name = type(classifier).__name__
     features, outcomes = line_up(
         X=features.tocsr(copy=True) if issparse(features) else snapshot(features), y=outcomes
@@ -92,27 +97,31 @@ def from_classifier(classifier: Any, features: Any, outcomes: Any, event: object
     except ValueError as error:
         raise DataError(f"This {name} cannot predict from these features: {error}") from error
     classes = tuple(label_of(label) for label in classifier.classes_)
-    if len(classes) != 2:
-        raise DataError(
-            f"This {name} has {len(classes)} classes, where two are needed. To check one class against the "
-            "rest, pass (y == that class, its column of predict_proba)."
+    if len(classes) < 2:
+        raise DataError(f"This {name} was fitted to a single class, {classes[0]!r}.")
+    factor = as_factor(outcomes, "outcomes", missing=True)
+    if factor.codes.size != len(predictions):
+        raise DataError(f"There are {len(predictions)} rows of features but {factor.codes.size} outcomes.")
+    rows = UsedRows(labels_of(factor.codes, features, outcomes), features if is_table(features) else None)
+    own = {"classifier": clone(classifier), "features": features}
+    if len(classes) > 2:
+        levels = in_order(classes, factor)
+        columns = [classes.index(level) for level in levels]
+        own["labels"] = np.asarray(classifier.classes_)[columns]
+        fields = by_level(coded(factor, levels), predictions[:, columns], rows, ClassifierProblem, **own)
+        fields |= {"levels": levels, "ordered": factor.ordered}
+    else:
+        column = 1 if event is None else classes.index(level_named(event, classes))
+        own["labels"] = np.asarray(classifier.classes_)[[1 - column, column]]
+        fields = paired(
+            _events(factor, classes, column), predictions[:, column], rows, ClassifierProblem, **own
         )
-    column = 1 if event is None else classes.index(level_named(event, classes))
-    coded = _coded(outcomes, classes, column)
-    if coded.size != len(predictions):
-        raise DataError(f"There are {len(predictions)} rows of features but {coded.size} outcomes.")
-    rows = UsedRows(labels_of(coded, features, outcomes), features if is_table(features) else None)
-    own = {
-        "classifier": clone(classifier),
-        "features": features,
-        "labels": np.asarray(classifier.classes_)[[1 - column, column]],
-    }
-    fields = paired(coded, predictions[:, column], rows, ClassifierProblem, **own)
-    return ClassifierSource(**fields, event=classes[column], library="scikit-learn", fit=classifier)
+        fields["event"] = classes[column]
+    return ClassifierSource(**fields, library="scikit-learn", fit=classifier)
 
 
-def _coded(outcomes: Any, classes: tuple[str, ...], column: int) -> np.ndarray:
-    factor = as_factor(outcomes, "outcomes", missing=True).drop_unused()
+def _events(outcomes: Factor, classes: tuple[str, ...], column: int) -> np.ndarray:
+    factor = outcomes.drop_unused()
     as_digit = {"FALSE": "0", "TRUE": "1"}
     known, levels = ([as_digit.get(label, label) for label in each] for each in (classes, factor.levels))
     if unknown := [level for level in levels if level not in known]:

@@ -1,7 +1,9 @@
 """Tell from a call's arguments whose model it is. Another library is imported only for its own objects."""
 
-from typing import Any
+from typing import Any, Literal
 
+from pycal.adapters.levels import of_event
+from pycal.adapters.matrices import from_matrix, is_matrix
 from pycal.adapters.plain import from_predictions, label_of
 from pycal.adapters.pycal_fits import from_fit, from_new_data
 from pycal.adapters.source import Source
@@ -14,23 +16,37 @@ _CALLS = (
 )
 
 
-def as_source(model: Any, *data: Any, event: object = None, subset: Any = None) -> Source:
+def as_source(
+    model: Any, *data: Any, event: object = None, subset: Any = None, levels: bool | Literal["always"] = False
+) -> Source:
     """Adapt the leading arguments of a diagnostic, which come in these forms:
 
     - ``(fit)``, from pycal or statsmodels;
-    - ``(fit, new_data)``, a binary pycal fit's predictions for rows that it was not fitted to;
+    - ``(fit, new_data)``, a pycal fit's predictions for rows that it was not fitted to;
     - ``(classifier, X, y)``, a fitted scikit-learn classifier or pipeline;
     - ``(outcomes, predictions)``, of which ``subset`` may pick rows.
 
-    ``event`` names the outcome whose probability is predicted.
+    ``event`` names the outcome whose probability is predicted. Where there is a probability for each of
+    several levels, it picks one or a list of them, and may be left out only by a caller that takes
+    ``levels``. Two levels are a binary outcome, unless it takes them "always".
     """
-    if len(data) == 1 and not is_model(model):
+    is_plain = len(data) == 1 and not is_model(model)
+    if is_plain and not is_matrix(data[0]):
         return from_predictions(model, data[0], event, subset)
     if subset is not None:
         raise DataError(
             "subset applies to plain outcomes and predictions. Give a model the rows that you want."
         )
-    source = _from_model(model, data, event)
+    source = from_matrix(model, data[0]) if is_plain else _from_model(model, data, event)
+    if source.has_levels:
+        if event is not None or (len(source.levels) == 2 and levels != "always"):
+            return of_event(source, source.levels[1] if event is None else event)
+        if not levels:
+            raise DataError(
+                f"This needs one prediction per row, but there is one per category. Name a level, as in "
+                f"event={source.levels[-1]!r}, or use category_calibration."
+            )
+        return source
     if event is not None and label_of(event) != source.event:
         raise DataError(
             f"This model predicts {source.event!r}, not the event {label_of(event)!r}. "
@@ -57,11 +73,6 @@ def _from_model(model: Any, data: tuple[Any, ...], event: object) -> Source:
     if isinstance(model, Source) and not data:
         return model
     if isinstance(model, Fit) and len(data) <= 1:
-        if model.solution.problem.family is None:
-            raise DataError(
-                f"This needs one prediction per row, but this {model.kind.name} fit has one per category. "
-                "To check one category, pass (outcomes, predictions)."
-            )
         return from_new_data(model, *data) if data else from_fit(model)
     if _is_from_statsmodels(model):
         from pycal.adapters.statsmodels_results import from_result

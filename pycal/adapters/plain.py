@@ -13,7 +13,7 @@ from pycal.formula.pairing import labels_of, line_up
 from pycal.formula.rows import UsedRows
 from pycal.formula.values import Factor
 from pycal.formula.vectors import as_factor, as_numbers, as_vector, check_lengths, index_of
-from pycal.numerics.families import make_family
+from pycal.numerics.families import Family, make_family
 from pycal.protocol.problem import Problem, Rows, Solution
 from pycal.random.bernoulli import bernoulli
 from pycal.random.rng import Rng
@@ -21,7 +21,7 @@ from pycal.random.rng import Rng
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PredictionProblem(Problem):
-    """Binary outcomes. The matrix's one column holds each row's position among the predictions."""
+    """Outcomes without a model. The matrix's one column holds each row's position among the predictions."""
 
     def solve(self, start: Solution | None = None) -> "Predictions":
         raise DataError("Plain outcomes and predictions have no model to refit.")
@@ -41,6 +41,8 @@ class Predictions(Solution):
         return self.probabilities[rows.matrix[:, 0]]
 
     def draw(self, rng: Rng, sizes: Sequence[int]) -> Iterator[np.ndarray]:
+        if not (self.problem.family and self.problem.family.is_binomial):
+            raise self.lacks("simulated responses")
         return bernoulli(self.mean(self.problem), rng, sizes)
 
     def bread(self, *_: Any) -> Any:
@@ -67,10 +69,18 @@ def from_predictions(outcomes: Any, predictions: Any, event: object = None, subs
 
 
 def paired(
-    outcomes: np.ndarray, fitted: np.ndarray, rows: UsedRows, kind: Any = PredictionProblem, **settings: Any
+    outcomes: np.ndarray,
+    fitted: np.ndarray,
+    rows: UsedRows,
+    kind: Any = PredictionProblem,
+    family: Family | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
-    """A source's fields, from copies of the rows that have both an outcome and a prediction."""
-    if (outside := np.flatnonzero((fitted < 0) | (fitted > 1))).size:
+    """A source's fields, from copies of the rows that have both an outcome and a prediction.
+
+    The outcomes are binary, unless they have another ``family``.
+    """
+    if family is None and (outside := np.flatnonzero((fitted < 0) | (fitted > 1))).size:
         raise DataError(
             f"Predictions must be probabilities between 0 and 1, but row {rows.labels[outside[0]]} has "
             f"{fitted[outside[0]]:g}. Divide percentages by 100, and turn log odds into probabilities."
@@ -78,7 +88,9 @@ def paired(
     known = ~np.isnan(outcomes + fitted)
     if not (kept := np.flatnonzero(known)).size:
         raise DataError("No row has both an outcome and a prediction.")
-    problem = kind(matrix=kept[:, None], y=outcomes[kept], family=make_family("binomial"), **settings)
+    problem = kind(
+        matrix=kept[:, None], y=outcomes[kept], family=family or make_family("binomial"), **settings
+    )
     return {
         "solution": Predictions.of(problem, fitted.copy()),
         "rows": rows if known.all() else rows.where(known),

@@ -30,11 +30,21 @@ class Source:
     fit: Any = None
     names: tuple[str, ...] | None = None
     origin: "Source | None" = None
+    levels: tuple[str, ...] = ()  # of an outcome with a probability for each
+    ordered: bool = False
+    weighted_by: str | None = (
+        None  # the column of frequencies by which the rows were repeated; "" for a vector
+    )
     no_draws: str = ""  # why the solution's simulations would not be the user's model's
 
     @property
     def index(self) -> pd.Index:
         return self.rows.labels
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether ``fitted`` has a column for each of the ``levels``, in place of a ``family``."""
+        return self.solution.problem.family is None
 
     @property
     def family(self) -> Family:
@@ -73,6 +83,15 @@ class Source:
         """Refuse, in the name of ``method``, unless solving the problem again repeats the user's fit."""
         if self.library is None:
             raise DataError(f"{method} needs a model to refit, so predictions are not enough.")
+        if self.library == "statsmodels" and self.names is None:
+            raise DataError(f"{method} cannot refit this statsmodels model. Fit it with polr or vglm.")
+
+    def require_ordered(self, method: str) -> None:
+        if not self.ordered:
+            raise DataError(
+                f"{method} needs levels in order, but these have none. Make the outcome an ordered "
+                f"categorical or, where it is offered, name one level, as in event={self.levels[-1]!r}."
+            )
 
     def require_binary(self, method: str, *, weighted: bool = False) -> None:
         """Refuse anything but one 0/1 outcome per row."""

@@ -1,4 +1,4 @@
-"""Results of statsmodels' GLM, Logit, Probit, Poisson, OLS and WLS."""
+"""Results of statsmodels' GLM, Logit, Probit, Poisson, OLS, WLS, MNLogit and OrderedModel."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycal.adapters.matrices import by_level
+from pycal.adapters.plain import label_of
 from pycal.adapters.source import Source
 from pycal.errors import DataError
 from pycal.formula.data import snapshot
@@ -22,6 +24,7 @@ _MODELS = {
     "OLS": ("gaussian", "identity"),
     "WLS": ("gaussian", "identity"),
 }
+_OF_LEVELS = ("MNLogit", "OrderedModel")
 _FAMILIES = {
     "Binomial": "binomial",
     "Poisson": "poisson",
@@ -46,6 +49,8 @@ _LINKS = {
 def from_result(result: Any) -> Source:
     """Adapt a result as a glm, keeping its own estimates and covariance."""
     model = _supported_model(result)
+    if type(model).__name__ in _OF_LEVELS:
+        return _with_levels(result)
     family, matrix = _family(model), np.array(model.exog, dtype=float, order="F")
     # The model holds its exposure as a logarithm.
     offsets = [part for name in ("offset", "exposure") if (part := getattr(model, name, None)) is not None]
@@ -85,6 +90,32 @@ def from_result(result: Any) -> Source:
     )
 
 
+def _with_levels(result: Any) -> Source:
+    """Only the predictions are taken. The model's ``endog`` holds codes."""
+    model, probabilities = result.model, np.array(result.predict(), dtype=float)
+    ordered, rows = type(model).__name__ == "OrderedModel", _rows(model, len(probabilities))
+    names = model.labels if ordered else _class_names(model)
+    fields = by_level(np.asarray(model.endog, dtype=float), probabilities, rows)
+    fields["dropped"] = len(rows.table().index()) - len(probabilities)
+    return Source(
+        **fields,
+        levels=tuple(map(label_of, names)),
+        ordered=ordered,
+        library="statsmodels",
+        fit=result,
+    )
+
+
+def _class_names(model: Any) -> list[Any]:
+    """A formula codes text as one column for each level, named like ``y[a]``."""
+    given = model.data.orig_endog
+    if np.ndim(given) == 2 and given.shape[1] > 1:
+        columns = getattr(given, "columns", range(given.shape[1]))
+        return [str(name).partition("[")[2].removesuffix("]") or name for name in columns]
+    values = np.ravel(given)
+    return list(values[np.unique(model.endog, return_index=True)[1]])
+
+
 def _rows(model: Any, count: int) -> UsedRows:
     """A formula's model holds its frame, and every model the positions of the rows that it dropped."""
     missing = getattr(model.data, "missing_row_idx", [])
@@ -103,9 +134,9 @@ def _supported_model(result: Any) -> Any:
             f"This statsmodels {type(result).__name__} is not a result. Pass what its fit() returns."
         )
     name = type(result.model).__name__
-    if name != "GLM" and name not in _MODELS:
+    if name != "GLM" and name not in (*_MODELS, *_OF_LEVELS):
         raise DataError(
-            f"statsmodels' {name} is not supported; GLM, {', '.join(_MODELS)} are. "
+            f"statsmodels' {name} is not supported; GLM, {', '.join((*_MODELS, *_OF_LEVELS))} are. "
             "For a binary outcome, pass (outcomes, predictions)."
         )
     # With refit=True the result is an ordinary one, but for this mark.

@@ -1,11 +1,13 @@
 """A source as one outcome and one prediction for each observation, with frequency weights written out."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pycal.adapters.source import Source
 from pycal.errors import DataError
+from pycal.formula.rows import UsedRows
 from pycal.formula.values import Factor
 from pycal.parallel.memory import require_memory
 
@@ -47,9 +49,9 @@ def require_both(y: np.ndarray, method: str) -> None:
 
 def row_weights(source: Source, weights: Any) -> np.ndarray:
     """A model's own weights, or else those given: a vector, or the name of a column."""
-    if weights is None:
+    if weights is None or (isinstance(weights, str) and weights == source.weighted_by):
         return source.weights
-    if np.any(source.weights != 1):
+    if np.any(source.weights != 1) or source.weighted_by is not None:
         raise DataError("This model has weights of its own, which are used. Leave out weights=.")
     values = source.rows.variable(weights, "weights")
     if not isinstance(values, np.ndarray) or isinstance(values, Factor):
@@ -59,6 +61,28 @@ def row_weights(source: Source, weights: Any) -> np.ndarray:
             f"weights must be zero or more, but row {source.index[bad[0]]} has {values[bad[0]]:g}."
         )
     return values.astype(float)
+
+
+def repeated(source: Source, weights: Any) -> Source:
+    """Predictions without a model, with each row as often as ``weights`` says."""
+    taken = observations(row_weights(source, weights)[:, None], "Validation")[0]
+    if not taken.size:
+        raise DataError("Every weight is zero.")
+    solution = replace(source.solution, problem=source.solution.problem.on_rows(taken))
+    return replace(
+        source,
+        solution=solution,
+        rows=rows_at(source.rows, taken),
+        weighted_by=weights if isinstance(weights, str) else "",
+    )
+
+
+def rows_at(rows: UsedRows, taken: np.ndarray) -> UsedRows:
+    """The rows at these positions, which may repeat."""
+    if np.array_equal(taken, np.arange(len(rows.labels))):
+        return rows
+    positions = taken if rows.positions is None else rows.positions[taken]
+    return UsedRows(rows.labels[taken], rows.table().data, positions, rows.leading)
 
 
 def are_whole(counts: np.ndarray) -> bool:

@@ -96,7 +96,8 @@ def calibrate(
 ) -> Calibration:
     """rms's ``calibrate``: a lowess curve of outcomes on predictions, less its optimism over ``B`` resamples.
 
-    The model is an ``lrm`` or binomial ``glm`` fit, a statsmodels result, or ``(classifier, X, y)``.
+    The model is an ``lrm``, ``polr``, ``vglm`` or binomial ``glm`` fit, a statsmodels result, or
+    ``(classifier, X, y)``. ``kint`` picks the cut of an ordinal one, and ``event`` a level against the rest.
     ``method`` is "boot", "crossvalidation", ".632" or "randomization". ``seed=s`` is R's ``set.seed(s)``
     before the call. The resamples run on threads or on ``executor``, with the same result.
 

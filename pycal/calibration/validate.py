@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pycal.calibration.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
+from pycal.calibration.resampling.optimism import (
+    Indexes,
+    Measure,
+    Resampled,
+    Sample,
+    correct,
+    plan_for,
+    whole_sample,
+)
 from pycal.calibration.resampling.subjects import Refits, Subject, as_subject
-from pycal.checks import public
+from pycal.checks import public, warn
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
@@ -28,6 +36,8 @@ INDEXES = ("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "B", "g", "
 _EMAX_STEP = 0.0005
 _LARGEST_LOG_ODDS = 40
 _FEWEST_ROWS = 3
+_CERTAIN = 36.04
+_OF_LOG_ODDS = ~np.isin(INDEXES, ["Dxy", "B"])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -72,17 +82,38 @@ def validate(
     subject = as_subject("validate", model, data, event, kint)
     plan = plan_for(subject, method, B, group, cluster)
     measure = partial(_indexes, subject.levels, subject.level, _emax_grid(emax_lim))
+    # A regression's limits on its probabilities are R's own. A classifier's would be ours.
+    clips = hasattr(model, "predict_proba")
     columns, fields = correct(
         subject,
         plan,
-        measure,
+        partial(_unless_certain, measure) if clips else measure,
         _apparent(subject),
         label="validate",
         conf_int=conf_int,
         seed=seed,
         executor=executor,
     )
-    return Validation(table=pd.DataFrame(columns, index=labels(INDEXES)), **fields)
+    table = pd.DataFrame(columns, index=labels(INDEXES))
+    if clips and (_certain(subject.original.eta).any() or table["n"]["Slope"] < table["n"]["B"]):
+        warn(
+            "The model or its refits predict exactly 0 or 1, which have no log odds, so only Dxy and B are "
+            "given. Smooth the predictions, as CalibratedClassifierCV does, to get the other indexes."
+        )
+        table.loc[_OF_LOG_ODDS] = np.nan
+        table["n"] = table["n"].fillna(0).astype(int)
+    return Validation(table=table, **fields)
+
+
+def _certain(eta: np.ndarray) -> np.ndarray:
+    """Which fits have log odds that only stand in for a probability of 0 or 1."""
+    return (np.abs(eta) > _CERTAIN).any(axis=1)
+
+
+def _unless_certain(measure: Measure, refits: Refits, training: Sample, test: Sample) -> Indexes:
+    indexes = measure(refits, training, test)
+    indexes.test[np.ix_(_certain(refits.eta), _OF_LOG_ODDS)] = np.nan
+    return indexes
 
 
 def _emax_grid(limits: Any) -> np.ndarray:

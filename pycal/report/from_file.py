@@ -6,14 +6,13 @@ from typing import Any
 import pandas as pd
 
 from pycal.adapters.plain import binary_outcomes
-from pycal.checks import hint
+from pycal.checks import collected_warnings, hint
 from pycal.errors import DataError
 from pycal.formula.design import response_of
 from pycal.formula.vectors import as_factor
 from pycal.models.linear.glm import glm
 from pycal.report import r_code
 from pycal.report.result import CalibrationReport, calibration_report
-from pycal.report.section import collected_warnings
 
 
 def report_on_formula(

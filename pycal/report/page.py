@@ -9,7 +9,8 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from pycal.report.section import FAILURES, collected_warnings, short
+from pycal.checks import collected_warnings
+from pycal.report.section import FAILURES, short
 
 _INCHES = (5.6, 4.8)
 _DOTS_PER_INCH = 150

@@ -1,14 +1,12 @@
 """One diagnostic's part of a report."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from pycal.errors import PycalWarning
+from pycal.checks import collected_warnings
 
 # Bad input raises a ValueError; the others come from data at the edge of what arithmetic or memory allows.
 FAILURES = (ValueError, ArithmeticError, MemoryError)
@@ -53,16 +51,6 @@ def attempt(title: str, reading: str, compute: Callable[[], Section]) -> Section
         except FAILURES as error:
             section = Section(problem=str(error) or type(error).__name__)
     return replace(section, title=title, reading=reading, notes=(*section.notes, *notes))
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Hold back warnings. Afterwards the list has the distinct texts of pycal's own."""
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield notes
-    assert caught is not None
-    notes += dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, PycalWarning))
 
 
 def short(cell: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pycal.adapters.dispatch import as_source
+from pycal.adapters.levels import as_scores
 from pycal.adapters.source import Source
 from pycal.checks import choice, public, warn, whole_number
 from pycal.errors import DataError
@@ -50,7 +51,7 @@ def simulate_residuals(
     """
     if len(data) == 1 and isinstance(data[0], int):
         raise DataError(f"Give the number of simulations by name: n={data[0]}.")
-    source = as_source(model, *data, event=event)
+    source = as_scores(as_source(model, *data, event=event, levels=True), "simulate_residuals")
     n, method = whole_number(n, "n", least=2), choice(method, "method", METHODS)
     require_memory(_BYTES_PER_SIMULATION * n, f"Summing up {n} simulations")
     if source.no_draws:
@@ -59,7 +60,8 @@ def simulate_residuals(
         source.require_refit("refit=True")
     if executor is not None and not refit:
         raise DataError("An executor is used only for refit=True: the simulations are one random stream.")
-    integer = source.family.kind in COUNT_FAMILIES if integer_response is None else bool(integer_response)
+    is_discrete = source.family.kind in COUNT_FAMILIES or source.ordered
+    integer = is_discrete if integer_response is None else bool(integer_response)
     rng, observed = as_rng(seed), _observed(source)
     simulations = Drawn(n, observed.size, source.solution.draw, rng.copy())
     counted = tally(simulations.draw(rng), observed, source.fitted)

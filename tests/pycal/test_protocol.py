@@ -143,12 +143,12 @@ CAPABILITIES = {
     "simulate_residuals": (
         lambda fit: pycal.simulate_residuals(fit, n=10, refit=True).scaled_residuals,
         BY_LEVEL,
-        "one prediction per row",
+        "refit=True is not offered for an ordinal model",
     ),
     "validate": (
         lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
-        {"lm", "glm_nb", "polr", "ols", "orm", *VGLM},
-        "binary outcome|one prediction per row",
+        {"lm", "glm_nb", "ols"},
+        "binary outcome",
     ),
 }
 

@@ -156,8 +156,9 @@ def test_a_tree_with_certain_predictions_is_found_overfitted(data):
 
     features = data[["age", "dose"]]
     tree = DecisionTreeClassifier(random_state=0).fit(features, data["y"])
-    table = pycal.validate(tree, features, data["y"], B=10, seed=1).table
-    assert np.isfinite(table.to_numpy()).all()
+    with pytest.warns(pycal.PycalWarning, match="only Dxy and B are given"):
+        table = pycal.validate(tree, features, data["y"], B=10, seed=1).table
+    assert list(table.dropna().index) == ["Dxy", "B"]
     assert table.loc["Dxy", "index.orig"] == 1 > table.loc["Dxy", "index.corrected"] + 0.2
 
 

@@ -218,7 +218,7 @@ def binary(data):
         (lambda d: as_source(binary(d), event="No"), "This model predicts 'Yes'"),
         (lambda d: as_source(binary(d), d.assign(type="Maybe")), "values in the new data that are not among"),
         (lambda d: as_source(pycal.lm("ped ~ glu", d)).require_binary("It"), "this one is gaussian"),
-        (lambda d: as_source(pycal.lrm("w ~ glu", d)), "has one per category"),
+        (lambda d: as_source(pycal.lrm("w ~ glu", d)), "is one per category"),
         (lambda d: as_source(smf.logit("y ~ glu", d)), "Pass what its fit() returns"),
         (lambda d: as_source(smf.rlm("ped ~ glu", d).fit()), "RLM is not supported"),
         (lambda d: as_source(smf.glm("y ~ ped", d).fit_regularized(alpha=1)), "regularized"),
@@ -227,7 +227,7 @@ def binary(data):
         (lambda d: as_source(LinearRegression(), d[["ped"]], d["y"]), "has no predict_proba"),
         (
             lambda d: as_source(LogisticRegression().fit(d[["ped"]], d["w"]), d[["ped"]], d["w"]),
-            "has 3 classes",
+            "Name a level, as in event='3'",
         ),
         (
             lambda d: as_source(LogisticRegression().fit(d[["ped"]], d["y"]), d[["ped"]], d["type"]),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.dispatch import as_source
-from pycal.adapters.pycal_fits import from_fit
+from pycal.adapters.levels import for_resampling
 from pycal.adapters.source import Source
 from pycal.calibration.resampling.plans import Rounds
 from pycal.checks import whole_number
@@ -102,8 +102,8 @@ def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np
 
 def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint: int | None) -> Subject:
     """Adapt the leading arguments of the function called ``name``."""
-    is_ordinal = isinstance(model, LrmFit) and model.non_slopes > 1 and not data and event is None
-    source = from_fit(model) if is_ordinal else as_source(model, *data, event=event)
+    source, kint = for_resampling(as_source(model, *data, event=event, levels=True), name, kint)
+    is_ordinal = source.has_levels
     (source.require_no_weights if is_ordinal else source.require_binary)(name)
     source.require_refit(name)
     problem, codes = source.solution.problem, source.outcomes.astype(np.intp)
@@ -121,7 +121,7 @@ def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint
         codes=codes,
         levels=cuts + 1,
         level=level,
-        event=source.response + (f">={model.levels[level]}" if is_ordinal else f"={source.event}"),
+        event=source.response + (f">={source.levels[level]}" if is_ordinal else f"={source.event}"),
         rows=source.rows,
         original=original,
         statistics=source.fit.stats if isinstance(source.fit, LrmFit) and problem.offset is None else None,
