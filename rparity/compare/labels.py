@@ -43,6 +43,7 @@ _MODULE = re.compile(r"\b(?:np|numpy|math)\.|^[a-z]+__(?=[A-Za-z])")
 _POWER = re.compile(r"(?:power|pow)\(([\w.]+),(\d+)\)")
 _BRACKETED_LEVEL = re.compile(r"(.+?)\[(?:T\.)?(.*)\]", re.DOTALL)
 _POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
+_LEVEL = re.compile(r"([a-z][a-z\d_.]*)([A-Z]\w*)")
 _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?)%")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
 _SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
@@ -81,7 +82,30 @@ def pair_labels(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
     for i, meaning in their_rest.items():
         if our_counts[meaning] == their_counts[meaning] == 1:
             partners[i] = positions[meaning]
+    if INTERCEPT in theirs and len(partners) < min(len(ours), len(theirs)):
+        left = {j: ours[j] for j in unused(our_rest, partners.values())}
+        partners |= _pair_dummies(left, {i: theirs[i] for i in their_rest if i not in partners})
     return partners
+
+
+def _pair_dummies(ours: dict[int, str], theirs: dict[int, str]) -> dict[int, int]:
+    """A model's terms for levels, against columns made by hand: ``female`` for ``sexF``."""
+    found = {i: [j for j, column in ours.items() if _stands_for(column, term)] for i, term in theirs.items()}
+    counts = Counter(j for columns in found.values() for j in columns)
+    return {i: columns[0] for i, columns in found.items() if len(columns) == 1 == counts[columns[0]]}
+
+
+def _stands_for(column: str, term: str) -> bool:
+    columns, terms = _split(column, ":"), _split(term, ":")
+    if len(columns) != 1 or len(terms) != 1:
+        same = (any(canonical(c) == canonical(t) or _stands_for(c, t) for c in columns) for t in terms)
+        return len(columns) == len(terms) and all(same)
+    if not (coded := _LEVEL.fullmatch(term)):
+        return False
+    name, level = re.sub(r"^(?:is|has)_", "", column.lower()), coded[2].lower()
+    if level in ("yes", "y", "true"):
+        return name == coded[1].lower()
+    return name == level or (level, name) in (("f", "female"), ("m", "male"))
 
 
 def unused(positions: Iterable[int], taken: Iterable[int]) -> list[int]:

@@ -92,7 +92,8 @@ class Matching:
 
     @property
     def matches(self) -> list[Match]:
-        return [self.found.get(number) or Match(number, "missing") for number in self._wanted]
+        matches = (self.found.get(number) or Match(number, "missing") for number in self._wanted)
+        return [match for match in matches if not match.r.optional or match.status in ("agree", "differ")]
 
     @property
     def unexplained(self) -> list[Number]:
@@ -153,7 +154,7 @@ class Matching:
                 not beside and _is_header(r.line) and f"{r.value:.15g}" in self._words
             ):
                 self.found[r] = Match(r, "agree")
-        if len(left := self._left()) == len(self.unexplained):
+        if len(left := [r for r in self._left() if not r.optional]) == len(self.unexplained):
             self._take(zip(left, self.unexplained, strict=True))
         self._check_words()
 
@@ -172,6 +173,7 @@ class Matching:
             port
             for port in self._free(r)
             if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR)
+            and (not r.optional or _is_named(r, port))
         )
 
     def _undo_swaps(self) -> None:
@@ -209,6 +211,10 @@ class Matching:
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
+
+
+def _is_named(r: Number, port: Number) -> bool:
+    return all(port.labels.get(word, 0) >= ROW for word, weight in r.labels.items() if weight >= NEAR)
 
 
 def _is_header(line: Line) -> bool:

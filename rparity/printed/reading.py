@@ -53,6 +53,7 @@ class Line:
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""
     stars: tuple[str, ...] | None = None
+    is_sorted: bool = False
 
 
 @dataclass(eq=False)
@@ -60,7 +61,8 @@ class Number:
     """``place`` is that of the last digit, or 0 for a value known exactly. ``labels`` weigh its words.
 
     A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
-    word after it. It is ``in_list`` if only a comma or spaces part it from another number.
+    word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
+    ``optional`` one is compared only if the other side has a number under its label.
     """
 
     value: float
@@ -74,6 +76,7 @@ class Number:
     fixed: bool = False
     unit: str = ""
     in_list: bool = False
+    optional: bool = False
 
     @property
     def significant(self) -> float:

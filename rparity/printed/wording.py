@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rparity.printed.numbers import Status
 from rparity.printed.reading import Line, Number
+from rparity.printed.words import words_of
 
 
 def conflict(r: Line, port: Line) -> str:
@@ -47,6 +48,9 @@ def match_words(line: Line, r: Sequence[Line], port: Sequence[Line]) -> tuple[St
     is_same_line = best and typed and _typed(best) == typed and all(number.fixed for number in best.numbers)
     if best and is_same_line and (more := [word for word in best.choices if word not in wanted | line.words]):
         return "differ", best, f"Only the port has {' '.join(more)!r}."
+    listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
+    if line.is_sorted and sorted(listed) == sorted(line.choices) and listed != line.choices:
+        return "differ", best, "R has sorted these, and the port has them in another order."
     printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
     if wanted <= printed:
         return "agree", best, ""
@@ -64,6 +68,13 @@ def _typed(line: Line) -> frozenset[str]:
     """The words of a line that stand in the code."""
     chosen = {word for choice in line.choices for word in choice.split()}
     return frozenset(word for word in line.words - chosen if not word[0].isdigit())
+
+
+def filled_in(line: Line, unexplained: Sequence[Number]) -> Line | None:
+    """The port's line that lists something where R's, in the same words, lists nothing."""
+    if line.numbers or line.choices or not line.text.endswith(":"):
+        return None
+    return next((number.line for number in unexplained if _typed(number.line) == line.words), None)
 
 
 def surplus(taken: Mapping[Number, Number], unexplained: Sequence[Number]) -> Iterator[tuple[Number, Number]]:

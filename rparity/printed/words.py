@@ -9,7 +9,7 @@ _PHRASES = {
     r"\bp[-_. ]?val(ue)?s?\b|\bPr?\(?>\|?\w+\|?\)?": " p ",
     r"\bst(andar)?d\.?[_ ]?err(or)?s?\b\.?|\bsem\b|\bbse\b": " se ",
     r"\bst(andar)?d\.?[_ ]?dev(iation)?\b\.?": " sd ",
-    r"\bconf(idence)?[._ ]int(erval)?\b": " ci ",
+    r"\bconf(idence)?[._ ]int(erval)?s?\b": " ci ",
     r"\bodds[_ ]ratio": " or ",
     r"\bhazard[_ ]ratio": " hr ",
     r"\br[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",

@@ -77,7 +77,9 @@ def add(
         raise InstallError("conda-forge's packages fit only rparity's own profiles. Use --from cran.")
     with _alone(installation.profile or "own-r", say):
         if installation.profile and source != "cran":
-            specs = sorted({*installed_specs(installation.profile), f"r-{package.lower()}"})
+            name = f"r-{package.lower()}"
+            pinned = [spec for spec in pinned_specs(installation.profile) if spec.split()[0] == name]
+            specs = sorted({*installed_specs(installation.profile), *(pinned or [name])})
             try:
                 _build(installation.profile, specs, say, afresh=False)
             except _Unsolved as error:

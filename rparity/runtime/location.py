@@ -34,7 +34,9 @@ def installed_specs(profile: str) -> list[str]:
 
 
 def is_installed(profile: str) -> bool:
-    return set(pinned_specs(profile)) <= set(installed_specs(profile))
+    """Whether its R is there. A package that is missing stops only the code that needs it."""
+    core = (spec for spec in pinned_specs(profile) if spec.split()[0] in ("r-base", "rpy2"))
+    return set(core) <= set(installed_specs(profile))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from rparity.compare.labels import canonical
+from rparity.compare.labels import canonical, pair_labels
 
 
 @pytest.mark.parametrize(
@@ -50,3 +50,9 @@ def test_two_spellings_of_one_label_pair(in_r, in_python):
 )
 def test_different_labels_stay_apart(one, other):
     assert canonical(one) != canonical(other)
+
+
+def test_a_column_made_by_hand_pairs_with_the_term_for_its_level():
+    terms = ["(Intercept)", "sexF", "smokerYes", "sexF:age"]
+    assert pair_labels(["Intercept", "is_smoker", "age:female", "female"], terms) == {0: 0, 1: 3, 2: 1, 3: 2}
+    assert pair_labels(["Intercept", "male", "non_smoker"], terms) == {0: 0}

@@ -350,3 +350,39 @@ def test_a_renamed_table_on_the_way_is_still_compared(compared):
         READ + "checks = {'centre': d.x.mean() / 3, 'spread': d.y.std(ddof=0)}\nhalf = checks['centre'] / 2",
     )
     assert (audit.verdict, results(audit)) == ("differ", {"half": "agree"})
+
+
+TESTED = "from scipy import stats\nt = stats.ttest_1samp(d.y, 0)\n"
+RANKED = 'top <- c("ABC", "TNF", "MYC")[order(-d$y[1:3])]\n'
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port", "right", "wrong"),
+    [
+        (
+            "t.test(d$y)",
+            TESTED + "print(f'p = {t.pvalue:.6f}, CI', *t.confidence_interval(@))",
+            "0.95",
+            "0.9",
+        ),
+        (
+            "tt <- t.test(d$y)",
+            TESTED + "p, ci = t.pvalue, list(t.confidence_interval(@))\ndel t",
+            "0.95",
+            "0.9",
+        ),
+        (
+            'cat("Mean:", mean(d$x), "\\nLarge:", which(d$x > 5))',
+            "print('Mean:', d.x.mean(), '\\nLarge:', *d.index[d.x > @])",
+            "5",
+            "4",
+        ),
+        ("mean(d$x)\nwhich(d$x > 5)", "print(d.x.mean())\nprint(list(d.index[d.x > @]))", "5", "4"),
+        (RANKED + 'cat("Top:", top)', "print('Top:', ', '.join(['ABC', 'TNF', 'MYC'][::@]))", "-1", "1"),
+        (RANKED + "print(top[1:2])", "print(['MYC', 'TNF', 'ABC'][:@])", "2", "3"),
+    ],
+    ids=["printed interval", "loose interval", "empty list", "empty object", "ranking", "one name too many"],
+)
+def test_a_slip_beside_a_right_number_is_seen(compared, analysis, port, right, wrong):
+    assert compared(READ_R + analysis, READ + port.replace("@", right)).verdict == "agree"
+    assert compared(READ_R + analysis, READ + port.replace("@", wrong)).verdict != "agree"

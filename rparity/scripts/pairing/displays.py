@@ -9,6 +9,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling
 from rparity.printed.reading import Line
+from rparity.printed.wording import filled_in
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.held import held_numbers, held_objects
 from rparity.scripts.pairing.items import Item
@@ -37,6 +38,8 @@ class Displays:
             if self._tight and number in self._tight.items:
                 item.converged = self._tight.items[number].load
         self._text = printouts.lines(0, self._r.texts())
+        for line in self._text:
+            line.is_sorted = self._r.shown[line.owner].sorted_by is not None
         self.compared_variables: set[str] = set()
         self.spare: list[Item] = list(self._port.items.values())
 
@@ -113,6 +116,8 @@ class Displays:
                 }
                 if any(self._judge.overlap(item, port.items[number]) >= 0.5 for number in strict):
                     continue
+                if any(item.kind != port.items[n].kind and item.shares_elements(port.items[n]) for n in used):
+                    continue
                 settled[0].add(item)
             settled[1].update(port.items[number] for number in used - with_more)
         return settled
@@ -148,6 +153,12 @@ class Displays:
         words = defaultdict(list)
         for judged in self._printouts.words(theirs, [*ours, *spare]):
             words[judged[0].owner].append(judged)
+        for line in self._text:
+            if other := filled_in(line, matching.unexplained):
+                filled = [(line, "differ", other, "The port lists what R does not.")]
+                self._printouts.record(
+                    judge.unique(name_of(line)), r.shown[line.owner].place, [], filled, self._place_of
+                )
         for name, owners in groups.items():
             own = [match for owner in owners for match in found.get(owner, ())]
             said = [line for owner in owners for line in words.get(owner, ())]
@@ -156,7 +167,7 @@ class Displays:
                 judge.record(item, held[item].port, held[item].how)
             elif own or said:
                 self._printouts.record(name, place, own, said, self._place_of)
-            elif item and size_of(unfolded(item.value, needed=True)):
+            elif item and (size_of(unfolded(item.value, needed=True)) or not is_quiet):
                 judge.leave(name, place, "The port displays nothing like it.", item.value)
 
     def _place_of(self, owner: int) -> Place | None:

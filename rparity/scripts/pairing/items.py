@@ -14,6 +14,8 @@ from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
 
 _MOST_PIECES = 100
+# The parts of a test or model that need no partner, but mean the same wherever they have their name.
+PLAIN_PARTS = ("conf_int", "std_errors", "r_squared", "adj_r_squared")
 _PROBE_GAP = 2e-3
 
 
@@ -79,6 +81,11 @@ class Item:
             np.mean(own.searchsorted(probes - reach) < own.searchsorted(probes + reach, "right")) >= 0.5
         )
 
+    def shares_elements(self, other: "Item") -> bool:
+        """Whether both are vectors without labels, and the other has most of this one's elements."""
+        sides = [_elements(item.value) for item in (self, other)]
+        return len(sides[0]) > 1 and 2 * len(sides[0] & sides[1]) > len(sides[0])
+
     def pieces(self, *, needed: bool) -> list["Item"]:
         """Its parts as items of their own: only the ``needed`` ones, or all."""
         found = _split(self.value, needed)
@@ -100,6 +107,15 @@ class Item:
             for key, part in found.items()
             if len(found) <= _MOST_PIECES and key not in self.as_read
         ]
+
+
+def _elements(value: Any) -> set[str]:
+    is_vector = (
+        isinstance(value, list | np.ndarray | pd.api.extensions.ExtensionArray)
+        and getattr(value, "ndim", 1) == 1
+    )
+    first = value[:_MOST_PIECES] if is_vector else ()
+    return {f"{x:.6g}" if isinstance(x, int | float | np.number) else x for x in first if np.isscalar(x)}
 
 
 def _split(value: Any, needed: bool) -> Mapping[Any, Any]:

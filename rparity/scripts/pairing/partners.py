@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rparity.objects import Fit, Part, pair_names, particular
-from rparity.scripts.pairing.items import Item, likeness
+from rparity.objects.names import heading
+from rparity.scripts.pairing.items import PLAIN_PARTS, Item, likeness
 from rparity.scripts.pairing.judge import Judge
 
 _ALIKE = 0.5
@@ -132,6 +133,8 @@ class Partners:
         if is_unexplained and isinstance(r.value, pd.DataFrame | dict | pd.Series | Fit) and not port.whole:
             shape = self._judge.overlap(r, port)
             return named + shape if shape >= _ALIKE else 0.0
+        if is_unexplained and r.kind != port.kind and r.shares_elements(port):
+            return named + _ALIKE
         is_like = r.kind == port.kind and (named >= _ALIKE if is_unexplained else named > _ALIKE)
         return named if is_like else 0.0
 
@@ -160,6 +163,18 @@ class Partners:
             if self.paired.keys().isdisjoint(pieces):
                 first = self.wanted.index(pieces[0])
                 self.wanted[first : first + len(pieces)] = [r]
+            elif isinstance(r.value, Fit):
+                self._pair_other_parts(r, {piece.key for piece in pieces})
+
+    def _pair_other_parts(self, r: Item, done: set[str]) -> None:
+        others = [
+            piece for piece in r.pieces(needed=False) if piece.key in PLAIN_PARTS and piece.key not in done
+        ]
+        for piece in others:
+            alike = (item for item in self.unexplained if heading(item.key) and item.kind == piece.kind)
+            if port := next((item for item in alike if heading(item.key) == heading(piece.key)), None):
+                self.wanted.append(piece)
+                self.pair(piece, port, "name")
 
     def search(self) -> None:
         """Every way of pairing that needs no name, in the order of their strength."""

@@ -13,7 +13,7 @@ from rparity.printed.precision import Declared
 from rparity.printed.reading import Line
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
-from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.items import PLAIN_PARTS, Item
 from rparity.scripts.pairing.judge import Judge
 
 _NAME_LENGTH = 40
@@ -87,6 +87,16 @@ class Side:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 found += lines_of(value, number, title, self.declared, path)
+                if needed and isinstance(fit := item.value, Fit):
+                    others = {
+                        role: part
+                        for role, part in parts(fit).items()
+                        if role in PLAIN_PARTS and role not in fit.main
+                    }
+                    for line in lines_of(others, number, title, self.declared):
+                        found.append(line)
+                        for each in line.numbers:
+                            each.optional = True
             elif isinstance(item.value, Fit) and not needed:
                 found += self.flattened([number], needed=True)
         return found

@@ -21,7 +21,7 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
   note_object <- function(start, call, value) {
     if (!is.null(table <- attr(value, "rparity_table", exact = TRUE))) value <- table
     is_text <- inherits(value, c("knitr_kable", "knit_asis", "glue", "xtable")) ||
-      (is.character(value) && is.null(dim(value)) && is.null(names(value)))
+      (is.character(value) && is.null(attributes(value)) && (length(value) == 1L || any(grepl("\\s.*\\d", value))))
     if (is_text || is.function(value) || is.language(value) || objects >= 2000L) return(note(start, call))
     objects <<- objects + 1L
     # A data.table is changed in place by later statements.
