@@ -115,7 +115,7 @@ def _elements(value: Any) -> set[str]:
         and getattr(value, "ndim", 1) == 1
     )
     first = value[:_MOST_PIECES] if is_vector else ()
-    return {f"{x:.6g}" if isinstance(x, int | float | np.number) else x for x in first if np.isscalar(x)}
+    return {f"{x:.6g}" if isinstance(x, int | float | np.number) else str(x) for x in first if np.isscalar(x)}
 
 
 def _split(value: Any, needed: bool) -> Mapping[Any, Any]:

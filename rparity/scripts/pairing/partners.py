@@ -163,10 +163,9 @@ class Partners:
             if self.paired.keys().isdisjoint(pieces):
                 first = self.wanted.index(pieces[0])
                 self.wanted[first : first + len(pieces)] = [r]
-            elif isinstance(r.value, Fit):
-                self._pair_other_parts(r, {piece.key for piece in pieces})
 
     def _pair_other_parts(self, r: Item, done: set[str]) -> None:
+        """The port holds a test or model as loose values, and may hold more of it than the main parts."""
         others = [
             piece for piece in r.pieces(needed=False) if piece.key in PLAIN_PARTS and piece.key not in done
         ]
@@ -182,3 +181,6 @@ class Partners:
         self.in_pieces()
         self.split()
         self.as_leftovers()
+        loose = [r.whole or r for r, paired in self.paired.items() if not isinstance(paired.port.value, Fit)]
+        for r in dict.fromkeys(item for item in loose if isinstance(item.value, Fit)):
+            self._pair_other_parts(r, set(r.value.main))
