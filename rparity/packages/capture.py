@@ -12,6 +12,7 @@ from rparity.values import Node, to_python
 
 MOST_BYTES_OF_FUNCTION = 20 * 10**6
 FULL = "the function has reached its limit of calls"
+_UNHEARD = "S4 generics and primitives are not recorded"
 _UNSTEADY = "the same arguments gave different results"
 
 
@@ -32,7 +33,7 @@ def capture(code: Code, scripts: Sequence[Path], out: Path) -> Captures:
     _keep(
         captures, (call for each in heard for call in each.direct), (c for each in heard for c in each.nested)
     )
-    measured = iter(code.with_converged(list(captures.calls), captures.signatures))
+    measured = iter(code.measured(list(captures.calls), captures.signatures))
     for function in captures.functions.values():
         function.calls = [next(measured) for _ in function.calls]
     return captures
@@ -58,7 +59,7 @@ def _described(code: Code, out: Path) -> Captures:
     functions = {}
     for entry in entries:
         if to_python(entry["listed"]):
-            unheard = Counter({"S4 methods are not recorded": 0} if to_python(entry["s4"]) else ())
+            unheard = Counter({_UNHEARD: 0} if to_python(entry["unheard"]) else ())
             functions[entry["name"].values[0]] = Function(entry["name"].values[0], skipped=unheard)
     if not functions:
         raise RparityError("The R code exports no function, so there is nothing to capture.")

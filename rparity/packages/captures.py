@@ -49,6 +49,8 @@ class Call:
     converged: Node = NULL
     # Whether the value is what the call printed, since it returned nothing new.
     prints: bool = False
+    # The value for arguments moved by a few rounding units, where that shows noise.
+    nudged: Node = NULL
 
     @cached_property
     def question(self) -> str:
@@ -224,6 +226,7 @@ def _call(function: str, line: Mapping[str, Any]) -> Call:
         from_json(line["attributes"]) if "attributes" in line else NULL,
         from_json(line["converged"]) if "converged" in line else NULL,
         line.get("prints", False),
+        from_json(line["nudged"]) if "nudged" in line else NULL,
     )
 
 
@@ -239,6 +242,7 @@ def _line(call: Call) -> str:
         "value": to_json(call.value) if call.error is None else None,
         "attributes": to_json(call.attributes) if call.attributes is not NULL else None,
         "converged": to_json(call.converged) if call.converged is not NULL else None,
+        "nudged": to_json(call.nudged) if call.nudged is not NULL else None,
         "arguments": _arguments_as_json(call),
         "object": call.object or None,
         "seeds": call.seeds or None,

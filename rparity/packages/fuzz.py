@@ -19,14 +19,14 @@ from rparity.scripts.r_script import Rscript
 _BATCH = 100
 _SECONDS_FOR_CALL = 5.0
 _SECONDS_FOR_R = 300.0
-_SHRINKING_ROUNDS = 15
+_SHRINKING_ROUNDS, _SECONDS_TO_SHRINK = 15, 120.0
 _HAS_EFFECTS = ("it reads or writes files", "it starts a program or opens a connection")
 
 
 def fuzz_folder(
     folder: Path, module: str, rscript: str | None, *, seed: int, seconds: float, cases: int | None, add: bool
 ) -> Audit:
-    """``cases`` are for each function, and ``seconds`` for all. Shrinking comes on top."""
+    """``cases`` are for each function, and ``seconds`` for all. Shrinking may take as long again."""
     port = open_port(folder, module)
     with open_code(_source_of(port, folder), Rscript.find(None, rscript), _SECONDS_FOR_R) as code:
         return _fuzz(port, code, seed, seconds, cases, folder if add else None)
@@ -54,6 +54,7 @@ class _Campaign:
     differing: list[Call] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.name = self.base.function.name
         self.asked |= {call.question for call in self.base.function.calls}
         self.starts = [call for call in self.base.function.calls if call.error is None]
         self.starts = sorted(self.starts, key=lambda call: call.size)[:_BATCH]
@@ -100,15 +101,16 @@ def _ask(code: Code, wanted: Sequence[tuple[_Campaign, list[Call]]], *, shrinkin
     """All the functions' calls go to one R, whose start costs more than they do."""
     pieces = [Piece("call", call.origin, call=call) for _, calls in wanted for call in calls]
     heard = iter(code.run(pieces, _SECONDS_FOR_CALL))
+    answered: list[Call] = []
     for campaign, calls in wanted:
         answers = [next(heard) for _ in calls]
-        name = campaign.base.function.name
         if any(reason in _HAS_EFFECTS for answer in answers for _, reason in answer.skipped):
             campaign.starts.clear()
-        answered = [call for answer in answers for call in answer.direct if call.function == name]
-        campaign.take(
-            code.with_converged(answered, campaign.base.port.captures.signatures), shrinking=shrinking
-        )
+        answered += [call for answer in answers for call in answer.direct if call.function == campaign.name]
+    if answered:
+        answered = code.measured(answered, wanted[0][0].base.port.captures.signatures)
+    for campaign, _ in wanted:
+        campaign.take([call for call in answered if call.function == campaign.name], shrinking=shrinking)
     return len(pieces)
 
 
@@ -135,6 +137,7 @@ def _fuzz(port: Port, code: Code, seed: int, seconds: float, cases: int | None, 
         ):
             break
         done += count
+    deadline = time.monotonic() + min(seconds, _SECONDS_TO_SHRINK)
     for _ in range(_SHRINKING_ROUNDS):
         smaller = [
             (
@@ -151,7 +154,7 @@ def _fuzz(port: Port, code: Code, seed: int, seconds: float, cases: int | None, 
             )
             for c in campaigns.values()
         ]
-        if not _ask(code, smaller, shrinking=True):
+        if not _ask(code, smaller, shrinking=True) or time.monotonic() > deadline:
             break
     results = [_result(base, campaigns.get(base.function.name)) for base in bases]
     audit = audit_of(f"The port against {captures.name}, fuzzed with seed {seed}", port, results, "live")

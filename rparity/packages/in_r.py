@@ -15,6 +15,7 @@ from typing import Any
 from rparity.errors import MissingPackage, RparityError
 from rparity.objects import r_tightener, r_unfolder
 from rparity.packages.captures import Call, Signature, checksum_of
+from rparity.packages.noise import nudged, shows_noise
 from rparity.sandbox.run import SCRATCH, Job, Run, in_copy
 from rparity.scripts.project import set_up
 from rparity.scripts.r_script import Rscript
@@ -27,7 +28,9 @@ MOST_BYTES = 10**6
 _NO_PACKAGE = re.compile(r"(?:there is no package called|dependenc(?:y|ies))\s+\W([\w.]+)\W")
 # R is given this much longer than its own time limit, which does not reach into compiled code.
 _GRACE_SECONDS = 20
-_SECONDS_TO_CONVERGE = 30.0
+_SECONDS_TO_REPEAT = 30.0
+# Given the file itself, Rscript would parse its one long expression again after each line.
+_START = "eval(parse(commandArgs(TRUE)[3L], keep.source = FALSE))"
 
 
 @dataclass(frozen=True)
@@ -154,21 +157,28 @@ class Code:
                 heard.append(Heard(problem=f"it {problem or 'ended R.'}\n{output}".strip()))
         return heard
 
-    def with_converged(self, calls: Sequence[Call], signatures: Mapping[str, Signature]) -> list[Call]:
-        """The calls, with the value that R gives when its solvers run on, which measures their stopping
-        error.
+    def measured(self, calls: Sequence[Call], signatures: Mapping[str, Signature]) -> list[Call]:
+        """The calls, with what shows R's own error: its values with tighter solvers, and for nudged
+        arguments.
         """
-        solving = [call for call in calls if call.error is None and signatures[call.method].solves]
-        heard = self.run(
-            [Piece("call", "", call=call) for call in solving], _SECONDS_TO_CONVERGE, tightened=True
-        )
-        further = {
-            call: again.value
-            for call, answer in zip(solving, heard, strict=True)
-            for again in answer.direct[:1]
-            if again.error is None and checksum_of(again.value) != checksum_of(call.value)
+        solving = {call: call for call in calls if call.error is None and signatures[call.method].solves}
+        further = self._values(solving, tightened=True)
+        moved = self._values({call: other for call in calls if (other := nudged(call))})
+        changes: dict[Call, dict[str, Any]] = {call: {} for call in calls}
+        for call, value in further.items():
+            if checksum_of(value) != checksum_of(call.value):
+                changes[call]["converged"] = value
+        for call, value in moved.items():
+            if shows_noise(call, value):
+                changes[call]["nudged"] = value
+        return [replace(call, **changes[call]) if changes[call] else call for call in calls]
+
+    def _values(self, questions: Mapping[Call, Call], *, tightened: bool = False) -> dict[Call, Node]:
+        pieces = [Piece("call", "", call=question) for question in questions.values()]
+        heard = zip(questions, self.run(pieces, _SECONDS_TO_REPEAT, tightened=tightened), strict=True)
+        return {
+            call: again.value for call, answer in heard for again in answer.direct[:1] if again.error is None
         }
-        return [replace(call, converged=further[call]) if call in further else call for call in calls]
 
     def _ask(
         self, pieces: Sequence[Piece], seconds: float, tightened: bool = False
@@ -190,7 +200,7 @@ class Code:
             wire.dump(named_list(from_python(request).entries() | {"pieces": listed}))
         )
         problem, output = self._start(
-            [f"{SCRATCH}/capture.R", str(out / "request"), in_copy(Path("/"))],
+            ["-e", _START, str(out / "request"), in_copy(Path("/")), f"{SCRATCH}/capture.R"],
             folder,
             copied,
             min(seconds * max(len(pieces), 1), self.timeout * 4) + _GRACE_SECONDS,

@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.compare.walk import compare
 from rparity.objects import Opaque, Part, Rules, from_r, match, unfold
 from rparity.packages.captures import Call
+from rparity.packages.noise import allowance
 from rparity.packages.port import pair
 from rparity.packages.quick import plain_gap
 from rparity.scripts.settings import Settings
@@ -79,6 +80,11 @@ def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
     port, r = _like_for_like(result, call)
     converged = from_r(call.converged) if call.converged is not NULL and call.attributes is NULL else None
     parts = match(call.function, port, r, rules, converged)
+    if call.nudged is not NULL:
+        noise = {
+            each.name: allowance(each.port, each.r) for each in match(call.function, from_r(call.nudged), r)
+        }
+        parts = [_allowing(part, noise.get(part.name, 0.0)) for part in parts]
     problems = [problem for part in parts for problem in _problems(part)]
     unread = [
         part for part in parts if isinstance(part.port, Opaque) and not isinstance(part.r, Opaque | RCode)
@@ -93,6 +99,13 @@ def judge(call: Call, result: Any, rules: FunctionRules) -> Outcome:
             call, "unchecked", f"The port returned an object of class {unread[0].port.kind}. {advice}"
         )
     return Outcome(call, "agree", "", digits, size)
+
+
+def _allowing(part: Part, noise: float) -> Part:
+    if part.agrees or not noise or part.tolerance is None:
+        return part
+    tolerance = replace(part.tolerance, atol=max(noise, part.tolerance.atol))
+    return replace(part, comparisons=tuple(compare(part.port, part.r, tolerance, part.name)))
 
 
 def _printouts(call: Call, printed: str) -> Outcome:

@@ -9,8 +9,22 @@ copy_of <- function(frame) {
 }
 
 # Quosures of the arguments. One that has been evaluated, or is a constant, has its value and an empty environment.
-promised <- function(held, name) eval(as.call(list(rlang::enquo0, as.name(name))), held)
-promised_dots <- function(held) unclass(eval(as.call(list(rlang::enquos0, quote(...))), held))
+promised <- function(held, name) {
+  if (!rlang::env_binding_are_lazy(held, name)) return(rlang::new_quosure(held[[name]], emptyenv()))
+  eval(as.call(list(rlang::enquo0, as.name(name))), held)
+}
+promised_dots <- function(held) {
+  promises <- unclass(eval(as.call(list(rlang::enquos0, quote(...))), held))
+  written <- as.list(substitute(list(...), held))[-1L]
+  for (position in seq_along(promises)) {
+    promise <- promises[[position]]
+    # Of a formula that has been evaluated, rlang gives the right side alone.
+    if (!is_evaluated(promise) && !identical(rlang::quo_get_expr(promise), written[[position]])) {
+      promises[[position]] <- rlang::new_quosure(call("quote", written[[position]]), held)
+    }
+  }
+  promises
+}
 is_evaluated <- function(promise) identical(rlang::quo_get_env(promise), emptyenv())
 
 harmless_calls <- c(
@@ -23,10 +37,11 @@ is_harmless <- function(code, env, variables) {
   if (is.name(code)) {
     while (!identical(env, emptyenv()) && !exists(as.character(code), env, inherits = FALSE)) env <- parent.env(env)
     if (isBaseNamespace(env) || identical(env, baseenv())) return(is_literal(code))
-    return(variables && !identical(env, emptyenv()) && !bindingIsActive(code, env) &&
-      !rlang::env_binding_are_lazy(env, as.character(code)))
+    if (!variables || identical(env, emptyenv()) || bindingIsActive(code, env)) return(FALSE)
+    # A package's data sets are promises too.
+    return(startsWith(environmentName(env), "package:") || !rlang::env_binding_are_lazy(env, as.character(code)))
   }
-  if (!is.call(code)) return(TRUE)
+  if (!is.call(code) || identical(code[[1L]], as.name("~"))) return(TRUE)
   is.name(code[[1L]]) && as.character(code[[1L]]) %in% harmless_calls &&
     all(vapply(as.list(code)[-1L], is_harmless, NA, env, variables))
 }

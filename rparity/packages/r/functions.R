@@ -148,7 +148,8 @@ describe <- function(home) {
       list(
         name = name, generic = generic, class = if (!is.na(row)) methods[row, 2L],
         listed = name %in% exported || !generic %in% c(exported, displays),
-        exported = name %in% exported, s4 = isS4(home[[name]]), signature = signature_of(name, home, documented[[name]])
+        exported = name %in% exported, unheard = isS4(home[[name]]) || is.primitive(home[[name]]),
+        signature = signature_of(name, home, documented[[name]])
       )
     })
   )

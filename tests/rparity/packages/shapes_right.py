@@ -84,5 +84,10 @@ class Money:
         return "EUR"
 
 
+def moments(x):
+    mean = x.mean()
+    return {"third": np.mean(x**3) - 3 * mean * np.mean(x**2) + 2 * mean**3, "tail": stats.norm.sf(x)}
+
+
 def unused(x):
     return x

@@ -23,6 +23,8 @@ warns <- function(x) { warning("careful"); x }
 seeded <- function(x) { set.seed(3); x + runif(1) }
 deep <- function(n) if (n == 0) 0 else 1 + deep(n - 1)
 forward <- function(...) lazy(...) + lazy(...)
+fits <- function(formula, data) coef(lm(formula, data))
+first <- function(...) all.vars(..1)
 writes <- function(x) { writeLines("text", "out.txt"); x }
 scaled <- function(x) x * getOption("factor", 1)
 """
@@ -43,6 +45,7 @@ set.seed(3); stopifnot(value == runif(1) + runif(1), after == runif(1))
 stopifnot(deep(500) == 500)
 times <- 0
 stopifnot(forward({ times <- times + 1; 7 }) == 16, times == 1)
+x <- 5; fits(y ~ x, data.frame(x = 1:3, y = c(1, 3, 4))); first(y ~ x)
 writes(1); scaled(2); options(factor = 10); scaled(3)
 quit()
 """
@@ -64,7 +67,7 @@ def calls_of(captures, name):
 def test_package_gives_the_committed_captures_and_is_left_as_it_was():
     shutil.copytree(HERE / "shapes", "shapes")
     before = sorted(Path("shapes").rglob("*"))
-    assert "Captured 27 distinct calls of 17 of the 21 functions" in capture("shapes").output
+    assert "Captured 28 distinct calls of 18 of the 22 functions" in capture("shapes").output
     assert sorted(Path("shapes").rglob("*")) == before
     now, committed = load(Path("captures")), load(HERE / "shapes_captures")
     assert [call.question for call in now.calls] == [call.question for call in committed.calls]
@@ -92,6 +95,8 @@ def test_capturing_does_not_change_what_the_code_does():
         ["deep(n = 500)"],
         ["scaled(x = 2)"],
     )
+    assert calls_of(captures, "fits") == ["fits(formula = y ~ x, data = data.frame(x = c(1L, 2L, 3L), y = c(1, 3, 4)))"]
+    assert calls_of(captures, "first") == []
     assert list(captures.functions["writes"].skipped) == ["it reads or writes files"]
 
 

@@ -57,7 +57,7 @@ def verify(*edits, settings="", options=()):
 def test_right_port_is_incomplete_until_the_rest_is_waived():
     result, report, unexpected = verify()
     assert (result.exit_code, report["verdict"], unexpected) == (2, "incomplete", {})
-    assert len(report["functions"]) == 21
+    assert len(report["functions"]) == 22
     assert verify(settings=WAIVERS)[0].exit_code == 0
 
 
@@ -81,6 +81,8 @@ def test_right_port_is_incomplete_until_the_rest_is_waived():
         ("days_between", "(end - start).days", "None", None),
         ("cube_root", "np.cbrt(x)", "x**0.333", None),
         ("print.circle", "{self.radius:g}", "{2 * self.radius:g}", None),
+        ("moments", "stats.norm.sf(x)", "1 - stats.norm.cdf(x)", None),
+        ("moments", "2 * mean**3", "2 * mean**3 + 1e-10", None),
         ("money", '"EUR"', '"USD"', None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "score >= 50", None),
         ("grade", 'np.where(score >= 50, "pass", "fail")', "[]", None),
@@ -196,7 +198,7 @@ def test_one_line_collects_the_calls(pytester):
     )
     pytester.makepyprojecttoml(WAIVERS.replace("ignore.unused", "ignore.other"))
     result = pytester.runpytest_subprocess("-rf")
-    result.assert_outcomes(passed=26, failed=2, skipped=3)
+    result.assert_outcomes(passed=27, failed=2, skipped=3)
     result.stdout.fnmatch_lines(
         ["*With trim=0.2, the call agrees.", "FAILED*trimmed.mean-1*", "FAILED*unused*"]
     )

@@ -48,3 +48,4 @@ unused <- function(x) x
 
 cube_root <- function(x) stats::uniroot(function(r) r^3 - x, c(0, 10))$root
 money <- function(amount) structure(round(amount, 2), currency = "EUR", class = "money")
+moments <- function(x) list(third = mean((x - mean(x))^3), tail = stats::pnorm(x, lower.tail = FALSE))

@@ -24,6 +24,7 @@ test_that("every style is called", {
   expect_error(check_positive(-1))
   cube_root(20)
   money(1.239)
+  moments(c(0.1, 4.7, 9.3))
   apply_twice(sqrt, 16)
   keep_rows(data.frame(x = 1:3), x > 1)
   expect_equal(c(ticket(), ticket()), 1:2)
