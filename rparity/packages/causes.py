@@ -95,7 +95,8 @@ def _edits(
         with edit.applied():
             mended = all(_agreeing(trial, calls) == len(calls) for calls in ([smallest], differing, agreeing))
         if mended:
-            text = f"With `{edit.new}` for `{edit.old}` in {edit.function.__name__}, {_mends(len(differing), differing)}."
+            change = f"`{edit.new}` for `{edit.old}` in {edit.function.__name__}"
+            text = f"With {change}, {_mends(len(differing), differing)}."
             yield Explanation(text, True, (trial.function,), None, place_of(edit.function, edit.line))
 
 

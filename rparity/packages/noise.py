@@ -1,7 +1,7 @@
 """R's own rounding noise in a result that is all but zero, as the skewness of symmetric data is.
 
-It is measured by calling R again with the arguments moved by a few rounding units. A tail probability keeps its
-digits then, so it is never excused.
+It is measured by calling R again with the arguments moved by a few rounding units. A tail probability
+keeps its digits then, so it is never excused.
 """
 
 from dataclasses import replace
@@ -64,7 +64,7 @@ def shows_noise(call: Call, moved: Node) -> bool:
 
 
 def allowance(moved: Any, r: Any) -> float:
-    """The absolute difference to allow: a multiple of the largest move among the elements that lost digits."""
+    """The difference to allow: a multiple of the largest move among the elements that lost digits."""
     try:
         after, before = (np.asarray(side, dtype=float) for side in (moved, r))
     except (TypeError, ValueError):

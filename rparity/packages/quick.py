@@ -80,6 +80,8 @@ def _numbers(value: Any, node: Node) -> tuple[float, int] | None:
     if not unequal.any():
         return 0.0, len(theirs)
     sizes = np.abs(theirs[unequal], dtype=float)
+    if not sizes.all():
+        return None
     gap = float((np.abs(ours[unequal].astype(float) - theirs[unequal]) / sizes).max())
     return (gap, len(theirs)) if gap <= _CLOSE and sizes.max() < _LARGEST else None
 

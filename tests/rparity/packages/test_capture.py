@@ -95,7 +95,9 @@ def test_capturing_does_not_change_what_the_code_does():
         ["deep(n = 500)"],
         ["scaled(x = 2)"],
     )
-    assert calls_of(captures, "fits") == ["fits(formula = y ~ x, data = data.frame(x = c(1L, 2L, 3L), y = c(1, 3, 4)))"]
+    assert calls_of(captures, "fits") == [
+        "fits(formula = y ~ x, data = data.frame(x = c(1L, 2L, 3L), y = c(1, 3, 4)))"
+    ]
     assert calls_of(captures, "first") == []
     assert list(captures.functions["writes"].skipped) == ["it reads or writes files"]
 
