@@ -62,6 +62,13 @@ from .models.linear.glm_nb import NegativeBinomialFit as NegativeBinomialFit
 from .models.linear.glm_nb import glm_nb as glm_nb
 from .models.linear.lm import LmFit as LmFit
 from .models.linear.lm import lm as lm
+from .models.mixed.glmm_tmb import GlmmTmbFit as GlmmTmbFit
+from .models.mixed.glmm_tmb import glmm_tmb as glmm_tmb
+from .models.mixed.lme4 import GlmerFit as GlmerFit
+from .models.mixed.lme4 import LmerFit as LmerFit
+from .models.mixed.lme4 import glmer as glmer
+from .models.mixed.lme4 import glmer_nb as glmer_nb
+from .models.mixed.lme4 import lmer as lmer
 from .models.polr.fit import PolrFit as PolrFit
 from .models.polr.model import polr as polr
 from .models.rms.covariances import bootcov as bootcov

@@ -46,6 +46,8 @@ def from_new_data(fit: Fit, data: Any) -> Source:
     is_binary = not origin.has_levels and origin.family.is_binomial
     if is_binary:
         origin.require_binary("External validation", weighted=True)
+    if getattr(fit.solution.problem, "is_inflated", False):
+        raise DataError("For a zero-inflated model, pass the outcomes and fit.predict(data, 'response').")
     if spec.has_offset_array:
         raise DataError(
             "The model's offset was an array, so new data has none. Pass (outcomes, predictions)."

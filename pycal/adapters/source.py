@@ -11,6 +11,7 @@ from pycal.errors import DataError
 from pycal.formula.rows import UsedRows
 from pycal.numerics.families import Family
 from pycal.protocol.problem import Solution
+from pycal.protocol.random_effects import RandomEffects
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -91,6 +92,13 @@ class Source:
             raise DataError(
                 f"{method} needs levels in order, but these have none. Make the outcome an ordered "
                 f"categorical or, where it is offered, name one level, as in event={self.levels[-1]!r}."
+            )
+
+    def require_no_groups(self, method: str) -> None:
+        """Refuse a mixed model, whose rows are not independent."""
+        if isinstance(self.solution, RandomEffects):
+            raise DataError(
+                f"{method} is for regressions on independent rows, and not for {self.fit.kind.name}."
             )
 
     def require_binary(self, method: str, *, weighted: bool = False) -> None:

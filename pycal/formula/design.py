@@ -45,7 +45,7 @@ def _terms(formula: str, table: Table) -> Terms:
 
 def _refuse_random_effect(node: Node, table: Table) -> None:
     """As a term, a bar means "or" only between logicals."""
-    if isinstance(node, Chain) and "|" in node.operators:
+    if isinstance(node, Chain) and not {"|", "||"}.isdisjoint(node.operators):
         with suppress(PycalError):
             if all(kind_of(evaluate(side, table, {})) == "logical" for side in node.operands):
                 return

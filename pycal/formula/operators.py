@@ -105,6 +105,8 @@ def sequence(site: Site, start: float, stop: float, step: float) -> np.ndarray:
 
 
 def binary(site: Site, operator: str, left: Argument, right: Argument) -> Value:
+    if operator == "||":
+        raise site.error("two bars mark a random effect, which needs lmer or glmer; for 'or', write one")
     if operator in _ARITHMETIC:
         return elementwise(site, _ARITHMETIC[operator], left, right)
     if operator in _COMPARISONS:

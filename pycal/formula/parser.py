@@ -19,14 +19,14 @@ _TOKEN = re.compile(
     |(?P<name>{NAME})
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     |(?P<backticked>`(?:[^`\\]|\\.)+`)
-    |(?P<operator>%in%|%ia%|%/%|%%|::|\*\*|[<>=!]=|<-|[-+*/^:~<>=!&|(),])
+    |(?P<operator>%in%|%ia%|%/%|%%|::|\|\||\*\*|[<>=!]=|<-|[-+*/^:~<>=!&|(),])
     |(?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|.)", re.DOTALL)
 _COMPARISON, _POWER = 4, 10
 _BINARY = {
-    **{"|": 1, "&": 2, "+": 5, "-": 5, "*": 6, "/": 6, ":": 8, "^": _POWER},
+    **{"|": 1, "||": 1, "&": 2, "+": 5, "-": 5, "*": 6, "/": 6, ":": 8, "^": _POWER},
     **dict.fromkeys(("%in%", "%ia%", "%%", "%/%"), 7),
     **dict.fromkeys(("==", "!=", "<", ">", "<=", ">="), _COMPARISON),
 }
@@ -44,7 +44,6 @@ _HINTS = {
     "$": "Name the column alone: x, not d$x.",
     "[": "Indexing is not supported: choose rows with subset, and put unusual names in backticks.",
     "<-": "To compare with a negative number, write a space: x < -1.",
-    "|": "Two bars mark a random effect, which needs lmer or glmer. For a logical 'or', write one.",
     "=": "Write ~ after the response, and == to compare.",
     **dict.fromkeys("\"'`", "A quotation mark has no partner."),
 }

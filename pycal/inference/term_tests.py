@@ -14,6 +14,7 @@ from pycal.inference.sandwich import vcov_hc
 from pycal.numerics.tails import chi_squared_p, f_p
 from pycal.protocol.fit import Fit, require_fit
 from pycal.protocol.problem import Solution
+from pycal.protocol.random_effects import RandomEffects
 from pycal.protocol.results import AnovaTable, anova_table, labels, table
 
 _TYPES = {"2": 2, "II": 2, "3": 3, "III": 3}
@@ -36,7 +37,9 @@ def anova(fit: Any, *others: Any, **options: Any) -> pd.DataFrame:
     if not hasattr(fit, "anova"):
         raise DataError(f"anova takes models fitted by pycal, not {type(fit).__name__}.")
     for other in others:
-        if type(other) is not type(fit):
+        if isinstance(getattr(fit, "solution", None), RandomEffects):
+            require_fit(other, "anova")
+        elif type(other) is not type(fit):
             kinds = f"{type(fit).__name__} and {type(other).__name__}"
             raise DataError(
                 f"anova compares models of one kind, but got {kinds}. lrtest takes different ones."
@@ -73,6 +76,8 @@ def anova_by_type(
             raise DataError("Give either white_adjust or vcov, not both.")
         vcov = vcov_hc(fit, "HC3" if white_adjust is True else str(white_adjust).upper())
     offered = ("F",) if squares else ("LR", "Wald", "Chisq", *["F"] * ("F" in fit.kind.tests))
+    if isinstance(fit.solution, RandomEffects):
+        offered = ("Wald", "Chisq")
     default = offered[0] if squares or (vcov is None and fit.kind.tests) else "Wald"
     test = choice(test or test_statistic or default, "test", offered)
     if not fit.design.term_labels:
@@ -138,6 +143,9 @@ def _wald_table(fit: Fit, solution: Solution, kind: int, test: str, heading: lis
     if test == "F":
         rows["Residuals"] = (fit.df_residual, np.nan, np.nan)
     columns = dict(zip(("Df", test, f"Pr(>{test})"), np.transpose(list(rows.values())), strict=True))
+    if isinstance(solution, RandomEffects):
+        columns = {test: columns.pop(test), **columns}
+        heading = [heading[0].replace(" tests)", " Wald chisquare tests)"), *heading[1:]]
     return anova_table(columns, rows, heading)
 
 

@@ -14,6 +14,7 @@ from pycal.inference.update import call_for, call_of, on_rows_of, update, update
 from pycal.numerics.tails import chi_squared_p, f_p
 from pycal.protocol.fit import Fit, require_fit
 from pycal.protocol.problem import Problem, Solution
+from pycal.protocol.random_effects import RandomEffects
 from pycal.protocol.results import AnovaTable, anova_table
 from pycal.text import format_number
 
@@ -75,6 +76,11 @@ def checked_options(fit: Fit, caller: str, test: str, scale: float, k: float) ->
     require_fit(fit, caller)
     if not fit.kind.tests:
         raise DataError(f"{caller} is not available for a {fit.kind.name} fit. Use anova to test its terms.")
+    if isinstance(fit.solution, RandomEffects) and (caller != "drop1" or scale):
+        raise DataError(
+            f"{'scale' if scale else caller} is not available for a {fit.kind.name} fit. "
+            "Use drop1, or compare updated fits with anova."
+        )
     test, scale = choice(test, "test", fit.kind.tests), number(scale, "scale", least=0)
     if scale and not fit.solution.problem.family:
         raise DataError(f"A {fit.kind.name} fit has no dispersion, so scale does not apply.")
@@ -171,6 +177,7 @@ def change_table(
         warn_if_perfect(fit)
     with np.errstate(all="ignore"):
         deviances, profiled = fit.deviance + rises, family and family.kind == "gaussian" and not scale
+        profiled = profiled and not isinstance(solution, RandomEffects)
         misfits = n * np.log1p(rises / fit.deviance) if profiled else rises / dispersion
         aic = fit.extract_aic(k, scale) + misfits + k * growth
         if squares:
@@ -198,6 +205,7 @@ def change_table(
             statistics = np.maximum(scores / dispersion if test == "Rao" else misfits, 0.0)
             columns |= {names[bool(dispersion != 1)]: statistics} if "LRT" in shown else {}
             columns["Pr(>Chi)"] = chi_squared_p(statistics, df)
+    columns = {dict(fit.kind.renamed).get(name, name): values for name, values in columns.items()}
     note = [f"\nscale:  {format_number(scale)} \n"] if scale else []
     heading = [f"Single term {title}", "\nModel:", fit.formula, *note] if title else []
     return anova_table(columns, ["<none>", *(change.label for change in changes)], heading)

@@ -118,7 +118,9 @@ class Fit(Printable, ABC):
         }
         if conf_int:
             limits = np.full((len(estimate), 2), np.nan)
-            given = self.confint(level=level).to_numpy()  # By position, since two labels can be the same.
+            given = self._coefficient_limits(
+                level
+            ).to_numpy()  # By position, since two labels can be the same.
             limits[: len(given)] = given
             columns["conf_low"], columns["conf_high"] = scale(limits.T)
         return pd.DataFrame(columns)
@@ -130,7 +132,7 @@ class Fit(Printable, ABC):
                 f"Odds ratios need the logit link, but this model has the {link} link. "
                 "tidy(conf_int=True, exponentiate=True) exponentiates any model's coefficients."
             )
-        limits = self.confint(level=level)
+        limits = self._coefficient_limits(level)
         limits.insert(0, "OR", self.estimates[: len(limits)])
         with np.errstate(over="ignore"):
             return np.exp(limits)
@@ -142,6 +144,9 @@ class Fit(Printable, ABC):
     @abstractmethod
     def _other_link(self) -> str:
         """The link's name, unless the linear predictors are log odds."""
+
+    def _coefficient_limits(self, level: float) -> pd.DataFrame:
+        return self.confint(level=level)
 
     def _lacks(self, what: str) -> DataError:
         return DataError(f"{what} is not available for a {self.kind.name} fit.")

@@ -40,3 +40,4 @@ class Kind(NamedTuple):
     by_formula: bool = False  # whether R refits a changed formula, instead of changing the columns
     counts_residual_df: bool = False  # whether the "#Df" of R's lrtest are residual ones
     t_tests: bool = False  # whether lmtest's coeftest takes t tests on the residual degrees of freedom
+    renamed: tuple[tuple[str, str], ...] = ()  # columns of ``drop1`` that the kind labels otherwise

@@ -146,3 +146,60 @@ def fill_binomial(uniforms: Floats, out: Floats, done: int, sizes: Floats, probs
         size_at = size_at + 1 if size_at + 1 < len(sizes) else 0
         prob_at = prob_at + 1 if prob_at + 1 < len(probs) else 0
     return done, spent
+
+
+@kernel(error_model="numpy")
+def _beta_proposal(u: float, v: float, first: float, second: float) -> float:
+    """One round of Cheng's BB or BC (1978), with its constants as published. Negative if it is rejected."""
+    low, high, total, z = min(first, second), max(first, second), first + second, u * u * v
+    power = 1 / low if low <= 1 else math.sqrt((total - 2) / (2 * low * high - total))
+    log_odds = power * math.log(u / (1 - u))
+    own, other = (high, low) if low <= 1 else (low, high)
+    w = min(own * math.exp(min(log_odds, 710.0)), 1.7976931348623157e308)
+    if low <= 1:
+        gap = 1 + high - low
+        if u < 0.5:
+            hopeless = 0.25 * v + z - u * v >= gap * (0.0138889 + 0.0416667 * low) / (high * power - 0.777778)
+        else:
+            hopeless = z > 0.25 and z >= 0.25 + (0.5 + 0.25 / gap) * low
+        certain = u >= 0.5 and z <= 0.25
+        bound = total * (math.log(total / (low + w)) + log_odds) - 1.3862944
+        accepted = not hopeless and (certain or bound >= math.log(z))
+    else:
+        r = (low + 1 / power) * log_odds - 1.3862944
+        s, log_z = low + r - w, math.log(z)
+        accepted = s + 2.609438 >= 5 * z or s > log_z or r + total * math.log(total / (high + w)) >= log_z
+    if not accepted:
+        return -1.0
+    return (w if (first == low) != (low <= 1) else other) / (other + w)
+
+
+@kernel(error_model="numpy")
+def fill_beta_binomial(
+    uniforms: Floats, out: Floats, done: int, is_beta: bool, is_count: bool, rows: Floats
+) -> tuple[int, int]:
+    """A sampler of a chance, then of a count with it, then of whether the result is kept.
+
+    ``rows`` holds the two shapes (or the chance itself), the trials, and the chances to keep.
+    """
+    spent, drawn = 0, np.empty(1)
+    while done < len(out):
+        row, at = done % rows.shape[1], spent
+        value = -1.0 if is_beta else rows[0, row]
+        while value < 0:
+            if at + 2 > len(uniforms):
+                return done, spent
+            value, at = _beta_proposal(uniforms[at], uniforms[at + 1], rows[0, row], rows[1, row]), at + 2
+        if is_count:
+            drawn[0] = value
+            filled, used = fill_binomial(uniforms[at:], drawn, 0, rows[2, row : row + 1], drawn)
+            value, at = drawn[0], at + used
+            if not filled:
+                break
+        keep = rows[3, row]
+        if 0 < keep < 1:
+            if at == len(uniforms):
+                break
+            keep, at = (uniforms[at] >= 1 - min(keep, 1 - keep)) != (keep > 0.5), at + 1
+        out[done], done, spent = value * keep, done + 1, at
+    return done, spent

@@ -13,7 +13,7 @@ from pycal.checks import PublicMethods
 from pycal.errors import DataError
 from pycal.parallel.memory import require_memory
 from pycal.random import binomial, poisson, sampling, twister, variates
-from pycal.random.stream import feed
+from pycal.random.stream import Sampler, feed
 
 Floats = NDArray[np.float64]
 Counts = NDArray[Any]
@@ -137,7 +137,7 @@ class Rng(PublicMethods):
         """R's ``rbinom``."""
         sizes = _parameter("size", size, "a whole number, zero or more")
         probs = _parameter("prob", prob, "between 0 and 1")
-        out = feed(self._state, binomial.fill_binomial, np.empty(_length(n)), sizes, probs)
+        out = self._fill(binomial.fill_binomial, n, sizes, probs)
         if sizes.max() >= binomial.LARGEST_INTEGER:
             from scipy.stats import binom
 
@@ -188,14 +188,16 @@ class Rng(PublicMethods):
             return sampling.draw_evenly(self._state, n, size, replace)
         return sampling.draw_weighted(self._state, weights, size, replace)
 
+    def _fill(self, sampler: Sampler, n: int, *parameters: Any) -> Floats:
+        return feed(self._state, sampler, np.empty(_length(n)), *parameters)
+
     def _uniforms(self, n: int) -> Floats:
         out = np.empty(n)
         twister.fill_uniforms(self._state, out)
         return out
 
     def _variates(self, n: int, law: int, firsts: Floats, scales: Floats) -> Floats:
-        out = np.empty(_length(n))
-        return feed(self._state, variates.fill_variates, out, law, firsts, scales, np.zeros(1, np.int64))
+        return self._fill(variates.fill_variates, n, law, firsts, scales, np.zeros(1, np.int64))
 
 
 def as_rng(seed: int | Rng | None) -> Rng:

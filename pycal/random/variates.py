@@ -251,6 +251,35 @@ def _poisson(source: Source, mean: float) -> float:
 NORMAL, EXPONENTIAL, GAMMA, POISSON, GAMMA_POISSON = range(5)
 
 
+@_inlined
+def _variate(source: Source, law: int, first: float, scale: float) -> float:
+    if law == NORMAL:
+        return first if scale == 0 or math.isinf(first) else first + scale * _normal(source)
+    if law == EXPONENTIAL:
+        return scale * _exponential(source) if scale else 0.0
+    if law == GAMMA:
+        return _gamma(source, first, scale)
+    return _poisson(source, first if law == POISSON else _gamma(source, first, scale))
+
+
+@_drawing
+def fill_inflated(
+    uniforms: Floats, out: Floats, done: int, law: int, rows: Floats, counter: Counter
+) -> tuple[int, int]:
+    """A sampler whose ``rows`` hold the means or shapes, the scales, and the chances that a draw is kept."""
+    source = (uniforms, counter)
+    spent = counter[0] = 0
+    while done < len(out):
+        row = done % rows.shape[1]
+        value, keep = _variate(source, law, rows[0, row], rows[1, row]), rows[2, row]
+        if 0 < keep < 1:
+            keep = (_uniform(source) >= 1 - min(keep, 1 - keep)) != (keep > 0.5)
+        if counter[0] > len(uniforms):
+            break
+        out[done], done, spent = value * keep, done + 1, counter[0]
+    return done, spent
+
+
 @_drawing
 def fill_variates(
     uniforms: Floats, out: Floats, done: int, law: int, firsts: Floats, scales: Floats, counter: Counter
@@ -260,16 +289,7 @@ def fill_variates(
     spent = counter[0] = 0
     first_at, scale_at = done % len(firsts), done % len(scales)
     while done < len(out):
-        first, scale = firsts[first_at], scales[scale_at]
-        if law == NORMAL:
-            out[done] = first if scale == 0 or math.isinf(first) else first + scale * _normal(source)
-        elif law == EXPONENTIAL:
-            out[done] = scale * _exponential(source) if scale else 0.0
-        elif law == GAMMA:
-            out[done] = _gamma(source, first, scale)
-        else:
-            mean = first if law == POISSON else _gamma(source, first, scale)
-            out[done] = _poisson(source, mean)
+        out[done] = _variate(source, law, firsts[first_at], scales[scale_at])
         if counter[0] > len(uniforms):
             break
         spent = counter[0]

@@ -136,7 +136,7 @@ def _kernel(request: Request) -> Section:
 
 
 def _curve(request: Request, curve: CalibrationCurve, setting: Value, smoothed: str) -> Section:
-    link = "fit$linear.predictors" if request.source.names is not None else "qlogis(p)"
+    link = r_code.linear_predictor(request.source)
     gaps = (curve.smoothed - curve.table["predicted"]).abs()
     return Section(
         r_call=f"x <- {link if curve.scale == 'link' else 'p'}\nsmoothed <- {smoothed}\n"

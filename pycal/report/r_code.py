@@ -20,9 +20,12 @@ from pycal.models.linear.irls import GlmProblem
 from pycal.models.rms.newton import USUAL
 from pycal.numerics.families import Family
 from pycal.protocol.fit import Fit
+from pycal.protocol.random_effects import RandomEffects
 from pycal.report.r_literals import r_matrix, r_numbers, r_string, r_strings, r_value
 
 _LIBRARIES = {
+    "lme4": r"<- g?lmer",
+    "glmmTMB": r"<- glmmTMB",
     "splines": r"(?<![\w.:])(ns|bs)\(",
     "rms": r"(?<![\w.:])(lrm|rcs|pol|lsp|scored|catg)\(|%ia%",
     "VGAM": r"(?<![\w.:])sm\.\w+\(",
@@ -71,14 +74,25 @@ def setup(source: Source) -> str:
 
 def model_call(source: Source) -> str:
     """The table of coefficients."""
+    if source.library == "pycal" and source.fit.kind.name == "glmm_tmb":
+        return "AIC(fit)\ncoef(summary(fit))$cond"
     if not _is_lrm(source):
         return "AIC(fit)\n" * (source.library == "pycal") + "coef(summary(fit))"
     errors = "se <- sqrt(diag(vcov(fit)))\nz <- coef(fit) / se"
     return f"AIC(fit)\n{errors}\ncbind(coef(fit), se, z, 2 * pnorm(-abs(z)))"
 
 
+def linear_predictor(source: Source) -> str:
+    """On the rows of ``p``."""
+    if isinstance(source.solution, RandomEffects):
+        return "na.omit(predict(fit))"
+    return "fit$linear.predictors" if source.names is not None else "qlogis(p)"
+
+
 def curve_weights(source: Source) -> str:
     """The smoothers' argument for a model's weights, if it has any."""
+    if isinstance(source.solution, RandomEffects):
+        return ", weights = w_fit" * _is_weighted(source)
     return f", weights = fit${'weights' if _is_lrm(source) else 'prior.weights'}" * _is_weighted(source)
 
 
@@ -139,7 +153,13 @@ def residual_calls(source: Source, simulations: int, seed: int) -> str:
             f"s <- DHARMa::createDHARMa(simulated, {observed}, p, integerResponse = TRUE, seed = NULL)",
         ]
     else:
-        lines = [f"set.seed({seed}); s <- DHARMa::simulateResiduals(fit, n = {simulations}, seed = {seed})"]
+        lines, options = [], f"n = {simulations}, seed = {seed}"
+        if isinstance(source.solution, RandomEffects) and source.solution.has_random_effects:
+            is_tmb = source.fit.kind.name == "glmm_tmb"
+            lines = ["# For DHARMa 0.4.7. From 0.5 on, simulateResiduals keeps the random effects by itself"]
+            lines += ['set_simcodes(fit$obj, "fix")'] * is_tmb
+            options += ", re.form = NULL" * (not is_tmb)
+        lines.append(f"set.seed({seed}); s <- DHARMa::simulateResiduals(fit, {options})")
     tests = "c(DHARMa::testUniformity(s, plot = FALSE)$p.value, d_test$statistic, d_test$p.value)"
     return "\n".join([*lines, "plot(s)", "d_test <- DHARMa::testDispersion(s, plot = FALSE)", tests])
 
@@ -214,6 +234,16 @@ def _function(fit: Any) -> tuple[str, list[str]]:
             settings.append(f"penalty.matrix = {r_matrix(np.atleast_2d(options['penalty_matrix']))}")
         return "lrm", settings
     settings = [f"contrasts = list({', '.join(_contrasts(fit))})"] if options.get("contrasts") else []
+    if fit.kind.name == "lmer":
+        return "lmer", [f"REML = {str(fit.reml).upper()}", *settings]
+    if fit.kind.name == "glmer":
+        family = [f"family = {_family(problem.family)}"] * ("family" in options)
+        return "glmer" if family else "glmer.nb", [*family, f"nAGQ = {problem.nodes}", *settings]
+    if fit.kind.name == "glmm_tmb":
+        name = {"beta": "beta_family"}.get(problem.distribution.name, problem.distribution.name)
+        settings += [f"ziformula = {fit.zero_design.spec.formula}"]
+        settings += [f"dispformula = {fit.spread_design.spec.formula}"] * problem.distribution.has_dispersion
+        return "glmmTMB", [f"family = {name}({r_string(problem.family.link.name)})", *settings]
     if isinstance(problem, GlmProblem):
         settings += [] if problem.start is None else [f"start = {r_numbers(problem.start)}"]
         if (problem.epsilon, problem.maxit) != (GlmProblem.epsilon, GlmProblem.maxit):
@@ -248,8 +278,16 @@ def _outcomes_and_predictions(source: Source, fit: Fit) -> list[str]:
     if source.origin is None:
         if is_lrm:
             return ["y <- as.numeric(factor(fit$y)) - 1", "p <- plogis(fit$linear.predictors)"]
+        if isinstance(fit.solution, RandomEffects):
+            return [
+                "y <- model.response(model.frame(fit)); w_fit <- weights(fit)",
+                "if (is.factor(y)) y <- as.numeric(y != levels(y)[1])",
+                "if (is.matrix(y)) { w_fit <- rowSums(y); y <- y[, 1] / w_fit }",
+                "p <- na.omit(fitted(fit))  # with the random effects",
+            ]
         return ["y <- fit$y", "p <- fitted(fit)"]
-    predictions = 'predict(fit, new, type = "response")'
+    typical = ", re.form = NA" * isinstance(fit.solution, RandomEffects)
+    predictions = f'predict(fit, new, type = "response"{typical})'
     if is_lrm:
         predictions = f"plogis(predict(fit, new){' + offset_of(new)' * (fit.design.offset is not None)})"
     failure = (

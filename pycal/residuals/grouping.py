@@ -38,6 +38,16 @@ class Grouping:
         # R adds in extended precision, which decides whether sums of decimals tie.
         return extended_sums(values, self.starts, mean=self.combine == "mean")
 
+    def shared(self, values: Floats, name: str) -> Floats:
+        """Each group's value of something that must not vary within groups."""
+        values = values[self.rows]
+        lowest, highest = np.minimum.reduceat(values, self.starts), np.maximum.reduceat(values, self.starts)
+        if (varies := lowest < highest).any():
+            raise DataError(
+                f"{name} varies within group {self.index[varies.argmax()]!r}. Give one value per group."
+            )
+        return lowest
+
 
 @dataclass(frozen=True, eq=False)
 class Grouped(Simulations):

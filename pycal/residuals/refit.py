@@ -11,12 +11,13 @@ import numpy as np
 
 from pycal.adapters.source import Source
 from pycal.checks import warn
-from pycal.errors import FitError
+from pycal.errors import DataError, FitError
 from pycal.models.linear.laws import HELD_VALUES
 from pycal.numerics.links import EPSILON
 from pycal.parallel.chunks import map_chunks, progress
 from pycal.parallel.threads import BLOCK_ROWS
 from pycal.protocol.problem import Problem, Solution
+from pycal.protocol.random_effects import RandomEffects
 from pycal.random.rng import Rng
 from pycal.residuals.kernels import Block, Floats
 from pycal.residuals.scaling import interpolated_ranks
@@ -88,6 +89,8 @@ def refitted_ranks(
 
 def pearson_sum(solution: Solution) -> float:
     """The sum of squared Pearson residuals. A classifier may be certain of an outcome."""
+    if isinstance(solution, RandomEffects):
+        return float(np.sum(solution.residuals("pearson") ** 2))
     problem, mean = solution.problem, solution.mean(solution.problem)
     family = solution.nested.family
     variance = family.variance(mean)
@@ -101,7 +104,7 @@ def _refit_each(problem: Problem, responses: Floats) -> tuple[Floats, Floats]:
     residuals, sums = np.full(responses.shape, np.nan), np.full(len(responses), np.nan)
     trials = problem.prior_weights if problem.family and problem.family.is_binomial else 1
     for i, response in enumerate(responses / trials):
-        with suppress(FitError):
+        with suppress(FitError, DataError):
             solution = problem.with_response(response).solve()
             residuals[i], sums[i] = response - solution.mean(solution.problem), pearson_sum(solution)
     return residuals, sums

@@ -16,12 +16,14 @@ from pycal.formula.vectors import as_factor, as_numbers
 from pycal.numerics.tails import chi_squared_p
 from pycal.protocol.problem import Solution
 from pycal.random.rng import Rng, as_rng
-from pycal.residuals.grouping import Aggregate, Grouped, group_rows
+from pycal.residuals.autocorrelation import durbin_watson_test, moran_test
+from pycal.residuals.grouping import Aggregate, Grouped, Grouping, group_rows
 from pycal.residuals.htest import HypothesisTest, alternative_of, compare_with_simulations, sided_p_value
 from pycal.residuals.kernels import Floats
 from pycal.residuals.outliers import MARGINS, binomial_outlier_test, bootstrap_outlier_test
 from pycal.residuals.quantiles import QUARTILES, QuantileTest, quantile_test, scaled_ranks
 from pycal.residuals.refit import RefitResiduals, pearson_sum
+from pycal.residuals.rotation import rotated_residuals, square_matrix
 from pycal.residuals.scaling import METHODS, Tally, scale, tally
 from pycal.residuals.simulations import Simulations
 from pycal.residuals.uniformity import CategoricalTest, categorical_test, uniformity_test
@@ -48,11 +50,13 @@ class SimulatedResiduals(ReadOnly, Printable):
     fitted: Floats
     method: str
     integer_response: bool
+    conditional: bool | None = None  # whether the fitted random effects were kept; None without any
     _simulations: Simulations
     _tally: Tally
     _source: Source | None = None
     _refits: RefitResiduals | None = None
     _original: "SimulatedResiduals | None" = None
+    _grouping: Grouping | None = None
 
     @property
     def nobs(self) -> int:
@@ -173,6 +177,22 @@ class SimulatedResiduals(ReadOnly, Printable):
             self.values, as_factor(self._rows.variable(predictor, "predictor"), "predictor").drop_unused()
         )
 
+    def test_temporal_autocorrelation(self, time: Any, alternative: str = "two.sided") -> HypothesisTest:
+        """``testTemporalAutocorrelation``: the Durbin-Watson test, along distinct times or dates."""
+        return durbin_watson_test(self.values, self._place(time, "time"), alternative_of(alternative))
+
+    def test_spatial_autocorrelation(
+        self, x: Any = None, y: Any = None, dist_mat: Any = None, alternative: str = "two.sided"
+    ) -> HypothesisTest:
+        """``testSpatialAutocorrelation``: Moran's I, from distinct coordinates or a matrix of distances."""
+        if dist_mat is not None:
+            places = square_matrix(dist_mat, self.nobs, "dist_mat")
+        elif x is None or y is None:
+            raise DataError("Give the coordinates x and y, or a matrix of distances as dist_mat.")
+        else:
+            places = np.column_stack([self._place(x, "x"), self._place(y, "y")])
+        return moran_test(self.values, places, dist_mat is not None, alternative_of(alternative))
+
     def recalculate_residuals(
         self,
         group: Any = None,
@@ -181,13 +201,14 @@ class SimulatedResiduals(ReadOnly, Printable):
         sel: Any = None,
         seed: int | Rng | None = 123,
         method: str = "PIT",
+        rotation: Any = None,
     ) -> "SimulatedResiduals":
         """``recalculateResiduals``: residuals of each group's sum, mean or other aggregate.
 
         ``sel`` picks rows, by a mask or by positions from 0. Both always refer to the original rows.
         """
         rows, method = self._original or self, choice(method, "method", METHODS)
-        if group is None and sel is None:
+        if group is None and sel is None and rotation is None:
             return rows
         factor = (
             None if group is None else as_factor(rows._rows.variable(group, "group"), "group", missing=True)
@@ -197,7 +218,11 @@ class SimulatedResiduals(ReadOnly, Printable):
         simulations = Grouped.of(rows._simulations, grouping)
         counted, refits = tally(simulations.blocks(), observed, fitted), rows._refits
         rng = as_rng(seed)
-        if refits is None:
+        if rotation is not None:
+            values = rotated_residuals(
+                simulations, observed, rotation, "traditional" if refits else method, rng
+            )
+        elif refits is None:
             values = scale(simulations, observed, method, rows.integer_response, rng, counted)
         else:
             refits = RefitResiduals(
@@ -215,6 +240,7 @@ class SimulatedResiduals(ReadOnly, Printable):
             _tally=counted,
             _refits=refits,
             _original=rows,
+            _grouping=grouping,
         )
 
     def plot(self, ax: "Sequence[Axes] | None" = None, **options: Any) -> "list[Axes]":
@@ -260,10 +286,22 @@ class SimulatedResiduals(ReadOnly, Printable):
 
     def __str__(self) -> str:
         shown = " ".join(format_number(value) for value in self.values[:_VALUES_SHOWN])
+        effects = {
+            None: "",
+            True: ", conditional on the fitted random effects",
+            False: ", with new random effects",
+        }
         return (
-            f"Scaled residuals from {self.n_sim} simulations with refit = {str(self.refit).upper()}\n\n"
+            f"Scaled residuals from {self.n_sim} simulations with refit = {str(self.refit).upper()}"
+            f"{effects[self.conditional]}\n\n"
             f"Scaled residual values: {shown}{' ...' if self.nobs > _VALUES_SHOWN else ''}"
         )
+
+    def _place(self, given: Any, name: str) -> Floats:
+        """A time or coordinate. A column of the data also serves groups within which it does not vary."""
+        grouped = self._original if isinstance(given, str) else None
+        values = as_numbers((grouped or self)._rows.variable(given, name), name)
+        return self._grouping.shared(values, name) if grouped and self._grouping else values
 
     def _model(self) -> Solution:
         if self._source is None:

@@ -1,6 +1,7 @@
 """The two ways to scaled residuals: from a model, and from simulations of one's own."""
 
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,19 @@ import numpy as np
 from pycal.adapters.dispatch import as_source
 from pycal.adapters.levels import as_scores
 from pycal.adapters.source import Source
-from pycal.checks import choice, public, warn, whole_number
+from pycal.checks import choice, flag, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.pairing import labels_of, line_up
 from pycal.formula.rows import UsedRows
 from pycal.formula.vectors import as_numbers, check_lengths
+from pycal.models.linear.laws import Law
 from pycal.parallel.memory import require_memory
+from pycal.protocol.random_effects import RandomEffects
 from pycal.random.rng import Rng, as_rng
 from pycal.residuals.kernels import Floats
 from pycal.residuals.refit import refitted_ranks
 from pycal.residuals.result import SimulatedResiduals
+from pycal.residuals.rotation import rotated_residuals
 from pycal.residuals.scaling import METHODS, scale, tally
 from pycal.residuals.simulations import Drawn, Stored
 
@@ -34,6 +38,8 @@ def simulate_residuals(
     integer_response: bool | None = None,
     seed: int | Rng | None = 123,
     method: str = "PIT",
+    conditional: bool = True,
+    rotation: Any = None,
     event: object = None,
     executor: Executor | None = None,
 ) -> SimulatedResiduals:
@@ -43,6 +49,9 @@ def simulate_residuals(
     followed by X and y, or binary outcomes followed by their predictions. The same ``seed`` gives the same
     residuals as an R process whose generator has been used before. ``refit`` fits the model to each
     simulation, on ``executor`` if given, and compares response residuals by the traditional method.
+
+    A mixed model keeps its fitted random effects, as in DHARMa 0.5. With ``conditional=False`` it draws new
+    ones, as in 0.4.7. ``rotation`` is a covariance of the rows to undo first, or "estimated".
 
     >>> import pycal
     >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")
@@ -63,12 +72,20 @@ def simulate_residuals(
     is_discrete = source.family.kind in COUNT_FAMILIES or source.ordered
     integer = is_discrete if integer_response is None else bool(integer_response)
     rng, observed = as_rng(seed), _observed(source)
-    simulations = Drawn(n, observed.size, source.solution.draw, rng.copy())
-    counted = tally(simulations.draw(rng), observed, source.fitted)
+    solution, conditional = source.solution, flag(conditional, "conditional")
+    law: Law = solution.draw
+    fitted, is_mixed = source.fitted, False
+    if isinstance(solution, RandomEffects):
+        law, fitted = partial(solution.responses, conditional=conditional), solution.typical
+        is_mixed = solution.has_random_effects
+    simulations = Drawn(n, observed.size, law, rng.copy())
+    counted = tally(simulations.draw(rng), observed, fitted)
 
     refits = None
-    if refit:
-        method = "traditional"
+    method = "traditional" if refit else method
+    if rotation is not None:
+        residuals = rotated_residuals(simulations, observed, rotation, method, rng)
+    elif refit:
         residuals, refits = refitted_ranks(source, simulations, integer, rng, executor)
     else:
         residuals = scale(simulations, observed, method, integer, rng, counted)
@@ -76,7 +93,8 @@ def simulate_residuals(
         values=residuals,
         _rows=source.rows,
         observed=observed,
-        fitted=source.fitted,
+        fitted=fitted,
+        conditional=conditional if is_mixed else None,
         method=method,
         integer_response=integer,
         _simulations=simulations,
@@ -95,6 +113,7 @@ def create_dharma(
     integer_response: bool = False,
     seed: int | Rng | None = 123,
     method: str = "PIT",
+    rotation: Any = None,
 ) -> SimulatedResiduals:
     """DHARMa's ``createDHARMa``: scaled residuals from any model's simulations, one column for each.
 
@@ -114,8 +133,12 @@ def create_dharma(
         check_lengths(observed_response=observed, fitted_predicted_response=fitted)
     simulations = Stored.of(simulated)
     counted = tally(simulations.blocks(), observed, fitted)
+    if rotation is None:
+        values = scale(simulations, observed, method, bool(integer_response), rng, counted)
+    else:
+        values = rotated_residuals(simulations, observed, rotation, method, rng)
     return SimulatedResiduals(
-        values=scale(simulations, observed, method, bool(integer_response), rng, counted),
+        values=values,
         _rows=UsedRows(labels_of(observed, observed_response, fitted_predicted_response, simulated_response)),
         observed=observed,
         fitted=fitted,
@@ -159,6 +182,7 @@ def _observed(source: Source) -> Floats:
         raise DataError("Rates with weights cannot be simulated as counts. Model the counts, with an offset.")
     if source.family.kind != "binomial":
         return source.outcomes
-    successes = source.outcomes * source.weights
+    solution = source.solution
+    successes = source.outcomes * (solution.trials if isinstance(solution, RandomEffects) else source.weights)
     whole = np.round(successes)
     return np.where(np.abs(successes - whole) <= 1e-14 * whole, whole, successes)

@@ -14,6 +14,8 @@ PROFILES = {
         "r-dharma": "0.4.7",
         "r-qgam": "2.0.0",
         "r-mgcv": "1.9_4",
+        "r-lme4": "2.0_6",
+        "r-glmmtmb": "1.1.14",
         "r-proc": "1.19.1",
         "r-car": "3.1_5",
         "r-emmeans": "2.0.4",

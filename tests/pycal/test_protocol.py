@@ -69,7 +69,9 @@ def fit(kind):
 
 def test_every_kind_of_fit_is_listed():
     exported = {each for name in pycal.__all__ if isinstance(each := getattr(pycal, name), type)}
-    assert {each for each in exported if issubclass(each, Fit)} - {Fit} == {
+    # Rows of new data have no random effects, so the mixed models have their checks in test_mixed.py.
+    mixed = {pycal.LmerFit, pycal.GlmerFit, pycal.GlmmTmbFit}
+    assert {each for each in exported if issubclass(each, Fit)} - {Fit, *mixed} == {
         type(fitted(kind)) for kind in KINDS
     }
 

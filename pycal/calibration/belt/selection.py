@@ -110,6 +110,8 @@ def select(source: Source, devel: Devel | None, thres: float, max_deg: int) -> C
     """Choose the degree, and test the chosen curve against the diagonal."""
     mode = validation_mode(source, devel)
     first = _FIRST_DEGREE[mode]
+    if mode == "internal":
+        source.require_no_groups("The internal calibration belt")
     if not 0 <= number(thres, "thres") <= 1:
         raise DataError(f"thres must lie between 0 and 1, such as 0.95, not {thres!r}.")
     if whole_number(max_deg, f"max_deg for {mode} validation", least=first) > HIGHEST_DEGREE:

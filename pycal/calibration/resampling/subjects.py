@@ -106,6 +106,7 @@ def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint
     is_ordinal = source.has_levels
     (source.require_no_weights if is_ordinal else source.require_binary)(name)
     source.require_refit(name)
+    source.require_no_groups(name)
     problem, codes = source.solution.problem, source.outcomes.astype(np.intp)
     if not np.ptp(codes):
         raise DataError(f"{name} needs both outcomes, but every row has the same one.")

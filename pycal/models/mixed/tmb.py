@@ -1,0 +1,362 @@
+"""glmmTMB's model: a mean, a chance of an extra zero and a dispersion, by the exact Laplace approximation."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit, gammaln
+
+from pycal.errors import DataError
+from pycal.models.mixed import densities
+from pycal.models.mixed.laplace import Quadratic, Step
+from pycal.models.mixed.search import NOWHERE, Basis, Coordinates, Height, Minimum, Surface, hessian, minimise
+from pycal.models.mixed.solution import MixedProblem, MixedSolution, inverse_if_positive
+from pycal.protocol.problem import Block, Rows, Solution
+
+if TYPE_CHECKING:
+    from pycal.random.rng import Rng
+
+
+class Distribution(NamedTuple):
+    """A family of glmmTMB's. ``like`` is the glm family that has the same range."""
+
+    name: str
+    code: int
+    like: str
+    links: tuple[str, ...]
+    has_dispersion: bool = True
+
+
+_CHANCES = ("logit", "probit", "cloglog")
+DISTRIBUTIONS = {
+    each.name: each
+    for each in (
+        Distribution("gaussian", densities.GAUSSIAN, "gaussian", ("identity", "log")),
+        Distribution("binomial", densities.BINOMIAL, "binomial", _CHANCES, has_dispersion=False),
+        Distribution("poisson", densities.POISSON, "poisson", ("log",), has_dispersion=False),
+        Distribution("nbinom1", densities.NBINOM1, "poisson", ("log",)),
+        Distribution("nbinom2", densities.NBINOM2, "poisson", ("log",)),
+        Distribution("betabinomial", densities.BETABINOMIAL, "binomial", _CHANCES),
+        Distribution("beta", densities.BETA, "quasi", _CHANCES),
+    )
+}
+_LINKS = ("identity", "log", *_CHANCES)
+_EMPTY = np.empty(0)
+
+
+class _State(NamedTuple):
+    step: Step | None
+    eta: np.ndarray
+    jets: np.ndarray
+
+
+class TmbSurface:
+    """The rest is the coefficients of the mean, of the zero inflation and of the dispersion."""
+
+    def __init__(self, problem: "TmbProblem") -> None:
+        self.problem, self.structure, self.known = problem, problem.structure, problem.known
+        family, count = problem.family, len(problem.y)
+        gaussian = problem.distribution.name == "gaussian"
+        trials = np.ones(count) if problem.trials is None else problem.trials
+        middle = (problem.y * trials + 0.5) / (trials + 1) if family.link.name in _CHANCES else problem.y
+        if family.link.name == "log":
+            middle = np.maximum(middle, 0) + (0.1 * np.abs(middle).mean() if gaussian else 0.5)
+        target = family.link(middle) - self.known
+        self.basis = Basis(problem.matrix, target)
+        self.rows = problem.rows()
+        # A normal response has a unit, in which the search moves.
+        deviation = float(
+            np.std(problem.y - family.link.inverse(self.known + self.basis.x @ self.basis.least_squares))
+        )
+        if gaussian and not deviation > 1e-13 * np.abs(problem.y).max():
+            raise DataError(
+                "The fixed effects fit the response exactly, so there are no variances to estimate."
+            )
+        self.unit = deviation if family.link.name == "identity" else 1.0
+        self.basis.rescale(self.unit)
+        level = math.log(deviation) if gaussian else 1.0 if family.link.name in _CHANCES else 0.0
+        self.bases = [
+            self.basis,
+            Basis(problem.zero.matrix, np.full(count, -1.0)),
+            Basis(problem.spread.matrix, level - _offset(problem.spread)),
+        ]
+        ends = np.cumsum([0, *(len(basis.kept) for basis in self.bases)]).tolist()
+        self.parts = [slice(*ends[number : number + 2]) for number in range(3)]
+        self.codes = problem.distribution.code, _LINKS.index(family.link.name)
+        self.offsets = self.known, _offset(problem.zero), _offset(problem.spread)
+        self.modes = np.zeros((self.structure.size if self.structure else 0, 1))
+
+    def at(self, root: np.ndarray, rest: np.ndarray) -> Height:
+        known, zero, spread = (
+            offset + basis.x @ rest[part]
+            for offset, basis, part in zip(self.offsets, self.bases, self.parts, strict=True)
+        )
+        zero = zero if self.problem.is_inflated else _EMPTY
+        if not self.structure:
+            jets = densities.log_densities(*self.codes, self.rows, known, zero, spread)
+            state, value, slope, in_rows = (
+                _State(None, known, jets),
+                -2 * jets[0].sum(),
+                root,
+                -2 * jets[[1, 7, 4]],
+            )
+        else:
+            found = self._modes(root, known, zero, spread)
+            if found is None:
+                return NOWHERE
+            step, jets, penalised = found
+            factors = step.factorisation
+            state, value = _State(step, step.eta, jets), penalised + factors.log_determinant
+            slope, variances = factors.slope(), factors.row_variances()
+            in_scores, in_known = step.back(-2 * jets[1] - variances * jets[3], 2 * step.spherical, slope)
+            in_rows = [
+                in_known,
+                *(in_scores * jets[at + 1] - 2 * jets[at] - variances * jets[at + 2] for at in (7, 4)),
+            ]
+        gradient = np.concatenate([rows @ basis.x for rows, basis in zip(in_rows, self.bases, strict=True)])
+        return Height(float(value), slope, gradient, state) if math.isfinite(gradient.sum()) else NOWHERE
+
+    def _modes(
+        self, root: np.ndarray, known: np.ndarray, zero: np.ndarray, spread: np.ndarray
+    ) -> tuple[Step, np.ndarray, float] | None:
+        """Newton's method from the last modes found, until rounding stops it."""
+        structure = self.structure
+        assert structure
+        modes, move, before, previous = self.modes, np.zeros(1), math.inf, math.inf
+        for _ in range(200):
+            eta = known + structure.spread(root, modes)
+            jets = densities.log_densities(*self.codes, self.rows, eta, zero, spread)
+            penalised = float(np.vdot(modes, modes) - 2 * jets[0].sum())
+            if not penalised <= before + 1e-10 * abs(before):
+                if before == math.inf:
+                    return None
+                move = move / 2
+                modes = modes - move
+                continue
+            step = Step(Quadratic(structure, eta, jets[1], -jets[2]), root, known)
+            exact = not step.failed
+            if not exact:
+                # A zero that either part may explain bends the likelihood the wrong way.
+                step = Step(Quadratic(structure, eta, jets[1], np.maximum(-jets[2], 0.0)), root, known)
+                if step.failed:
+                    return None
+            move = step.spherical - modes
+            size = float(np.abs(move).max())
+            if exact and (size < 1e-12 or previous / 4 < size < 1e-7):
+                self.modes = step.spherical
+                return step, jets, penalised
+            move *= min(1.0, 3 / size) if size else 1.0
+            modes, before, previous = modes + move, penalised, size
+        return None
+
+
+def _offset(part: Block) -> np.ndarray:
+    return np.zeros(len(part.matrix)) if part.offset is None else part.offset
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TmbProblem(MixedProblem):
+    """Of ``glmm_tmb``. As in a glm, a binomial ``y`` is a proportion and its weights include the trials."""
+
+    BY_ROW: ClassVar = (*MixedProblem.BY_ROW, "trials")
+
+    distribution: Distribution
+    zero: Block
+    spread: Block
+    trials: np.ndarray | None = None
+
+    @property
+    def is_inflated(self) -> bool:
+        return bool(self.zero.matrix.shape[1]) or self.zero.offset is not None
+
+    def on_rows(self, rows: np.ndarray) -> Self:
+        zero, spread = (
+            Block(part.matrix[rows], None if part.offset is None else part.offset[rows])
+            for part in (self.zero, self.spread)
+        )
+        return replace(super().on_rows(rows), zero=zero, spread=spread)
+
+    def rows(self) -> np.ndarray:
+        """What ``log_densities`` takes."""
+        y, trials, weights, like = self.y, np.ones(len(self.y)), self.prior_weights, self.distribution.like
+        if self.trials is not None:
+            trials, y = self.trials, np.round(y * self.trials, 9)
+            weights = weights / np.where(trials > 0, trials, 1.0)
+        if like == "binomial":
+            constants = gammaln(trials + 1) - gammaln(y + 1) - gammaln(trials - y + 1)
+        elif like == "quasi":
+            constants = -np.log(np.where(y > 0, y * (1 - y), 1.0))
+        else:
+            constants = (
+                -gammaln(y + 1) if like == "poisson" else np.full(len(y), -0.5 * math.log(2 * math.pi))
+            )
+        return np.array([y, trials, weights, constants])
+
+    def solve(self, start: Solution | None = None) -> "TmbSolution":
+        with np.errstate(all="ignore"), self.structure.quiet_blas() if self.structure else nullcontext():
+            surface = TmbSurface(self)
+            coordinates, found = self._search(surface)
+            curvature = hessian(coordinates.objective(surface.at), found.x, found.point)
+        whole, count = inverse_if_positive(curvature / 2), coordinates.size
+        definite = whole is not None
+        if whole is None:
+            whole = _inverse_of_the_firm_part(curvature / 2)
+        step, eta, _ = found.point.state
+        parts = [
+            Part(
+                basis.kept,
+                basis.back @ found.x[count:][part],
+                basis.back @ whole[count:, count:][part, part] @ basis.back.T,
+            )
+            for basis, part in zip(surface.bases, surface.parts, strict=True)
+        ]
+        return TmbSolution(
+            problem=self,
+            estimates=parts[0].estimates,
+            deviance=found.point.value,
+            iterations=found.steps,
+            converged=found.converged,
+            kept=parts[0].kept,
+            criterion=found.point.value,
+            fixed_covariance=parts[0].covariance,
+            factorisation=step and step.factorisation,
+            spherical=step.spherical if step else np.empty((0, 1)),
+            eta=eta,
+            zero=parts[1],
+            spread=parts[2],
+            coordinates=coordinates,
+            x=found.x,
+            whole_covariance=whole,
+            is_definite=definite,
+        )
+
+    def _search(self, surface: TmbSurface) -> tuple[Coordinates, Minimum]:
+        rest = np.concatenate([basis.least_squares for basis in surface.bases])
+        x, total = surface.basis.x, float(surface.rows[2].sum())
+        known, _, spread = (
+            o + b.x @ b.least_squares for o, b in zip(surface.offsets, surface.bases, strict=True)
+        )
+        weights = np.abs(densities.log_densities(*surface.codes, surface.rows, known, _EMPTY, spread)[2])
+        coordinates = Coordinates(self.structure, float(weights.mean()))
+        first = coordinates.start(0.5 * surface.unit)
+        information = (x.T * weights) @ x
+        if self.structure:
+            quadratic = Quadratic(self.structure, known, np.zeros(len(known)), weights)
+            information = Step(quadratic, coordinates.root(first), known).absorb(x)[1]
+        guesses = [
+            np.eye(len(basis.kept)) * size / total
+            for basis, size in zip(surface.bases[1:], (10, 2), strict=True)
+        ]
+        inverse = coordinates.inverse_curvature(np.linalg.pinv(2 * information), *guesses)
+        return coordinates, minimise(
+            coordinates.objective(surface.at), np.concatenate([first, rest]), inverse, coordinates
+        )
+
+
+def _inverse_of_the_firm_part(information: np.ndarray) -> np.ndarray:
+    """The inverse where the likelihood is flat in some directions, to which it gives a huge variance."""
+    if not np.isfinite(information).all():
+        return information
+    sizes, directions = np.linalg.eigh(information)
+    if sizes[0] < -1e-5 * sizes[-1]:
+        return np.full_like(information, np.nan)
+    return directions / np.maximum(np.abs(sizes), 1e-14 * sizes[-1]) @ directions.T
+
+
+class Part(NamedTuple):
+    """The coefficients of one formula."""
+
+    kept: np.ndarray
+    estimates: np.ndarray
+    covariance: np.ndarray
+
+    def link(self, rows: Rows) -> np.ndarray:
+        return rows.matrix[:, self.kept] @ self.estimates + (0.0 if rows.offset is None else rows.offset)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TmbSolution(MixedSolution):
+    """Of ``glmm_tmb``. Only on the problem's own rows does ``mean`` count the extra zeros."""
+
+    problem: TmbProblem
+    zero: Part
+    spread: Part
+    coordinates: Coordinates
+    x: np.ndarray  # all the parameters, as the search had them
+    whole_covariance: np.ndarray
+    is_definite: bool
+
+    @property
+    def n_parameters(self) -> float:
+        return len(self.x)
+
+    @cached_property
+    def zero_chances(self) -> np.ndarray:
+        return expit(self.zero.link(self.problem.zero)) * self.problem.is_inflated
+
+    def mean(self, rows: Rows, parameters: np.ndarray | None = None) -> np.ndarray:
+        return super().mean(rows, parameters) * (1 - self.zero_chances if rows is self.problem else 1.0)
+
+    @property
+    def trials(self) -> np.ndarray:
+        return self.problem.rows()[1]
+
+    @cached_property
+    def dispersions(self) -> np.ndarray:
+        return np.exp(self.spread.link(self.problem.spread))
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        problem = (
+            "Model convergence problem; non-positive-definite Hessian matrix. "
+            "Some parameter is at its limit or cannot be estimated."
+        )
+        return [*super().warnings, *[problem] * (not self.is_definite)]
+
+    def surface(self) -> tuple[Surface, np.ndarray]:
+        surface = TmbSurface(self.problem)
+        surface.modes = self.spherical.copy()
+        return surface, self.x[self.coordinates.size :]
+
+    def effect_covariances(self) -> tuple[np.ndarray, ...]:
+        """glmmTMB adds what the uncertainty of the parameters passes on to the modes."""
+        structure, objective = self.problem.structure, self.coordinates.objective(self.surface()[0].at)
+        if not structure:
+            return ()
+        with np.errstate(all="ignore"):
+            steps = [objective(self.x + nudge).state.step for nudge in 1e-6 * np.eye(len(self.x))]
+        moved = zip(*(structure.term_effects(step.root, step.spherical) for step in steps), strict=True)
+        slopes = [
+            (np.stack(each, axis=-1) - own[..., None]) / 1e-6
+            for each, own in zip(moved, self.effects, strict=True)
+        ]
+        given = super().effect_covariances()
+        return tuple(
+            own + each @ self.whole_covariance @ each.mT for own, each in zip(given, slopes, strict=True)
+        )
+
+    def residuals(self, kind: str) -> np.ndarray:
+        """The response or pearson residuals, from the mean that counts the extra zeros."""
+        mu, phi, zero, name = self.mu, self.dispersions, self.zero_chances, self.problem.distribution.name
+        gap = self.problem.y - (1 - zero) * mu
+        if kind == "response":
+            return gap
+        variance = {
+            "gaussian": phi * phi if len(self.spread.kept) > 1 else 1.0,  # as in R, which scales only these
+            "poisson": mu,
+            "nbinom1": mu * (1 + phi),
+            "nbinom2": mu * (1 + mu / phi),
+            "binomial": mu * (1 - mu),
+            "betabinomial": mu * (1 - mu),
+            "beta": mu * (1 - mu) / (1 + phi),
+        }[name]
+        return gap * np.sqrt(self.problem.prior_weights) / np.sqrt((1 - zero) * (variance + zero * mu * mu))
+
+    def responses(self, rng: "Rng", sizes: Sequence[int], conditional: bool) -> Iterator[np.ndarray]:
+        from pycal.models.mixed.simulation import tmb_responses
+
+        return tmb_responses(self, rng, sizes, conditional)
