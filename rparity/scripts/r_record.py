@@ -153,7 +153,7 @@ class RRecord:
             own = self._roles.statements_of(number)
             end = int(step["offset"][0])
             # What a package prints while it computes a value, such as its iterations, was not asked for.
-            asked = end >= 0 and bool(own) and own[-1].kind not in ("assign", "global", "change")
+            asked = end >= 0 and not (own and own[-1].kind in ("assign", "global", "change"))
             last = own[-1] if own else None
             for event in events[number]:
                 start, stop = (int(event[name].values[0]) for name in ("start", "end"))

@@ -82,8 +82,8 @@ class Roles:
 
     def role_of(self, name: str) -> Role:
         if (writer := self.writer(name)) is None:
-            # The project's start-up files made it.
-            return "context"
+            # Unless the project's start-up files made it, nothing shows that it is no result.
+            return "result" if name in self._last_write else "context"
         step = self._last_write[name]
         later = any(self._uses(name, number) for number in self._reads[name] if number > step)
         own = self.statements_of(step)

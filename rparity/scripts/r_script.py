@@ -87,8 +87,12 @@ class RScript:
 
     def job(self, rerun: Rerun = AS_WRITTEN) -> Job:
         setup = self.setup
-        replaced = (
-            {setup.script: as_r_script(setup.script)} if setup.script.suffix.lower() in DOCUMENTS else {}
+        # An editor on Windows may start the file with a byte order mark, at which Rscript would stop.
+        is_document = setup.script.suffix.lower() in DOCUMENTS
+        code = (
+            as_r_script(setup.script)
+            if is_document
+            else setup.script.read_text("utf-8-sig", "surrogateescape")
         )
         environment = {
             **self.rscript.environment,
@@ -101,7 +105,7 @@ class RScript:
             if self.rscript.profile and not (setup.folder / name).is_file():
                 environment[variable] = os.devnull
         parts = _parts() | {"request.R": rerun.as_r()}
-        return setup.job([str(self.rscript.program)], environment, files=parts, replaced=replaced)
+        return setup.job([str(self.rscript.program)], environment, files=parts, replaced={setup.script: code})
 
     def start(self, rerun: Rerun = AS_WRITTEN) -> Callable[[], "Outcome"]:
         """Start R, and return the function that waits for it."""

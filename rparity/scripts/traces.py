@@ -81,7 +81,7 @@ class Traces:
             return Written(*names, copy, writer.place if writer else None, sorted_by=flow.sorted_by(writer))
 
         ran = self._own(code)
-        sources = {path: path.read_text("utf-8", "replace") for path in ran if path.is_file()} | dict(
+        sources = {path: path.read_text("utf-8-sig", "replace") for path in ran if path.is_file()} | dict(
             self._sources
         )
         # Where the system tells us what was opened, it also knows whether that came before a rewrite.

@@ -386,3 +386,10 @@ RANKED = 'top <- c("ABC", "TNF", "MYC")[order(-d$y[1:3])]\n'
 def test_a_slip_beside_a_right_number_is_seen(compared, analysis, port, right, wrong):
     assert compared(READ_R + analysis, READ + port.replace("@", right)).verdict == "agree"
     assert compared(READ_R + analysis, READ + port.replace("@", wrong)).verdict != "agree"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_a_script_saved_on_windows_runs(folder, encoding):
+    (folder / "analysis.R").write_bytes("m <- sqrt(2) # café\r\nn <- m / 3\r\n".encode(encoding))
+    (folder / "port.py").write_text("n = 2**0.5 / 3")
+    assert results(compare_folder(folder)) == {"n": "agree"}
