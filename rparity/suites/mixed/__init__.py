@@ -87,12 +87,16 @@ SUITES = (
             Quantity("residuals", 12, floor=1),
             *(Quantity(name, floor=1e-3) for name in ("durbin_watson", "moran", "moran_of_distances")),
             *(
-                Quantity(name, atol=1e-12, reason="R's tails are differences of probabilities", deviation=True)
+                Quantity(
+                    name, atol=1e-12, reason="R's tails are differences of probabilities", deviation=True
+                )
                 for name in ("moran_p", "durbin_watson_p")
             ),
         ),
         cases.autocorrelation_cases,
         {"rotation": None, "alternative": "two.sided"},
-        reference=Reference("our own script", "DHARMa, with Imhof's integral for the exact Durbin-Watson tail"),
+        reference=Reference(
+            "our own script", "DHARMa, with Imhof's integral for the exact Durbin-Watson tail"
+        ),
     ),
 )
