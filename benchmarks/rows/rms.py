@@ -27,6 +27,22 @@ def _splines(rng: np.random.Generator, n: int) -> dict[str, Any]:
     return _study(rng, n, 3) | {"formula": "y ~ rcs(x0, 4) * x1 + x2"}
 
 
+def _some_useless(rng: np.random.Generator, n: int) -> dict[str, Any]:
+    """Ten predictors that matter and five that do not."""
+    data = _study(rng, n, 10)["data"].assign(**{f"z{j}": rng.normal(size=n) for j in range(5)})
+    return {"data": data, "formula": "y ~ " + " + ".join(data.columns.drop("y"))}
+
+
+def _continuous(rng: np.random.Generator, n: int) -> dict[str, Any]:
+    study = _study(rng, n, 5)
+    study["data"]["y"] = (study["data"]["x4"] + rng.logistic(size=n)).round(6)
+    return study
+
+
+def _slopes_and_rho(fit: pycal.OrmFit) -> np.ndarray:
+    return np.append(fit.estimates[-5:], fit.stats["rho"])
+
+
 def _challenger(rng: np.random.Generator, n: int) -> dict[str, Any]:
     return {"data": pycal.datasets.load("challenger"), "formula": "y ~ x"}
 
@@ -71,6 +87,51 @@ ROWS = (
     _resampled("calibrate, Challenger, B = 10000", "calibrate", 23, _challenger, 10_000, 100),
     _resampled("calibrate, 10 predictors, B = 200", "calibrate", 5000, partial(_study, p=10), 200, 20),
     _resampled("validate, 10 predictors, B = 200", "validate", 5000, partial(_study, p=10), 200, 30),
+    Row(
+        "validate with bw, 15 predictors, B = 200",
+        (5000,),
+        _some_useless,
+        lambda fit, **_: pycal.validate(fit, B=200, bw=True, seed=1).table["optimism"].to_numpy(),
+        "set.seed(1); capture.output(v <- validate(fit, B = 200, bw = TRUE)); unname(v[, 'optimism'])",
+        prepare=_fitted,
+        r_prepare=_FITTED,
+        goals={"R": 40},
+    ),
+    Row(
+        "bootcov, 15 predictors, B = 200",
+        (5000,),
+        _some_useless,
+        lambda fit, **_: pycal.bootcov(fit, B=200, seed=1).std_errors.to_numpy(),
+        "unname(sqrt(diag(bootcov(fit, B = 200, seed = 1)$var)))",
+        prepare=_fitted,
+        r_prepare=_FITTED,
+        goals={"R": 40},
+    ),
+    Row(
+        "orm, every response distinct",
+        (1000, 100_000),
+        _continuous,
+        lambda data, formula: _slopes_and_rho(pycal.orm(formula, data)),
+        "fit <- orm(formula, data); unname(c(tail(coef(fit), 5), fit$stats['rho']))",
+        r_prepare=_LOAD,
+    ),
+    Row(
+        "ols",
+        (100, 100_000),
+        _continuous,
+        lambda data, formula: pycal.ols(formula, data).stats.to_numpy(),
+        "unname(ols(formula, data)$stats)",
+        r_prepare=_LOAD,
+    ),
+    Row(
+        "effects",
+        (100, 10_000),
+        _splines,
+        lambda fit, **_: pycal.effects(fit).table["Effect"].to_numpy(),
+        "options(datadist = datadist(data)); unname(summary(fit)[, 'Effect'])",
+        prepare=_fitted,
+        r_prepare=_FITTED,
+    ),
     Row("lrm, splines", _SIZES, _splines, _estimates, _ESTIMATES, r_prepare=_LOAD),
     Row(
         "lrm, ordinal",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.calibration.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
-from pycal.calibration.resampling.subjects import Refits, as_subject
+from pycal.calibration.resampling.subjects import Refits, as_subject, with_selection
 from pycal.checks import public
 from pycal.errors import DataError
 from pycal.formula.quantiles import quantile
@@ -31,7 +31,8 @@ class Calibration(Resampled):
     """The curves at each ``predy``. From ``index.orig`` on, the columns are distances from the diagonal."""
 
     predicted: pd.Series
-    event: str
+    event: str  # or the response of an ols fit
+    is_probability: bool = True
 
     @cached_property
     def errors(self) -> pd.Series:
@@ -65,17 +66,23 @@ class Calibration(Resampled):
 
         error = f"mean absolute error {self.mean_absolute_error:.3f}"
         title = f"B = {self.B}, {self.method}; {error}, n = {self.nobs}"
-        return plot_calibration(ax, self.table, self.predicted, self.event, title)
+        labels = (
+            (f"P({self.event})", "Actual probability")
+            if self.is_probability
+            else (self.event, f"Observed {self.event}")
+        )
+        return plot_calibration(ax, self.table, self.predicted, labels, title)
 
     def __str__(self) -> str:
         absolute = format_number(round_to(self.mean_absolute_error, 3))
         squared = format_number(round_to(self.mean_squared_error, 5))
         ninth_decile = format_number(round_to(self.quantile_absolute_error, 3))
+        target = f"Pr{{{self.event}}}" if self.is_probability else self.event
         return (
             f"Estimates of Calibration Accuracy by {self.method} (B={self.B})\n\n"
-            f"Prediction of Pr{{{self.event}}}\n\n"
+            f"Prediction of {target}\n\n"
             f"n={self.nobs}   Mean absolute error={absolute}   Mean squared error={squared}\n"
-            f"0.9 Quantile of absolute error={ninth_decile}{self._troubles()}"
+            f"0.9 Quantile of absolute error={ninth_decile}{self._retained()}{self._troubles()}"
         )
 
 
@@ -86,6 +93,12 @@ def calibrate(
     predy: Any = None,
     method: str = "boot",
     B: int = 40,
+    bw: bool = False,
+    rule: str | None = None,
+    type: str | None = None,
+    sls: float | None = None,
+    aics: float | None = None,
+    force: Any = None,
     kint: int | None = None,
     group: Any = None,
     cluster: Any = None,
@@ -96,10 +109,12 @@ def calibrate(
 ) -> Calibration:
     """rms's ``calibrate``: a lowess curve of outcomes on predictions, less its optimism over ``B`` resamples.
 
-    The model is an ``lrm``, ``polr``, ``vglm`` or binomial ``glm`` fit, a statsmodels result, or
+    The model is an ``lrm``, ``ols``, ``polr``, ``vglm`` or binomial ``glm`` fit, a statsmodels result, or
     ``(classifier, X, y)``. ``kint`` picks the cut of an ordinal one, and ``event`` a level against the rest.
     ``method`` is "boot", "crossvalidation", ".632" or "randomization". ``seed=s`` is R's ``set.seed(s)``
     before the call. The resamples run on threads or on ``executor``, with the same result.
+
+    With ``bw``, every fit goes through :func:`pycal.fastbw`, whose arguments ``rule`` to ``force`` are.
 
     >>> import pycal
     >>> fit = pycal.lrm("y ~ x", pycal.datasets.load("challenger"))
@@ -107,12 +122,19 @@ def calibrate(
     413
     """
     subject = as_subject("calibrate", model, data, event, kint)
+    # As in rms, the grid and the errors are those of the predictions before any selection.
+    predicted = _predictions(subject.original.eta[0], subject.level)
+    subject = with_selection(subject, model, bw, rule=rule, type=type, sls=sls, aics=aics, force=force)
     plan = plan_for(subject, method, B, group, cluster)
     everything = whole_sample(subject)
-    grid = _default_grid(expit(everything.eta[0])) if predy is None else np.array(as_numbers(predy, "predy"))
+    grid = _default_grid(np.sort(predicted)) if predy is None else np.array(as_numbers(predy, "predy"))
     if not len(grid):
-        raise DataError("predy is empty. Give the predicted probabilities at which to evaluate the curve.")
-    apparent = _curves(expit(everything.eta), everything, subject.level, grid)[0][0]
+        raise DataError("predy is empty. Give the predictions at which to evaluate the curve.")
+    (apparent,), is_flat = _curves(
+        _predictions(everything.eta, subject.level), everything, subject.level, grid
+    )
+    if is_flat[0]:
+        raise DataError("The model predicts the same value for every row, so it has no calibration curve.")
     columns, fields = correct(
         subject,
         plan,
@@ -130,8 +152,9 @@ def calibrate(
     }
     return Calibration(
         table=pd.DataFrame(curves | columns),
-        predicted=pd.Series(expit(subject.original.eta[0]), index=subject.rows.labels),
+        predicted=pd.Series(predicted, index=subject.rows.labels),
         event=subject.event,
+        is_probability=subject.levels > 0,
         **fields,
     )
 
@@ -142,8 +165,13 @@ def _default_grid(ascending: np.ndarray) -> np.ndarray:
     return np.linspace(ascending[_TRIMMED], ascending[-1 - _TRIMMED], _GRID_POINTS)
 
 
+def _predictions(eta: np.ndarray, level: int) -> np.ndarray:
+    """Probabilities or, for ``ols``, which has no level, the means."""
+    return expit(eta) if level else eta
+
+
 def _distances(level: int, grid: np.ndarray, refits: Refits, training: Sample, test: Sample) -> Indexes:
-    predicted = expit(training.eta)
+    predicted = _predictions(training.eta, level)
     (trained, flat_in_training), (tested, flat_in_test) = (
         _curves(predicted, sample, level, grid) for sample in (training, test)
     )
@@ -162,6 +190,7 @@ def _curves(
             -1, size
         )
         x = predicted.take(cells)
-        curves[fits] = interpolate_rows(x, lowess_rows(x, sample.codes.take(cells) >= level), grid)
+        y = sample.codes.take(cells)
+        curves[fits] = interpolate_rows(x, lowess_rows(x, y >= level if level else y), grid)
         flat[fits] = x[:, 0] == x[:, -1]
     return curves, flat

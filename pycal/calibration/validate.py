@@ -1,7 +1,7 @@
 """Indexes of a model's accuracy corrected for overfitting, as ``validate`` in R's rms package."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from pycal.calibration.resampling.optimism import (
     plan_for,
     whole_sample,
 )
-from pycal.calibration.resampling.subjects import Refits, Subject, as_subject
+from pycal.calibration.resampling.subjects import Refits, Subject, as_subject, with_selection
 from pycal.checks import public, warn
 from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
@@ -32,7 +32,8 @@ from pycal.text import format_matrix, round_to
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-INDEXES = ("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "B", "g", "gp")
+INDEXES: tuple[str, ...] = ("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "B", "g", "gp")
+LINEAR_INDEXES = ("R-square", "MSE", "g", "Intercept", "Slope")
 _EMAX_STEP = 0.0005
 _LARGEST_LOG_ODDS = 40
 _FEWEST_ROWS = 3
@@ -51,7 +52,7 @@ class Validation(Resampled):
         return plot_validation(ax, self.table, f"B = {self.B}, {self.method}; n = {self.nobs}")
 
     def __str__(self) -> str:
-        return format_matrix(self.table.map(round_to, digits=4)) + self._troubles()
+        return format_matrix(self.table.map(round_to, digits=4)) + self._retained() + self._troubles()
 
 
 @public
@@ -60,6 +61,12 @@ def validate(
     *data: Any,
     method: str = "boot",
     B: int = 40,
+    bw: bool = False,
+    rule: str | None = None,
+    type: str | None = None,
+    sls: float | None = None,
+    aics: float | None = None,
+    force: Any = None,
     kint: int | None = None,
     emax_lim: tuple[float, float] = (0, 1),
     group: Any = None,
@@ -80,21 +87,28 @@ def validate(
     0.5625
     """
     subject = as_subject("validate", model, data, event, kint)
+    subject = with_selection(subject, model, bw, rule=rule, type=type, sls=sls, aics=aics, force=force)
     plan = plan_for(subject, method, B, group, cluster)
-    measure = partial(_indexes, subject.levels, subject.level, _emax_grid(emax_lim))
+    measure: Measure = partial(_indexes, subject.levels, subject.level, _emax_grid(emax_lim))
+    if subject.levels:
+        names, apparent = INDEXES, _apparent(subject)
+    else:
+        everything = whole_sample(subject)
+        measure, names = _linear_indexes, LINEAR_INDEXES
+        apparent = _linear_indexes(subject.original, everything, everything).training[0]
     # A regression's limits on its probabilities are R's own. A classifier's would be ours.
     clips = hasattr(model, "predict_proba")
     columns, fields = correct(
         subject,
         plan,
         partial(_unless_certain, measure) if clips else measure,
-        _apparent(subject),
+        apparent,
         label="validate",
         conf_int=conf_int,
         seed=seed,
         executor=executor,
     )
-    table = pd.DataFrame(columns, index=labels(INDEXES))
+    table = pd.DataFrame(columns, index=labels(names))
     if clips and (_certain(subject.original.eta).any() or table["n"]["Slope"] < table["n"]["B"]):
         warn(
             "The model or its refits predict exactly 0 or 1, which have no log odds, so only Dxy and B are "
@@ -138,8 +152,33 @@ def _indexes(
 ) -> Indexes:
     if not len(refits.rounds):
         return Indexes(np.empty((0, len(INDEXES))), np.empty((0, len(INDEXES))), np.empty(0, bool))
-    tested, unscored = _in_test(test, levels, level, grid)
+    tested, unscored = _in_test(test, levels, level, grid, _is_null(refits))
     return Indexes(_as_matrix(_in_training(refits, training, levels, level)), _as_matrix(tested), unscored)
+
+
+def _is_null(refits: Refits) -> np.ndarray:
+    """Which fits backward selection left without a term."""
+    return ~refits.kept.any(axis=1) & (refits.kept.shape[1] > 0)
+
+
+@np.errstate(all="ignore")
+def _linear_indexes(refits: Refits, training: Sample, test: Sample) -> Indexes:
+    """Of ``ols``. In the test sample the line is that of the responses on the predictions."""
+    found = []
+    for sample in (training, test):
+        x, y, counts = sample
+        n = counts.sum(axis=1)
+        x_mean, y_mean = (counts * x).sum(axis=1) / n, (counts * y).sum(axis=1) / n
+        across, up = x - x_mean[:, None], y - y_mean[:, None]
+        errors, intercept, slope = (counts * (y - x) ** 2).sum(axis=1), np.zeros(len(n)), np.ones(len(n))
+        if len(found):
+            fitted = (counts * across * up).sum(axis=1) / (counts * across**2).sum(axis=1)
+            slope = np.where(_is_null(refits), 1, fitted)
+            intercept = y_mean - slope * x_mean
+        spread = np.abs(slope) * gini_mean_difference(x, counts)
+        r_squared = 1 - errors / (counts * up**2).sum(axis=1)
+        found.append(np.column_stack([r_squared, errors / n, spread, intercept, slope]))
+    return Indexes(found[0], found[1], np.zeros(len(refits.rounds), bool))
 
 
 def _as_matrix(indexes: dict[str, np.ndarray]) -> np.ndarray:
@@ -154,8 +193,8 @@ def _in_training(refits: Refits, sample: Sample, levels: int, level: int) -> dic
     # An ordinal fit's gp is for its own median level.
     shift = np.take_along_axis(refits.intercepts, median_level(totals)[:, None] - 1, axis=1)
     return _discrimination(sample.eta + shift, sample.codes, counts, totals, refits.deviance) | {
-        "Intercept": np.zeros_like(n),
-        "Slope": np.ones_like(n),
+        "Intercept": np.where(_is_null(refits), np.nan, 0),
+        "Slope": np.where(_is_null(refits), np.nan, 1),
         "Emax": np.zeros_like(n),
         "U": -2 / n,
         "B": _brier(sample, level) / n,
@@ -164,11 +203,15 @@ def _in_training(refits: Refits, sample: Sample, levels: int, level: int) -> dic
 
 @np.errstate(all="ignore")
 def _in_test(
-    sample: Sample, levels: int, level: int, grid: np.ndarray
+    sample: Sample, levels: int, level: int, grid: np.ndarray, is_null: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The indexes after a logistic recalibration of the log odds, and the fits for which that fails."""
     counts, columns = sample.counts.astype(float), np.stack([np.ones_like(sample.eta), sample.eta], axis=1)
     problems = LogisticProblems(columns, sample.codes, levels, counts, counted=True).on_present_levels()
+    if is_null.any():
+        problems = replace(
+            problems, free=np.column_stack([np.ones((len(counts), problems.levels - 1), bool), ~is_null])
+        )
     codes, levels = problems.codes, problems.levels
     line, n = problems.solve(), counts.sum(axis=1)
     intercept, slope = line.estimates[:, [min(level, levels) - 1]], line.estimates[:, -1:]
@@ -184,6 +227,8 @@ def _in_test(
         "U": (as_given - line.deviance - 2) / n,
         "B": _brier(sample, level) / n,
     }
+    for name in ("Intercept", "Slope", "Emax"):
+        indexes[name] = np.where(is_null, np.nan, indexes[name])
     return indexes, (line.endings != Ending.CONVERGED) | (n < _FEWEST_ROWS) | (level > levels)
 
 

@@ -1,11 +1,19 @@
-"""The compiled kernel for weighted cross products of tall, narrow matrices, where BLAS is slow."""
+"""The compiled kernels for weighted cross products of tall, narrow matrices, where BLAS is slow."""
+
+import math
 
 import numpy as np
 
+from pycal.checks import read_only
 from pycal.parallel.jit import kernel
 
 _TILE_ROWS = 512
 _ANY_ORDER = {"reassoc", "contract"}  # lets the compiler sum in vector registers
+# The compiler calls exp and log one number at a time, so the logistic kernel sums their series instead.
+_EXP_SERIES = np.array([1 / math.factorial(power) for power in range(13, -1, -1)])
+_ATANH_SERIES = 2 / np.arange(33, 0, -2)
+_HALVINGS = 0.5 ** np.arange(1024)
+_LOG_2 = math.log(2)
 
 
 @kernel(fastmath=_ANY_ORDER)
@@ -60,10 +68,153 @@ def cross_products(
     ``columns`` is C-contiguous and read-only, with one row per column of the model matrix.
     """
     size = len(columns) + 1
+    tile = _new_tile(size)
+    total = np.zeros((len(tile), len(tile)))
+    _accumulate(columns, start, centres, scale, target, tile, total)
+    return total[:size, :size]
+
+
+def _new_tile(size: int) -> np.ndarray:
     padded = -(-size // 4) * 4
     # Loads that straddle cache lines would halve the speed, so the tile starts on a 64-byte boundary.
     space = np.zeros(padded * _TILE_ROWS + 8)
-    tile = space[-space.ctypes.data % 64 // 8 :][: padded * _TILE_ROWS].reshape(padded, _TILE_ROWS)
-    total = np.zeros((padded, padded))
-    _accumulate(columns, start, centres, scale, target, tile, total)
-    return total[:size, :size]
+    return space[-space.ctypes.data % 64 // 8 :][: padded * _TILE_ROWS].reshape(padded, _TILE_ROWS)
+
+
+@kernel(fastmath=_ANY_ORDER, error_model="numpy")
+def _logistic_rows(
+    eta: np.ndarray, signs: np.ndarray, weights: np.ndarray, pulls: np.ndarray, curves: np.ndarray
+) -> float:
+    """The deviance, with each row's first and second derivative of its log-likelihood."""
+    for k in range(len(eta)):
+        size = abs(eta[k]) if abs(eta[k]) < 700.0 else 700.0
+        halvings = np.uint32(size / _LOG_2 + 0.5)
+        rest, odds = halvings * _LOG_2 - size, 0.0
+        for term in range(14):
+            odds = odds * rest + _EXP_SERIES[term]
+        curves[k] = odds * _HALVINGS[halvings]
+    loss = 0.0
+    for k in range(len(eta)):
+        odds, margin = curves[k], signs[k] * eta[k]
+        ratio, series = odds / (2.0 + odds), 0.0
+        square = ratio * ratio
+        for term in range(17):
+            series = series * square + _ATANH_SERIES[term]
+        loss += weights[k] * (series * ratio + (0.0 if margin > 0 else -margin))
+        observed = (1.0 if margin > 0 else odds) / (1.0 + odds)
+        residual = weights[k] * (1.0 - observed)
+        pulls[k], curves[k] = residual * signs[k], residual * observed
+    return 2 * loss
+
+
+@kernel(fastmath=_ANY_ORDER, error_model="numpy")
+def _logistic_fit(
+    x: np.ndarray,
+    used: np.ndarray,
+    parameters: np.ndarray,
+    offset: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+    tile: np.ndarray,
+    score: np.ndarray,
+    information: np.ndarray,
+) -> float:
+    width = -(-len(used) // 4) * 4
+    total, deviance, filled = np.zeros((width, width)), 0.0, 0
+    pulls, curves, eta = np.empty(_TILE_ROWS), np.empty(_TILE_ROWS), np.empty(_TILE_ROWS)
+    places = np.empty(_TILE_ROWS + 1, np.uint32)
+    first, n = 0, len(signs)
+    while first < n:
+        last = min(first + _TILE_ROWS - filled, n)
+        size, shift = last - first, offset[first:last]
+        for k in range(size):
+            eta[k] = shift[k]
+        for j in used:
+            column, slope = x[j, first:last], parameters[j]
+            for k in range(size):
+                eta[k] += slope * column[k]
+        own = weights[first:last]
+        deviance += _logistic_rows(eta[:size], signs[first:last], own, pulls, curves)
+        for i, j in enumerate(used):
+            column, pull = x[j, first:last], 0.0
+            for k in range(size):
+                pull += pulls[k] * column[k]
+            score[j] += pull
+            if len(used) < 4:
+                for other in range(i + 1):
+                    beside, product = x[used[other], first:last], 0.0
+                    for k in range(size):
+                        product += curves[k] * column[k] * beside[k]
+                    total[i, other] += product
+        if len(used) >= 4:
+            # A resample leaves out a third of the rows, and only the others go into the tile.
+            count = 0
+            for k in range(size):
+                places[count], curves[count] = k, curves[k]
+                count += own[k] > 0
+            for k in range(count):
+                curves[k] = np.sqrt(curves[k])
+            for i, j in enumerate(used):
+                column, free = x[j, first:last], tile[i, filled:]
+                for k in range(count):
+                    free[k] = column[places[k]] * curves[k]
+            filled += count
+            if filled > _TILE_ROWS - 96 or last == n:
+                tile[: len(used), filled:] = 0.0
+                for i in range(0, width, 4):
+                    for j in range(0, i + 1, 4):
+                        _add_products(tile, i, j, total)
+                filled = 0
+        first = last
+    for i in range(len(used)):
+        for j in range(i + 1):
+            information[used[i], used[j]] = information[used[j], used[i]] = total[i, j]
+    return deviance
+
+
+def logistic_sums(
+    columns: np.ndarray,
+    parameters: np.ndarray,
+    free: np.ndarray,
+    offset: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The deviance, score and information of some logistic fits, each in one pass over its rows.
+
+    ``columns`` is (fits, parameters, rows). ``signs`` are 1 for an event and -1 otherwise, and like the
+    ``weights`` are (fits, rows). A first axis of length 1 is shared. Only the ``free`` parameters count.
+    """
+    count, size = parameters.shape
+    score, information = np.zeros((count, size)), np.zeros((count, size, size))
+    tile, deviance = _new_tile(size), np.empty(count)
+    shared = [read_only(np.ascontiguousarray(each, dtype=float)) for each in (columns, signs, weights, offset, parameters)]
+    _logistic_fits(*shared, np.array(free), tile, deviance, score, information)
+    return deviance, score, information
+
+
+@kernel()
+def _logistic_fits(
+    columns: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+    offset: np.ndarray,
+    parameters: np.ndarray,
+    free: np.ndarray,
+    tile: np.ndarray,
+    deviance: np.ndarray,
+    score: np.ndarray,
+    information: np.ndarray,
+) -> None:
+    for fit in range(len(parameters)):
+        deviance[fit] = _logistic_fit(
+            columns[fit % len(columns)],
+            np.flatnonzero(free[fit]),
+            parameters[fit],
+            offset,
+            signs[fit % len(signs)],
+            weights[fit % len(weights)],
+            tile,
+            score[fit],
+            information[fit],
+        )

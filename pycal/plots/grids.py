@@ -86,7 +86,7 @@ def _draw(panel: Panel, ylabel: str, ax: Axes | None) -> Axes:
     groups = [(None, rows)] if by is None else list(rows.groupby(by, sort=False))
     curves = [each if discrete else each.sort_values(x) for _, each in groups]
     parts = ["yhat", "lower", "upper"] if "lower" in rows else ["yhat"] * 3
-    return plot_curves(
+    ax = plot_curves(
         values=np.array([_shown(value) for value in curves[0][x]]) if discrete else curves[0][x].to_numpy(),
         continuous=not discrete,
         bands=np.array([each[parts].to_numpy().T for each in curves]),
@@ -99,6 +99,9 @@ def _draw(panel: Panel, ylabel: str, ax: Axes | None) -> Axes:
         ylabel=ylabel,
         title=title,
     )
+    if discrete:
+        ax.set_xlim(-0.5, len(curves[0]) - 0.5)
+    return ax
 
 
 def _shown(value: Any) -> str:

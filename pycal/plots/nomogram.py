@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from pycal.plots import style
 
 _WIDTH_INCHES, _ROW_INCHES = 9.0, 0.62
-_TICK = 0.1
+_TICK, _TURN = 0.1, 0.7  # as shares of a row
 # The share of the scales' width that one character of a label takes.
 _CHARACTER = 0.0105
 
@@ -28,13 +28,13 @@ class Scale(NamedTuple):
 def plot_nomogram(scales: Sequence[Scale], ax: Axes | None) -> Axes:
     """A scale that turns back on itself gets a line for each direction."""
     runs = [list(_runs(scale)) for scale in scales]
-    tops = np.cumsum([0, *(1 + 0.5 * (len(each) - 1) for each in runs)])
+    tops = np.cumsum([0, *(1 + _TURN * (len(each) - 1) for each in runs)])
     ax = style.sized(ax, _WIDTH_INCHES, 0.3 + _ROW_INCHES * tops[-1])
     for scale, parts, top in zip(scales, runs, tops, strict=False):
         for turn, marks in enumerate(parts):
-            height = top + 0.5 * turn
+            height = top + _TURN * turn
             if turn:
-                ax.vlines(scale.places[marks[0]], height - 0.5, height, color=style.GREY, linewidth=0.8)
+                ax.vlines(scale.places[marks[0]], height - _TURN, height, color=style.GREY, linewidth=0.8)
             _draw(ax, scale, marks, height, skip_first=turn > 0)
     ax.set_yticks(tops[:-1], [style.as_text(scale.name) for scale in scales])
     ax.tick_params(length=0, bottom=False, labelbottom=False)

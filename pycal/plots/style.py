@@ -142,9 +142,9 @@ def _wrapped(label: object, lines: int = 3) -> str:
     return as_text(textwrap.fill(text, _LABEL_WIDTH))
 
 
-def diagonal(ax: Axes, label: str | None = "Perfect calibration") -> None:
+def diagonal(ax: Axes, label: str | None = "Perfect calibration", ends: tuple[float, float] = (0, 1)) -> None:
     """The line on which observed and predicted probabilities are equal."""
-    ax.plot([0, 1], [0, 1], color=INK, linestyle=(0, (4, 3)), linewidth=1, label=label)
+    ax.plot(ends, ends, color=INK, linestyle=(0, (4, 3)), linewidth=1, label=label)
 
 
 def rug(ax: Axes, values: ArrayLike, *, top: bool = False) -> None:

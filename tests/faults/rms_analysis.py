@@ -80,4 +80,11 @@ FAULTS = [
         "(df + 1) / (n - df - 1)",
         "(df + 1) / (n - df)",
     ),
+    (
+        "the full model's estimates after selection",
+        "selected",
+        "pycal/calibration/resampling/subjects.py",
+        "replace(problems, free=free)",
+        "problems",
+    ),
 ]

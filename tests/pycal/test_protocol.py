@@ -149,7 +149,7 @@ CAPABILITIES = {
     ),
     "validate": (
         lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
-        {"lm", "glm_nb", "ols"},
+        {"lm", "glm_nb"},
         "binary outcome",
     ),
 }

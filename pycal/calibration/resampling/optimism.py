@@ -15,10 +15,11 @@ from pycal.calibration.resampling.subjects import Refits, Subject
 from pycal.checks import choice, number, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.vectors import as_factor
+from pycal.models.rms.fastbw import BackwardSelection
 from pycal.parallel.chunks import map_chunks
 from pycal.parallel.memory import require_memory
 from pycal.random.rng import Rng, as_rng
-from pycal.text import Printable
+from pycal.text import Printable, format_vector, layout_matrix
 
 # The limits rest on the spread of training - 1.25 test, a factor that Harrell chose by simulation.
 _TEST_FACTOR = 1.25
@@ -50,6 +51,8 @@ class Resampled(Printable):
 
     A failed fit is not replaced, and lowers the table's ``n``. A separated one counts, with the estimates at
     which its fitter stopped. An unscored round is one on which rms would stop with an error.
+
+    With backward selection, ``selection`` is that of the original fit, and ``kept`` marks each round's terms.
     """
 
     table: pd.DataFrame
@@ -59,6 +62,21 @@ class Resampled(Printable):
     n_failed: int
     n_separated: int
     n_unscored: int
+    selection: BackwardSelection | None = None
+    kept: pd.DataFrame | None = None
+
+    def _retained(self) -> str:
+        if self.kept is None:
+            return ""
+        marks = [["*" if stays else " " for stays in column] for column in self.kept.to_numpy().T]
+        sizes = self.kept.sum(axis=1).value_counts().sort_index()
+        parts = [
+            "Factors Retained in Backwards Elimination",
+            layout_matrix([""] * len(self.kept), self.kept.columns, marks, right=False),
+            "Frequencies of Numbers of Factors Retained",
+            format_vector(sizes),
+        ]
+        return "\n\n".join(["", *parts])
 
     def _troubles(self) -> str:
         fates = {
@@ -97,10 +115,8 @@ def whole_sample(subject: Subject) -> Sample:
     """Every row once, under the original fit."""
     order = np.argsort(subject.original.eta[0])[None]
     eta = subject.original.eta[0][order]
-    if eta[0, 0] == eta[0, -1]:
-        raise DataError(
-            "The model predicts the same probability for every row, so there is nothing to correct."
-        )
+    if eta[0, 0] == eta[0, -1] and not subject.stepdown:
+        raise DataError("The model predicts the same value for every row, so there is nothing to correct.")
     return Sample(eta, subject.codes[order], np.ones_like(order))
 
 
@@ -123,7 +139,7 @@ def correct(
     require_memory(64 * plan.count * len(apparent), f"B = {plan.count:,}")
     work, batches = partial(_run, subject, measure), plan.batches(as_rng(seed))
     results = list(map_chunks(work, batches, total=len(plan.batch_sizes), label=label, executor=executor))
-    training, test, unscored, separated, weights = (
+    training, test, unscored, separated, weights, kept = (
         np.concatenate(part) for part in zip(*results, strict=True)
     )
     if unscored.any():
@@ -163,6 +179,8 @@ def correct(
         "n_failed": plan.count - len(unscored),
         "n_separated": int(separated.sum()),
         "n_unscored": int(unscored.sum()),
+        "selection": subject.selection,
+        "kept": subject.stepdown and pd.DataFrame(kept[~unscored], columns=subject.stepdown.names),
     }
     return columns | {"n": n}, fields
 
@@ -180,7 +198,7 @@ def _spreads(values: np.ndarray) -> np.ndarray:
 
 
 def _run(subject: Subject, measure: Measure, rounds: Rounds) -> tuple[np.ndarray, ...]:
-    """One batch: its :class:`Indexes`, then which fits were separated, and their weights."""
+    """One batch: its :class:`Indexes`, then which fits were separated, their weights and their terms."""
     n = len(subject.codes)
     counts = rounds.training_counts(n)
     refits = subject.refit(rounds, counts)
@@ -195,4 +213,4 @@ def _run(subject: Subject, measure: Measure, rounds: Rounds) -> tuple[np.ndarray
         eta, codes, (counts == 0).astype(np.intp) if rounds.tests_left_out else np.ones_like(counts)
     )
     weights = np.ones(len(order)) if rounds.test_weights is None else rounds.test_weights[refits.rounds]
-    return *measure(refits, training, test), refits.separated, weights
+    return *measure(refits, training, test), refits.separated, weights, refits.kept

@@ -10,34 +10,48 @@ import pandas as pd
 
 from pycal.adapters.dispatch import as_source
 from pycal.adapters.levels import for_resampling
+from pycal.adapters.pycal_fits import from_fit
 from pycal.adapters.source import Source
 from pycal.calibration.resampling.plans import Rounds
-from pycal.checks import whole_number
+from pycal.checks import flag, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.rows import UsedRows
+from pycal.models.rms.fastbw import BackwardSelection, fastbw
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance
 from pycal.models.rms.lrm import LrmFit
 from pycal.models.rms.newton import Ending
+from pycal.models.rms.ols import OlsFit
+from pycal.models.rms.orm import OrmFit
+from pycal.models.rms.present.model import RmsModel
 from pycal.models.rms.problem import LrmProblem
-from pycal.protocol.problem import Problem
+from pycal.models.rms.ridge import OlsProblem
+from pycal.models.rms.stepdown import Stepdown
+from pycal.parallel.threads import serial_blas
+from pycal.protocol.fit import Fit
+from pycal.protocol.problem import Problem, Solution
 
 _CELLS_PER_BATCH = 2**16
 _MOST_ROUNDS_PER_BATCH = 1024
+_NO_TERMS = np.zeros((1, 0), dtype=bool)
 
 
 class Refits(NamedTuple):
     """One row for each round whose fit succeeded."""
 
     rounds: np.ndarray  # positions in the batch
-    eta: np.ndarray  # (fits, n): the log odds of the event, for every row of the data
+    eta: np.ndarray  # (fits, n): the log odds of the event, or an ols fit's mean, for every row of the data
     deviance: np.ndarray  # on the training sample, with any penalty
     separated: np.ndarray
     intercepts: np.ndarray  # (fits, levels - 1), relative to the one in ``eta``
+    kept: np.ndarray  # (fits, terms): those that backward selection left; no columns without it
 
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """A problem and its ``original`` fit. The event is a response, coded from 0, of at least ``level``."""
+    """A problem and its ``original`` fit. The event is a response, coded from 0, of at least ``level``.
+
+    For ``ols`` there are no ``levels``, and ``codes`` are the responses themselves.
+    """
 
     problem: Problem
     codes: np.ndarray
@@ -47,6 +61,8 @@ class Subject:
     rows: UsedRows
     original: Refits
     statistics: pd.Series | None  # an lrm fit's own, which allow for its penalty
+    stepdown: Stepdown | None = None
+    selection: BackwardSelection | None = None  # of the original fit
 
     @property
     def largest_batch(self) -> int:
@@ -58,10 +74,20 @@ class Subject:
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
         """Fit each round, which trains on each row ``counts`` times. lrm solves a whole batch at once."""
         problem, codes = self.problem, rounds.training_outcomes(self.codes)
-        if isinstance(problem, LrmProblem):
+        if isinstance(problem, OlsProblem):
+            rows = rounds.rows[0]
+            trained = (
+                problem.with_response(problem.y[rows]) if rounds.shuffles_outcomes else problem.on_rows(rows)
+            )
+            if not np.isnan((solution := trained.solve()).estimates).any():
+                kept = self.stepdown and self.stepdown.kept(
+                    solution.estimates[1:], solution.covariance[1:, 1:]
+                )
+                return _linear(problem, solution, self.stepdown, kept)
+        elif isinstance(problem, LrmProblem):
             batch = replace(problem.batch, codes=codes, weights=counts.astype(float), counted=True)
             if self.levels == 2 or batch.totals.all():
-                return _solve(batch, self.level)
+                return _solve(batch, self.level, self.stepdown)
             if batch.on_present_levels().solve().endings[0] == Ending.CONVERGED:
                 raise FitError(
                     "A resample missed a level of the response. Pass the response as group, so that every "
@@ -69,25 +95,54 @@ class Subject:
                 )
         elif np.ptp(self.codes[rows := rounds.rows[0]]):
             with suppress(FitError):
-                solution = (
+                other = (
                     problem.with_response(problem.y[rows])
                     if rounds.shuffles_outcomes
                     else problem.on_rows(rows)
                 ).solve()
-                found = _from_probabilities(solution.mean(problem), codes[0], counts[0])
+                found = _from_probabilities(other.mean(problem), codes[0], counts[0])
                 # Along a boundary, as with the log link, the steps improve the fit but may never settle.
-                if solution.converged or found.deviance <= binary_deviance(self.original.eta, codes, counts):
+                if other.converged or found.deviance <= binary_deviance(self.original.eta, codes, counts):
                     return found
         return Refits(*(values[:0] for values in self.original))
 
 
-def _solve(problems: LogisticProblems, level: int) -> Refits:
+def _solve(problems: LogisticProblems, level: int, stepdown: Stepdown | None = None) -> Refits:
     solved = problems.solve()
     good = np.flatnonzero(solved.endings == Ending.CONVERGED)
+    if stepdown and len(good):
+        slopes = slice(problems.levels - 1, None)
+        covariances = np.linalg.inv(solved.information[good])[:, slopes, slopes]
+        kept = np.array(list(map(stepdown.kept, solved.estimates[good, slopes], covariances)))
+        again = _solve_kept(problems.on_fits(good), level, stepdown, kept)
+        return again._replace(rounds=good[again.rounds])
     estimates = solved.estimates[good]
     intercepts = estimates[:, : problems.levels - 1] - estimates[:, [level - 1]]
-    eta = problems.log_odds(estimates, level)
-    return Refits(good, eta, solved.deviance[good], problems.separated(solved)[good], intercepts)
+    eta, kept = (
+        problems.log_odds(estimates, level),
+        np.zeros((len(good), len(stepdown.terms) if stepdown else 0), bool),
+    )
+    return Refits(good, eta, solved.deviance[good], problems.separated(solved)[good], intercepts, kept)
+
+
+def _solve_kept(problems: LogisticProblems, level: int, stepdown: Stepdown, kept: np.ndarray) -> Refits:
+    """Each fit with only its own ``kept`` terms."""
+    free = np.pad(stepdown.columns(kept), ((0, 0), (problems.levels - 2, 0)), constant_values=True)
+    refits = _solve(replace(problems, free=free), level)
+    return refits._replace(kept=kept[refits.rounds])
+
+
+def _linear(whole: Problem, solution: Solution, stepdown: Stepdown | None, kept: Any) -> Refits:
+    """A least squares fit's predictions for the ``whole`` data, after a refit of any ``kept`` terms."""
+    if stepdown and not kept.all():
+        gone = ~stepdown.columns(kept)
+        whole, solution = whole.without(gone), solution.problem.without(gone).solve()
+    # BLAS may round equal rows differently, and a smoother would then take them for different.
+    eta = np.einsum("j,jn->n", solution.estimates, whole.matrix.T) + (
+        0.0 if whole.offset is None else whole.offset
+    )
+    deviance, terms = np.array([solution.deviance]), kept[None] if stepdown else _NO_TERMS
+    return Refits(np.zeros(1, int), eta[None], deviance, np.zeros(1, bool), np.zeros((1, 1)), terms)
 
 
 def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> Refits:
@@ -97,11 +152,14 @@ def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np
     events, others = eta[(counts > 0) & (codes == 1)], eta[(counts > 0) & (codes == 0)]
     separated = others.max() <= events.min() and others.min() < events.max()
     deviance = binary_deviance(eta[None], codes, counts)
-    return Refits(np.zeros(1, int), eta[None], deviance, np.array([separated]), np.zeros((1, 1)))
+    return Refits(np.zeros(1, int), eta[None], deviance, np.array([separated]), np.zeros((1, 1)), _NO_TERMS)
 
 
+@serial_blas()
 def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint: int | None) -> Subject:
     """Adapt the leading arguments of the function called ``name``."""
+    if isinstance(model, OlsFit):
+        return _from_ols(name, model, bool(data) or event is not None or kint is not None)
     source, kint = for_resampling(as_source(model, *data, event=event, levels=True), name, kint)
     is_ordinal = source.has_levels
     (source.require_no_weights if is_ordinal else source.require_binary)(name)
@@ -127,6 +185,43 @@ def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint
         original=original,
         statistics=source.fit.stats if isinstance(source.fit, LrmFit) and problem.offset is None else None,
     )
+
+
+def _from_ols(name: str, fit: OlsFit, has_more: bool) -> Subject:
+    if has_more:
+        raise DataError(f"For an ols fit, {name} takes no other data, event or kint.")
+    source, problem = from_fit(fit), fit.solution.problem
+    source.require_no_weights(name)
+    return Subject(
+        problem=problem,
+        codes=problem.y,
+        levels=0,
+        level=0,
+        event=source.response,
+        rows=source.rows,
+        original=_linear(problem, fit.solution, None, None),
+        statistics=None,
+    )
+
+
+@serial_blas()
+def with_selection(subject: Subject, model: Any, bw: bool, **rule: Any) -> Subject:
+    """With ``bw``, every fit is that of the terms which ``fastbw`` keeps by the ``rule``."""
+    if not flag(bw, "bw"):
+        if given := [name for name, value in rule.items() if value is not None]:
+            raise DataError(f"{given[0]} belongs to backward selection, which needs bw=True.")
+        return subject
+    problem = subject.problem
+    if not (isinstance(model, Fit) and isinstance(problem, LrmProblem | OlsProblem)):
+        raise DataError("bw=True needs a fit by lrm or ols, or by glm with the logit link.")
+    rule = {name: value for name, value in rule.items() if value is not None}
+    selection, stepdown = fastbw(model, **rule), Stepdown.of(RmsModel.of(model, "bw=True").terms, **rule)
+    kept = np.isin(stepdown.names, selection.names_kept)
+    if isinstance(problem, OlsProblem):
+        original = _linear(problem, model.solution, stepdown, kept)
+    elif not len((original := _solve_kept(problem.batch, subject.level, stepdown, kept[None])).rounds):
+        raise FitError("The model that backward selection chose could not be fitted.")
+    return replace(subject, original=original, statistics=None, stepdown=stepdown, selection=selection)
 
 
 def as_lrm(source: Source) -> LrmProblem | None:

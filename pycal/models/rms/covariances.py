@@ -25,7 +25,7 @@ from pycal.random.rng import Rng
 
 Kind = TypeVar("Kind", bound=RmsFit)
 
-_CELLS_PER_BATCH = 2**16
+_CELLS_PER_BATCH = 2**17
 _SEEDS = 10_000
 
 
@@ -80,7 +80,7 @@ def bootcov(
     seed: int | Rng | None = None,
     executor: Executor | None = None,
 ) -> Kind:
-    """rms's ``bootcov``: the fit with its estimates' covariance over ``B`` resamples of rows or clusters.
+    """rms's ``bootcov``: the fit, with its estimates' covariance in ``B`` resamples of rows or clusters.
 
     Each level of ``group`` keeps its size. With ``coef_reps``, effects, grids and contrasts take
     percentile limits. A number as ``seed`` is R's argument ``seed``. From ``Rng(s)`` that seed is drawn, as

@@ -14,6 +14,7 @@ from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 Part = TypeVar("Part")
 
 _KERNEL_SIZES = range(4, 64)
+_RESAMPLED_ROWS = 1000
 # Under separation every Newton step adds about 1 to some row's log odds; at an optimum the steps vanish.
 _DIVERGING_STEP = 0.5
 
@@ -33,7 +34,7 @@ def binary_deviance(eta: np.ndarray, events: np.ndarray, weights: np.ndarray | f
 def level_totals(codes: np.ndarray, weights: np.ndarray | None, levels: int) -> np.ndarray:
     """The weight at each level, (fits, levels), from (fits, n) or (1, n) codes and weights."""
     if levels == 2 and weights is not None:
-        return np.stack([((1 - codes) * weights).sum(axis=1), (codes * weights).sum(axis=1)], axis=1)
+        return np.stack([np.einsum("...n,...n->...", side, weights) for side in (1.0 - codes, 1.0 * codes)], axis=1)
     fits = range(len(codes if weights is None else weights))
     return np.array([np.bincount(_of(codes, fit), _of(weights, fit), levels) for fit in fits], float)
 
@@ -59,6 +60,7 @@ class LogisticProblems:
     offset: np.ndarray | None = None  # (n,)
     penalty: np.ndarray | None = None
     counted: bool = False
+    free: np.ndarray | None = None  # (fits, parameters); the others stay at zero
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -88,6 +90,11 @@ class LogisticProblems:
         """The intercepts and the offset alone."""
         return replace(self, columns=self.columns[:, :1], penalty=None)
 
+    def on_fits(self, fits: np.ndarray) -> "LogisticProblems":
+        """Some of the fits, which share their columns."""
+        weights = None if self.weights is None else _some(self.weights, fits)
+        return replace(self, codes=_some(self.codes, fits), weights=weights)
+
     def on_present_levels(self) -> "LogisticProblems":
         """A single ordinal fit without the levels that have no weight. Binary fits stay as they are."""
         if self.levels == 2 or self.totals.all():
@@ -104,6 +111,11 @@ class LogisticProblems:
             result.deviance[:] += (pull * parameters[:, slopes]).sum(axis=1)
             result.score[:, slopes] -= pull
             result.information[:, slopes, slopes] += self.penalty
+        if self.free is not None:
+            free, own = self.free[fits], np.einsum("fii->fi", result.information)
+            result.score[:] *= free
+            result.information[:] *= free[:, :, None] & free[:, None]
+            own += ~free * own[:, :1]
         return result
 
     def log_odds(self, parameters: np.ndarray, level: int = 1) -> np.ndarray:
@@ -140,15 +152,26 @@ class LogisticProblems:
         return map_blocks(lambda start, stop: work(slice(start, stop)), n)
 
     @cached_property
+    def _sides(self) -> np.ndarray:
+        """1 for an event and -1 otherwise."""
+        return 2.0 * self.codes - 1
+
+    @cached_property
     def _signs(self) -> np.ndarray:
-        """1 for an event and -1 otherwise; 0 for a row without weight, so that it cannot overflow."""
-        signs = 2.0 * self.codes - 1
-        return signs if self.weights is None else signs * (self.weights > 0)
+        """The same, but 0 for a row without weight, so that it cannot overflow."""
+        return self._sides if self.weights is None else self._sides * (self.weights > 0)
 
     def _binary_slope(self, parameters: np.ndarray, fits: np.ndarray) -> Slope:
-        columns, signs = _some(self.columns, fits), _some(self._signs, fits)
+        columns = _some(self.columns, fits)
         weights = None if self.weights is None else _some(self.weights, fits)
         count, size, n = columns.shape
+        if self.counted and weights is not None and n > _RESAMPLED_ROWS and size < _KERNEL_SIZES.stop:
+            from pycal.numerics.cross_products import logistic_sums
+
+            free = np.ones(parameters.shape, bool) if self.free is None else self.free[fits]
+            offset = np.zeros(n) if self.offset is None else self.offset
+            return Slope(*logistic_sums(columns, parameters, free, offset, _some(self._sides, fits), weights))
+        signs = _some(self._signs, fits)
         is_tall = n > BLOCK_ROWS and count == 1 and size in _KERNEL_SIZES
         multiply = _compiled_products if is_tall else _products
 

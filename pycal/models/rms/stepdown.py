@@ -37,7 +37,14 @@ class Stepdown:
 
     @classmethod
     def of(
-        cls, terms: Sequence[RmsTerm], rule: Any, type: Any, sls: Any, aics: Any, force: Any, k_aic: Any = 2
+        cls,
+        terms: Sequence[RmsTerm],
+        rule: str = "aic",
+        type: str = "residual",
+        sls: float = 0.05,
+        aics: float = 0,
+        force: Any = None,
+        k_aic: float = 2,
     ) -> "Stepdown":
         """From rms's arguments, but with ``force`` naming terms."""
         names = [term.name for term in terms]
@@ -91,7 +98,7 @@ class Stepdown:
 
     def columns(self, kept: np.ndarray) -> np.ndarray:
         """Which columns of the model matrix those terms have, with the intercept's."""
-        return np.append(True, np.repeat(kept, [len(each) for each in self.terms]))
+        return np.insert(np.repeat(kept, [len(each) for each in self.terms], axis=-1), 0, True, axis=-1)
 
     def _worth(self, chisq: Any, df: Any) -> Any:
         return chisq - self.k * df if self.by_aic else -chi_squared_p(chisq, df)

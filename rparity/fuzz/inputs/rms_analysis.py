@@ -161,7 +161,21 @@ def _pentrace(draw: st.DrawFn) -> Inputs:
     }
 
 
+@st.composite
+def _selected(draw: st.DrawFn) -> Inputs:
+    model = draw(_models("lrm", "ols"))
+    method = draw(st.sampled_from(["boot", "boot", "crossvalidation", "randomization"]))
+    options = {"method": method, "B": draw(st.integers(2, 4 if method == "crossvalidation" else 12))}
+    if model["fitter"] == "lrm" or not (model["penalty"] or draw(st.booleans())):
+        options |= {"bw": True} | _one_of(
+            draw, rule=("aic", "p"), type=("residual", "individual"), sls=(0.05, 0.5)
+        )
+    resampler = draw(st.sampled_from(["validate", "calibrate"]))
+    return model | {"resampler": resampler, "seed": draw(SEEDS), "options": options}
+
+
 STRATEGIES = {
+    "selected": _selected(),
     "ols": _fits("ols"),
     "orm": _fits("orm"),
     "effects": _effects(),

@@ -200,3 +200,18 @@ def pentrace(options: Options, **model: Any) -> Answers:
         "coefficients": result.fit.estimates,
         "printout": _lines(result),
     }
+
+
+def selected(resampler: str, seed: int, options: Options, **model: Any) -> Answers:
+    stream = pycal.Rng(seed)
+    result = getattr(pycal, resampler)(_fit(**model), seed=stream, **_keywords(options))
+    if result.n_unscored:
+        # pycal leaves such rounds out and warns. Refusing here checks that they are the ones that stop R.
+        raise pycal.FitError("Some resample could not be scored.")
+    return {
+        "table": result.table.drop(columns=["Lower", "Upper"]),
+        "limits": result.table[["Lower", "Upper"]],
+        "retained": None if result.kept is None else result.kept.to_numpy(dtype=float),
+        "next_uniform": stream.runif(1),
+        "printout": re.sub(r"\s*\d+ of the \d+ resamples .*", "", _lines(result)),
+    }

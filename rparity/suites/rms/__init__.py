@@ -125,4 +125,13 @@ SUITES = (
         cases.pentrace,
         fitters={},
     ),
+    _suite(
+        "selected",
+        "validate and calibrate, of ols and with backward selection",
+        (*_numbers("table", "limits"), *_exact("retained"), Quantity("next_uniform", digits=16)),
+        cases.selected,
+        resampler="validate",
+        seed=1,
+        options={"B": 20, "bw": True},
+    ),
 )

@@ -275,5 +275,33 @@ def pentrace() -> Iterator[Case]:
             "weights and offset": _case("y ~ age + site + offset(o)", penalty=some) | {"weights": "w"},
             "ols": _case(f"score ~ {_EVERY_KIND}", "ols", penalty=some),
             "orm": _case("marks ~ rcs(age, 4) + site", "orm", penalty=some),
+            "probit": _case("grade ~ age + site", "orm", penalty=some) | {"fit_options": {"family": "probit"}},
         }
     )
+
+
+def selected() -> Iterator[Case]:
+    few, curve = "age + dose + sex + visits", {"resampler": "calibrate"}
+    yield Case(
+        "missing values", model("pima_tr2", "type ~ npreg + glu + bp + skin + bmi + ped + rcs(age, 4)")
+    )
+    yield from _cases(
+        {
+            "lrm, a curve": _case(f"y ~ {few} + site", B=12, bw=True) | curve,
+            "ordinal": _case(f"grade ~ {few}", B=8, bw=True, rule="p", sls=0.2, group="grade"),
+            "penalty": _case(f"y ~ {few}", B=12, bw=True, type="individual") | {"penalty": 3.0},
+            "forced": _case("y ~ sex + age + dose", B=12, bw=True, type="individual", force="sex"),
+            "rounds that keep nothing": _case("y ~ smokes + sex + visits", B=15, bw=True),
+            "nothing kept": _case("y ~ sex + visits", B=12, bw=True, aics=4.0),
+            "folds": _case(f"y ~ {few}", B=4, bw=True, method="crossvalidation"),
+            "ols": _case("score ~ rcs(age, 4) + site", "ols", B=15),
+            "ols, .632": _case(f"score ~ {few}", "ols", B=25, method=".632"),
+            "ols, shuffled": _case(f"score ~ {few}", "ols", B=12, bw=True, method="randomization"),
+            "ols, selected": _case(f"score ~ {few} + site", "ols", B=15, bw=True),
+            "ols, penalised": _case(f"score ~ {few}", "ols", B=12) | {"penalty": 9.0},
+            "ols, a curve": _case("score ~ rcs(age, 4) + site", "ols", B=15) | curve,
+            "ols, a selected curve": _case(f"score ~ {few}", "ols", B=12, bw=True) | curve,
+        }
+    )
+    tall = {"data": cohort(3, 1100), "options": {"B": 4, "bw": True}}
+    yield Case("many rows", tall | {"formula": f"y ~ {few} + site"})

@@ -1,7 +1,7 @@
 # rms::contrast.
 source("fit.R")
 
-after_fitting({
+after_fitting(holds_others = TRUE, {
   if (is_scored) fit <- without_scores()
   result <- call_with(contrast, options)
   lapply(list(table = unname(with(result, cbind(Contrast, SE, Lower, Upper, Z))), p_values = unname(c(result$Pvalue)),

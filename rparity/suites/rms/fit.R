@@ -51,11 +51,14 @@ printed_fit <- function(fit) {
 }
 numbers <- function(table) unname(matrix(as.numeric(as.matrix(table)), nrow(table)))
 
-after_fitting <- function(results) {
+is_level <- function(name, code) !code %in% c(5, 7) || as.character(fit$Design$limits[[name]][2]) %in% fit$Design$parms[[name]]
+after_fitting <- function(results, holds_others = FALSE) {
   stopifnot(!failed, !anyNA(coef(fit)))
   errors <- tail(sqrt(Matrix::diag(vcov(fit))), ncol(fit$x))
   if (fitter != "ols" && max(errors * apply(fit$x, 2, sd)) > 1000) {
     list(set_aside = "the outcomes are separated, so R's covariance is rounding noise")
+  } else if (holds_others && !all(mapply(is_level, fit$Design$name, fit$Design$assume.code))) {
+    list(set_aside = "a category of numbers has its median between two levels, where R stops")
   } else {
     marked(results)
   }

@@ -1,7 +1,7 @@
 # rms::nomogram.
 source("fit.R")
 
-after_fitting({
+after_fitting(holds_others = TRUE, {
   result <- call_with(nomogram, options)
   axes <- result[seq_len(match("total.points", names(result)) - 1)]
   joined <- function(part) unlist(lapply(axes, `[[`, part), use.names = FALSE)

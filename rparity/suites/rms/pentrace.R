@@ -3,11 +3,13 @@ source("fit.R")
 
 after_fitting({
   options$penalty <- dotted(options$penalty)
-  result <- call_with(pentrace, options)
+  result <- call_with(pentrace, c(options, fit_options))
   table <- result$results.all
   if (is.null(weights) && !has_offset) {
-    list(columns = names(table), table = numbers(table), penalty = unname(unlist(result$penalty)),
-         coefficients = unname(coef(result$fit)), printout = printed(result))
+    found <- list(table = numbers(table), penalty = unname(unlist(result$penalty)),
+                  coefficients = unname(coef(result$fit)), printout = printed(result))
+    if (fitter == "orm" && fit$family != "logistic") found <- lapply(found, edited, "rms refits with the logistic family")
+    c(list(columns = names(table)), found)
   } else {
     stopifnot(fitter == "lrm", !is.list(options$penalty))
     criteria <- t(sapply(table$penalty, function(penalty) {

@@ -1,7 +1,7 @@
 # rms::Predict.
 source("fit.R")
 
-after_fitting({
+after_fitting(holds_others = TRUE, {
   if (is_scored) fit <- without_scores()
   result <- call_with(Predict, options)
   outputs <- names(result) %in% c("yhat", "lower", "upper")

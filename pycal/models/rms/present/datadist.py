@@ -103,7 +103,7 @@ class Datadist(dict[str, Predictor]):
                 continue
             found[name] = predictor = _numeric(name, whole, tail)
             if isinstance(whole, np.ndarray) and all(shape.kind == "factor" for shape in shapes):
-                distinct = np.unique(whole[rows])
+                distinct = np.unique(whole[rows]).astype(float)
                 if all(len(shape.labels) == len(distinct) for shape in shapes):
                     # A median between two levels is no level, so the lower is taken.
                     middle = distinct[max(np.searchsorted(distinct, predictor.adjust_to, "right") - 1, 0)]
