@@ -85,8 +85,8 @@ ROWS = (
         goals={"R": 15},
     ),
     _resampled("calibrate, Challenger, B = 10000", "calibrate", 23, _challenger, 10_000, 100),
-    _resampled("calibrate, 10 predictors, B = 200", "calibrate", 5000, partial(_study, p=10), 200, 20),
-    _resampled("validate, 10 predictors, B = 200", "validate", 5000, partial(_study, p=10), 200, 30),
+    _resampled("calibrate, 10 predictors, B = 200", "calibrate", 5000, partial(_study, p=10), 200, 60),
+    _resampled("validate, 10 predictors, B = 200", "validate", 5000, partial(_study, p=10), 200, 60),
     Row(
         "validate with bw, 15 predictors, B = 200",
         (5000,),

@@ -19,6 +19,19 @@ simulated <- simulateResiduals(fit, n = 250, seed = 123)
 uniformity_p <- testUniformity(simulated, plot = FALSE)$p.value
 dispersion_p <- testDispersion(simulated, plot = FALSE)$p.value
 
+# Presentation: each predictor's odds ratio between its quartiles, and a nomogram.
+options(datadist = datadist(MASS::Pima.tr2))
+effect_sizes <- unname(summary(logistic)[, "Effect"])
+chart <- nomogram(logistic, interact = list(ped = c(0.2, 0.6)), fun = plogis, funlabel = "Risk")
+glucose_points <- unname(chart$glu$points)
+risk_points <- chart$Risk$x
+
+# Backward selection among all the predictors, repeated in each resample so that it is paid for.
+full <- lrm(type ~ npreg + glu + bp + bmi + ped + age, MASS::Pima.tr2, x = TRUE, y = TRUE)
+selected_coefficients <- coef(fastbw(full))
+set.seed(1)
+selected_indexes <- validate(full, B = 200, bw = TRUE, prmodsel = FALSE)[, "index.corrected"]
+
 # External validation.
 risk <- unname(predict(fit, MASS::Pima.te, type = "response"))
 diabetic <- as.numeric(MASS::Pima.te$type == "Yes")

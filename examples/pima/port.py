@@ -22,6 +22,17 @@ simulated = pycal.simulate_residuals(fit, n=250, seed=123)
 uniformity_p = simulated.test_uniformity().p_value
 dispersion_p = simulated.test_dispersion().p_value
 
+# Presentation: each predictor's odds ratio between its quartiles, and a nomogram.
+effect_sizes = pycal.effects(logistic).table["Effect"].to_numpy()
+chart = pycal.nomogram(logistic, interact={"ped": [0.2, 0.6]}, fun="plogis", funlabel="Risk")
+glucose_points = chart.axes["glu"]["points"]
+risk_points = chart.functions["Risk"]["points"]
+
+# Backward selection among all the predictors, repeated in each resample so that it is paid for.
+full = pycal.lrm("type ~ npreg + glu + bp + bmi + ped + age", development)
+selected_coefficients = pycal.fastbw(full).coefficients
+selected_indexes = pycal.validate(full, B=200, bw=True, seed=1).table["index.corrected"]
+
 # External validation.
 risk = fit.predict(validation, type="response")
 diabetic = (validation["type"] == "Yes").astype(float)

@@ -164,7 +164,7 @@ def _is_null(refits: Refits) -> np.ndarray:
 @np.errstate(all="ignore")
 def _linear_indexes(refits: Refits, training: Sample, test: Sample) -> Indexes:
     """Of ``ols``. In the test sample the line is that of the responses on the predictions."""
-    found = []
+    found: list[np.ndarray] = []
     for sample in (training, test):
         x, y, counts = sample
         n = counts.sum(axis=1)

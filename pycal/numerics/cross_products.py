@@ -188,7 +188,10 @@ def logistic_sums(
     count, size = parameters.shape
     score, information = np.zeros((count, size)), np.zeros((count, size, size))
     tile, deviance = _new_tile(size), np.empty(count)
-    shared = [read_only(np.ascontiguousarray(each, dtype=float)) for each in (columns, signs, weights, offset, parameters)]
+    shared = [
+        read_only(np.ascontiguousarray(each, dtype=float))
+        for each in (columns, signs, weights, offset, parameters)
+    ]
     _logistic_fits(*shared, np.array(free), tile, deviance, score, information)
     return deviance, score, information
 

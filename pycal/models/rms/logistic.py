@@ -34,7 +34,9 @@ def binary_deviance(eta: np.ndarray, events: np.ndarray, weights: np.ndarray | f
 def level_totals(codes: np.ndarray, weights: np.ndarray | None, levels: int) -> np.ndarray:
     """The weight at each level, (fits, levels), from (fits, n) or (1, n) codes and weights."""
     if levels == 2 and weights is not None:
-        return np.stack([np.einsum("...n,...n->...", side, weights) for side in (1.0 - codes, 1.0 * codes)], axis=1)
+        return np.stack(
+            [np.einsum("...n,...n->...", side, weights) for side in (1.0 - codes, 1.0 * codes)], axis=1
+        )
     fits = range(len(codes if weights is None else weights))
     return np.array([np.bincount(_of(codes, fit), _of(weights, fit), levels) for fit in fits], float)
 

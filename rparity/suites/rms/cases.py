@@ -275,7 +275,8 @@ def pentrace() -> Iterator[Case]:
             "weights and offset": _case("y ~ age + site + offset(o)", penalty=some) | {"weights": "w"},
             "ols": _case(f"score ~ {_EVERY_KIND}", "ols", penalty=some),
             "orm": _case("marks ~ rcs(age, 4) + site", "orm", penalty=some),
-            "probit": _case("grade ~ age + site", "orm", penalty=some) | {"fit_options": {"family": "probit"}},
+            "probit": _case("grade ~ age + site", "orm", penalty=some)
+            | {"fit_options": {"family": "probit"}},
         }
     )
 

@@ -10,8 +10,10 @@ after_fitting(holds_others = TRUE, {
   if (is_scored) {
     predictions <- if_scored(predictions)
     printout <- NULL
-    for (name in intersect(names(result), names(Filter(is.ordered, data)))) result[[name]] <- as.numeric(as.character(result[[name]]))
   }
+  # A category of numbers comes back as a factor or as numbers, by whether it varies.
+  of_numbers <- names(Filter(function(column) !is.numeric(column) && all.is.numeric(as.character(column)), as.list(result)))
+  for (name in of_numbers) result[[name]] <- as.numeric(as.character(result[[name]]))
   if (has_offset) {
     stopifnot(is.null(options$fun))
     predictions <- edited(predictions + options$offset$o * !isTRUE(options$ref.zero), "rms leaves out the offset")

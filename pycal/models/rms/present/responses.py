@@ -161,7 +161,7 @@ class ExProb(_Summary):
         levels, lp = self._levels(wanted), _predictors(lp)
         require_memory(48 * len(lp) * len(levels), "A probability for each row and value")
         gaps = np.r_[FAR, self.fit.intercept_gaps, -FAR][levels]
-        chances = self.fit.tails(lp[:, None] + gaps).above
+        chances = self.fit.tails(lp[:, None] + gaps).above * (gaps > -FAR)
         if y is not None and np.ndim(y) == 0:
             return chances[:, 0]
         return pd.DataFrame(chances, columns=[f"Prob(Y>={number_label(each)})" for each in wanted.tolist()])
@@ -176,7 +176,8 @@ class ExProb(_Summary):
         lp = fit.solution.link(rows) + np.r_[FAR, fit.intercept_gaps, -FAR][level]
         positions = np.r_[np.clip(level - 1, 0, fit.non_slopes - 1), fit.non_slopes : len(fit.estimates)]
         reach = critical_value(conf_int) * np.sqrt(variances(fit.solution, (positions, rows.matrix.T)))
-        return self._table([fit.tails(lp + side * reach).above for side in (0, -1, 1)], rows)
+        is_possible = level <= fit.non_slopes
+        return self._table([fit.tails(lp + side * reach).above * is_possible for side in (0, -1, 1)], rows)
 
     def _levels(self, y: np.ndarray) -> np.ndarray:
         """The first level that is at least each ``y``."""
