@@ -257,7 +257,7 @@ def test_unsuitable_models_are_explained(data, resample):
         resample(data["y"], np.full(120, 0.5))
     with pytest.raises(DataError, match="needs a model of a binary outcome"):
         resample(pycal.lm(FORMULA, data))
-    with pytest.raises(DataError, match="same probability for every row"):
+    with pytest.raises(DataError, match="same value for every row"):
         resample(pycal.glm("y ~ 1", data, family="binomial"))
     with pytest.raises(DataError, match="takes no weights"):
         resample(pycal.glm(FORMULA, data, family="binomial", weights=np.full(120, 2)))

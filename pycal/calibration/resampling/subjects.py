@@ -21,7 +21,6 @@ from pycal.models.rms.logistic import LogisticProblems, binary_deviance
 from pycal.models.rms.lrm import LrmFit
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.ols import OlsFit
-from pycal.models.rms.orm import OrmFit
 from pycal.models.rms.present.model import RmsModel
 from pycal.models.rms.problem import LrmProblem
 from pycal.models.rms.ridge import OlsProblem
