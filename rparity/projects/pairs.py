@@ -132,7 +132,7 @@ def _pairs(place: str, entry: Any, table: Mapping[str, Any], compare: Any, root:
 
     for star, r, port in _scripts(place, own, root):
         yield Pair(
-            own.get("name", r).replace("*", star),
+            (own.get("name") or r).replace("*", star),
             root,
             r,
             port,
