@@ -31,8 +31,9 @@ with_the_offset <- function(result, fit, some) {
 
 # rms takes the likelihood ratio and the effective degrees of freedom from the rows without their weights.
 with_weights_in_the_penalised_test <- function(result, fit) {
-  if (!any(fit$penalty.matrix > 0) || (all(fit$weights == 1) && length(fit$deviance) < 3)) return(result)
+  if (!any(unlist(penalty) > 0) || (all(fit$weights == 1) && length(fit$deviance) < 3)) return(result)
   slopes <- names(slopes_of(fit))
+  if (!length(fit$penalty.matrix)) fit$penalty.matrix <- diag(0, length(slopes))
   ratio <- -diff(tail(fit$deviance, 2)) + drop(slopes_of(fit) %*% fit$penalty.matrix %*% slopes_of(fit))
   df <- length(slopes) - sum(fit$penalty.matrix * as.matrix(vcov(fit))[slopes, slopes])
   stats <- if (inherits(result$stats, "mark")) result$stats$value else result$stats
