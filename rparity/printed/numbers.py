@@ -55,6 +55,8 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         )
     if r.text.isdigit() and port.text.isdigit() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
         return "agree" if int(r.text) == int(port.text) else "differ"
+    if r.bound and port.bound and r.bound != port.bound:
+        return "differ"
     for scale in _scales(r, port):
         value, place = port.value * scale, port.place * scale
         gap = abs(value - r.value)

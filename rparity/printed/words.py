@@ -38,6 +38,15 @@ _SAME = {
     "control": "ctrl ctl",
     "treatment": "trt treat treated",
     "proportion": "prop",
+    "sensitivity": "recall sens tpr",
+    "specificity": "spec tnr",
+    "ppv": "precision",
+    "male": "men man boy",
+    "female": "women woman girl",
+    "before": "pre",
+    "after": "post",
+    "first": "earliest",
+    "last": "latest",
 }
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
 _FILLERS = frozenset(

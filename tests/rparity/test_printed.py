@@ -32,6 +32,7 @@ def statuses(r, port, r_code="cat(x)", port_code="print(x)", literals=()):
         ("p 1.234e-20", "p 1.234e-30", "differ"),
         ("p < 2.2e-16", "p 3.1e-40", "agree"),
         ("p < 2.2e-16", "p 0.0312", "differ"),
+        ("worst < 5", "worst > 5", "differ"),
         ("mean NA", "mean nan", "agree"),
         ("mean NA", "mean 0.0", "differ"),
         ("passed TRUE", "passed False", "differ"),

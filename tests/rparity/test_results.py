@@ -379,9 +379,32 @@ RANKED = 'top <- c("ABC", "TNF", "MYC")[order(-d$y[1:3])]\n'
         ),
         ("mean(d$x)\nwhich(d$x > 5)", "print(d.x.mean())\nprint(list(d.index[d.x > @]))", "5", "4"),
         (RANKED + 'cat("Top:", top)', "print('Top:', ', '.join(['ABC', 'TNF', 'MYC'][::@]))", "-1", "1"),
+        ("ci <- range(d$x / 3)", "low, high = (d.x / 3).agg(@)", "['min', 'max']", "['max', 'min']"),
+        (
+            "sensitivity <- d$x[1] / 7; ppv <- d$x[2] / 7",
+            "@ = d.x[:2] / 7",
+            "recall, precision",
+            "precision, recall",
+        ),
+        (
+            "print(sapply(d[-1], sd))",
+            "s = d[['x', 'y']].std()\nprint(f'x {s.x:.5f}', @)",
+            "f'y {s.y:.5f}'",
+            "''",
+        ),
         (RANKED + "print(top[1:2])", "print(['MYC', 'TNF', 'ABC'][:@])", "2", "3"),
     ],
-    ids=["printed interval", "loose interval", "empty list", "empty object", "ranking", "one name too many"],
+    ids=[
+        "printed interval",
+        "loose interval",
+        "empty list",
+        "empty object",
+        "ranking",
+        "two ends",
+        "synonyms",
+        "printed in part",
+        "one name too many",
+    ],
 )
 def test_a_slip_beside_a_right_number_is_seen(compared, analysis, port, right, wrong):
     assert compared(READ_R + analysis, READ + port.replace("@", right)).verdict == "agree"

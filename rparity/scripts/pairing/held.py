@@ -40,7 +40,9 @@ def held_objects(
 
 def held_numbers(matches: list[Match], variables: Variables, tolerances: dict[int, Tolerance]) -> list[Match]:
     """The matches, with a variable's number in place of each that is missing, where one suits."""
-    wanted = {match.r: None for match in matches if match.status == "missing"}
+    # What the port prints in part, it has meant to deliver that way.
+    begun = {match.r.owner for match in matches if match.status != "missing"}
+    wanted = {match.r: None for match in matches if match.r.owner not in begun}
     if not wanted:
         return matches
     results = _partners_of_results(variables)

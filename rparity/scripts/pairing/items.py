@@ -127,6 +127,13 @@ def _split(value: Any, needed: bool) -> Mapping[Any, Any]:
         return {} if needed else dict(value.items())
     if isinstance(value, pd.Series) and value.index.is_unique and value.index.dtype.kind not in "iu":
         return dict(value.items())
+    if (
+        len(_elements(value)) == 2 == len(value)
+        and all(isinstance(x, float) for x in value)
+        and value[0] < value[1]
+    ):
+        # The two ends of an interval are often two variables.
+        return {"lower": value[0], "upper": value[1]}
     return value if isinstance(value, Mapping) else {}
 
 

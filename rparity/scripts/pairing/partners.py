@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rparity.objects import Fit, Part, pair_names, particular
-from rparity.objects.names import heading
+from rparity.objects.names import are_opposed, heading
 from rparity.scripts.pairing.items import PLAIN_PARTS, Item, likeness
 from rparity.scripts.pairing.judge import Judge
 
@@ -68,7 +68,11 @@ class Partners:
     def by_value(self) -> None:
         found: list[Item] = []
         for r in self.left:
-            free = [item for item in self.offered if item not in self.taken and item.may_hold(r)]
+            free = [
+                item
+                for item in self.offered
+                if item not in self.taken and item.may_hold(r) and not are_opposed(item.key, r.key)
+            ]
             free.sort(key=lambda item: (not item.final, item.whole is not None, -likeness(r, item)))
             if port := next((item for item in free if self._judge.agrees(r, item)), None):
                 self.pair(r, port, "values")
