@@ -12,7 +12,8 @@ from pycal.io.options import read_with_options, reading_options
 if TYPE_CHECKING:
     from pycal.report.result import CalibrationReport
 
-_FAMILIES = ("binomial", "poisson", "gaussian", "Gamma")
+_FAMILIES = ("binomial", "poisson", "negbin", "gaussian", "Gamma", "ordinal", "multinomial")
+_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -27,17 +28,34 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=_INPUT)
 @click.option(
     "--formula", metavar="F", help="Fit this R formula, such as 'died ~ age + sex', and validate it."
 )
 @click.option("--observed", metavar="COL", help="The column of outcomes, for predictions made elsewhere.")
-@click.option("--predicted", metavar="COL", help="The column of their predicted probabilities.")
+@click.option(
+    "--predicted",
+    metavar="COL",
+    multiple=True,
+    help="The column of their predicted probabilities. Repeat it for one per level.",
+)
+@click.option("--validate", type=_INPUT, metavar="FILE", help="Judge the fitted formula on this other file.")
 @click.option(
     "--event", metavar="LEVEL", help="The outcome that is predicted.  [default: 1, or the second level]"
 )
 @click.option("--family", type=click.Choice(_FAMILIES), help="The formula's family.  [default: binomial]")
 @click.option("--link", metavar="NAME", help="The formula's link, such as probit.")
+@click.option("--levels", metavar="A,B,C", help="The outcome's levels, in order.")
+@click.option("--weights", metavar="COL", help="The column of weights or frequencies.")
+@click.option("--subset", metavar="EXPR", help="Fit only these rows, such as 'age >= 18'.")
+@click.option("--penalty", type=click.FloatRange(0), help="Fit by rms's lrm with this ridge penalty.")
+@click.option("--group", metavar="COL", help="Set the values of this column, such as centres, side by side.")
+@click.option(
+    "--against",
+    metavar="F|COL",
+    multiple=True,
+    help="Set another formula, or column of predictions, beside it. May be repeated.",
+)
 @click.option("--internal", is_flag=True, help="The predictions come from a model fitted to these same rows.")
 @click.option(
     "-B", "rounds", type=click.IntRange(0), default=200, show_default=True, help="Bootstrap rounds."
@@ -57,7 +75,8 @@ def report(file: Path, output: Path | None, json_file: Path | None, **choices: A
     with --predicted. The exit status is 0 when the report was made, and 2 when it could not be.
     """
     _check_choices(choices)
-    _check_outputs(file, [path for path in (output, json_file) if path])
+    for data in filter(None, (file, choices["validate"])):
+        _check_outputs(data, [path for path in (output, json_file) if path])
 
     from rich.console import Console
 
@@ -83,11 +102,31 @@ def report(file: Path, output: Path | None, json_file: Path | None, **choices: A
 
 
 def _check_choices(choices: dict[str, Any]) -> None:
-    given = {name for name, value in choices.items() if value is not None and value is not False}
+    given = {
+        name for name, value in choices.items() if value is not None and value is not False and value != ()
+    }
     if given & {"formula", "observed", "predicted"} not in ({"formula"}, {"observed", "predicted"}):
         raise click.UsageError("Give either --formula, or both --observed and --predicted.")
-    if "formula" not in given and given & {"family", "link"}:
-        raise click.UsageError("--family and --link go with --formula.")
+    family, by_level = choices["family"] or "binomial", len(choices["predicted"]) > 1
+    has_levels = family in ("ordinal", "multinomial")
+    if "formula" not in given and given & {"link", "validate", "subset", "penalty"}:
+        raise click.UsageError("--link, --validate, --subset and --penalty go with --formula.")
+    if "formula" not in given and "family" in given and not (by_level and has_levels):
+        raise click.UsageError(
+            "--family and --link go with --formula, but for ordinal or multinomial columns."
+        )
+    if "levels" in given and not (has_levels or by_level):
+        raise click.UsageError(
+            "--levels goes with --family ordinal or multinomial, or with several --predicted."
+        )
+    if "penalty" in given and (
+        family not in ("binomial", "ordinal") or choices["link"] not in (None, "logit")
+    ):
+        raise click.UsageError("--penalty goes with a binomial or ordinal model with the logit link.")
+    if by_level and "against" in given:
+        raise click.UsageError("--against goes with --formula, or with one --predicted.")
+    if {"internal", "validate"} <= given:
+        raise click.UsageError("--validate is external, so it cannot go with --internal.")
 
 
 def _check_outputs(file: Path, outputs: list[Path]) -> None:
@@ -102,12 +141,29 @@ def _check_outputs(file: Path, outputs: list[Path]) -> None:
 
 def _make_report(file: Path, choices: dict[str, Any]) -> "CalibrationReport":
     from pycal.formula.terms import names_used
-    from pycal.report.from_file import report_on_columns, report_on_formula
+    from pycal.report.from_file import Model, report_on_columns, report_on_formula
 
-    formula, columns = choices["formula"], (choices["observed"], choices["predicted"])
-    data = read_with_options(file, columns if formula is None else names_used(formula), choices)
-    options = {name: choices[name] for name in ("event", "seed")}
-    options |= {"B": choices["rounds"], "title": f"Calibration report: {click.format_filename(file.name)}"}
+    formula, against, weights, subset = (
+        choices[name] for name in ("formula", "against", "weights", "subset")
+    )
+    levels = [level.strip() for level in choices["levels"].split(",")] if choices["levels"] else []
+    if len(set(levels)) < len(levels):
+        raise click.UsageError("--levels names a level twice.")
+    model = Model(
+        choices["family"] or "binomial", choices["link"], levels, weights, subset, choices["penalty"]
+    )
+    options = {name: choices[name] for name in ("event", "seed", "group")}
+    title = " on ".join(click.format_filename(path.name) for path in (file, choices["validate"]) if path)
+    options |= {"B": choices["rounds"], "title": f"Calibration report: {title}"}
+    needed: set[str] | None = set(filter(None, (weights, choices["group"])))
+    assert needed is not None
     if formula is None:
-        return report_on_columns(data, *columns, devel="internal" if choices["internal"] else None, **options)
-    return report_on_formula(data, formula, choices["family"] or "binomial", choices["link"], **options)
+        observed, predicted = choices["observed"], choices["predicted"]
+        data = read_with_options(file, {observed, *predicted, *against, *needed}, choices)
+        options["devel"] = "internal" if choices["internal"] else None
+        return report_on_columns(data, observed, predicted, model, against, **options)
+    for text in (formula, *against, *([f"~ I({subset})"] if subset else [])):
+        needed = None if needed is None or (names := names_used(text)) is None else needed | set(names)
+    data = read_with_options(file, needed, choices)
+    new = choices["validate"] and read_with_options(choices["validate"], needed, choices)
+    return report_on_formula(data, formula, model, new, against, **options)

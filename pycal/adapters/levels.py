@@ -16,6 +16,7 @@ from pycal.errors import DataError, FitError
 from pycal.formula.rows import UsedRows
 from pycal.models.rms.problem import LrmProblem
 from pycal.numerics.families import make_family
+from pycal.parallel.memory import require_memory
 from pycal.protocol.problem import Problem, Solution
 from pycal.random.rng import Rng
 
@@ -34,6 +35,7 @@ class Observations(NamedTuple):
 def one_by_one(source: Source, method: str, weights: np.ndarray | None = None) -> Observations:
     """Frequencies and counts written out as repeated rows. ``weights`` stand in for the source's own."""
     problem = source.solution.problem
+    require_memory(32 * len(problem.y) * len(source.levels), f"{method} of {len(source.levels):,} levels")
     check_probabilities(source.fitted, source.index)
     weights = source.weights if weights is None else weights
     if problem.y.ndim == 1:
@@ -68,11 +70,9 @@ def probability_of(probabilities: np.ndarray, chosen: Any) -> np.ndarray:
     return probabilities[:, chosen].sum(axis=1).clip(0, 1)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class _View(Source):
-    whole: Source
-
     def require_refit(self, method: str) -> None:
+        assert self.whole
         self.whole.require_refit(method)
 
 

@@ -31,6 +31,7 @@ class Source:
     fit: Any = None
     names: tuple[str, ...] | None = None
     origin: "Source | None" = None
+    whole: "Source | None" = None  # the model of several levels of which this is one view
     levels: tuple[str, ...] = ()  # of an outcome with a probability for each
     ordered: bool = False
     weighted_by: str | None = (
@@ -41,6 +42,11 @@ class Source:
     @property
     def index(self) -> pd.Index:
         return self.rows.labels
+
+    @property
+    def model(self) -> "Source":
+        """The source that was fitted."""
+        return self.origin or self.whole or self
 
     @property
     def has_levels(self) -> bool:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LEVELS = 100
-_OVERALL = ("ordinal C", "concordance", "Brier", "scaled Brier")
+OVERALL = ("ordinal C", "concordance", "Brier", "scaled Brier")
 _COLUMNS = (
     *("observed", "expected"),
     *(name + end for name in ("C", "intercept", "slope") for end in ("", "_lower", "_upper")),
@@ -120,8 +120,8 @@ def category_calibration(
     above = {f">={source.levels[code]}": list(range(code, count)) for code in range(1, count)}
     cuts, cut_curves = against_the_rest(above) if ordered else (None, {})
     measure, rounds = overall_measures(y, p), whole_number(B, "B", least=0)
-    limits = percentile_limits(measure, len(y), len(_OVERALL), level, rounds, rng)
-    overall = table(np.column_stack([measure(np.ones((1, len(y))))[0], *limits]), _OVERALL, COLUMNS)
+    limits = percentile_limits(measure, len(y), len(OVERALL), level, rounds, rng)
+    overall = table(np.column_stack([measure(np.ones((1, len(y))))[0], *limits]), OVERALL, COLUMNS)
     return CategoryCalibration(
         table=each,
         cuts=cuts,

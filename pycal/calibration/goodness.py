@@ -40,10 +40,15 @@ class ChiSquaredTest(Printable):
         )
 
 
-def risk_groups(y: np.ndarray, p: np.ndarray, g: int) -> pd.DataFrame:
-    """The groups, cut at quantiles of ``p``, that have any rows. Each includes its upper end."""
+def group_codes(p: np.ndarray, g: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group, and the quantiles of ``p`` that bound the groups. Each includes its upper end."""
     ends = np.unique(quantile(p, np.minimum(np.arange(g + 1) * (1 / g), 1)))
-    codes = np.searchsorted(ends[1:-1], p)
+    return np.searchsorted(ends[1:-1], p), ends
+
+
+def risk_groups(y: np.ndarray, p: np.ndarray, g: int) -> pd.DataFrame:
+    """The groups that have any rows."""
+    codes, ends = group_codes(p, g)
     sizes = np.bincount(codes)
     used = np.flatnonzero(sizes)
     columns = {"from": ends, "to": np.r_[ends[1:], ends[-1]], "n": sizes}

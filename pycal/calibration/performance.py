@@ -1,6 +1,6 @@
 """The usual measures of a binary prediction's performance, each with its interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -126,26 +126,31 @@ def performance_of(
     )
 
 
+def resamples(n: int, rounds: int, rng: Rng) -> tuple[int, Iterator[np.ndarray]]:
+    """The number of batches, and the batches, of rows as by R's ``sample(n, replace = TRUE)``."""
+    step = max(1, _CELLS_PER_BATCH // n)
+    sizes = [min(step, rounds - first) for first in range(0, rounds, step)]
+    return len(sizes), (rng.indices(n, n * size, replace=True).reshape(size, n) for size in sizes)
+
+
 def percentile_limits(
     measure: Callable[[np.ndarray], np.ndarray], n: int, size: int, level: float, rounds: int, rng: Rng
 ) -> np.ndarray:
     """The (2, size) limits of ``measure``, which maps (resamples, n) counts of the rows to (resamples, size).
 
-    Each resample is R's ``sample(n, replace = TRUE)``. One in which a measure is NaN does not count for it.
+    A resample in which a measure is NaN does not count for it.
     """
     limits = np.full((2, size), np.nan)
     if not rounds:
         return limits
     require_memory(24 * rounds * size, f"B = {rounds:,}")
-    step = max(1, _CELLS_PER_BATCH // n)
-    sizes = [min(step, rounds - first) for first in range(0, rounds, step)]
 
     def work(rows: np.ndarray) -> np.ndarray:
         cells = rows + n * np.arange(len(rows))[:, None]
         return measure(np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape))
 
-    batches = (rng.indices(n, n * count, replace=True).reshape(count, n) for count in sizes)
-    values = np.vstack(list(map_chunks(work, batches, total=len(sizes), label="bootstrap")))
+    count, batches = resamples(n, rounds, rng)
+    values = np.vstack(list(map_chunks(work, batches, total=count, label="bootstrap")))
     ends, finite = [(1 - level) / 2, (1 + level) / 2], np.isfinite(values)
     whole = finite.all(axis=0)
     limits[:, whole] = np.quantile(values[:, whole], ends, axis=0)

@@ -29,7 +29,7 @@ def proportional_odds_test(fit: Any) -> ChiSquaredTest:
     >>> fit = pycal.polr("Taste ~ Cheese", pycal.datasets.load("cheese"), weights="N")
     >>> test = pycal.proportional_odds_test(fit)
     >>> round(test.statistic, 2), test.df
-    (17.29, 21)
+    (20.94, 21)
     """
     if not isinstance(fit, Fit) or not (source := from_fit(fit)).has_levels or len(fit.levels) < 3:
         raise DataError("proportional_odds_test needs a pycal fit of an outcome with three or more levels.")
@@ -40,9 +40,9 @@ def proportional_odds_test(fit: Any) -> ChiSquaredTest:
         raise DataError(f"The outcome has {cuts + 1} levels, and the test takes at most {MOST_LEVELS}.")
     if np.any(getattr(problem, "penalty", None)):
         raise DataError("The test needs maximum likelihood estimates. Refit the model without its penalty.")
-    is_cut = (columns < 0) | ((columns == 0) & fit.design.has_intercept)
+    is_cut = _is_cut(fit)
     slopes = columns[~is_cut]
-    if is_cut.sum() != cuts or len(set(slopes)) < len(slopes) or not len(slopes):
+    if not has_parallel_slopes(fit):
         raise DataError("The test needs a model with predictors, each with one slope for all the cuts.")
     if not source.fitted[source.weights > 0].min() > 0 or not np.isfinite(solution.estimates).all():
         raise DataError("The test needs a positive probability for every level. Drop the unused levels.")
@@ -61,6 +61,16 @@ def proportional_odds_test(fit: Any) -> ChiSquaredTest:
         df=int(results["df"].iloc[0]),
         table=results.iloc[1:],
     )
+
+
+def _is_cut(fit: Fit) -> np.ndarray:
+    return (fit.solution.columns < 0) | ((fit.solution.columns == 0) & fit.design.has_intercept)
+
+
+def has_parallel_slopes(fit: Fit) -> bool:
+    """Whether a fit has an intercept for each cut, and some columns, each with one slope."""
+    slopes = fit.solution.columns[~_is_cut(fit)]
+    return _is_cut(fit).sum() == len(fit.levels) - 1 and 0 < len(slopes) == len(set(slopes))
 
 
 def _freed(solution: Solution, cuts: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -192,10 +192,12 @@ def roc(
 
 def _of_model(source: Any, weights: Any) -> RocCurve:
     trials, rows = binary_trials(source, "roc", weights), source.rows
-    if rows.positions is not None and np.array_equal(trials.rows, np.arange(len(rows.labels))):
+    # Rows that stand once each go back to their places in the data, where another curve can pair with them.
+    if rows.positions is not None and np.all(np.diff(rows.positions[trials.rows]) > 0):
         labels = rows.table().index()
         y, x = np.full((2, len(labels)), np.nan)
-        y[rows.positions], x[rows.positions] = trials.y, trials.p
+        places = rows.positions[trials.rows]
+        y[places], x[places] = trials.y, trials.p
     else:
         y, x, labels = trials.y, trials.p, rows.labels[trials.rows]
     return replace(curve_of(y, x, source.event), _labels=labels)

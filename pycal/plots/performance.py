@@ -50,9 +50,57 @@ def plot_performance(
     return ax
 
 
-def plot_curves(ax: Axes | None, curves: Mapping[str, pd.DataFrame]) -> Axes:
+def _of_means(ax: Axes | None, low: float, high: float) -> Axes:
+    ax = style.axes(ax, xlabel="Predicted mean", ylabel="Observed mean")
+    ax.plot(
+        [low, high],
+        [low, high],
+        color=style.INK,
+        linestyle=(0, (4, 3)),
+        linewidth=1,
+        label="Perfect calibration",
+    )
+    return ax
+
+
+def plot_means(
+    ax: Axes | None, curve: pd.DataFrame, groups: pd.DataFrame, y: np.ndarray, p: np.ndarray
+) -> Axes:
+    """Outcomes against their predicted means."""
+    ax = _of_means(ax, p.min(), p.max())
+    style.scatter(ax, p, y, color=style.GREY, alpha=0.35)
+    if curve["lower"].notna().any():
+        limits = curve[["predicted", "lower", "upper"]].to_numpy().T
+        ax.fill_between(*limits, color=style.BLUE, alpha=0.2, linewidth=0, label="95% band")
+    ax.plot(curve["predicted"], curve["smoothed"], label="Smooth curve", **style.line_style(0))
+    means = groups["predicted"], groups["observed"]
+    ax.plot(*means, "o", color=style.VERMILION, markersize=5, label="Groups of similar prediction")
+    style.legend(ax)
+    return ax
+
+
+def plot_rootogram(ax: Axes | None, frequencies: pd.DataFrame) -> Axes:
+    """Observed and expected frequencies by count, on a square-root scale. The last bar holds the rest."""
+    starts = frequencies.index.to_numpy()
+    ax = style.axes(
+        ax, xlabel=f"Count (the last bar is {starts[-1]} or more)", ylabel="Rows, on a square-root scale"
+    )
+    width = 0.85 * (starts[1] - starts[0])
+    ax.bar(starts, frequencies["observed"], width, color=style.band_colour(1, 2), label="Observed")
+    ax.plot(starts, frequencies["expected"], "o-", color=style.VERMILION, markersize=3, label="Expected")
+    ax.set_yscale("function", functions=(lambda rows: np.sqrt(np.maximum(rows, 0)), np.square))
+    style.legend(ax, "upper right")
+    return ax
+
+
+def plot_curves(ax: Axes | None, curves: Mapping[str, pd.DataFrame], *, of_means: bool = False) -> Axes:
     """Several calibration curves, by name."""
-    ax = _square(ax, _top(*(curve.max(axis=None) for curve in curves.values())))
+    points = np.vstack([curve[["predicted", "smoothed"]] for curve in curves.values()])
+    ax = (
+        _of_means(ax, points[:, 0].min(), points[:, 0].max())
+        if of_means
+        else _square(ax, _top(np.nanmax(points)))
+    )
     lines = [
         ax.plot(curve["predicted"], curve["smoothed"], **style.line_style(position))[0]
         for position, curve in enumerate(curves.values())

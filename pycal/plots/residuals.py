@@ -52,11 +52,17 @@ def mark_quantiles(ax: Axes, levels: np.ndarray) -> Axes:
     return ax
 
 
+class Below(float):
+    """A simulated p-value of 0, as the resolution that it is under."""
+
+
 def _evenly(size: int) -> np.ndarray:
     return np.linspace(0, size - 1, min(size, _FEW_POINTS)).round().astype(int)
 
 
 def _verdict(name: str, p_value: float) -> str:
+    if isinstance(p_value, Below):
+        return f"{name}: p < {format_number(p_value, 3)} ({'significant' if p_value <= _LEVEL else 'n.s.'})"
     if math.isnan(p_value):
         return f"{name}: not available"
     return f"{name}: p = {format_number(p_value, 3)} ({'significant' if p_value < _LEVEL else 'n.s.'})"

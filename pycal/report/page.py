@@ -34,6 +34,8 @@ def render(report: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["short"] = short
+    # An interval may move under its estimate, but stays in one piece.
+    environment.filters["unbroken"] = lambda text: text.replace(" to ", "\xa0to\xa0")
     pictures = {
         name: [_picture(description, draw) for description, draw in section.plots.items()]
         for name, section in report.sections.items()

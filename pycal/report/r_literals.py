@@ -1,6 +1,8 @@
-"""Values written as R code."""
+"""Values written as R code, and filled into its templates."""
 
+import re
 from collections.abc import Iterable
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -35,3 +37,9 @@ def r_numbers(values: np.ndarray) -> str:
 def r_matrix(values: np.ndarray, names: Iterable[str] | None = None) -> str:
     labels = "" if names is None else f", dimnames = list(NULL, {r_strings(names)})"
     return f"matrix({r_numbers(values.T)}, {len(values)}{labels})"
+
+
+def template(name: str, **parts: Any) -> str:
+    """An R file of ours, with its words in capitals filled in."""
+    code = files("pycal.report").joinpath(f"templates/{name}.R").read_text(encoding="utf-8")
+    return re.sub(r"\b[A-Z]{3,}\b", lambda word: str(parts.get(word[0], word[0])), code).strip()

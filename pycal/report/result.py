@@ -4,7 +4,8 @@ import html
 import json
 import math
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pycal.adapters.dispatch import as_source
+from pycal.adapters.dispatch import as_source, is_model
 from pycal.adapters.source import Source
+from pycal.adapters.trials import repeated
 from pycal.calibration.belt.selection import Devel, validation_mode
-from pycal.checks import PublicMethods, public, whole_number
+from pycal.checks import PublicMethods, listing, public, whole_number
 from pycal.errors import DataError
-from pycal.report import r_code
-from pycal.report.contents import Request, distinct_labels, sections_of
+from pycal.report import r_code, r_model
+from pycal.report.contents import distinct_labels
 from pycal.report.output import write_all
+from pycal.report.request import Request
 from pycal.report.section import Section, short
+from pycal.report.sections import sections_of
+from pycal.report.summary import groups_of
 
 _WIDTH = 100
 _MOST_COEFFICIENTS_PRINTED = 20
@@ -32,6 +37,7 @@ class CalibrationReport(PublicMethods):
 
     ``nobs`` rows were used and ``dropped`` had a missing value. ``event`` is the outcome whose probability is
     predicted. ``sections`` holds each diagnostic by name; its ``result`` is the diagnostic's own.
+    ``settings`` states the fit's subset, weights, offset and penalty.
     """
 
     title: str
@@ -45,6 +51,8 @@ class CalibrationReport(PublicMethods):
     r_setup: str
     sections: dict[str, Section]
     notes: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
+    settings: dict[str, str] = field(default_factory=dict)
 
     @property
     def facts(self) -> dict[str, str]:
@@ -53,6 +61,9 @@ class CalibrationReport(PublicMethods):
             "Model": self.model,
             "Rows": f"{self.nobs:,} used, {self.dropped:,} dropped for missing values",
         }
+        facts |= {name.capitalize(): text for name, text in self.settings.items()}
+        if self.levels:
+            facts["Levels"] = listing(self.levels)
         if self.event is not None:
             facts["Event"] = f'"{self.event}", seen {short(self.events)} times'
         rows = "the rows that it was fitted to" if self.devel == "internal" else "rows that it has not seen"
@@ -60,7 +71,18 @@ class CalibrationReport(PublicMethods):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the plots as plain values, with None for numbers that are missing or infinite."""
-        fields = ("title", "model", "devel", "nobs", "dropped", "event", "events", "notes", "r_setup")
+        fields: tuple[str, ...] = (
+            "title",
+            "model",
+            "devel",
+            "nobs",
+            "dropped",
+            "event",
+            "events",
+            "notes",
+            "r_setup",
+        )
+        fields += ("levels", "settings")
         content = {name: getattr(self, name) for name in fields}
         content["coefficients"] = self.coefficients.to_dict()
         content["sections"] = {name: _content_of(section) for name, section in self.sections.items()}
@@ -91,7 +113,23 @@ class CalibrationReport(PublicMethods):
         lines += [_entry("Warning", note, width) for note in self.notes]
         lines.append("")
         for name, section in self.sections.items():
-            values = ", ".join(f"{value.label} {value}".replace(" ", "\xa0") for value in section.values)
+            values = ", ".join(
+                f"{value.label} {value}".replace(" ", "\xa0") for value in section.values if value.shown
+            )
+            if section.shown is not None or not (values or section.problem):
+                cells = section.table if section.shown is None else section.shown
+                assert cells is not None
+                first, *rest = (
+                    cells.map(short)
+                    .rename(index=str)
+                    .rename(index=printable, columns=printable)
+                    .to_string()
+                    .splitlines()
+                )
+                lines += [section.title.ljust(width) + first, *(" " * width + line for line in rest)]
+                lines += [_entry("", values, width)] * bool(values)
+                lines += [*(_entry("", f"Warning: {note}", width) for note in section.notes), ""]
+                continue
             lines.append(_entry(section.title, values or f"not computed. {section.problem}", width))
             if name == "model" and section.table is not None:
                 lines.append(textwrap.indent(_coefficient_lines(section.table), " " * width))
@@ -110,25 +148,51 @@ def calibration_report(
     *data: Any,
     devel: Devel | None = None,
     event: object = None,
+    weights: Any = None,
+    group: Any = None,
+    against: Any = None,
     B: int = 200,
     seed: int = 1,
     title: str = "Calibration report",
 ) -> CalibrationReport:
-    """Run every calibration diagnostic. One that cannot be computed says why, and the others still run.
+    """Run the diagnostics that suit the outcome. One that cannot be computed says why, and the others run.
 
     Pass a fit, ``(fit, new_data)``, ``(classifier, X, y)`` or ``(outcomes, predictions)``.
     ``devel`` is "internal" if the model was fitted to these rows, which is the default for a fit or a
     classifier, and else "external". ``B`` bootstrap rounds follow R's ``set.seed(seed)``; 0 leaves them out.
+
+    ``weights`` are the frequencies of plain predictions or of new data. ``group``, a column or a vector, sets
+    centres side by side. ``against`` does that for other models, or other predictions, of the same outcomes:
+    one, or a dict of them by name.
 
     >>> import pycal
     >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")
     >>> pycal.calibration_report(fit).sections["belt"].result.m
     3
     """
-    source = as_source(model, *data, event=event)
-    mode = validation_mode(source, devel)
-    request = Request(source, mode, whole_number(B, "B", least=0), _checked_seed(seed))
-    fitted = source.origin or source
+    rounds, seed = whole_number(B, "B", least=0), _checked_seed(seed)
+
+    def request_for(*given: Any) -> Request:
+        source = _weighted(as_source(*given, event=event, levels=True), weights)
+        request = Request(source, validation_mode(source, devel), rounds, seed)
+        # An outcome with one level is refused here, rather than by every section.
+        assert request.observed
+        return request
+
+    request, models = request_for(model, *data), {}
+    source, mode = request.source, request.devel
+    if against is not None:
+        others = against if isinstance(against, Mapping) else {"Model 2": against}
+        if any(is_model(other) != is_model(model) for other in others.values()):
+            raise DataError("against must be like the first: other models, or else other predictions.")
+        models = {"This model" if isinstance(against, Mapping) else "Model 1": request} | {
+            str(name): request_for(other, *data) if is_model(model) else request_for(model, other)
+            for name, other in others.items()
+        }
+        _check_alike(models, len(others))
+    if group is not None:
+        groups_of(request, group)
+    fitted = source.model
     return CalibrationReport(
         title=str(title),
         model=_describe(fitted),
@@ -138,9 +202,68 @@ def calibration_report(
         event=source.event,
         events=None if source.event is None else float(source.weights @ source.outcomes),
         coefficients=pd.Series(fitted.solution.estimates, distinct_labels(fitted.names or ()), copy=True),
-        r_setup=r_code.setup(source),
-        sections=sections_of(request),
+        r_setup=r_code.setup(request),
+        sections=sections_of(request, group, models),
+        levels=source.levels,
+        settings=_settings(request)
+        | _rivals(models)
+        | ({"groups": f"by {group}"} if isinstance(group, str) else {}),
     )
+
+
+def _weighted(source: Source, weights: Any) -> Source:
+    if weights is None or (isinstance(weights, str) and weights == source.weighted_by):
+        return source
+    if source.library is not None:
+        raise DataError("weights goes with plain predictions or new data. A model's own weights are used.")
+    return repeated(source, weights)
+
+
+def _check_alike(models: dict[str, Request], others: int) -> None:
+    if len(models) != others + 1 or not others:
+        raise DataError("against needs one or more models, each under a name other than 'This model'.")
+    (first, *rest) = ((each.outcome, each.source.levels, each.devel) for each in models.values())
+    events = {each.source.event for each in models.values()} - {"1", "TRUE"}
+    if any(other != first for other in rest) or len(events) > 1:
+        raise DataError("Models can be set side by side only if they predict the same outcome and event.")
+
+
+def _rivals(models: dict[str, Request]) -> dict[str, str]:
+    others = [(name, each.source.model) for name, each in list(models.items())[1:]]
+    texts = (f"{name}: {_describe(source)}" if source.library else name for name, source in others)
+    return {"beside": "; ".join(texts)} if others else {}
+
+
+def _settings(request: Request) -> dict[str, str]:
+    """What the fit did besides its formula, and how the rows are weighted."""
+    source, model = request.source, request.source.model
+    call = model.fit.call if model.library == "pycal" else None
+    options = call.options if call else {}
+    settings = {
+        name: given if isinstance(given, str) else "given as a vector"
+        for name in ("subset", "weights", "offset")
+        if (given := options.get(name)) is not None
+    }
+    if np.any(getattr(model.solution.problem, "penalty", None)):
+        penalty = options.get("penalty")
+        parts = penalty.items() if isinstance(penalty, Mapping) else ()
+        settings["penalty"] = ", ".join(f"{name} {value:g}" for name, value in parts) or str(
+            penalty or "given as a matrix"
+        )
+    if "weights" in settings and source.origin:
+        settings["weights"] += ", in the fit"
+    count = len(request.observed.y)
+    if source.weighted_by is not None:
+        settings["observations"] = (
+            f"{count:,}, with the rows repeated by {source.weighted_by or 'their weights'}"
+        )
+    elif request.outcome != "means" and count != np.count_nonzero(source.weights):
+        settings["observations"] = f"{count:,}, with the weights or counts taken as frequencies"
+    elif request.outcome == "means" and np.any(source.weights != 1):
+        settings["weights"] = (
+            f"{settings.get('weights', 'those of the fit')}; used in all but the smooth curve"
+        )
+    return settings
 
 
 def printable(text: str) -> str:
@@ -165,6 +288,8 @@ def _describe(source: Source) -> str:
     name = (
         source.fit.formula if source.library == "pycal" else f"statsmodels {type(source.fit.model).__name__}"
     )
+    if source.has_levels:
+        return f"{name} ({r_model.kind_of_levels(source.fit)})" if source.library == "pycal" else name
     return f"{name} ({source.family.kind}, {source.family.link.name} link)"
 
 

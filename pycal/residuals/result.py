@@ -252,14 +252,16 @@ class SimulatedResiduals(ReadOnly, Printable):
 
     def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
         """``plotQQunif``: the residuals against uniform quantiles, with three tests."""
-        from pycal.plots.residuals import plot_qq
+        from pycal.plots.residuals import Below, plot_qq
 
         tests = {
             "KS": self.test_uniformity,
             "Dispersion": self.test_dispersion,
             "Outlier": self.test_outliers,
         }
-        return plot_qq(ax, self.values, {f"{name} test": test().p_value for name, test in tests.items()})
+        p_values = {f"{name} test": test().p_value for name, test in tests.items()}
+        p_values["Dispersion test"] = p_values["Dispersion test"] or Below(1 / self.n_sim)
+        return plot_qq(ax, self.values, p_values)
 
     def plot_residuals(
         self,

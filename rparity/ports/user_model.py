@@ -14,6 +14,21 @@ from pycal.io.options import read_with_options
 from rparity.audit.suite import Model
 from rparity.errors import RparityError
 from rparity.values import NA_REAL
+from rparity.values.carriers import Origin
+from rparity.values.encode import from_python
+from rparity.values.node import Node, strings
+
+
+def _in_r(contrasts: Mapping[str, Any]) -> Node:
+    if "scheme" in contrasts:
+        return strings(contrasts["scheme"])
+    names = [
+        strings(*contrasts["levels"]),
+        strings(*contrasts["names"]) if contrasts["names"] else from_python(None),
+    ]
+    return from_python(np.array(contrasts["matrix"], dtype=float)).with_attributes(
+        {"dimnames": Node("list", names)}
+    )
 
 
 def read_model(path: Path, formula: str, reading: Mapping[str, Any]) -> Model:
@@ -26,8 +41,13 @@ def read_model(path: Path, formula: str, reading: Mapping[str, Any]) -> Model:
     except pycal.PycalError as error:
         raise RparityError(str(error)) from error
     data = data[[name for name in data if needed is None or name in needed]].reset_index(drop=True)
-    # A file's own contrasts would reach pycal alone, so both sides take the default ones.
-    data.attrs.clear()
+    if saved := {name: rule for name, rule in data.attrs.get("contrasts", {}).items() if name in data}:
+        # pycal reads a file's own contrasts from attrs, and R from an attribute of each factor.
+        columns = {
+            name: Origin.of("integer", (len(data),), {"contrasts": _in_r(rule)})
+            for name, rule in saved.items()
+        }
+        data.attrs["r"] = Origin.of("list", data.shape, columns=columns)
     # A gap in the file is R's NA. NaN would become a level of its own in factor().
     for name, column in data.select_dtypes("float64").items():
         data[name] = np.where(column.isna(), NA_REAL, column)

@@ -39,7 +39,7 @@ def test_a_formula_gives_a_summary_json_and_a_page(r, pima):
     result = run("pima.csv", *FORMULA, "-o", "out.html", "--json", "out.json")
     assert result.exit_code == 0
     assert "297 used, 3 dropped" in result.stdout
-    assert Path("out.html").read_text(encoding="utf-8").count("data:image/png") == 6
+    assert Path("out.html").read_text(encoding="utf-8").count("data:image/png") == 9
     content = json.loads(Path("out.json").read_text())
     assert content["nobs"] == 297
     assert_parity(content["coefficients"], r("as.list(coef(glm(type ~ glu + bmi, binomial, d)))", d=pima))
@@ -53,6 +53,33 @@ def test_two_columns_are_validated_externally(r, pima):
     expected = r(f"{content['r_setup']}\nunname({line['r_call']})", d=pima)
     assert_parity(list(line["values"].values()), expected)
     assert numbers(*COLUMNS, "--internal")["devel"] == "internal"
+
+
+def test_another_file_validates_the_fit_beside_another_model_and_by_group(pima):
+    new = pycal.datasets.load("pima_te").assign(old=lambda d: d["age"] > 30)
+    new.to_csv("new.csv", index=False)
+    content = numbers(*FORMULA, "--validate", "new.csv", "--against", "type ~ age", "--group", "old")
+    assert (content["devel"], content["nobs"]) == ("external", 332)
+    fits = [pycal.glm(formula, pima, "binomial") for formula in (FORMULA[1], "type ~ age")]
+    tables = {name: content["sections"][name]["table"] for name in ("summary", "models", "groups")}
+    found = [tables["summary"]["C"], tables["models"]["Model 2: C"], tables["groups"]["TRUE: C"]]
+    expected = [
+        pycal.roc(*given).auc for given in ((fits[0], new), (fits[1], new), (fits[0], new[new["old"]]))
+    ]
+    assert [row["estimate"] for row in found] == pytest.approx(expected)
+
+
+def test_an_ordinal_outcome_is_fitted_or_read_from_columns(pima):
+    cheese = pycal.datasets.load("cheese")
+    fit = pycal.polr("Taste ~ Cheese", cheese, weights="N")
+    cheese.join(fit.predict(cheese, type="probs").add_prefix("p")).to_csv("pima.csv", index=False)
+    shared = ["--family", "ordinal", "--levels", ",".join(fit.levels), "--weights", "N", "-B", "3"]
+    columns = [word for level in fit.levels for word in ("--predicted", f"p{level}")]
+    formula = ["--formula", "Taste ~ Cheese"]
+    for form in (formula, [*formula, "--validate", "pima.csv"], ["--observed", "Taste", *columns]):
+        table = numbers(*form, *shared)["sections"]["summary"]["table"]
+        assert table["Brier"]["estimate"] == pytest.approx(pycal.category_calibration(fit, B=0).brier)
+    assert "in --levels" in run("pima.csv", *formula, "--family", "ordinal").stderr
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ from click.testing import CliRunner
 
 import pycal
 from pycal.cli import main
+from pycal.io.options import READING
 from rparity import assert_parity
+from rparity.ports.user_model import read_model
 
 TEXT = b"g,x\na,0.25\nb,NA\n"
 PACKINGS = {
@@ -142,6 +144,16 @@ def test_rds_factors_are_coded_as_in_r(r, saved, setting):
     expected = r(f"coef(lm(breaks ~ wool * tension, {data}[-1, ]))")
     assert list(fit.coefficients.index) == list(expected.index)
     assert_parity(fit.coefficients, expected)
+
+
+@pytest.mark.parametrize("coding", ["contr.sum(3)", "'contr.helmert'", "cbind(trend = c(-1, 0, 1))"])
+def test_a_check_of_a_users_model_gives_r_the_saved_contrasts(r, tmp_path, coding):
+    data = f"local({{ d <- warpbreaks; contrasts(d$tension) <- {coding}; d }})"
+    (path := tmp_path / "d.rds").write_bytes(bytes(r(f"serialize({data}, NULL)")))
+    sent = read_model(path, "breaks ~ tension", dict.fromkeys(READING) | {"na": (), "text": ()}).data
+    expected = r(f"coef(lm(breaks ~ tension, {data}))")
+    assert_parity(r("coef(lm(breaks ~ tension, d))", d=sent), expected)
+    assert_parity(pycal.lm("breaks ~ tension", sent).coefficients, expected)
 
 
 SURVEY = pd.DataFrame({"grade": [2, 1, np.nan, 3], "pain": [0.0, 5, 10, 5], "site": ["a", "", "b", "a"]})

@@ -13,6 +13,9 @@ from rparity import assert_parity
 
 FORMULA = "type ~ glu + bmi * age + ns(ped, 2)"
 SECTIONS = [
+    "summary",
+    "roc",
+    "decision",
     "model",
     "discrimination",
     "calibration",
@@ -20,6 +23,7 @@ SECTIONS = [
     "loess",
     "kernel",
     "belt",
+    "hosmer_lemeshow",
     "bootstrap",
     "residuals",
 ]
@@ -45,7 +49,7 @@ def missing(report):
     return {name: section.problem for name, section in report.sections.items() if section.problem}
 
 
-def assert_r_calls_give_the_numbers(r, report, names, atol=1e-9, **inputs):
+def assert_r_calls_give_the_numbers(r, report, names, atol=1e-9, rtol=1e-7, **inputs):
     calls = ", ".join(f"{name} = unname(local({{\n{report.sections[name].r_call}\n}}))" for name in names)
     # The plots are left out: they take R seconds, and give no number.
     answers = r(f"plot <- function(...) NULL\n{report.r_setup}\nlist({calls})", **inputs)
@@ -53,10 +57,13 @@ def assert_r_calls_give_the_numbers(r, report, names, atol=1e-9, **inputs):
     for name, expected in answers.items():
         section = report.sections[name]
         if name == "model":
-            assert_parity(section.table.to_numpy(), expected, rtol=1e-6)
+            assert_parity(section.table.to_numpy(), expected, rtol=max(rtol, 1e-6), atol=atol * (rtol > 1e-6))
+        elif np.ndim(expected) == 2:
+            numbers = section.table.to_numpy(float)[:, : expected.shape[1]]
+            assert_parity(numbers, np.where(np.isnan(expected), np.nan, expected), rtol=rtol, atol=atol)
         else:
             numbers = [value.number for value in section.values][: len(expected)]
-            assert_parity(np.array(numbers), expected, rtol=1e-7, atol=atol)
+            assert_parity(np.array(numbers), expected, rtol=rtol, atol=atol)
 
 
 def test_the_r_calls_reproduce_an_internal_report(r, report, pima):
@@ -71,22 +78,93 @@ def test_the_r_call_reproduces_the_belt(r, report, pima):
 
 def test_the_r_calls_reproduce_an_external_report(r, fit, pima):
     new = pycal.datasets.load("pima_te")
-    report = pycal.calibration_report(fit, new)
+    report = pycal.calibration_report(fit, new, B=10)
     assert (report.devel, report.nobs, list(missing(report))) == ("external", 332, ["bootstrap"])
     names = [name for name in SECTIONS if name not in ("belt", "bootstrap")]
     assert_r_calls_give_the_numbers(r, report, names, d=pima, new=new)
 
 
 def test_the_r_calls_reproduce_a_report_on_a_count_model(r, pima):
-    report = pycal.calibration_report(pycal.glm("npreg ~ glu + offset(log(age))", pima, family="poisson"))
-    assert set(report.sections) - set(missing(report)) == {"model", "residuals"}
-    assert "this one is poisson" in missing(report)["belt"]
-    assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=pima)
+    report = pycal.calibration_report(
+        pycal.glm("npreg ~ glu + offset(log(age))", pima, family="poisson"), B=10
+    )
+    assert list(report.sections) == ["summary", "errors", "counts", "model", "residuals"]
+    assert "dispersion p < 0.004" in str(report)
+    assert_r_calls_give_the_numbers(r, report, list(report.sections), d=pima)
+
+
+FOODS = "cbind(Bird, Invertebrate, Reptile, Other, Fish) ~ Lake + Size"
+OTHER_OUTCOMES = {
+    "cheese": ("cheese", lambda d: pycal.polr("Taste ~ Cheese", d, weights="N")),
+    "cloglog": ("cheese", lambda d: pycal.polr("Taste ~ Cheese", d, weights="N", method="cloglog")),
+    "lrm": ("cheese", lambda d: pycal.lrm("Taste ~ Cheese", d, weights="N", subset="N > 0")),
+    "propodds": (
+        "cheese",
+        lambda d: pycal.vglm("Taste ~ Cheese", d, "propodds", weights="N", subset="N > 0", epsilon=1e-12),
+    ),
+    "orm": ("cheese", lambda d: pycal.orm("Taste ~ Cheese", d, family="loglog", weights="N", subset="N > 0")),
+    "ols": ("quine", lambda d: pycal.ols("Days ~ Eth + Age", d)),
+    "partial": ("quine", lambda d: pycal.vglm("Age ~ Days + Sex", d, "sratio", parallel="FALSE ~ Sex")),
+    "alligator": ("alligator", lambda d: pycal.vglm(FOODS, d, "multinomial")),
+    "grouped": ("alligator", lambda d: pycal.glm("cbind(Fish, Invertebrate) ~ Lake + Size", d, "binomial")),
+    "quine": ("quine", lambda d: pycal.glm_nb("Days ~ Eth + Age + Lrn", d)),
+}
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RWarning", "ignore:The response 'Age' is not ordered")
+@pytest.mark.parametrize("name", OTHER_OUTCOMES)
+def test_the_r_calls_reproduce_a_report_on_any_outcome(r, name):
+    data, model = OTHER_OUTCOMES[name]
+    fit = model(d := pycal.datasets.load(data))
+    # polr's optimiser stops at about five digits however it is set, and its Hessian is a numerical one.
+    loose = {"rtol": 2e-4, "atol": 2e-5} if fit.kind.name == "polr" else {"rtol": 1e-6, "atol": 1e-7}
+    report = pycal.calibration_report(fit, B=4)
+    assert (missing(report), "corrected" in report.sections["summary"].table) == ({}, True)
+    assert_r_calls_give_the_numbers(
+        r, report, [each for each in report.sections if each != "belt"], d=d, **loose
+    )
+    if name != "grouped":
+        external = pycal.calibration_report(fit, d[1:], B=4)
+        assert_r_calls_give_the_numbers(r, external, ["summary"], d=d, new=d[1:], **loose)
+
+
+def test_one_event_of_an_ordinal_model_gets_the_binary_report(r):
+    fit = pycal.polr("Taste ~ Cheese", d := pycal.datasets.load("cheese"), weights="N")
+    for given in ([fit], [fit, d]):
+        report = pycal.calibration_report(*given, event=["S8", "S9"], B=4)
+        assert (report.event, report.events) == ("S8 or S9", 37)
+        assert_r_calls_give_the_numbers(r, report, ["roc", "brier"], rtol=2e-4, d=d, new=d)
+
+
+def test_models_and_groups_stand_side_by_side(r, fit, pima):
+    new = pycal.datasets.load("pima_te").assign(site=np.resize(["north", "south"], 332))
+    small = pycal.glm("type ~ bmi", pima, family="binomial")
+    report = pycal.calibration_report(fit, new, B=5, group="site", against={"BMI alone": small})
+    assert list(report.sections["models"].shown) == ["This model", "BMI alone"]
+    assert (
+        report.sections["models"].values[0].number
+        == pycal.roc_test(pycal.roc(fit, new), pycal.roc(small, new)).p_value
+    )
+    assert_r_calls_give_the_numbers(r, report, ["models", "groups"], d=pima, new=new, g=new["site"].tolist())
+    assert "not drawn" not in report.to_html()
+    with pytest.raises(pycal.DataError, match="the same outcome and event"):
+        pycal.calibration_report(fit, against=pycal.lm("glu ~ bmi", pima))
+
+
+def test_the_settings_of_the_fit_are_stated(pima):
+    fit = pycal.lrm("type ~ glu + bmi", pima, penalty=2, subset="age > 25", weights="npreg + 1")
+    facts = pycal.calibration_report(fit, B=0).facts
+    assert (facts["Penalty"], facts["Subset"], facts["Weights"]) == ("2", "age > 25", "npreg + 1")
+
+
+def test_an_outcome_with_one_level_is_refused():
+    with pytest.raises(pycal.DataError, match="only one level"):
+        pycal.calibration_report([1, 1, 1], [0.2, 0.5, 0.7])
 
 
 def test_the_r_calls_reproduce_a_negative_binomial_with_odd_names(r, pima):
     data = pima[["npreg", "age"]].set_axis(['births ~ "all"', "a`); stop(); (`"], axis=1)
-    report = pycal.calibration_report(pycal.glm_nb('`births ~ "all"` ~ .', data))
+    report = pycal.calibration_report(pycal.glm_nb('`births ~ "all"` ~ .', data), B=0)
     assert_r_calls_give_the_numbers(r, report, ["model", "residuals"], d=data)
 
 
@@ -115,7 +193,7 @@ MODELS = {
 def test_the_r_code_fits_the_same_model(r, pima, name):
     data = pima.assign(g=np.resize(["a", "b", "c"], 300), w=0)
     report = pycal.calibration_report(MODELS[name](data), B=5)
-    names = [section for section in SECTIONS if section != "belt" and section not in missing(report)]
+    names = [section for section in report.sections if section != "belt" and section not in missing(report)]
     assert "model" in names
     assert_r_calls_give_the_numbers(r, report, names, d=data, w=WEIGHTS)
 
@@ -220,10 +298,12 @@ def test_the_page_stands_alone_and_fits_a_phone(page, report, tmp_path):
     assert "3 dropped" in page.locator("header").inner_text()
     for name in SECTIONS:
         assert page.locator(f"#{name} .reading").is_visible()
-        assert page.locator(f"#{name} code").inner_text() == report.sections[name].r_call
+        assert page.locator(f"#{name} code").text_content() == report.sections[name].r_call
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 6
+    assert len(widths) == 9
     assert min(widths) > 500
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert page.evaluate("document.querySelector('#summary img').getBoundingClientRect().bottom") <= 720
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 

@@ -29,6 +29,7 @@ class NegativeBinomialFit(GlmFit):
     kind: ClassVar = GlmFit.kind._replace(name="glm_nb")
 
     solution: NegativeBinomialSolution
+    init_theta: float | None = None  # as it was given
 
     theta = property(attrgetter("solution.theta"), doc="The shape.")
     se_theta = property(attrgetter("solution.shape.std_error"), doc="Its standard error.")
@@ -105,5 +106,7 @@ def glm_nb(
     fit = NegativeBinomialFit._of(design, problem, call)
     # MASS writes the estimate into the call, so that an update starts from it.
     return replace(
-        fit, call=call._replace(options={**call.options, "init_theta": fit.solution.problem.family.theta})
+        fit,
+        init_theta=init_theta,
+        call=call._replace(options={**call.options, "init_theta": fit.solution.problem.family.theta}),
     )

@@ -1,5 +1,6 @@
 COLUMNS
-o <- drop(fit$linear.predictors - X %*% na.omit(coef(fit)))
+o <- drop(fit$linear.predictors - X %*% na.omit(coef(fit)))[ROWS]
+X <- X[ROWS, , drop = FALSE]
 indexes <- function(p, y) {
   p <- pmin(pmax(p, .Machine$double.eps), 1 - .Machine$double.eps)
   slope <- rms::lrm.fit(qlogis(p), y)$coefficients[[2]]

@@ -1,0 +1,5 @@
+group <- cut(p, unique(quantile(p, seq(0, 1, 0.1))), include.lowest = TRUE, labels = FALSE)
+observed <- rowsum(cbind(y, 1 - y), group)
+expected <- rowsum(cbind(p, 1 - p), group)
+statistic <- sum(((observed - expected)^2 / expected)[observed != expected])
+c(statistic, nrow(observed) - LOST, pchisq(statistic, nrow(observed) - LOST, lower.tail = FALSE))
