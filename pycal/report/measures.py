@@ -36,7 +36,7 @@ class Measured(NamedTuple):
 
 def measure(request: Request, kept: np.ndarray | slice = slice(None)) -> Measured:
     """On the observations that are ``kept``."""
-    y, p, weights = (values[kept] for values in request.observed[:3])  # type: ignore[index]
+    y, p, weights = (values[kept] for values in request.observed[:3])
     rng = Rng(request.seed)
     if request.outcome == "binary":
         require_both(y, "The report")

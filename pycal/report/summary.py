@@ -88,7 +88,7 @@ def by_group(request: Request, group: Any) -> Section:
     if missing := np.count_nonzero(factor.codes < 0):
         warn(f"{missing} observations have no group.")
     for code, name in enumerate(factor.levels):
-        sizes[name] = np.count_nonzero(kept := factor.codes == code)
+        sizes[name] = int(np.count_nonzero(kept := factor.codes == code))
         with about(f"In {name!r}"):
             try:
                 found[name] = measure(request, kept)
