@@ -50,7 +50,9 @@ def reordered(evidence: Evidence) -> Iterator[Cause]:
         if pair.gap == 0 or _is_transposed(pair):
             continue
         if pair.r.size > 1 and gap(np.sort(pair.port.flat), np.sort(pair.r.flat)) < pair.allowance:
-            yield cause("reordered", "Both sides of {} hold the same values in another order.", [pair])
+            # Flags that mark other rows, as many as before, are no matter of order.
+            text = "Both sides of {} hold the same values in another order."
+            yield cause("reordered", text, [pair], guess=pair.is_counts and np.unique(pair.r.flat).size < 3)
 
 
 def _is_subsequence(short: np.ndarray, long: np.ndarray) -> bool:

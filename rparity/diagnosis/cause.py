@@ -42,6 +42,8 @@ FIXES = {
     "includes.",
 }
 
+_DESCRIPTIONS = {"constant-factor", "constant-offset", "reordered", "rows-dropped", "parameterisation"}
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -60,6 +62,11 @@ class Cause:
     def is_refit(self) -> bool:
         """Whether R's own model was changed to show it."""
         return not self.guess and self.explanation.startswith("R's model")
+
+    @property
+    def says_why(self) -> bool:
+        """Whether it was tested, and does more than describe the numbers."""
+        return self.is_refit or not (self.guess or self.tag in _DESCRIPTIONS)
 
     @property
     def heading(self) -> str:

@@ -35,6 +35,7 @@ class Dialect:
     listing: str
     constants: Mapping[str, str]
     usual: Mapping[str, Sequence[Mapping[str, str]]]
+    siblings: Sequence[Sequence[str]] = ()
     takes_columns: bool = False
 
     def from_other(self, value: str) -> str | None:
@@ -121,7 +122,8 @@ def _offered(others: Sequence[Call], dialect: Dialect) -> Offered:
             if (spelled := dialect.from_other(value)) is not None:
                 found.append((name, spelled, name in given))
         # Some functions say by their names what others take as an argument, as left_join does.
-        found.append(("", f'"{call.function}"', False))
+        words = [call.function, *(value for value in given.values() if value.isidentifier())]
+        found += [("", f'"{word}"', False) for word in words]
     return found
 
 
@@ -135,7 +137,11 @@ def _values(parameter: Parameter, now: str, offered: Offered) -> Iterator[tuple[
             yield choice, SUGGESTED + 0.5 if is_suggested else POSSIBLE
     for name, value, is_given in offered:
         are_numbers = bool(_NUMBER.fullmatch(now) and _NUMBER.fullmatch(value))
-        if len(name) > 1 and are_alike(parameter.name, name) and (is_given or are_numbers):
+        if (
+            len(name) > 1
+            and are_alike(parameter.name, name)
+            and (is_given or are_numbers or value[0] == now[:1] == '"')
+        ):
             yield value, SUGGESTED + 0.5 * (not is_given)
         elif are_numbers and is_given and ("." in now) == ("." in value):
             yield value, POSSIBLE + 0.5
@@ -148,28 +154,28 @@ def _values(parameter: Parameter, now: str, offered: Offered) -> Iterator[tuple[
 def _columns(call: Call, others: Sequence[Call]) -> Iterator[tuple[Mapping[str, str], float]]:
     """A column that R's call takes and the port's leaves out, such as weights, by its name or its values."""
     given = {argument.name for argument in call.arguments}
-    unused = [p.name for p in call.parameters if p.default in ("None", "") and p.name not in given]
+    unused = [p for p in call.parameters if p.default in ("None", "") and p.name not in (*given, "**")]
     code = " ".join(map(call.value_of, call.arguments))
-    tables = list(
-        dict.fromkeys(re.findall(r"(?<![\w.\"'])[A-Za-z_]\w*+(?![\"'(])", re.sub(r'"[^"]*~[^"]*"', "", code)))
-    )
-    for other in others:
-        for argument in other.arguments:
-            if not (column := re.fullmatch(r"(log\()?(?:\w+\$)?([a-z]\w*)\)?", other.value_of(argument))):
-                continue
-            for name in unused:
-                if column[2] not in tables and (are_alike(name, argument.name) or are_alike(name, column[2])):
-                    values = [f'{table}["{column[2]}"]' for table in tables[:2]]
-                    values = (
-                        [f"np.log({value})" for value in values] if column[1] else [*values, f'"{column[2]}"']
-                    )
-                    yield from (({name: value}, USUAL) for value in values)
+    bare = re.sub(r""""[^"]*"|'[^']*'""", "", code)
+    tables = list(dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*+(?!\()", bare)))
+    for other, argument in [(one, argument) for one in others for argument in one.arguments]:
+        if not (column := re.fullmatch(r"(log\()?(?:\w+\$)?([a-z]\w*)\)?", other.value_of(argument))):
+            continue
+        is_new = not re.search(rf"\b{column[2]}\b", code)
+        for parameter in unused if column[2] not in tables else ():
+            values = [f'{table}["{column[2]}"]' for table in tables[:2]]
+            values = [f"np.log({value})" for value in values] if column[1] else values
+            if are_alike(parameter.name, argument.name) or are_alike(parameter.name, column[2]):
+                own = [column[2]] * bool(re.search(rf"\b{column[2]} = ", call.source.text))
+                yield from (({parameter.name: v}, USUAL) for v in (*own, *values, f'"{column[2]}"'))
+            elif is_new and parameter.default and call.function == "fit":
+                yield from (({parameter.name: value}, POSSIBLE + 0.5) for value in values[:1])
 
 
 def _usual(call: Call, offered: Offered, dialect: Dialect) -> Iterator[tuple[Mapping[str, str], float]]:
     known = {*(parameter.name for parameter in call.parameters), *(given.name for given in call.arguments)}
-    # To NumPy's std, a correction is a number.
-    numeric = {p.name for p in call.parameters if not (p.default or p.choices)}
+    # A name that is a switch in one function may take a number in another.
+    numeric = {p.name for p in call.parameters if set(dialect.truth).isdisjoint((p.default, *p.choices))}
     own = dialect.usual.get(call.function, ())
     for values in (*own, *dialect.usual[""]):
         is_misread = any(value in dialect.truth and name in numeric for name, value in values.items())
@@ -203,6 +209,13 @@ def other_arguments(call: Call, others: Sequence[Call], dialect: Dialect) -> Ite
         is_constant = now in dialect.truth or dialect.from_other(now) is not None
         if now in dialect.truth:
             parameter = replace(parameter, choices=(*dialect.truth, *parameter.choices))
+        siblings = (
+            f'"{other}"'
+            for group in dialect.siblings
+            if _bare(now) != now and _bare(now) in group
+            for other in group
+        )
+        parameter = replace(parameter, choices=(*parameter.choices, *siblings))
         for value, rank in _values(parameter, now, offered) if is_constant or not argument else ():
             if argument and rank <= POSSIBLE:
                 tried.append(({name: value}, min(rank, USUAL + 0.2)))

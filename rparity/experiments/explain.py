@@ -19,7 +19,6 @@ from rparity.experiments.wording import explanations_of
 from rparity.scripts.comparison import Comparison
 
 USUAL_SECONDS = 20.0
-_MANY_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,13 @@ def _borne_out(causes: tuple[Cause, ...], results: Results, section: Section) ->
         code = "\n".join(
             statement.text for trail in trails for statement in (*trail.suspects, *trail.cleared)
         )
-        # Where the sides first part in a column's values, rows that go later are a symptom.
-        origins = [parting.values for parting in partings]
-        is_later = all(v and v[0].is_column and v[0].size == v[1].size > _MANY_ROWS for v in origins)
-        if cause.tag == "rows-dropped" and cause.guess and origins and is_later:
+        # Once a column is seen to part, what the results after it look like is a symptom.
+        is_later = all(
+            p.values and p.values[0].is_column and p.port.start and p.port.start.place != p.port_place
+            for p in partings
+        )
+        sizes = {len({atom.size for atom in p.values}) for p in partings if p.values}
+        if not cause.says_why and partings and is_later and not (cause.tag == "rows-dropped" and 2 in sizes):
             continue
         if changes:
             code = "\n".join(

@@ -15,9 +15,9 @@ from rparity.errors import RparityError
 from rparity.experiments.arguments import POSSIBLE, UNLIKELY, USUAL
 from rparity.experiments.atoms import numbers_of
 from rparity.experiments.bench import BenchLost
-from rparity.experiments.calls import Change
+from rparity.experiments.calls import Change, Edit
 from rparity.experiments.effects import Findings, by_name, differing, effect_of
-from rparity.experiments.parting import History, Parting, Trail, parting_of
+from rparity.experiments.parting import History, Parting, Trail, partings_of
 from rparity.experiments.patches import patched
 from rparity.experiments.python.side import PortSide
 from rparity.experiments.r.side import RSide
@@ -30,7 +30,9 @@ from rparity.scripts.pairing import judge_outcomes
 from rparity.scripts.r_script import RScript
 
 # All problems get their likely changes before any gets its unlikely ones.
-_ROUNDS = (POSSIBLE, UNLIKELY + USUAL, float("inf"))
+_ROUNDS = (POSSIBLE, UNLIKELY + USUAL)
+# None is the round of pairs.
+_ROUNDS_IN_PORT = (*_ROUNDS, None, float("inf"))
 _MOST_CHANGES = 150
 _MOST_IN_R = 30
 _MOST_FINDINGS = 200
@@ -82,8 +84,11 @@ class Inquiry:
                 stack.callback(self._port.bench.close)
             pool = stack.enter_context(ThreadPoolExecutor(1))
             stack.callback(self._allow, 0.0)
-            traced = pool.submit(self._history, self._r, comparison.in_r)
-            self._in_port, self._in_r = self._history(self._port, comparison.in_port), traced.result()
+            traced = pool.submit(self._history, self._r, comparison.in_r, self._first)
+            self._in_port, self._in_r = (
+                self._history(self._port, comparison.in_port, self._first),
+                traced.result(),
+            )
             self.results.partings = self._partings(self._first, self._in_port)
             # A slow start may use up half of the time, and no more.
             self._allow(max(self._started + self._seconds, time.monotonic() + self._seconds / 2))
@@ -107,20 +112,27 @@ class Inquiry:
         except BenchLost:
             self.results.is_cut_short |= time.monotonic() >= self._deadline
 
-    def _history(self, side: Side | None, outcome: Outcome, search: Search | None = None) -> History:
+    def _history(
+        self, side: Side | None, outcome: Outcome, findings: Findings, edits: Sequence[Edit] = ()
+    ) -> History:
         """A script that cannot be traced still shows what its variables held at its end."""
         notes: list[Note] = []
         with self._while_possible():
-            notes = side.trace(search.edits if search else ()) if side else []
+            notes = side.trace(edits) if side else []
         flow = side.flow if side else Flow(outcome.statements)
         last = (Note(held.place, name, held.packed) for name, held in outcome.variables.items() if held.place)
-        return History(flow, notes or sorted(last, key=lambda note: note.place.line))
+        is_r = outcome is self._comparison.in_r
+        wrong = (
+            (f.name, f.r_place if is_r else f.port_place)
+            for f in map(findings.__getitem__, differing(findings))
+        )
+        return History(flow, notes or sorted(last, key=lambda note: note.place.line), wrong)
 
     def _partings(self, findings: Findings, in_port: History) -> dict[str, Parting]:
         wrong = set(differing(findings))
-        return {
-            name: parting_of(findings[name], self._in_r, in_port) for name in self._names if name in wrong
-        }
+        return partings_of(
+            {name: findings[name] for name in self._names if name in wrong}, self._in_r, in_port
+        )
 
     def _problems(self, partings: dict[str, Parting], side: Side) -> list[Problem]:
         groups: dict[object, list[str]] = defaultdict(list)
@@ -175,32 +187,44 @@ class Inquiry:
         explained: set[str] = set()
         with self._while_possible():
             problems = self._problems(partings, side)
-            for most_cost in (*_ROUNDS[:2], None, _ROUNDS[2]):
+            for most_cost in _ROUNDS_IN_PORT:
                 for problem in problems:
                     problem.names -= explained
-                    if not problem.names:
+                    found, later = self._solve(search, problem, most_cost)
+                    if not found:
                         continue
-                    if not (
-                        found := search.singly(problem, most_cost) if most_cost else search.in_pairs(problem)
-                    ):
-                        continue
-                    found = search.settled(found, problem)
                     explained |= found.effect.explained
-                    if not (found.proved and found.effect.mended):
-                        self.results.leads.append(found)
-                        continue
-                    kept.append(found)
-                    search.keep(found.effect)
-                    # What still differs has a cause of its own, which the first one hid.
-                    if rest := problem.names - explained:
-                        in_port = self._history(side, self._comparison.in_port, search)
-                        later = {
-                            n: p for n, p in self._partings(search.findings, in_port).items() if n in rest
-                        }
+                    problem.names = frozenset()
+                    if found.proved and found.effect.mended:
+                        kept.append(found)
+                        search.keep(found.effect)
                         self.results.partings |= later
                         problems += self._problems(later, side)
-                    problem.names = frozenset()
+                    else:
+                        self.results.leads.append(found)
         return kept
+
+    def _solve(
+        self, search: Search, problem: Problem, most_cost: float | None
+    ) -> tuple[Found | None, dict[str, Parting]]:
+        """A change, and where the findings that it leaves then part: they may have a cause that it hid."""
+        while problem.names:
+            if not (found := search.singly(problem, most_cost) if most_cost else search.in_pairs(problem)):
+                break
+            found = search.settled(found, problem)
+            effect = found.effect
+            if not (rest := problem.names - effect.explained):
+                return found, {}
+            edits = [*search.edits, *(edit for change in effect.changes for edit in change.edits)]
+            in_port = self._history(search.side, self._comparison.in_port, effect.after, edits)
+            later = {name: p for name, p in self._partings(effect.after, in_port).items() if name in rest}
+            # A change that leaves the first wrong value wrong has only hidden it from some results.
+            origins = {self.results.partings[name].origin for name in problem.names & effect.explained}
+            if found.proved and all(p.origin not in origins or not p.values for p in later.values()):
+                return found, later
+            if not most_cost:
+                break
+        return None, {}
 
     def _search_r(self, partings: dict[str, Parting]) -> None:
         if not (side := self._r):
@@ -215,10 +239,12 @@ class Inquiry:
             problems = self._problems(partings, side)
             for problem in problems:
                 del problem.waiting[_MOST_IN_R:]
-            for most_cost in _ROUNDS[:2]:
+            for most_cost in _ROUNDS:
                 for problem in problems:
                     problem.names -= {name for found in self.results.in_r for name in found.effect.explained}
-                    if problem.names and (found := search.singly(problem, most_cost)):
+                    found = search.singly(problem, most_cost) if problem.names else None
+                    # A round value that comes out by itself, while its neighbours still differ, is chance.
+                    if found and (found.effect.convincing or problem.names <= found.effect.explained):
                         self.results.in_r.append(search.settled(found, problem))
 
     def _confirm(self, kept: list[Found]) -> None:

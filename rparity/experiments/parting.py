@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rparity.audit.findings import Finding, Place
@@ -15,6 +15,7 @@ from rparity.scripts.outcome import Statement
 # Solvers that agree still differ in their late digits.
 _GAP, _SOLVERS_GAP = 1e-5, 1e-3
 _MOST_STATEMENTS = 300
+_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,36 @@ class Trail:
 
 
 class History:
-    """One side's traced run."""
+    """One side's traced run. ``wrong`` has the name and place of each variable that was judged to differ."""
 
-    def __init__(self, flow: Flow, notes: Sequence[Note]) -> None:
+    def __init__(self, flow: Flow, notes: Sequence[Note], wrong: Iterable[tuple[str, Place | None]]) -> None:
         self.flow = flow
-        self.atoms = [atom for note in notes for atom in atoms_of(note, note.packed.value, folded(note.name))]
+        places = {note.place: flow.at(note.place) for note in notes}
+        self.atoms: list[Atom] = []
         self.pool = Pool(_GAP)
         self._new: set[Atom] = set()
         self._of: dict[int, list[Atom]] = defaultdict(list)
-        places = {note.place: flow.at(note.place) for note in notes}
-        for atom in self.atoms:
-            if not self.pool.has(atom, 0.0):
-                self._new.add(atom)
-                self.pool.add(atom)
-            self._of[id(places[atom.note.place])].append(atom)
+        labelled: dict[str, Pool] = defaultdict(lambda: Pool(0.0))
+        for note in notes:
+            # What a function returns goes by the function's name.
+            statement = places[note.place]
+            for atom in atoms_of(
+                note, note.packed.value, folded(note.name or (statement.scope if statement else ""))
+            ):
+                if not labelled[atom.label].has(atom):
+                    self._new.add(atom)
+                    labelled[atom.label].add(atom)
+                    self.pool.add(atom)
+                self._of[id(statement)].append(atom)
+                self.atoms.append(atom)
+        # The right values in the wrong rows have a like on the other side, as far as a summary shows.
+        self._misplaced = {
+            atom
+            for name, place in wrong
+            for atom in (self._of.get(id(flow.at(place)), ()) if place else ())
+            if name in (atom.note.name, f"{atom.note.name}.{atom.label}")
+            and atom.is_column == (name != atom.note.name)
+        }
         self._order = {atom: number for number, atom in enumerate(self.atoms)}
         self._writers: dict[str, list[Statement]] = defaultdict(list)
         self._bodies: dict[str, list[Statement]] = defaultdict(list)
@@ -104,7 +121,11 @@ class History:
             if any(atom in self._new and atom.label in words and not other.pool.has(atom) for atom in atoms):
                 words |= _words(statement.text)
             named = [atom for atom in atoms if not atom.is_column or atom.label in words] or atoms
-            astray = [atom for atom in named if not other.pool.has(atom, slack if atom.is_estimate else _GAP)]
+            astray = [
+                atom
+                for atom in named
+                if atom in self._misplaced or not other.pool.has(atom, slack if atom.is_estimate else _GAP)
+            ]
             is_start = statement is start
             if named and not astray and not is_start:
                 cleared.append(statement)
@@ -151,6 +172,10 @@ class Parting:
     values: tuple[Atom, Atom] | None = None
     inputs_agree: bool = False
 
+    @property
+    def origin(self) -> tuple[Place | None, str]:
+        return self.port_place, self.values[1].label if self.values else ""
+
     def through(self, place: Place) -> "Parting":
         """The parting at a statement of the port that an experiment has shown to be at fault."""
         own = [
@@ -173,16 +198,45 @@ def _rival(ours: Atom, theirs: Sequence[Atom]) -> Atom | None:
     if alike := [atom for atom in named if atom.size == ours.size]:
         return alike[0]
     # A table may have gained or lost rows. Each side may also pass through tables that the other has not.
-    same_name = (a for a in named if folded(a.note.name) == folded(ours.note.name) != "")
+    same_name = (
+        a
+        for a in (*named, *theirs)
+        if folded(a.note.name) == folded(ours.note.name) != ""
+        and (a in named or not (a.is_column and ours.is_column))
+    )
     near = (a for a in named if a.is_column and ours.is_column and 0.7 < a.size / ours.size < 1.4)
     return next(near, None) or next(same_name, None)
 
 
-def parting_of(finding: Finding, in_r: History, in_port: History) -> Parting:
+def partings_of(findings: Mapping[str, Finding], in_r: History, in_port: History) -> dict[str, Parting]:
+    """A result whose way back passes the place where another parts shares that place, if it is earlier."""
+    own = {name: _parting_of(finding, in_r, in_port) for name, finding in findings.items()}
+    order = {atom.note.place: number for number, atom in reversed(list(enumerate(in_port.atoms)))}
+    origins = {parting.port_place: parting for parting in own.values() if parting.values}
+
+    def earliest(parting: Parting) -> Parting:
+        passed = (origins.get(statement.place) for statement in parting.port.suspects)
+        first = min(
+            [parting, *filter(None, passed)], key=lambda p: order.get(p.port_place, len(in_port.atoms))
+        )  # type: ignore[arg-type]
+        return replace(first, r=parting.r, port=parting.port)
+
+    return {name: earliest(parting) for name, parting in own.items()}
+
+
+def _unnamed_rival(ours: Atom, r: Trail, port: Trail) -> Atom | None:
+    """Whatever their names, the first vectors that go astray on each side are one thing if as long."""
+    claimed = {atom.label for atom in port.strays}
+    theirs = r.strays[0] if r.strays and ours is port.strays[0] else None
+    is_like = theirs and theirs.key == ours.key and ours.size > _FEW and theirs.label not in claimed
+    return theirs if is_like else None
+
+
+def _parting_of(finding: Finding, in_r: History, in_port: History) -> Parting:
     r = in_r.trail(finding.r_place, finding, in_port)
     port = in_port.trail(finding.port_place, finding, in_r)
     for ours in port.strays:
-        if theirs := _rival(ours, r.strays):
+        if theirs := _rival(ours, r.strays) or _unnamed_rival(ours, r, port):
             if ours.size != theirs.size and _is_healed(ours, port, in_port, in_r):
                 continue
             is_first = ours.note.place == port.strays[0].note.place

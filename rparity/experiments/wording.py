@@ -90,7 +90,7 @@ def explanations_of(results: Results, causes: Sequence[Cause], wrong: Sequence[s
         # Beside an experiment, a pattern adds nothing, but a refit of R's model says what the fix means.
         added = [f"{c.heading}: {c.explanation}" for c in own if c.is_refit] if one.proved else map(str, own)
         proved = one.proved or any(
-            not cause.guess and cause.quantities >= set(one.quantities) for cause in causes
+            cause.says_why and cause.quantities >= set(one.quantities) for cause in causes
         )
         names = sorted(order.keys() & one.quantities, key=order.__getitem__)
         if text := "\n".join(filter(None, [one.text, *added])):

@@ -101,17 +101,23 @@ def _parameters(function: Any) -> Iterator[Parameter]:
         signature = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
         signature = [inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)]
-    entries = _entries(inspect.getdoc(function) or "")
+    entries = _entries(text := inspect.getdoc(function) or "")
     for own in signature:
         if own.kind in (own.VAR_POSITIONAL, own.VAR_KEYWORD):
             continue
         hint = type(own.default) if isinstance(own.default, bool | enum.Enum) else own.annotation
         choices = [*_annotated(hint, function), *_annotated(own.annotation, function)]
+        # A docstring may show its choices only in use, as method='single'.
+        shown = (
+            re.findall(rf"""\b{own.name} ?= ?['"]([\w-]+)['"]""", text)
+            if isinstance(own.default, str)
+            else []
+        )
         choices += _documented(*entries.get(own.name, ("", "")), own.default)
         yield Parameter(
             own.name,
             _spelled(own.default),
-            tuple(dict.fromkeys(choices))[:_MOST_CHOICES],
+            tuple(dict.fromkeys([*choices, *(f'"{word}"' for word in shown)]))[:_MOST_CHOICES],
             own.kind != own.KEYWORD_ONLY,
             own.default is own.empty,
         )

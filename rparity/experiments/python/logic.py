@@ -17,6 +17,7 @@ _STEPS = re.compile(
     r"drop\w*|fill\w+|round|abs|astype|clip|unique|sort\w*|[fb]fill|head|shift|replace|sqrt|exp|log|int"
 )
 _RUNNING = re.compile(r"shift|diff|pct_change|rank|cum\w+|[fb]fill")
+_COUNTING = re.compile(r"a?range|(log)?(cdf|sf)")
 _MOST_CONSTANTS = 8
 
 
@@ -105,6 +106,10 @@ class Logic:
         for kept, other in ((node.left, node.right), (node.right, node.left)):
             if isinstance(other, ast.Constant) or isinstance(node.op, ast.BitAnd):
                 yield self._put(span_of(node, self._source), self._text(kept), node, UNLIKELY, free=True)
+        if isinstance(node.op, ast.Mult) and isinstance(getattr(node.left, "op", None), ast.Div):
+            start, end = span_of(node.left.right, self._source)[0], span_of(node, self._source)[1]  # type: ignore[attr-defined]
+            brackets = Edit(self._source, start, start, "("), Edit(self._source, end, end, ")")
+            yield Change(brackets, span_of(node, self._source), POSSIBLE)
         if isinstance(node.op, ast.Div):
             for step in "-+":
                 divisor = f"({self._text(node.right)} {step} 1)"
@@ -128,10 +133,13 @@ class Logic:
             isinstance(one, ast.Constant | ast.Starred) for one in node.args[:2]
         ):
             yield self._swapped(node.args[0], node.args[1], node, POSSIBLE)
+        yield from self._rescaled(node, name)
         column = getattr(node.func, "value", None)
         if _RUNNING.fullmatch(name) and isinstance(getattr(column, "value", None), ast.Name):
             end = span_of(column.value, self._source)[1]  # type: ignore[union-attr]
-            for keys in re.findall(r"(?:group_by\(|\bby = )([\w, ]+)", self._theirs):
+            for keys in re.findall(
+                r"(?:group_by\(|\bby = |\bave\([^,]+, \w+\$(?=\w+, FUN))(\w+(?:, \w+\b(?! =))*)", self._theirs
+            ):
                 grouping = f".groupby({re.findall(r'[A-Za-z0-9_]+', keys)})".replace("'", '"')
                 yield Change((Edit(self._source, end, end, grouping),), span_of(node, self._source), USUAL)
         if _STEPS.fullmatch(name):
@@ -141,6 +149,24 @@ class Logic:
                 yield self._put((len(self._source.text[:dot].rstrip()), end), "", node, USUAL + 0.9)
             if node.args and not isinstance(node.args[0], ast.Constant):
                 yield self._put((start, end), self._text(node.args[0]), node, POSSIBLE + 0.5)
+
+    def _rescaled(self, node: ast.Call, name: str) -> Iterator[Change]:
+        """An end that one side includes, and a scale that the other takes as a rate or a variance."""
+        if _COUNTING.fullmatch(name):
+            for given in (one for one in node.args[:2] if not isinstance(one, ast.Constant | ast.Starred)):
+                end = span_of(given, self._source)[1]
+                for step in (" + 1", " - 1"):
+                    edits = (Edit(self._source, end, end, step),)
+                    yield Change(edits, span_of(node, self._source), POSSIBLE - 0.1, free=True)
+        for keyword in (
+            keyword for keyword in node.keywords if keyword.arg in ("scale", "weights", "w", "sigma")
+        ):
+            text = self._text(keyword.value)
+            text = f"({text})" if isinstance(keyword.value, ast.BinOp) else text
+            for form in ("1 / {}", "{} ** 0.5", "{} ** 2", "{} ** -0.5"):
+                yield self._put(
+                    span_of(keyword.value, self._source), form.format(text), node, POSSIBLE - 0.1, free=True
+                )
 
     def _constants(self, node: ast.Constant, parent: ast.AST) -> Iterator[Change]:
         """Only what R's code spells out is offered, never what it computed."""

@@ -14,6 +14,25 @@ _ANYWHERE = """
     maxiter=10000; max_iter=10000; tol=1e-12; tol=1e-12 & max_iter=100000; penalizer=0; alpha=0;
     nulls_last=True; bw_method="silverman"
 """
+# Any name in a group may have been meant for another. It is tried where the port has it as a name or a text.
+SIBLINGS = [
+    group.split()
+    for group in (
+        *("mean median sum", "nanmean nanmedian", "std var sem", "size count nunique", "len count n_unique"),
+        *("min max", "first last", "head tail", "idxmin idxmax", "argmin argmax", "nlargest nsmallest"),
+        *("any all", "floor ceil round trunc", "log log10 log2 log1p", "exp expm1", "cumsum cumprod cummax"),
+        *("cummin cummax", "minimum maximum", "ffill bfill", "isna notna", "cov corr", "cut qcut"),
+        *("mean nanmean", "std nanstd", "var nanvar", "sum nansum", "median nanmedian", "max nanmax"),
+        *("min nanmin", "quantile nanquantile", "percentile nanpercentile", "diff pct_change"),
+        *("cdf sf", "ppf isf", "pdf pmf cdf", "pearsonr spearmanr kendalltau", "ttest_ind ttest_rel"),
+        *("mannwhitneyu ranksums wilcoxon", "f_oneway kruskal alexandergovern", "levene bartlett fligner"),
+        *("logit probit", "Logit Probit CLogLog", "ols wls", "OLS WLS", "acf pacf", "gmean hmean"),
+        *("resid resid_deviance resid_pearson resid_response resid_working", "rsquared rsquared_adj"),
+        *("resid_studentized_internal resid_studentized_external", "pvalue statistic", "aic bic bic_llf"),
+        *("dayofweek dayofyear day", "gt ge", "lt le", "explained_variance_ explained_variance_ratio_"),
+        *("predict predict_proba", "mean_ci_lower obs_ci_lower", "mean_ci_upper obs_ci_upper"),
+    )
+]
 PYTHON = Dialect(
     "=",
     ("True", "False"),
@@ -34,26 +53,10 @@ PYTHON = Dialect(
         "LogisticRegression": settings(
             'C=float("inf"); C=float("inf") & solver="newton-cholesky" & tol=1e-10'
         ),
+        "interp": settings('right=float("nan"); left=float("nan"); left=float("nan") & right=float("nan")'),
+        **dict.fromkeys(("replace", "sub", "split"), settings("n=1; count=1; maxsplit=1")),
         "CubicSpline": settings('bc_type="natural"'),
     },
+    SIBLINGS,
     takes_columns=True,
 )
-# Any name in a group may have been meant for another. It is tried where the port has it as a name or a text.
-SIBLINGS = [
-    group.split()
-    for group in (
-        *("mean median sum", "nanmean nanmedian", "std var sem", "size count nunique", "len count n_unique"),
-        *("min max", "first last", "head tail", "idxmin idxmax", "argmin argmax", "nlargest nsmallest"),
-        *("any all", "floor ceil round trunc", "log log10 log2 log1p", "exp expm1", "cumsum cumprod cummax"),
-        *("cummin cummax", "minimum maximum", "ffill bfill", "isna notna", "cov corr", "cut qcut"),
-        *("mean nanmean", "std nanstd", "var nanvar", "sum nansum", "median nanmedian", "max nanmax"),
-        *("min nanmin", "quantile nanquantile", "percentile nanpercentile", "diff pct_change"),
-        *("cdf sf", "ppf isf", "pdf pmf cdf", "pearsonr spearmanr kendalltau", "ttest_ind ttest_rel"),
-        *("mannwhitneyu ranksums wilcoxon", "f_oneway kruskal alexandergovern", "levene bartlett fligner"),
-        *("logit probit", "Logit Probit CLogLog", "ols wls", "OLS WLS", "acf pacf", "gmean hmean"),
-        *("resid resid_deviance resid_pearson resid_response resid_working", "rsquared rsquared_adj"),
-        *("resid_studentized_internal resid_studentized_external", "pvalue statistic", "aic bic bic_llf"),
-        *("dayofweek dayofyear day", "gt ge", "lt le", "explained_variance_ explained_variance_ratio_"),
-        *("predict predict_proba", "mean_ci_lower obs_ci_lower", "mean_ci_upper obs_ci_upper"),
-    )
-]

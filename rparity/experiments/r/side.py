@@ -31,12 +31,11 @@ R = Dialect(
     "c({})",
     {"True": "TRUE", "False": "FALSE"},
     {
-        "": settings(
-            "exact=TRUE|FALSE; correct=TRUE|FALSE; var.equal=TRUE|FALSE; right=TRUE|FALSE; REML=TRUE|FALSE"
-        ),
+        "": settings("correct=TRUE|FALSE; var.equal=TRUE|FALSE; right=TRUE|FALSE; REML=TRUE|FALSE"),
         **{"quantile": _TYPES, "IQR": _TYPES, "cor": _USE, "cov": _USE},
         **dict.fromkeys(("skewness", "kurtosis", "Anova"), _TYPES[:3]),
         "mad": settings("constant=1"),
+        **dict.fromkeys(("wilcox.test", "cor.test", "ks.test"), settings("exact=TRUE|FALSE")),
         "lowess": settings("delta=0; iter=0"),
         "loess": settings('degree=1; surface="direct"'),
         "merge": settings("all.x=TRUE; all=TRUE"),
