@@ -1,6 +1,7 @@
 """Naming the cause of a difference, from the numbers alone."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from rparity.diagnosis.ranking import best_causes
 
 # A quantity's name, the port's value, R's value and the tolerance.
 Compared = tuple[str, Any, Any, Tolerance]
+# Some tests look at every two pairs, and more than these would show no other cause.
+_MOST_PAIRS = 200
 
 
 def diagnose(quantities: Iterable[Compared], context: Context | None = None) -> list[Cause]:
@@ -30,7 +33,12 @@ def diagnose(quantities: Iterable[Compared], context: Context | None = None) -> 
         pairs = [
             pair
             for name, port, r, tolerance in quantities
-            for pair in _pairs(name, name, port, r, tolerance, by_column=by_column)
+            for pair in islice(_pairs(name, name, port, r, tolerance, by_column=by_column), _MOST_PAIRS)
+        ]
+        pairs = [
+            pair
+            for agrees in (False, True)
+            for pair in [p for p in pairs if p.agrees == agrees][:_MOST_PAIRS]
         ]
         causes = best_causes(Evidence(pairs, context or Context()))
         if not all(cause.guess for cause in causes):

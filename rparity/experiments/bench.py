@@ -19,7 +19,7 @@ from rparity.sandbox.mirror import redirected, spellings_of
 from rparity.sandbox.run import Job, Remains, Run
 
 _LOGS = ("output", "errors")
-_SPARE_SECONDS = 1.0
+_SPARE_SECONDS, _POLL_SECONDS = 1.0, 0.2
 # The deadline is kept here, and closing the bench stops the process.
 _NEVER = 1e9
 Stamps = dict[Path, tuple[int, int]]
@@ -70,10 +70,10 @@ class Bench:
 
     def _listen(self) -> str:
         while b"\n" not in self._heard:
-            waiting = max(0.0, self.deadline + _SPARE_SECONDS - time.monotonic())
-            if not (
-                select.select([self._replies], [], [], waiting)[0] and (new := os.read(self._replies, 4096))
-            ):
+            # The deadline may be moved while we wait.
+            is_ready = bool(select.select([self._replies], [], [], _POLL_SECONDS)[0])
+            new = os.read(self._replies, 4096) if is_ready else b""
+            if not new and (is_ready or time.monotonic() > self.deadline + _SPARE_SECONDS):
                 raise BenchLost("The process that runs the experiments has ended or run out of time.")
             self._heard += new
         line, _, self._heard = self._heard.partition(b"\n")

@@ -36,7 +36,12 @@ class Explainer:
                 comparison, self.seconds, lambda trials: status.update(f"Looking for causes: {trials} trials")
             )
             tested = pool.submit(lambda: with_causes(section, context_of(comparison)).causes or ())
-            results = inquiry.run(names, lambda: _random(tested.result()))
+            try:
+                results = inquiry.run(names, lambda: _random(tested.result()))
+            except Exception as error:
+                # A changed script can leave anything behind. The verdict stands without its causes.
+                comparison.notes.append(f"The search for causes failed: {error!r}")
+                results = Results()
         causes = tuple(_borne_out(tested.result(), results, section))
         if results.is_cut_short:
             comparison.notes.append(

@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.experiments.atoms import Atom, folded
 
 _SHOWN = 3
-_MOST_ROWS = 200_000
+_MOST_CELLS = 1_000_000
 # Rows share something only if so many rows taken at random would seldom do so.
 _CHANCE = 0.02
 
@@ -26,7 +26,7 @@ def _comparable(column: pd.Series) -> pd.Series:
 
 def _table(atom: Atom) -> pd.DataFrame | None:
     value = atom.note.packed.value
-    if not isinstance(value, pd.DataFrame | pd.Series) or not 0 < len(value) <= _MOST_ROWS:
+    if not isinstance(value, pd.DataFrame | pd.Series) or not 0 < value.size <= _MOST_CELLS:
         return None
     frame = value.to_frame(atom.label) if isinstance(value, pd.Series) else value
     columns = dict(frame.items())

@@ -230,3 +230,21 @@ def test_a_file_that_is_no_patch_is_not_overwritten(tmp_path, monkeypatch):
     assert result.exit_code == 2
     assert "is no patch" in result.output
     assert Path("study.csv").read_text() == STUDY
+
+
+def test_two_methods_that_print_alike_are_told_apart_by_the_values_behind_them(tmp_path):
+    project(
+        tmp_path,
+        """\
+        ci <- prop.test(731, 1500, correct = FALSE)$conf.int
+        cat(sprintf("interval %.5f to %.5f\\n", ci[1], ci[2]))
+        """,
+        """\
+        from statsmodels.stats.proportion import proportion_confint
+        lo, hi = proportion_confint(731, 1500)
+        print(f"interval {lo:.5f} to {hi:.5f}")
+        """,
+    )
+    (found,) = explained(tmp_path)[0].values()
+    assert 'method="wilson"' in found.text
+    assert "agresti" not in found.text

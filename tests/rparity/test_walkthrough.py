@@ -1,6 +1,7 @@
 """docs/walkthrough.md, followed step by step."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,9 @@ def blocks(language):
 
 
 def compare():
-    return CliRunner().invoke(main, ["compare", "analysis.R", "port.py"])
+    return CliRunner().invoke(
+        main, ["compare", "analysis.R", "port.py", "--patch", "fix.patch", "--budget", "600"]
+    )
 
 
 @pytest.mark.live_r
@@ -29,9 +32,10 @@ def test_the_walk_goes_as_written(pytester, monkeypatch):
 
     result = compare()
     assert result.exit_code == 1
-    assert re.search("penalised: .*? ridge penalty", shown)[0] in result.output
+    assert shown[shown.index("    First differs") :] in result.output
 
-    Path("port.py").write_text(re.sub(r"^model = .*\n", fix, port, flags=re.MULTILINE))
+    subprocess.run(["git", "apply", "fix.patch"], check=True)
+    assert Path("port.py").read_text() == re.sub(r"^model = .*\n", fix, port, flags=re.MULTILINE)
     assert compare().exit_code == 0
     pytester.runpytest_subprocess("--r=record").assert_outcomes(passed=1)
 
