@@ -15,9 +15,11 @@ _READS = re.compile(r"(read|scan)[_.].*|fread")
 _MECHANICAL = re.compile(
     r".*(verbose|disp|trace|quiet|silent|warn|copy|inplace|engine|check|overwrite|n_jobs|parallel|progress|show"
     r"|plot|keepdims|full_output|retall|retbins|return_|low_memory|memory_map|cache|validate|subok|warm_start"
-    r"|as_index|ignore_index|verify|suffix|dtype|layout).*|out|x|y|qr|model|names|simplify|USE\.NAMES|errors"
+    r"|as_index|ignore_index|verify|suffix|dtype|layout).*|out|simplify|USE\.NAMES|errors"
 )
 
+_KEPT_PARTS = ("x", "y", "qr", "model", "names")
+_FEW_UNUSED = 4
 # The other side's settings: each name, its value, and whether the script spelled it out.
 Offered = Sequence[tuple[str, str, bool]]
 
@@ -135,6 +137,10 @@ def _values(parameter: Parameter, now: str, offered: Offered) -> Iterator[tuple[
         else:
             is_suggested = any(len(name) > 1 and are_alike(parameter.name, name) for name, _, _ in offered)
             yield choice, SUGGESTED + 0.5 if is_suggested else POSSIBLE
+    if re.fullmatch(r"\d", now):
+        yield from (
+            (str(number), POSSIBLE + 0.4) for number in dict.fromkeys((int(now) + 1, int(now) - 1, 1))
+        )
     for name, value, is_given in offered:
         are_numbers = bool(_NUMBER.fullmatch(now) and _NUMBER.fullmatch(value))
         if (
@@ -155,6 +161,8 @@ def _columns(call: Call, others: Sequence[Call]) -> Iterator[tuple[Mapping[str, 
     """A column that R's call takes and the port's leaves out, such as weights, by its name or its values."""
     given = {argument.name for argument in call.arguments}
     unused = [p for p in call.parameters if p.default in ("None", "") and p.name not in (*given, "**")]
+    unused = [parameter for parameter in unused if not _MECHANICAL.fullmatch(parameter.name)]
+    is_short = sum(bool(parameter.default) for parameter in unused) <= _FEW_UNUSED
     code = " ".join(map(call.value_of, call.arguments))
     bare = re.sub(r""""[^"]*"|'[^']*'""", "", code)
     tables = list(dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*+(?!\()", bare)))
@@ -165,11 +173,11 @@ def _columns(call: Call, others: Sequence[Call]) -> Iterator[tuple[Mapping[str, 
         for parameter in unused if column[2] not in tables else ():
             values = [f'{table}["{column[2]}"]' for table in tables[:2]]
             values = [f"np.log({value})" for value in values] if column[1] else values
+            own = [column[2]] * bool(re.search(rf"[\n (]{column[2]}(?: = |[,)])", call.source.text))
             if are_alike(parameter.name, argument.name) or are_alike(parameter.name, column[2]):
-                own = [column[2]] * bool(re.search(rf"\b{column[2]} = ", call.source.text))
                 yield from (({parameter.name: v}, USUAL) for v in (*own, *values, f'"{column[2]}"'))
-            elif is_new and parameter.default and call.function == "fit":
-                yield from (({parameter.name: value}, POSSIBLE + 0.5) for value in values[:1])
+            elif is_new and parameter.default and (call.function == "fit" or is_short):
+                yield from (({parameter.name: value}, POSSIBLE + 0.3) for value in (own or values)[:1])
 
 
 def _usual(call: Call, offered: Offered, dialect: Dialect) -> Iterator[tuple[Mapping[str, str], float]]:
@@ -206,6 +214,8 @@ def other_arguments(call: Call, others: Sequence[Call], dialect: Dialect) -> Ite
         if name in ("", "**") or _MECHANICAL.fullmatch(name) or (reads and parameter.required):
             continue
         now = call.value_of(argument) if argument else parameter.default
+        if name in _KEPT_PARTS and now in dialect.truth:
+            continue
         is_constant = now in dialect.truth or dialect.from_other(now) is not None
         if now in dialect.truth:
             parameter = replace(parameter, choices=(*dialect.truth, *parameter.choices))

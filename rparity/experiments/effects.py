@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from rparity.audit.findings import Finding
 from rparity.experiments.calls import Change
-from rparity.objects import particular
+from rparity.objects import particular, parts
+from rparity.objects.likeness import vector_of
 
 Findings = Mapping[str, Finding]
 # Two solvers of one problem agree this far, and a change that brings the sides there from afar is the cause.
@@ -47,7 +49,20 @@ def _is_within(name: str, whole: str) -> bool:
     return name.startswith((f"{whole}.", f"{whole}["))
 
 
-def effect_of(changes: tuple[Change, ...], before: Findings, after: Findings) -> Effect:
+def _has_fractions(value: Any) -> bool:
+    inside = parts(value) if (vector := vector_of(value)) is None else {}
+    return (
+        any(map(_has_fractions, inside.values()))
+        if vector is None
+        else vector.kind == "numbers" and not vector.is_whole
+    )
+
+
+def effect_of(
+    changes: tuple[Change, ...], before: Findings, after: Findings, wanted: str = "r_value"
+) -> Effect:
+    """``wanted`` is the findings' field that holds the values to be reproduced."""
+
     def status(name: str) -> str:
         """A finding on a table's rows gives way to those on its columns, and one on a list to its parts."""
         if name in after:
@@ -67,9 +82,9 @@ def effect_of(changes: tuple[Change, ...], before: Findings, after: Findings) ->
         name
         for name in wrong
         if name not in after
-        and (parts := [other for other in after if _is_within(other, name)])
-        and all(other in before or after[other].verdict != "differ" for other in parts)
-        and any(after[other].verdict == "agree" for other in parts)
+        and (inner := [other for other in after if _is_within(other, name)])
+        and all(other in before or after[other].verdict != "differ" for other in inner)
+        and any(after[other].verdict == "agree" for other in inner)
     }
     gains = {name: digits(after, name) - digits(before, name) for name in wrong if name in after}
     nearer = {
@@ -85,7 +100,10 @@ def effect_of(changes: tuple[Change, ...], before: Findings, after: Findings) ->
         name not in before and not any(_is_within(name, whole) for whole in wrong)
         for name in differing(after)
     )
-    values = [before[name].r_value for name in sorted(mended)]
+    values = [getattr(before[name], wanted) for name in sorted(mended)]
+    # Whole numbers, such as seats or classes, come out the same under many a wrong formula.
+    if any(change.free for change in changes):
+        values = list(filter(_has_fractions, values))
     # Four digits of a lone number are met by chance once in some thousand trials.
     is_close = sum(gains[name] * min(before[name].size, 3) for name in nearer) > 4
     convincing = (

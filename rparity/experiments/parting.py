@@ -211,14 +211,16 @@ def _rival(ours: Atom, theirs: Sequence[Atom]) -> Atom | None:
 def partings_of(findings: Mapping[str, Finding], in_r: History, in_port: History) -> dict[str, Parting]:
     """A result whose way back passes the place where another parts shares that place, if it is earlier."""
     own = {name: _parting_of(finding, in_r, in_port) for name, finding in findings.items()}
-    order = {atom.note.place: number for number, atom in reversed(list(enumerate(in_port.atoms)))}
+    order: dict[Place | None, int] = {
+        atom.note.place: number for number, atom in reversed(list(enumerate(in_port.atoms)))
+    }
     origins = {parting.port_place: parting for parting in own.values() if parting.values}
 
     def earliest(parting: Parting) -> Parting:
         passed = (origins.get(statement.place) for statement in parting.port.suspects)
         first = min(
             [parting, *filter(None, passed)], key=lambda p: order.get(p.port_place, len(in_port.atoms))
-        )  # type: ignore[arg-type]
+        )
         return replace(first, r=parting.r, port=parting.port)
 
     return {name: earliest(parting) for name, parting in own.items()}

@@ -84,7 +84,7 @@ class Search:
             first = changes[0].edits[0]
             nothing = Change((Edit(first.source, first.start, first.start, ""),), changes[0].span, 0)
             self.side.may_skip = self._run([nothing]) is not None
-        return effect_of(changes, self.findings, self._findings(outcome)) if outcome else None
+        return effect_of(changes, self.findings, self._findings(outcome), self.side.aim) if outcome else None
 
     def keep(self, effect: Effect) -> None:
         self._outcome = self._run(effect.changes) or self._outcome

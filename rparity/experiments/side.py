@@ -37,8 +37,12 @@ class Hints:
 
 
 class Side(ABC):
-    """A script on its bench. ``outcome`` is its first run."""
+    """A script on its bench. ``outcome`` is its first run.
 
+    ``aim`` is the field of a finding that holds the other side's value.
+    """
+
+    aim: str
     bench: Bench
     sources: list[Source]
 

@@ -116,7 +116,8 @@ def _experiments(results: Results) -> Iterator[Explanation]:
         yield Explanation("\n".join(lines), found.proved or bool(twin), tuple(names), r, port)
         done |= names
     for found in in_r:
-        if names := found.effect.explained - done:
+        # A round value that only a change to R gives has nothing to bear it out.
+        if found.effect.convincing and (names := found.effect.explained - done):
             parting = next((p for name, p in results.partings.items() if name in names), None)
             r, own = _place(found), parting.port_place if parting else None
             yield Explanation("\n".join([*_where(r, own, parting), _in_r(found)]), True, tuple(names), r, own)

@@ -24,6 +24,8 @@ _SHOWS = ("print", "display")
 
 
 class PortSide(Side):
+    aim = "r_value"
+
     def __init__(self, port: PythonScript, outcome: Outcome, deadline: float) -> None:
         setup = port.setup
         self.bench = Bench(

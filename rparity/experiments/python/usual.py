@@ -12,7 +12,8 @@ _ANYWHERE = """
     rowvar=False; order="F"|"C"; use_t=True|False; equal_var=True|False; correction=True|False; it=0|3;
     drop_first=True|False; endpoint=True|False; base=2|10; normalize=True; fill_value=0; maintain_order=True;
     maxiter=10000; max_iter=10000; tol=1e-12; tol=1e-12 & max_iter=100000; penalizer=0; alpha=0;
-    nulls_last=True; bw_method="silverman"
+    nulls_last=True; bw_method="silverman"; thousands=","|"."; decimal="," & thousands=".";
+    detrend="linear"|False; freq="MS"|"QS"|"YS"|"W-MON"
 """
 # Any name in a group may have been meant for another. It is tried where the port has it as a name or a text.
 SIBLINGS = [
@@ -21,7 +22,16 @@ SIBLINGS = [
         *("mean median sum", "nanmean nanmedian", "std var sem", "size count nunique", "len count n_unique"),
         *("min max", "first last", "head tail", "idxmin idxmax", "argmin argmax", "nlargest nsmallest"),
         *("any all", "floor ceil round trunc", "log log10 log2 log1p", "exp expm1", "cumsum cumprod cummax"),
-        *("cummin cummax", "minimum maximum", "ffill bfill", "isna notna", "cov corr", "cut qcut"),
+        *(
+            "cummin cummax",
+            "max cummax",
+            "min cummin",
+            "minimum maximum",
+            "ffill bfill",
+            "isna notna",
+            "cov corr",
+            "cut qcut",
+        ),
         *("mean nanmean", "std nanstd", "var nanvar", "sum nansum", "median nanmedian", "max nanmax"),
         *("min nanmin", "quantile nanquantile", "percentile nanpercentile", "diff pct_change"),
         *("cdf sf", "ppf isf", "pdf pmf cdf", "pearsonr spearmanr kendalltau", "ttest_ind ttest_rel"),
@@ -47,7 +57,7 @@ PYTHON = Dialect(
     },
     {
         "": settings(_ANYWHERE),
-        "fit": settings(f'reml=True|False; scale="X2"|1.0; {_ROBUST}; method="newton"; gtol=1e-10'),
+        "fit": settings(f'reml=True|False; scale="X2"|1.0; {_ROBUST}; method="newton"; floc=0'),
         "anova_lm": settings('typ=1|2|3; robust="hc3"'),
         "median_abs_deviation": settings('scale=1 / 1.4826|"normal"'),
         "LogisticRegression": settings(
@@ -55,6 +65,7 @@ PYTHON = Dialect(
         ),
         "interp": settings('right=float("nan"); left=float("nan"); left=float("nan") & right=float("nan")'),
         **dict.fromkeys(("replace", "sub", "split"), settings("n=1; count=1; maxsplit=1")),
+        **dict.fromkeys(("cdf", "sf", "pmf", "ppf"), settings("loc=-1|1")),
         "CubicSpline": settings('bc_type="natural"'),
     },
     SIBLINGS,

@@ -68,6 +68,8 @@ def _entries(node: Node) -> dict[str, Node]:
 
 
 class RSide(Side):
+    aim = "port_value"
+
     def __init__(self, analysis: RScript, outcome: Outcome, deadline: float) -> None:
         self._setup = setup = analysis.setup
         job, self._own = analysis.job(), setup.name_of(setup.script)
