@@ -11,7 +11,7 @@ from rparity.scripts.outcome import Statement
 ACTING = re.compile(
     r"f?write.*|save.*|export.*|sink.*|dump.*|to_(csv|excel|parquet|json|pickle|feather|sql|stata|latex|html)"
     r"|open|file|ExcelWriter|capture\.output|print|cat|message|display|show|plot|ggsave|pdf|png|library|require"
-    r"|source|setwd|chdir|options|set\.seed|seed|assign|attach|load|mkdir|makedirs|dir\.create|file\..*|Path"
+    r"|source|setwd|chdir|options|set\.seed|seed|attach|load|mkdir|makedirs|dir\.create|file\..*|Path"
     r"|remove|unlink|rmtree|system2?|connect|execute|close|exit|quit|sleep|suppressPackageStartupMessages"
 )
 
