@@ -122,6 +122,7 @@ def gof_test(model: Any, *data: Any, weights: Any = None, event: object = None) 
     'Sum of squared errors'
     """
     source = as_source(model, *data, event=event)
+    source.require_no_groups("gof_test")
     y, p, rows = binary_trials(source, "gof_test", weights)
     root = np.sqrt(p * (1 - p))
     tilt = unexplained = (1 - 2 * p) * root

@@ -220,11 +220,30 @@ def test_what_cannot_be_fitted_is_refused_by_name(function, formula, options, wo
 
 
 @pytest.mark.parametrize(
-    "method", [pycal.validate, pycal.calibrate, pycal.calibration_belt, pycal.step, pycal.vcov_hc]
+    "method",
+    [pycal.validate, pycal.calibrate, pycal.calibration_belt, pycal.gof_test, pycal.step, pycal.vcov_hc],
 )
 def test_methods_for_independent_rows_refuse_a_mixed_model(method):
     with pytest.raises(DataError, match=r"glmer|this kind of model"):
         method(fitted("glmer"))
+
+
+def test_dates_are_groups():
+    dated = pycal.lmer("y ~ x + (1 | day)", DATA.assign(day=pd.to_datetime(DATA["h"], unit="D")))
+    assert dated.log_lik == pycal.lmer("y ~ x + (1 | h)", DATA).log_lik
+    assert dated.ranef["day"].index[1] == "1970-01-02"
+
+
+def test_a_tiny_unit_makes_no_fit_singular():
+    assert not pycal.glmm_tmb("I(y * 1e-6) ~ x + (1 | g)", DATA).is_singular
+
+
+def test_what_rounding_or_aliasing_decides_gets_a_warning():
+    exact = DATA.groupby("g")["y"].transform("mean") + 1e-6 * DATA["x"]
+    with pytest.warns(PycalWarning, match="fits the response exactly"):
+        pycal.lmer("y ~ (1 | g)", DATA.assign(y=exact))
+    with pytest.warns(PycalWarning, match="some of its variances mean nothing"):
+        pycal.lmer("y ~ (x + I(2 * x) | g)", DATA)
 
 
 def test_singular_and_separated_fits_warn():

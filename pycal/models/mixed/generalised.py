@@ -33,7 +33,7 @@ def _trail(surface: ReweightedSurface, root: np.ndarray, rest: np.ndarray) -> Tr
     if trail is None:
         raise FitError(
             "PIRLS step-halvings failed to reduce the deviance, so the conditional modes were not found. "
-            f"Try another link than {surface.response.family.link.name}, or a simpler model."
+            "Look for a predictor that separates the response, or a link that lets the mean leave its range."
         )
     return trail
 

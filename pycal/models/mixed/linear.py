@@ -19,6 +19,9 @@ from pycal.protocol.problem import Solution
 if TYPE_CHECKING:
     from pycal.random.rng import Rng
 
+# Where the residuals keep less of the sum of squares than this, it has cancelled to a few digits.
+_LEAST_SHARE = 1e-10
+
 
 class _State(NamedTuple):
     factorisation: Factorisation
@@ -124,7 +127,7 @@ class LinearProblem(MixedProblem):
             estimates=basis.back @ coefficients,
             deviance=criterion,
             iterations=found.steps,
-            converged=found.converged,
+            converged=found.converged and surface.df * sigma**2 > _LEAST_SHARE * surface.squares[-1, -1],
             kept=basis.kept,
             criterion=criterion,
             fixed_covariance=errors @ errors.T,

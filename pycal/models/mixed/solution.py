@@ -130,8 +130,8 @@ class MixedSolution(RandomEffects):
     @property
     def warnings(self) -> Sequence[str]:
         stalled = (
-            "Model failed to converge: the search stopped where the likelihood still rises. "
-            "Try a simpler model, and look for a predictor that separates the response."
+            "Model failed to converge. Try a simpler model, and look for a predictor or a grouping "
+            "that fits the response exactly or separates it."
         )
         singular = (
             f"{SINGULAR.partition(':')[0]}: a variance is zero, or some effects are perfectly correlated."

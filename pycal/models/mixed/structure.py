@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
 
+from pycal.checks import warn
 from pycal.models.mixed import kernels
 from pycal.models.mixed.terms import RandomTerm
 from pycal.parallel.memory import require_memory
@@ -31,10 +32,11 @@ def _whitening(term: RandomTerm) -> np.ndarray:
     products = term.columns.T @ term.columns / len(term.columns)
     sizes = np.sqrt(products.diagonal())
     scales = 1 / np.where(sizes > 0, sizes, 1.0)
-    if not term.bar.independent:
-        upper, failed = lapack.dpotrf(products * scales * scales[:, None])
-        if not failed and upper.diagonal().min() > 1e-7:
-            return scales[:, None] * lapack.dtrtri(upper)[0]
+    upper, failed = lapack.dpotrf(products * scales * scales[:, None])
+    if failed or upper.diagonal().min() < 1e-7:
+        warn(f"The columns of {term.bar.text} are aliased, so some of its variances mean nothing.")
+    elif not term.bar.independent:
+        return scales[:, None] * lapack.dtrtri(upper)[0]
     return np.diag(scales)
 
 

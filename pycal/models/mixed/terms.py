@@ -12,8 +12,9 @@ from pycal.formula.data import Table
 from pycal.formula.design import Design, DesignSpec, build_design
 from pycal.formula.evaluate import evaluate
 from pycal.formula.parser import parse_formula
+from pycal.formula.syntax import Name
 from pycal.formula.terms import has_dot
-from pycal.formula.values import Factor, Matrix, to_factor
+from pycal.formula.values import Factor, Matrix, Value, to_factor
 from pycal.models.mixed.bars import Bar, split_bars
 from pycal.protocol.kind import Call
 
@@ -79,10 +80,18 @@ def _interaction(first: Factor, second: Factor) -> Factor:
     )
 
 
+def _holds_dates(column: Any) -> bool:
+    return getattr(getattr(column, "dtype", None), "kind", "") == "M"
+
+
 def _grouping(bar: Bar, table: Table) -> Factor:
     factor = None
     for node in bar.variables:
-        value = evaluate(node, table, {})
+        if isinstance(node, Name) and node.name in table and _holds_dates(raw := table.raw(node.name)):
+            codes, dates = pd.factorize(table.lined_up(raw, node.name), sort=True)
+            value: Value = Factor(codes, tuple(pd.Index(dates).astype(str)))
+        else:
+            value = evaluate(node, table, {})
         if isinstance(value, Matrix) or len(value) != len(table.index()):
             raise DataError(f"The grouping factor {node.text!r} must have one value for each row.")
         factor = to_factor(value) if factor is None else _interaction(factor, to_factor(value))

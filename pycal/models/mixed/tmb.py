@@ -14,7 +14,7 @@ from pycal.errors import DataError
 from pycal.models.mixed import densities
 from pycal.models.mixed.laplace import Quadratic, Step
 from pycal.models.mixed.search import NOWHERE, Basis, Coordinates, Height, Minimum, Surface, hessian, minimise
-from pycal.models.mixed.solution import MixedProblem, MixedSolution, inverse_if_positive
+from pycal.models.mixed.solution import SINGULAR_BELOW, MixedProblem, MixedSolution, inverse_if_positive
 from pycal.protocol.problem import Block, Rows, Solution
 
 if TYPE_CHECKING:
@@ -293,6 +293,12 @@ class TmbSolution(MixedSolution):
     @property
     def n_parameters(self) -> float:
         return len(self.x)
+
+    @property
+    def is_singular(self) -> bool:
+        """Judged in the search's coordinates, since the roots here have the response's unit."""
+        own = self.x[: self.coordinates.size][self.coordinates.on_diagonal]
+        return bool((np.abs(own) < SINGULAR_BELOW).any())
 
     @cached_property
     def zero_chances(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from rparity.objects.python.unfolding import attributes
 
 _OF_MODELS = (
     *("coefficients", "zeta", "theta", "std_errors", "vcov", "fitted_values"),
-    *("deviance", "log_lik", "aic", "nobs", "df_residual"),
+    *("deviance", "log_lik", "aic", "nobs", "df_residual", "zi_coefficients", "disp_coefficients"),
 )
 _FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values", "var_corr")
 _OF_TESTS = ("p_value", "statistic", "estimate", "conf_int")

@@ -114,7 +114,13 @@ lme <- function(fit, ...) {
 }
 
 tmb <- function(fit, ...) {
-  wald(from("glmmTMB", "fixef")(fit)$cond, attempt(stats::vcov(fit)$cond), log_lik = as.vector(stats::logLik(fit)))
+  fixed <- from("glmmTMB", "fixef")(fit)
+  wald(
+    fixed$cond, attempt(stats::vcov(fit)$cond), log_lik = as.vector(stats::logLik(fit)), nobs = stats::nobs(fit),
+    zi_coefficients = if (length(fixed$zi)) fixed$zi, disp_coefficients = if (length(fixed$disp)) fixed$disp,
+    variances = unname(unlist(lapply(from("glmmTMB", "VarCorr")(fit)$cond, diag))),
+    extras = list(aic = stats::AIC(fit))
+  )
 }
 
 arima <- function(fit, ...) {

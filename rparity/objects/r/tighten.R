@@ -32,7 +32,8 @@ controls <- list(
   optim = quote(switch(match.arg(method),
     "L-BFGS-B" = list(factr = 10, maxit = 10000L), SANN = , Brent = list(), list(reltol = 1e-16, maxit = 10000L)
   )),
-  nlminb = quote(list(rel.tol = 1e-15, eval.max = 10000L, iter.max = 10000L))
+  # Without sing.tol, nlminb calls the problem singular at the point where it would have stopped anyway.
+  nlminb = quote(list(rel.tol = 1e-15, sing.tol = 1e-20, eval.max = 10000L, iter.max = 10000L))
 )
 
 # Every place that holds the function: its namespace, the search path, imports, and tables of S3 methods.
