@@ -41,10 +41,14 @@ NAMES = {"d": d, "f": f, "m": m, "np": np, "pd": pd, "sm": sm, "smf": smf, "stat
     "optimize": optimize,
     **{kind.__name__: kind for kind in (KMeans, PCA, LinearRegression, Ridge)},
     "ols": lambda formula, **options: smf.ols(formula, d).fit(**options),
+    "lrm": pycal.lrm("event ~ x + z + arm", d),
     "counts": pd.crosstab(d.sex, d.event),
     "arms": [rows.y for _, rows in d.groupby("arm")],
 }
 HC1 = "cov_type='HC1', use_t=True"
+LRM = (
+    "library(rms); options(datadist = datadist(d)); fit <- lrm(event ~ x + z + arm, d, x = TRUE, y = TRUE); "
+)
 SURVIVAL = "library(survival); "
 
 # R's code, and the port's with a place for what makes it right and what makes it wrong.
@@ -110,6 +114,14 @@ PAIRS = [
     ("table(said = d$x > 0, was = d$event > 0)", "pd.crosstab(d.event > 0, d.x > 0, rownames=[%r], colnames=[%r])", ("was", "said"), ("said", "was")),
     ("list2env(list(total = 2.5, f = sum))", "{'total': %s}", "2.5", "2.6"),
     ("summary(glm(event ~ x, binomial, d))", "pycal.glm('event ~ %s', d, family='binomial').summary()", "x", "z"),
+    ("rms::orm(time ~ x, d)", "pycal.orm('time ~ x', d, family=%r)", "logistic", "probit"),
+    ("rms::ols(y ~ x + arm, d)", "pycal.ols('y ~ x + arm', d, penalty=%s)", "0", "1"),
+    (LRM + "summary(fit)", "pycal.effects(lrm, conf_int=0.95, z=%s)", "None", "(1, 2)"),
+    (LRM + "Predict(fit, x = c(0, 1))", "pycal.predict_grid(lrm, x=[0, 1], conf_int=%s)", "0.95", "0.9"),
+    (LRM + "contrast(fit, list(x = 1), list(x = 0))", "pycal.contrast(lrm, {'x': %s}, {'x': 0})", "1", "2"),
+    (LRM + "nomogram(fit, fun = plogis)", "pycal.nomogram(lrm, fun=%r)", "plogis", "exp"),
+    (LRM + "fastbw(fit)", "pycal.fastbw(lrm, aics=%s)", "0", "-100"),
+    (LRM + "pentrace(fit, c(1, 2))", "pycal.pentrace(lrm, [1, %s])", "2", "3"),
     ("optimize(function(x) (x - 1.3)^4, c(0, 3))", "pycal.optimize(lambda x: (x - %s) ** 4, (0, 3))", "1.3", "1.4"),
     ("summary(d)", "d[%s:].describe()", "0", "1"),
     ("addmargins(table(d$arm, d$sex))", "pd.crosstab(d.arm[%s:], d.sex, margins=True)", "0", "1"),

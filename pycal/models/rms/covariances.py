@@ -139,6 +139,10 @@ def _draws(rng: Rng, clusters: np.ndarray, strata: np.ndarray, sizes: list[int])
     members = [rows for rows in np.split(order, np.cumsum(np.bincount(strata))[:-1]) if len(rows)]
     units = [pd.factorize(clusters[rows]) for rows in members]
     for size in sizes:
+        if len(members) == 1 and len(units[0][1]) == (n := len(strata)):
+            cells = rng.indices(n, size * n, replace=True).reshape(size, n)
+            yield np.array([np.bincount(drawn, None, n) for drawn in cells], dtype=float)
+            continue
         counts = np.empty((size, len(strata)))
         for resample in counts:
             for rows, (own, distinct) in zip(members, units, strict=True):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from rparity.objects.kinds import Fit
 from rparity.objects.python.unfolding import attributes
 
@@ -23,7 +25,11 @@ def read(value: Any) -> Any:
         return _summary(value)
     if hasattr(value, "minimum"):
         return Fit(attributes(value, coefficients="minimum", objective="objective"))
-    if hasattr(value, "coefficients"):
+    if hasattr(value, "total_points"):
+        return _nomogram(value)
+    if getattr(value, "joint", None):
+        return {"table": value.table, "joint": value.joint.chisq}
+    if hasattr(value, "coefficients") and type(value).__name__ != "PenaltyTrace":
         found, extras = _named(value, _OF_MODELS), _named(value, _FOLLOWING)
         if (components := extras.get("var_corr")) is not None:
             random = (components["grp"] != "Residual") & components["var2"].isna()
@@ -37,6 +43,15 @@ def read(value: Any) -> Any:
         found = _named(value, _OF_SMOOTHERS)
         return Fit(found, main=tuple(found)[:1])
     return getattr(value, "table", None)
+
+
+def _nomogram(chart: Any) -> dict[str, Any]:
+    outcomes = [*([] if chart.lp is None else [chart.lp]), *chart.functions.values()]
+    return {
+        "points": chart.table["points"].to_numpy(),
+        "totals": np.concatenate([chart.total_points, *(marks["points"] for marks in outcomes)]),
+        "outcomes": np.concatenate([[], *(marks["value"] for marks in outcomes)]),
+    }
 
 
 def _summary(text: Any) -> Fit | None:

@@ -13,6 +13,6 @@ after_fitting({
     list(set_aside = "R's grid ends a rounding error beyond its predictions")
   } else {
     list(table = table[, !limits], limits = table[, limits], retained = if (length(retained)) unname(retained + 0), next_uniform = runif(1),
-         printout = if (resampler == "validate") printed(result))
+         printout = if (resampler == "validate") gsub("NaN", " NA", printed(result)))  # pandas has one missing value
   }
 })
