@@ -38,9 +38,11 @@ from .errors import FitError as FitError
 from .errors import FormulaError as FormulaError
 from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
+from .formula.cut2 import cut2 as cut2
 from .formula.model_matrix import model_matrix as model_matrix
 from .inference.emmeans.estimates import MarginalMeans as MarginalMeans
 from .inference.emmeans.means import emmeans as emmeans
+from .inference.heteroskedasticity import bptest as bptest
 from .inference.hypotheses import coefci as coefci
 from .inference.hypotheses import coeftest as coeftest
 from .inference.hypotheses import lrtest as lrtest

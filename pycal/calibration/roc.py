@@ -1,5 +1,6 @@
 """ROC curves with DeLong's intervals and tests, as in R's pROC package."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -136,6 +137,32 @@ class RocCurve(Printable):
         else:
             merit = -((1 - found) ** 2 + ratio * (1 - spared) ** 2)
         return self.table[merit == merit.max()].reset_index(drop=True)
+
+    def coords(
+        self,
+        x: Any = "all",
+        *,
+        ret: str | Sequence[str] = ("threshold", "specificity", "sensitivity"),
+        best_method: str = "youden",
+    ) -> pd.DataFrame:
+        """pROC's ``coords``: the measures in ``ret`` at "all" thresholds, the "best", or the given ones."""
+        if not isinstance(x, str):
+            thresholds = as_numbers(np.atleast_1d(x), "x", infinite=True)
+        elif choice(x, "x", ("all", "best")) == "best":
+            thresholds = self.best_threshold(best_method)["threshold"].to_numpy()
+        else:
+            thresholds = self.thresholds
+        cuts = thresholds if self.direction == "<" else -thresholds
+        tn, fn = (np.searchsorted(side, cuts).astype(float) for side in self._sorted)
+        fp, tp = self.n_controls - tn, self.n_cases - fn
+        with np.errstate(invalid="ignore"):
+            found = {"threshold": thresholds, "specificity": tn / (tn + fp), "sensitivity": tp / (tp + fn)}
+            found |= {"accuracy": (tn + tp) / (tn + fn + fp + tp), "tn": tn, "tp": tp, "fn": fn, "fp": fp}
+            found |= {"npv": tn / (tn + fn), "ppv": tp / (tp + fp), "fpr": fp / (tn + fp)}
+        found |= {"precision": found["ppv"], "recall": found["sensitivity"], "tpr": found["sensitivity"]}
+        found |= {"1-specificity": found["fpr"], "youden": found["sensitivity"] + found["specificity"]}
+        names = [ret] if isinstance(ret, str) else ret
+        return pd.DataFrame({name: found[choice(name, "ret", tuple(found))] for name in names})
 
     def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
         """Sensitivity against 1 - specificity. Axes that hold a curve gain another."""

@@ -9,6 +9,7 @@ import pandas as pd
 from pycal.adapters.source import Source
 from pycal.checks import warn
 from pycal.errors import DataError
+from pycal.formula.cut2 import equal_groups
 from pycal.formula.values import Factor
 from pycal.formula.vectors import as_numbers
 from pycal.numerics.ranks import count_pairs
@@ -16,7 +17,7 @@ from pycal.protocol.results import table
 from pycal.smoothers.loess.curve import line_surface
 from pycal.smoothers.loess.fitting import smooth
 from pycal.smoothers.loess.surfaces import Interpolated
-from pycal.text import Printable, format_matrix, format_numbers, round_to
+from pycal.text import Printable, format_matrix, round_to
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,20 +85,7 @@ def _factor(source: Source, group: Any, count: int) -> Factor:
     values = as_numbers(values, "group", missing=True)
     # rms cuts the numbers before it drops the rows without a prediction.
     every = values if isinstance(group, str) else as_numbers(group, "group", missing=True)
-    distinct, sizes = np.unique(every[~np.isnan(every)], return_counts=True)
-    if not distinct.size:
-        raise DataError("group is missing in every row.")
-    shares = np.arange(1, count + 1) * (sizes.sum() / count)
-    last = np.unique(np.searchsorted(sizes.cumsum(), shares).clip(max=len(distinct) - 1))
-    first = np.r_[0, last[:-1] + 1]
-    lows, ups = (format_numbers(distinct[ends], 3) for ends in (first, np.r_[first[1:], last[-1]]))
-    names = [
-        low if start == stop else f"[{low},{up}{']' if stop == last[-1] else ')'}"
-        for low, up, start, stop in zip(lows, ups, first, last, strict=True)
-    ]
-    if len(set(names)) < len(names):
-        raise DataError("The numbers in group are too close to label. Pass the groups as text or categories.")
-    return Factor(np.where(np.isnan(values), -1, np.searchsorted(distinct[last], values)), tuple(names))
+    return equal_groups(values, every, count, "group")
 
 
 def _smoothed(p: np.ndarray, y: np.ndarray, weights: np.ndarray, name: str) -> np.ndarray:

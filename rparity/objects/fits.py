@@ -28,6 +28,7 @@ _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 # Statistics of R's for which SciPy reports another under the same word.
 _HAS_RIVALS = ("V", "S", "T", "z")
 _TUKEY = (Tolerance(atol=1e-7), "R's ptukey integrates to about eight decimals.")
+_SUBTRACTED = (Tolerance(atol=3e-16), "rms subtracts its p-values from 1, which leaves them 16 decimals.")
 
 
 def _usual(role: str, fit: Fit) -> Usual:
@@ -35,12 +36,16 @@ def _usual(role: str, fit: Fit) -> Usual:
     if fit.iterative and role in ("std_errors", "vcov"):
         reason = "An iterative fit's covariance lags its estimates or is differenced."
         return Tolerance(_SPREAD_DIGITS, floor), reason
+    if fit.form == "rms tests":
+        return _SUBTRACTED
     return _TUKEY if (fit.form, role) == ("tukey", "p_values") else (Tolerance(floor=floor), "")
 
 
 def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
     if "anova" in r.extras and _is_analysis_of_variance(port):
         return judge.match(name, port, r.extras["anova"])
+    if r.main == ("tests",):
+        return judge.match(name, port, r.quantities["tests"], _usual("tests", r))
     if isinstance(port, Fit):
         return _two_fits(judge, name, port, r)
     main = main_parts(r)
@@ -56,6 +61,14 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         port = port[steps] if steps.any() else port
     if isinstance(port, pd.DataFrame) and isinstance(main.get(first), pd.Series) and len(main[first]) > 0:
         return match_tables(judge, name, port, table_of(r), SIX_DIGITS, main.__contains__)
+    if isinstance(port, pd.DataFrame) and first == "p_value" and len(port) == 2:
+        # A table that compares two models has its test in the second row.
+        tested = (
+            port.loc[:, [heading(label_of(label)) == heading("p_value") for label in port.columns]]
+            .notna()
+            .any(axis=1)
+        )
+        port = port[tested.to_numpy()] if tested.sum() == 1 else port
     if isinstance(port, pd.DataFrame) and len(port) == 1:
         port = port.iloc[0]
     if isinstance(port, Mapping | pd.Series):

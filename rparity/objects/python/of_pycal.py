@@ -1,5 +1,6 @@
 """pycal's results, whose attributes are already in R's terms."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ _OF_MODELS = (
     *("deviance", "log_lik", "aic", "nobs", "df_residual", "zi_coefficients", "disp_coefficients"),
 )
 _FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values", "var_corr")
-_OF_TESTS = ("p_value", "statistic", "estimate", "conf_int")
+_OF_TESTS = ("p_value", "statistic", "df", "estimate", "conf_int")
 _OF_SMOOTHERS = ("fitted_values", "y", "enp", "s", "x", "bw")
 
 
@@ -23,6 +24,8 @@ def _named(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
 def read(value: Any) -> Any:
     if isinstance(value, str):
         return _summary(value)
+    if reader := _OF_RMS.get(type(value).__name__):
+        return reader(value)
     if hasattr(value, "minimum"):
         return Fit(attributes(value, coefficients="minimum", objective="objective"))
     if hasattr(value, "total_points"):
@@ -34,6 +37,8 @@ def read(value: Any) -> Any:
         if (components := extras.get("var_corr")) is not None:
             random = (components["grp"] != "Residual") & components["var2"].isna()
             found["variances"] = components.loc[random, "vcov"].to_numpy()
+        if type(value).__name__ == "OrmFit":
+            extras["slope_errors"] = found["std_errors"].iloc[value.non_slopes :]
         return Fit(found, extras=extras)
     if hasattr(value, "p_value"):
         return Fit(_named(value, _OF_TESTS), main=("p_value",))
@@ -62,3 +67,29 @@ def _summary(text: Any) -> Fit | None:
     roles = ("coefficients", "std_errors", "statistics", "p_values")
     found = {role: table[heading] for role, heading in zip(roles, table.columns, strict=False)}
     return Fit(found, extras=_named(text, ("sigma", "r_squared", "adj_r_squared", "deviance")))
+
+
+def _selection(value: Any) -> Fit:
+    found = _named(value, ("names_kept", "table", "coefficients", "vcov"))
+    return Fit({"n_kept": len(value.names_kept)} | found)
+
+
+def _axes(chart: Any) -> dict[str, Any]:
+    scales = {"lp": chart.lp, **chart.functions}
+    return (
+        {
+            name: {part: axis[part].tolist() for part in ("value", "points")}
+            for name, axis in chart.axes.items()
+        }
+        | {"total.points": {"points": chart.total_points}}
+        | {name: {"points": axis["points"].to_numpy()} for name, axis in scales.items() if axis is not None}
+    )
+
+
+_OF_RMS: dict[str, Callable[[Any], Any]] = {
+    "BackwardSelection": _selection,
+    "PenaltyTrace": lambda trace: Fit(
+        _named(trace, ("penalty", "df", "objective", "table")), main=("penalty",)
+    ),
+    "Nomogram": _axes,
+}

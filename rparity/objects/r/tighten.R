@@ -36,6 +36,36 @@ controls <- list(
   nlminb = quote(list(rel.tol = 1e-15, sing.tol = 1e-20, eval.max = 10000L, iter.max = 10000L))
 )
 
+# ptukey leaves out the parts of its integral that are under 1e-8, and qtukey stops within 1e-4. Here the
+# integral over the logarithm of the standard error, a smooth bell, is by the trapezoid rule.
+exact_ptukey <- function(usual) {
+  one <- function(q, nmeans, df, nranges, lower.tail) {
+    rough <- usual(q, nmeans, df, nranges, lower.tail)
+    if (!isTRUE(rough > 0 && rough < 1 && df <= 25000)) return(rough)
+    ends <- c(stats::qchisq(1e-17, df), stats::qchisq(1e-17, df, lower.tail = FALSE))
+    squares <- exp(seq(log(ends[1L]), log(ends[2L]), length.out = 300L))
+    weights <- stats::dchisq(squares, df) * squares
+    sum(weights * usual(q * sqrt(squares / df), nmeans, Inf, nranges, lower.tail)) / sum(weights)
+  }
+  function(q, nmeans, df, nranges = 1, lower.tail = TRUE, log.p = FALSE) {
+    p <- usual(q, nmeans, df, nranges, lower.tail)
+    if (length(p) && length(p) <= 2000L) p[] <- mapply(one, q, nmeans, df, nranges, lower.tail)
+    if (log.p) log(p) else p
+  }
+}
+
+exact_qtukey <- function(usual) {
+  function(p, nmeans, df, nranges = 1, lower.tail = TRUE, log.p = FALSE) {
+    q <- usual(p, nmeans, df, nranges, lower.tail, log.p)
+    if (length(q) > 200L) return(q)
+    at <- function(q) stats::ptukey(q, nmeans, df, nranges, lower.tail, log.p)
+    # From so close, one secant step reaches the root.
+    here <- at(q)
+    step <- (p - here) * 1e-5 / (at(q + 1e-5) - here)
+    q + ifelse(is.finite(step), step, 0)
+  }
+}
+
 # Every place that holds the function: its namespace, the search path, imports, and tables of S3 methods.
 replace <- function(package, name, change) {
   home <- asNamespace(package)
@@ -72,5 +102,7 @@ function() {
     body(solver) <- call("{", first, body(solver))
     solver
   })
+  replace("stats", "ptukey", exact_ptukey)
+  replace("stats", "qtukey", exact_qtukey)
   invisible()
 }

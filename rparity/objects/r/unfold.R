@@ -1,5 +1,5 @@
 # Any value as vectors and lists with plain attributes. The last expression is the function that does it.
-readers <- c(model_readers, result_readers)
+readers <- c(model_readers, result_readers, rms_readers)
 pictures <- c("gg", "ggplot", "trellis", "grob", "gtable", "recordedplot", "htmlwidget", "connection")
 kept_attributes <- c("names", "dim", "dimnames", "levels", "class", "tzone", "units", "tsp", "labels")
 most_depth <- 20L
@@ -108,6 +108,7 @@ plain <- function(x, depth = 0L, refit = NULL) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (isS4(x) && inherits(x, "Matrix") && prod(dim(x)) <= 1e7) x <- as.matrix(x)
   if (is.table(x) && is.character(x) && !is.null(found <- attempt(described(x)))) return(found)
+  if (inherits(x, "anova.rms")) return(object(x, depth, refit))
   if (is.atomic(x)) return(plain_vector(x))
   if (is.data.frame(x)) return(plain_frame(x, depth, refit))
   found <- if (is.function(x)) {

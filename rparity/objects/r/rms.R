@@ -1,0 +1,53 @@
+# The results of rms under pycal's names. Its other matrices and data frames need no reader.
+
+rms_contrasts <- function(x, ...) {
+  letter <- if (length(x$df.residual)) "t" else "z"
+  tests <- structure(
+    x[c("Contrast", "SE", "Lower", "Upper", "Z", "Pvalue")],
+    names = c("Contrast", "S.E.", "Lower", "Upper", chartr("z", "Z", letter), sprintf("Pr(>|%s|)", letter))
+  )
+  data.frame(lapply(present(c(x[seq_len(x$nvary)], tests)), unname), check.names = FALSE)
+}
+
+backward_selection <- function(x, ...) {
+  quantities <- list(
+    n_kept = length(x$names.kept), names_kept = x$names.kept, table = x$result, coefficients = x$coefficients
+  )
+  known(quantities, names(quantities))
+}
+
+penalty_trace <- function(x, ...) {
+  table <- x$results.all
+  rownames(table) <- NULL
+  quantities <- list(penalty = unlist(x$penalty), df = x$df, objective = x$objective, table = table)
+  known(quantities, c("penalty", "table"))
+}
+
+# A predictor's axis has its points by name. That of the linear predictor or of a function has them as x.
+nomogram_axes <- function(x, ...) {
+  lapply(unclass(x), function(axis) {
+    if (is.null(axis[["points"]])) return(list(points = unname(axis[["x"]])))
+    list(value = unname(axis[[1L]]), points = unname(axis[["points"]]))
+  })
+}
+
+# orm's covariance holds only the middle intercept, so the errors are those of the slopes.
+ordinal_regression <- function(fit, ...) {
+  slopes <- names(fit$coefficients)[-seq_len(fit$non.slopes)]
+  known(
+    list(
+      coefficients = fit$coefficients, slope_errors = attempt(sqrt(diag(as.matrix(stats::vcov(fit))))[slopes]),
+      deviance = unname(utils::tail(fit$deviance, 1L))
+    ),
+    "coefficients"
+  )
+}
+
+rms_readers <- list(
+  contrast.rms = rms_contrasts, fastbw = backward_selection, pentrace = penalty_trace, nomogram = nomogram_axes,
+  orm = ordinal_regression,
+  anova.rms = function(x, ...) known(list(tests = unclass(x)), "tests", form = "rms tests"),
+  lrtest = function(x, ...) {
+    known(list(p_value = x$stats[["P"]], statistic = x$stats[["L.R. Chisq"]]), "p_value", form = "rms tests")
+  }
+)
