@@ -52,7 +52,7 @@ def bptest(fit: Fit, varformula: str | None = None, studentize: bool = True) -> 
     columns = about.design.matrix[:, np.isfinite(about.estimates)]
     if columns.shape[1] < 2:
         raise DataError("bptest needs an intercept and a predictor for the variance.")
-    squares = np.square(fit.solution.residuals("response"))
+    squares = np.square(fit.y - fit.solution.mean(design))
     excess = squares - squares.mean()
     if not excess.any():
         raise DataError("bptest needs residuals that differ in size.")

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from rparity.objects.kinds import Fit
 from rparity.objects.python.unfolding import attributes
 
@@ -28,11 +26,9 @@ def read(value: Any) -> Any:
         return reader(value)
     if hasattr(value, "minimum"):
         return Fit(attributes(value, coefficients="minimum", objective="objective"))
-    if hasattr(value, "total_points"):
-        return _nomogram(value)
     if getattr(value, "joint", None):
         return {"table": value.table, "joint": value.joint.chisq}
-    if hasattr(value, "coefficients") and type(value).__name__ != "PenaltyTrace":
+    if hasattr(value, "coefficients"):
         found, extras = _named(value, _OF_MODELS), _named(value, _FOLLOWING)
         if (components := extras.get("var_corr")) is not None:
             random = (components["grp"] != "Residual") & components["var2"].isna()
@@ -48,15 +44,6 @@ def read(value: Any) -> Any:
         found = _named(value, _OF_SMOOTHERS)
         return Fit(found, main=tuple(found)[:1])
     return getattr(value, "table", None)
-
-
-def _nomogram(chart: Any) -> dict[str, Any]:
-    outcomes = [*([] if chart.lp is None else [chart.lp]), *chart.functions.values()]
-    return {
-        "points": chart.table["points"].to_numpy(),
-        "totals": np.concatenate([chart.total_points, *(marks["points"] for marks in outcomes)]),
-        "outcomes": np.concatenate([[], *(marks["value"] for marks in outcomes)]),
-    }
 
 
 def _summary(text: Any) -> Fit | None:
@@ -75,15 +62,13 @@ def _selection(value: Any) -> Fit:
 
 
 def _axes(chart: Any) -> dict[str, Any]:
-    scales = {"lp": chart.lp, **chart.functions}
-    return (
-        {
-            name: {part: axis[part].tolist() for part in ("value", "points")}
-            for name, axis in chart.axes.items()
-        }
-        | {"total.points": {"points": chart.total_points}}
-        | {name: {"points": axis["points"].to_numpy()} for name, axis in scales.items() if axis is not None}
-    )
+    axes = chart.axes | {"lp": chart.lp} | chart.functions
+    marks = {
+        name: {part: axis[part].tolist() for part in ("value", "points")}
+        for name, axis in axes.items()
+        if axis is not None
+    }
+    return marks | {"total.points": {"points": chart.total_points}}
 
 
 _OF_RMS: dict[str, Callable[[Any], Any]] = {

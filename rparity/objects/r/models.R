@@ -60,12 +60,6 @@ regression <- function(fit, refit) {
   )
 }
 
-# vcov holds only the middle intercept, so the others' errors are left out.
-cumulative <- function(fit, ...) {
-  quantities <- quantities_of(fit)[c("coefficients", "vcov", "deviance", "log_lik", "aic", "nobs")]
-  known(quantities, "coefficients", form = "lrm", iterative = TRUE)
-}
-
 summarised <- function(s, ...) {
   table <- tabled(s$coefficients)
   if (inherits(s, "summary.lm")) {
@@ -158,7 +152,6 @@ other_model <- function(fit) {
 
 model_readers <- list(
   lm = regression, aov = regression, glm = regression, negbin = regression, polr = regression, lrm = regression,
-  orm = cumulative,
   ols = regression, vglm = regression, coxph = cox, clogit = cox, lmerMod = mixed, lmerModLmerTest = mixed,
   glmerMod = mixed, lme = lme, glmmTMB = tmb, Arima = arima, forecast_ARIMA = arima, multinom = multinomial,
   nls = least_squares, summary.lm = summarised, summary.glm = summarised, summary.negbin = summarised,

@@ -112,25 +112,7 @@ solution <- function(x) {
   }
 }
 
-rms_contrasts <- function(x, ...) {
-  tests <- if (length(x$df.residual)) c("t", "Pr(>|t|)") else c("Z", "Pr(>|z|)")
-  columns <- lapply(unclass(x)[c("Contrast", "SE", "Lower", "Upper", "Z", "Pvalue")], as.vector)
-  names(columns) <- c("Contrast", "S.E.", "Lower", "Upper", tests)
-  table <- plain(data.frame(columns, check.names = FALSE))
-  if (is.null(x$jointstat)) table else list(table = table, joint = x$jointstat)
-}
-
-# The marks of every axis, in order. Those from total.points on are totals.
-rms_nomogram <- function(x, ...) {
-  is_total <- seq_along(x) >= match("total.points", names(x))
-  joined <- function(axes, part) as.numeric(unlist(lapply(unclass(x)[axes], `[[`, part)))
-  outcomes <- is_total & names(x) != "total.points"
-  list(points = joined(!is_total, "points"), totals = joined(is_total, "x"), outcomes = joined(outcomes, "x.real"))
-}
-
 result_readers <- list(
-  contrast.rms = rms_contrasts, nomogram = rms_nomogram, pentrace = function(x, ...) plain(x$results.all),
-  fastbw = function(x, ...) known(list(coefficients = drop(as.matrix(x$coefficients)), vcov = as.matrix(x$var)), "coefficients"),
   htest = test, survdiff = log_rank, survfit = survival_curve, summary.survfit = survival_curve,
   prcomp = components, princomp = components, summary.prcomp = components, kmeans = clusters, TukeyHSD = tukey,
   loess = just(c(fitted_values = "fitted"), enp = "enp", s = "s"),

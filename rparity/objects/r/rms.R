@@ -6,14 +6,16 @@ rms_contrasts <- function(x, ...) {
     x[c("Contrast", "SE", "Lower", "Upper", "Z", "Pvalue")],
     names = c("Contrast", "S.E.", "Lower", "Upper", chartr("z", "Z", letter), sprintf("Pr(>|%s|)", letter))
   )
-  data.frame(lapply(present(c(x[seq_len(x$nvary)], tests)), unname), check.names = FALSE)
+  table <- plain(data.frame(lapply(present(c(x[seq_len(x$nvary)], tests)), unname), check.names = FALSE))
+  if (is.null(x$jointstat)) table else list(table = table, joint = x$jointstat)
 }
 
 backward_selection <- function(x, ...) {
   quantities <- list(
-    n_kept = length(x$names.kept), names_kept = x$names.kept, table = x$result, coefficients = x$coefficients
+    n_kept = length(x$names.kept), names_kept = x$names.kept, table = x$result,
+    coefficients = attempt(drop(as.matrix(x$coefficients))), vcov = attempt(as.matrix(x$var))
   )
-  known(quantities, names(quantities))
+  known(quantities, setdiff(names(quantities), "vcov"))
 }
 
 penalty_trace <- function(x, ...) {
@@ -26,7 +28,7 @@ penalty_trace <- function(x, ...) {
 # A predictor's axis has its points by name. That of the linear predictor or of a function has them as x.
 nomogram_axes <- function(x, ...) {
   lapply(unclass(x), function(axis) {
-    if (is.null(axis[["points"]])) return(list(points = unname(axis[["x"]])))
+    if (is.null(axis[["points"]])) return(present(list(value = unname(axis[["x.real"]]), points = unname(axis[["x"]]))))
     list(value = unname(axis[[1L]]), points = unname(axis[["points"]]))
   })
 }
@@ -34,13 +36,9 @@ nomogram_axes <- function(x, ...) {
 # orm's covariance holds only the middle intercept, so the errors are those of the slopes.
 ordinal_regression <- function(fit, ...) {
   slopes <- names(fit$coefficients)[-seq_len(fit$non.slopes)]
-  known(
-    list(
-      coefficients = fit$coefficients, slope_errors = attempt(sqrt(diag(as.matrix(stats::vcov(fit))))[slopes]),
-      deviance = unname(utils::tail(fit$deviance, 1L))
-    ),
-    "coefficients"
-  )
+  quantities <- quantities_of(fit)[c("coefficients", "vcov", "deviance", "log_lik", "aic", "nobs")]
+  quantities$slope_errors <- attempt(sqrt(diag(as.matrix(stats::vcov(fit))))[slopes])
+  known(quantities, "coefficients", form = "lrm", iterative = TRUE)
 }
 
 rms_readers <- list(
