@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: check test lint bench
+.PHONY: check test lint docs bench
 
 # Proves pycal against R's recorded answers. Needs no R.
 check: .venv/installed
@@ -22,6 +22,10 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a searchable site, in build/site. A broken link or docstring fails.
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/site
 
 bench: .venv/installed-bench
 	$(BIN)/rparity r install

@@ -62,7 +62,7 @@ class Lme4Fit(MixedFit):
     def confint(
         self, parm: Parameters = None, level: float = 0.95, *, method: str = "profile"
     ) -> pd.DataFrame:
-        """lme4's ``confint``, by "profile" or "Wald". ``parm`` may also be "beta_" or "theta_".
+        """lme4's ``confint``, by "profile" or "Wald". ``parm`` may also be ``"beta_"`` or ``"theta_"``.
 
         The rows .sig01, .sig02 and so on are those of ``var_corr``, as deviations and correlations.
         """
