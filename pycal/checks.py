@@ -71,7 +71,7 @@ class PublicMethods:
 def read_only(values: np.ndarray) -> np.ndarray:
     """A view that cannot be written to: what a result hands out in place of its own array."""
     view = values.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

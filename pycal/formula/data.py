@@ -71,7 +71,9 @@ class Table:
     def read_at_once(self, used: Collection[str]) -> None:
         """Read a small frame of plain numbers in one step: a Series for each column outlasts the fit."""
         data = self.data
-        if len(used) < _FEW_COLUMNS or not isinstance(data, pd.DataFrame) or data.size > _FEW_CELLS:
+        if len(used) < _FEW_COLUMNS or not isinstance(data, pd.DataFrame):
+            return
+        if len(data) * len(self.names) > _FEW_CELLS:
             return
         types = data.dtypes.tolist()
         if len(self.positions) == len(types) and _PLAIN_TYPES.issuperset(types):
@@ -156,6 +158,8 @@ def _size(values: Any) -> int:
 def snapshot(data: Any) -> Any:
     """The data as it is now, whatever is done to it later. Most frames share memory until one is edited."""
     if isinstance(data, pd.DataFrame):
+        if type(data) is pd.DataFrame and not data.attrs:
+            return data.copy(deep=not _COPIES_ON_WRITE)
         # pandas copies all of a frame's attrs for every column that is read, so only the contrasts stay.
         frame = pd.DataFrame(data, copy=not _COPIES_ON_WRITE)
         if "contrasts" in data.attrs:

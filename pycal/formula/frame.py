@@ -1,6 +1,5 @@
 """R's model frame: the variables' values, and which rows a fit keeps."""
 
-import re
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
@@ -158,7 +157,7 @@ def select_rows(
     values: Mapping[str, Value], subset: Value | None, index: pd.Index, na_action: str
 ) -> KeptRows:
     """Apply the subset, and then the rule for missing values, which may be spelt as in R: "na.omit"."""
-    if (action := re.sub(r"^na[._]", "", str(na_action))) not in NA_ACTIONS:
+    if (action := str(na_action).removeprefix("na.").removeprefix("na_")) not in NA_ACTIONS:
         raise DataError(f"na_action must be one of {listing(NA_ACTIONS)}, not {na_action!r}.")
     check_rows(values, len(index))
     if not len(index):

@@ -93,7 +93,7 @@ class Family:
 
 def is_binary(y: np.ndarray) -> bool:
     """Whether every value is 0 or 1."""
-    return np.count_nonzero(y == 0) + np.count_nonzero(y == 1) == len(y)
+    return np.count_nonzero(y == ONE) == np.count_nonzero(y)
 
 
 def _binomial_variance(mu: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import math
 import operator
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from pycal.parallel.threads import BLOCK_ROWS, map_blocks, serial_blas
 
 _INFLATION_LIMIT = 1e3
 _KERNEL_COLUMNS = 64  # BLAS is faster on wider matrices
+_BORDERED_COLUMNS = 24
 _WIDE_BLOCK_CELLS = 2**19
 _THREADED_BLAS_CELLS = 8000
 _TILE_ROWS = 2048
@@ -169,22 +171,41 @@ def _rough_centres(columns: np.ndarray) -> np.ndarray:
 
 def _cholesky(products: np.ndarray, centres: np.ndarray | None) -> Decomposition | None:
     """Decompose from the lower triangle of the cross products, or None where that would lose digits."""
-    square = products[:-1, :-1]
     try:
-        root = np.linalg.cholesky(square).T
-        inverse = np.linalg.inv(root)
+        root, inverse, effects = _factors(products)
     except np.linalg.LinAlgError:
         return None
-    inflation = np.vecdot(inverse, inverse) * square.diagonal()
+    inflation = np.vecdot(inverse, inverse) * products.diagonal()[:-1]
     if not inflation[inflation.argmax()] <= _INFLATION_LIMIT:
         return None
-    effects = products[-1, :-1].dot(inverse)
     if centres is not None:
         root[0] += root[0, 0] * centres
         inverse[0] -= centres @ inverse
         if (root.diagonal() < 1e-5 * np.abs(root[0])).any():
             return None  # R may find a column that is this nearly constant aliased with the intercept
     return Decomposition(slice(None), root, inverse, effects)
+
+
+def _factors(products: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The triangular root, its inverse and the effects.
+
+    Cholesky's method solves for any rows below the square on its way, so a narrow one gets all three at once.
+    """
+    width = len(products) - 1
+    if width > _BORDERED_COLUMNS:
+        root = np.linalg.cholesky(products[:-1, :-1]).T
+        inverse = np.linalg.inv(root)
+        return root, inverse, products[-1, :-1].dot(inverse)
+    bordered = _border(width).copy()
+    bordered[: width + 1, :width] = products[:, :-1]
+    lower = np.linalg.cholesky(bordered)[:, :width].copy()
+    return lower[:width].T, lower[width + 1 :], lower[width]
+
+
+@cache
+def _border(width: int) -> np.ndarray:
+    """Room for the products, over an identity. The diagonal only keeps the whole positive definite."""
+    return np.eye(2 * width + 1, k=-width - 1) + 1e300 * np.eye(2 * width + 1)
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:

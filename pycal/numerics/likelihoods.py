@@ -12,7 +12,7 @@ from pycal.numerics.links import ONE
 
 def _y_log_ratio(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
     """``y log(y / mu)``, which is zero where ``y`` is."""
-    return y * np.log(np.where(y == 0, 1.0, y / mu))
+    return y * np.log(np.where(y, y / mu, ONE))
 
 
 def gaussian_deviance(y: np.ndarray, mu: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ class Fit(Printable, ABC):
             design.response and design.response.values,
         ):
             if isinstance(values, np.ndarray):
-                values.flags.writeable = False
+                values.setflags(write=False)
 
     @abstractmethod
     def summary(self) -> Summary:
