@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.calibration.resampling.kernels import repeated
 from pycal.calibration.resampling.optimism import Indexes, Resampled, Sample, correct, plan_for, whole_sample
 from pycal.calibration.resampling.subjects import Refits, as_subject, with_selection
 from pycal.checks import public
@@ -184,13 +185,10 @@ def _curves(
     """Each fit's curve on the grid, and which fits have none because their predictions do not vary."""
     curves, flat = np.full((len(predicted), len(grid)), np.nan), np.ones(len(predicted), bool)
     sizes = sample.counts.sum(axis=1)
+    outcomes = (sample.codes >= level if level else sample.codes).astype(float)
     for size in np.unique(sizes[sizes > 1]):
-        fits = sizes == size
-        cells = np.repeat(np.arange(predicted.size), (sample.counts * fits[:, None]).ravel()).reshape(
-            -1, size
-        )
-        x = predicted.take(cells)
-        y = sample.codes.take(cells)
-        curves[fits] = interpolate_rows(x, lowess_rows(x, y >= level if level else y), grid)
+        fits = np.flatnonzero(sizes == size)
+        x, y = repeated(predicted, outcomes, sample.counts, fits, int(size))
+        curves[fits] = interpolate_rows(x, lowess_rows(x, y), grid)
         flat[fits] = x[:, 0] == x[:, -1]
     return curves, flat

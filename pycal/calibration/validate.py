@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.calibration.resampling.kernels import binary_somers_d, mean_differences
 from pycal.calibration.resampling.optimism import (
     Indexes,
     Measure,
@@ -24,7 +25,7 @@ from pycal.formula.vectors import as_numbers
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.statistics import median_level, nagelkerke
-from pycal.numerics.ranks import count_pairs, gini_mean_difference
+from pycal.numerics.ranks import count_pairs
 from pycal.protocol.results import labels
 from pycal.random.rng import Rng
 from pycal.text import format_matrix, round_to
@@ -140,7 +141,8 @@ def _emax_grid(limits: Any) -> np.ndarray:
 
 
 def _apparent(subject: Subject) -> np.ndarray:
-    indexes = _in_training(subject.original, whole_sample(subject), subject.levels, subject.level)
+    sample = whole_sample(subject)
+    indexes = _in_training(subject.original, sample, expit(sample.eta), subject.levels, subject.level)
     if (stats := subject.statistics) is not None:
         indexes |= {name: np.array([stats[name]]) for name in ("Dxy", "R2", "g", "gp")}
         indexes["D"] = np.array([(stats["Model L.R."] - 1) / stats["Obs"]])
@@ -152,8 +154,10 @@ def _indexes(
 ) -> Indexes:
     if not len(refits.rounds):
         return Indexes(np.empty((0, len(INDEXES))), np.empty((0, len(INDEXES))), np.empty(0, bool))
-    tested, unscored = _in_test(test, levels, level, grid, _is_null(refits))
-    return Indexes(_as_matrix(_in_training(refits, training, levels, level)), _as_matrix(tested), unscored)
+    predicted = expit(training.eta)
+    trained = _in_training(refits, training, predicted, levels, level)
+    tested, unscored = _in_test(test, predicted, levels, level, grid, _is_null(refits))
+    return Indexes(_as_matrix(trained), _as_matrix(tested), unscored)
 
 
 def _is_null(refits: Refits) -> np.ndarray:
@@ -175,7 +179,7 @@ def _linear_indexes(refits: Refits, training: Sample, test: Sample) -> Indexes:
             fitted = (counts * across * up).sum(axis=1) / (counts * across**2).sum(axis=1)
             slope = np.where(_is_null(refits), 1, fitted)
             intercept = y_mean - slope * x_mean
-        spread = np.abs(slope) * gini_mean_difference(x, counts)
+        spread = np.abs(slope) * mean_differences(x, counts, n)
         r_squared = 1 - errors / (counts * up**2).sum(axis=1)
         found.append(np.column_stack([r_squared, errors / n, spread, intercept, slope]))
     return Indexes(found[0], found[1], np.zeros(len(refits.rounds), bool))
@@ -186,46 +190,52 @@ def _as_matrix(indexes: dict[str, np.ndarray]) -> np.ndarray:
     return np.column_stack([complete[name] for name in INDEXES])
 
 
-def _in_training(refits: Refits, sample: Sample, levels: int, level: int) -> dict[str, np.ndarray]:
+def _in_training(
+    refits: Refits, sample: Sample, predicted: np.ndarray, levels: int, level: int
+) -> dict[str, np.ndarray]:
     """rms takes a model to be perfectly calibrated on the rows that it was fitted to."""
-    counts = sample.counts.astype(float)
-    totals, n = level_totals(sample.codes, counts, levels), counts.sum(axis=1)
+    totals = level_totals(sample.codes, sample.counts, levels)
+    n = totals.sum(axis=1)
     # An ordinal fit's gp is for its own median level.
     shift = np.take_along_axis(refits.intercepts, median_level(totals)[:, None] - 1, axis=1)
-    return _discrimination(sample.eta + shift, sample.codes, counts, totals, refits.deviance) | {
+    median = expit(sample.eta + shift) if shift.any() else predicted
+    return _discrimination(sample, median, totals, refits.deviance) | {
         "Intercept": np.where(_is_null(refits), np.nan, 0),
         "Slope": np.where(_is_null(refits), np.nan, 1),
         "Emax": np.zeros_like(n),
         "U": -2 / n,
-        "B": _brier(sample, level) / n,
+        "B": _brier(sample, predicted, level) / n,
     }
 
 
 @np.errstate(all="ignore")
 def _in_test(
-    sample: Sample, levels: int, level: int, grid: np.ndarray, is_null: np.ndarray
+    sample: Sample, predicted: np.ndarray, levels: int, level: int, grid: np.ndarray, is_null: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The indexes after a logistic recalibration of the log odds, and the fits for which that fails."""
-    counts, columns = sample.counts.astype(float), np.stack([np.ones_like(sample.eta), sample.eta], axis=1)
+    counts, columns = sample.counts, np.empty((len(predicted), 2, predicted.shape[1]))
+    columns[:, 0], columns[:, 1] = 1.0, sample.eta
     problems = LogisticProblems(columns, sample.codes, levels, counts, counted=True).on_present_levels()
     if is_null.any():
         problems = replace(
             problems, free=np.column_stack([np.ones((len(counts), problems.levels - 1), bool), ~is_null])
         )
     codes, levels = problems.codes, problems.levels
-    line, n = problems.solve(), counts.sum(axis=1)
+    line, n = problems.solve(), problems.totals.sum(axis=1)
     intercept, slope = line.estimates[:, [min(level, levels) - 1]], line.estimates[:, -1:]
     as_given = binary_deviance(
         sample.eta.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS), sample.codes >= level, counts
     )
-    indexes = _discrimination(intercept + slope * sample.eta, codes, counts, problems.totals, line.deviance)
+    recalibrated = expit(intercept + slope * sample.eta)
+    indexes = _discrimination(sample._replace(codes=codes), recalibrated, problems.totals, line.deviance)
     indexes |= {
         "Dxy": indexes["Dxy"] * np.sign(slope[:, 0]),
+        "g": indexes["g"] * np.abs(slope[:, 0]),
         "Intercept": intercept[:, 0],
         "Slope": slope[:, 0],
         "Emax": _largest_gaps(intercept, slope, grid),
         "U": (as_given - line.deviance - 2) / n,
-        "B": _brier(sample, level) / n,
+        "B": _brier(sample, predicted, level) / n,
     }
     for name in ("Intercept", "Slope", "Emax"):
         indexes[name] = np.where(is_null, np.nan, indexes[name])
@@ -233,22 +243,23 @@ def _in_test(
 
 
 def _discrimination(
-    eta: np.ndarray, codes: np.ndarray, counts: np.ndarray, totals: np.ndarray, deviance: np.ndarray
+    sample: Sample, predicted: np.ndarray, totals: np.ndarray, deviance: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Dxy is that of the rows' order, along which ``eta`` may rise or fall."""
-    n, null = totals.sum(axis=1), null_deviance(totals)
+    """Dxy and g are those of the sample's own log odds, and gp is that of the ``predicted`` probabilities."""
+    n, null, levels = totals.sum(axis=1), null_deviance(totals), totals.shape[1]
     return {
-        "Dxy": count_pairs(eta, codes, counts, totals.shape[1]).somers_d,
+        "Dxy": binary_somers_d(*sample) if levels == 2 else count_pairs(*sample, levels).somers_d,
         "R2": nagelkerke(null - deviance, null, n),
         "D": (null - deviance - 1) / n,
-        "g": gini_mean_difference(eta, counts),
-        "gp": gini_mean_difference(expit(eta), counts),
+        "g": mean_differences(sample.eta, sample.counts, n),
+        "gp": mean_differences(predicted, sample.counts, n),
     }
 
 
-def _brier(sample: Sample, level: int) -> np.ndarray:
+def _brier(sample: Sample, predicted: np.ndarray, level: int) -> np.ndarray:
     """The sum of squared errors."""
-    return (sample.counts * (expit(sample.eta) - (sample.codes >= level)) ** 2).sum(axis=1)
+    errors = predicted - (sample.codes >= level)
+    return np.vecdot(sample.counts, np.square(errors, out=errors))
 
 
 def _largest_gaps(intercepts: np.ndarray, slopes: np.ndarray, grid: np.ndarray) -> np.ndarray:

@@ -66,11 +66,11 @@ def mid_ranks(scores: np.ndarray) -> np.ndarray:
     return (np.searchsorted(scores, scores) + np.searchsorted(scores, scores, side="right") + 1) / 2
 
 
-def gini_mean_difference(scores: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
-    """Hmisc's ``GiniMd``: the mean distance between two observations, each held ``counts`` times."""
-    ranks = np.arange(1.0, scores.shape[-1] + 1) if counts is None else np.cumsum(counts, axis=-1)
-    lower, n = ranks[..., :-1], ranks[..., -1:]
+def gini_mean_difference(scores: np.ndarray) -> np.ndarray:
+    """Hmisc's ``GiniMd``: the mean distance between two observations."""
+    n = scores.shape[-1]
+    lower = np.arange(1.0, n)
     # Each gap between neighbours lies within every pair that has one member on each side of it.
     spanning = np.einsum("...n,...n->...", np.diff(scores), lower * (n - lower))
     with np.errstate(invalid="ignore"):
-        return 2 * np.abs(spanning) / (n * (n - 1))[..., 0]
+        return 2 * np.abs(spanning) / (n * (n - 1))

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from pycal.errors import DataError
+from pycal.parallel.memory import reuse_freed_memory
 from pycal.parallel.threads import serial_blas, thread_count
 
 Chunk = TypeVar("Chunk")
@@ -37,6 +38,7 @@ def map_chunks(
             f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}. "
             "For a Dask cluster, pass client.get_executor()."
         )
+    reuse_freed_memory()
     with ExitStack() as stack:
         if executor is not None:
             results = _in_order(work, chunks, executor, _CHUNKS_IN_AN_EXECUTOR, stack)

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from pycal.errors import DataError
+from pycal.parallel.memory import reuse_freed_memory
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
         return [work(0, size)]
     from concurrent.futures import ThreadPoolExecutor
 
+    reuse_freed_memory()
     # Each block runs in a copy of the caller's context, which carries numpy's error state.
     context = contextvars.copy_context()
     starts = range(0, size, block)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from pycal.parallel.memory import reuse_freed_memory
 from pycal.parallel.threads import map_blocks, serial_blas
 
 T = TypeVar("T")
@@ -19,5 +20,6 @@ def map_tiles(work: Callable[[int, int], T], size: int, tile: int) -> list[T]:
     def run(start: int, stop: int) -> list[T]:
         return [work(first, min(first + tile, stop)) for first in range(start, stop, tile)]
 
+    reuse_freed_memory()
     with serial_blas():
         return [result for block in map_blocks(run, size, max(tile, _ROWS_PER_THREAD)) for result in block]

@@ -47,6 +47,16 @@ def draw_weighted(state: Words, weights: Floats, size: int, replace: bool) -> Po
 
 
 @kernel()
+def times_drawn(draws: Positions, n: int) -> Floats:
+    """How often each row of ``draws`` holds each position below ``n``."""
+    counts = np.zeros((len(draws), n))
+    for sample in range(len(draws)):
+        for position in draws[sample]:
+            counts[sample, position] += 1
+    return counts
+
+
+@kernel()
 def _bits_for(n: int) -> int:
     return math.ceil(math.log2(n))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pycal.calibration.resampling.kernels import in_order
 from pycal.calibration.resampling.plans import METHODS, Plan, Rounds
 from pycal.calibration.resampling.subjects import Refits, Subject
 from pycal.checks import choice, number, warn, whole_number
@@ -117,7 +118,7 @@ def whole_sample(subject: Subject) -> Sample:
     eta = subject.original.eta[0][order]
     if eta[0, 0] == eta[0, -1] and not subject.stepdown:
         raise DataError("The model predicts the same value for every row, so there is nothing to correct.")
-    return Sample(eta, subject.codes[order], np.ones_like(order))
+    return Sample(eta, subject.codes[order], np.ones_like(eta))
 
 
 def correct(
@@ -203,14 +204,13 @@ def _run(subject: Subject, measure: Measure, rounds: Rounds) -> tuple[np.ndarray
     counts = rounds.training_counts(n)
     refits = subject.refit(rounds, counts)
     order = np.argsort(refits.eta, axis=1)
-    eta = refits.eta.take(order + n * np.arange(len(order))[:, None])
-    cells, codes = order + n * refits.rounds[:, None], subject.codes[order]
-    counts = counts.take(cells)
-    training = Sample(
-        eta, subject.codes[rounds.rows.take(cells)] if rounds.shuffles_outcomes else codes, counts
+    fits = np.arange(len(order))
+    eta, counts = in_order(refits.eta, fits, order), in_order(counts, refits.rounds, order)
+    codes = subject.codes.take(order)
+    trained = (
+        in_order(subject.codes[rounds.rows], refits.rounds, order) if rounds.shuffles_outcomes else codes
     )
-    test = Sample(
-        eta, codes, (counts == 0).astype(np.intp) if rounds.tests_left_out else np.ones_like(counts)
-    )
+    training = Sample(eta, trained, counts)
+    test = Sample(eta, codes, 1.0 * (counts == 0) if rounds.tests_left_out else np.ones_like(counts))
     weights = np.ones(len(order)) if rounds.test_weights is None else rounds.test_weights[refits.rounds]
     return *measure(refits, training, test), refits.separated, weights, refits.kept

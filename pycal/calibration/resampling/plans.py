@@ -7,6 +7,7 @@ import numpy as np
 
 from pycal.errors import DataError
 from pycal.random.rng import Rng
+from pycal.random.sampling import times_drawn
 
 METHODS = ("boot", "crossvalidation", ".632", "randomization")
 
@@ -22,8 +23,7 @@ class Rounds:
 
     def training_counts(self, n: int) -> np.ndarray:
         """How often each round trains on each of the ``n`` rows."""
-        cells = self.rows + n * np.arange(len(self.rows))[:, None]
-        return np.bincount(cells.ravel(), minlength=n * len(self.rows)).reshape(-1, n)
+        return times_drawn(self.rows, n)
 
     def training_outcomes(self, outcomes: np.ndarray) -> np.ndarray:
         """Each row's outcome in training: for each round if they are shuffled, else once for all."""

@@ -29,7 +29,7 @@ from pycal.parallel.threads import serial_blas
 from pycal.protocol.fit import Fit
 from pycal.protocol.problem import Problem, Solution
 
-_CELLS_PER_BATCH = 2**16
+_CELLS_PER_BATCH = 2**17
 _MOST_ROUNDS_PER_BATCH = 1024
 _NO_TERMS = np.zeros((1, 0), dtype=bool)
 
@@ -84,7 +84,7 @@ class Subject:
                 )
                 return _linear(problem, solution, self.stepdown, kept)
         elif isinstance(problem, LrmProblem):
-            batch = replace(problem.batch, codes=codes, weights=counts.astype(float), counted=True)
+            batch = replace(problem.batch, codes=codes, weights=counts, counted=True)
             if self.levels == 2 or batch.totals.all():
                 return _solve(batch, self.level, self.stepdown)
             if batch.on_present_levels().solve().endings[0] == Ending.CONVERGED:

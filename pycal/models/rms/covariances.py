@@ -22,6 +22,7 @@ from pycal.parallel.memory import require_memory
 from pycal.protocol.fit import require_fit
 from pycal.protocol.problem import Problem
 from pycal.random.rng import Rng
+from pycal.random.sampling import times_drawn
 
 Kind = TypeVar("Kind", bound=RmsFit)
 
@@ -140,8 +141,7 @@ def _draws(rng: Rng, clusters: np.ndarray, strata: np.ndarray, sizes: list[int])
     units = [pd.factorize(clusters[rows]) for rows in members]
     for size in sizes:
         if len(members) == 1 and len(units[0][1]) == (n := len(strata)):
-            cells = rng.indices(n, size * n, replace=True).reshape(size, n)
-            yield np.array([np.bincount(drawn, None, n) for drawn in cells], dtype=float)
+            yield times_drawn(rng.indices(n, size * n, replace=True).reshape(size, n), n)
             continue
         counts = np.empty((size, len(strata)))
         for resample in counts:
@@ -160,7 +160,8 @@ def _numbers(fit: Any) -> np.ndarray | None:
 def _refit(problem: Problem, values: np.ndarray | None, counts: np.ndarray) -> np.ndarray:
     """The estimates in those of the resamples that can be fitted."""
     if isinstance(problem, LrmProblem):
-        batch = replace(problem.batch, weights=counts * problem.prior_weights, counted=True)
+        weights = counts if problem.weights is None else counts * problem.weights
+        batch = replace(problem.batch, weights=weights, counted=True)
         if problem.levels > 2 and not batch.totals.all():
             raise _missed_level()
         solved = batch.solve(control=problem.control)

@@ -27,16 +27,15 @@ def expit(eta: np.ndarray) -> np.ndarray:
 
 def binary_deviance(eta: np.ndarray, events: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """Minus twice the log-likelihood of the log odds ``eta``, summed over the last axis."""
-    losses = np.log1p(np.exp(-np.abs(eta))) + np.maximum(np.where(events, -eta, eta), 0)
+    losses = np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta * (1.0 - 2.0 * events), 0)
     return 2 * (losses * weights).sum(axis=-1)
 
 
 def level_totals(codes: np.ndarray, weights: np.ndarray | None, levels: int) -> np.ndarray:
     """The weight at each level, (fits, levels), from (fits, n) or (1, n) codes and weights."""
     if levels == 2 and weights is not None:
-        return np.stack(
-            [np.einsum("...n,...n->...", side, weights) for side in (1.0 - codes, 1.0 * codes)], axis=1
-        )
+        events = codes.astype(float)
+        return np.stack([np.vecdot(side, weights) for side in (1.0 - events, events)], axis=1)
     fits = range(len(codes if weights is None else weights))
     return np.array([np.bincount(_of(codes, fit), _of(weights, fit), levels) for fit in fits], float)
 
