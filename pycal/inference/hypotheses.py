@@ -142,6 +142,7 @@ def _null_formula(fit: Fit) -> str:
     return f"{fit.design.spec.response_name} ~ {int(fit.design.has_intercept)}"
 
 
+@public
 def lrtest(fit: Fit, *others: Any) -> AnovaTable:
     """lmtest's ``lrtest``: each fit against the one before it, or one against its intercepts alone.
 

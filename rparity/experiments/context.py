@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.compare.tolerance import Tolerance
-from rparity.compare.walk import compare
 from rparity.diagnosis.evidence import Context, Model, Randomness, Side
 from rparity.diagnosis.regression import FAMILIES, LINKS, Regression
 from rparity.errors import ScriptError
 from rparity.objects import Fit
-from rparity.scripts.comparison import Comparison, values_of
+from rparity.scripts.comparison import Comparison, changed, values_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.r_script import Rerun
 
@@ -95,12 +93,3 @@ def _regression(design: Mapping[str, Any] | None) -> Regression | None:
     except np.linalg.LinAlgError:
         return None
     return regression
-
-
-def changed(first: Mapping[str, Any], second: Mapping[str, Any] | None) -> frozenset[str]:
-    """The quantities that are different in another run. One that failed shows nothing."""
-    return frozenset(
-        name
-        for name, value in (first if second is not None else {}).items()
-        if not all(leaf.agrees for leaf in compare((second or {}).get(name), value, Tolerance()))
-    )

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
-from rparity.printed.wording import conflict, surplus
+from rparity.printed.wording import conflict, surplus, turned
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
@@ -206,8 +206,9 @@ class Matching:
 
     def _check_words(self) -> None:
         for r, match in list(self.found.items()):
-            if match.status == "agree" and match.port and (words := conflict(r.line, match.port.line)):
-                self.found[r] = Match(r, "differ", match.port, words)
+            port = match.port if match.status == "agree" else None
+            if port and (words := conflict(r.line, port.line) or turned(r, port)):
+                self.found[r] = Match(r, "differ", port, words)
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")

@@ -1,10 +1,22 @@
 """Whether two lines say the same in their words, and whether the port prints items that R lacks."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from rparity.printed.numbers import Status
-from rparity.printed.reading import Line, Number
+from rparity.printed.reading import NEAR, Line, Number
 from rparity.printed.words import words_of
+
+# What stands between the two sides of a contrast, a ratio or a move.
+_BETWEEN = re.compile(
+    r"(?<=[\w)])[-/\u2013\u2212](?=\w)| [-/\u2013\u2212] "
+    r"| ?(?:[-=]>|\u2192) ?| (?:vs?\.?|versus|minus|over|to) ",
+    re.IGNORECASE,
+)
+_LONGEST_LABEL = 200
+_CLAUSE = re.compile(r"[:=,;|]")
+_SYMMETRIC = frozenset(words_of("p se sd n df cor r rho tau cov distance kappa overlap abs"))
+_DIRECTED = frozenset(words_of("diff estimate ratio or hr rr change effect contrast"))
 
 
 def conflict(r: Line, port: Line) -> str:
@@ -22,6 +34,25 @@ def conflict(r: Line, port: Line) -> str:
         return "The marks of significance differ."
     theirs, ours = own(r, port), own(port, r)
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
+
+
+def turned(r: Number, port: Number) -> str:
+    """A sentence, if the same value stands for "a - b" in R and for "b - a" in the port."""
+    nearest = {word for word, weight in r.labels.items() if weight >= NEAR}
+    if nearest & _SYMMETRIC or (_SYMMETRIC & r.labels.keys() and not _DIRECTED & r.labels.keys()):
+        return ""
+    theirs, ours = _directions(r.line), _directions(port.line)
+    found = sorted((a, b) for a, b in theirs - ours if (b, a) in ours - theirs)
+    return "R has {0!r} against {1!r}, and the port {1!r} against {0!r}.".format(*found[0]) if found else ""
+
+
+def _directions(line: Line) -> set[tuple[str, str]]:
+    found, label = set(), line.text[:_LONGEST_LABEL]
+    for between in _BETWEEN.finditer(label):
+        left = words_of(_CLAUSE.split(label[: between.start()])[-1])[-3:]
+        right = words_of(_CLAUSE.split(label[between.end() :])[0])[:3]
+        found |= {(a, b) for a in left for b in right if a not in right and b not in left}
+    return found
 
 
 def _is_phrase(word: str, other: Line) -> bool:

@@ -1,12 +1,14 @@
 """The audit of a Python port against an R script."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rparity.audit.findings import Audit, Finding, Section
 from rparity.audit.noise import ROUNDS, with_noise
+from rparity.compare.tolerance import Tolerance
+from rparity.compare.walk import compare
 from rparity.errors import RparityError, ScriptError
 from rparity.files import sha256_of
 from rparity.scripts.outcome import Outcome
@@ -33,7 +35,7 @@ class Comparison:
         judge = self.judged(self.in_port)
         # Values that look unrelated may be one value, apart by R's own stopping error.
         if any(finding.verdict in ("differ", "unchecked") for finding in judge.findings):
-            self.converged = self.rerun(Rerun(tightened=True)) if self._iterates else None
+            self.converged = self.rerun(Rerun(tightened=True)) if self._repeats_itself() else None
             judge = self.judged(self.in_port) if self.converged else judge
         for file in borrowed:
             judge.findings = [
@@ -68,11 +70,16 @@ class Comparison:
         self.notes.append(f"The port reads {', '.join(seen)}, which R writes, so it was run without that.")
         return []
 
-    @property
-    def _iterates(self) -> bool:
+    def _repeats_itself(self) -> bool:
         """Whether a rerun can show R's stopping error. Unseeded draws would be mistaken for it."""
         calls = {call for statement in self.in_r.statements for call in statement.calls}
-        return not self.in_r.drew_random or "set.seed" in calls
+        if not self.in_r.drew_random or "set.seed" in calls:
+            return True
+        # Some packages draw as they load, or to break ties, and no result depends on it.
+        again = self.rerun(Rerun())
+        return again is not None and all(
+            finding.verdict != "differ" for finding in judge_outcomes(self.in_r, again, Settings()).findings
+        )
 
     def rerun(self, rerun: Rerun) -> Outcome | None:
         """R's outcome under a change, or None if it must not be run again or fails so."""
@@ -114,6 +121,15 @@ class Comparison:
 
 def values_of(findings: Iterable[Finding], side: str) -> dict[str, Any]:
     return {finding.name: getattr(finding, side) for finding in findings if finding.digits is not None}
+
+
+def changed(first: Mapping[str, Any], second: Mapping[str, Any] | None) -> frozenset[str]:
+    """The quantities that are different in another run. One that failed shows nothing."""
+    return frozenset(
+        name
+        for name, value in (first if second is not None else {}).items()
+        if not all(leaf.agrees for leaf in compare((second or {}).get(name), value, Tolerance()))
+    )
 
 
 def checksums(setup: Setup, names: Sequence[str]) -> dict[str, str]:

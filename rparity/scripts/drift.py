@@ -10,8 +10,7 @@ from rparity.audit.run import judge
 from rparity.audit.suite import Case, Suite
 from rparity.errors import MissingPackage, RInterrupted
 from rparity.oracle import Answer, R
-from rparity.scripts.comparison import checksums, values_of
-from rparity.scripts.context import changed
+from rparity.scripts.comparison import changed, checksums, values_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing import judge_outcomes
 from rparity.scripts.project import Setup

@@ -50,6 +50,7 @@ class Traces:
             path
             for path in found
             if not path.is_relative_to(scratch)
+            and "__pycache__" not in path.parts
             and (path.is_relative_to(self._setup.root) or not str(path).startswith(_SYSTEM))
             and not any(map(is_library, set(path.parents) - set(self._setup.script.parents)))
         ]

@@ -66,9 +66,9 @@ def test_two_installs_at_once_build_once(forge):
 
 def test_added_packages_keep_the_pins_and_each_other(forge):
     install("r4.5", print)
-    add("lme4", None, print)
+    add("survey", None, print)
     add("Epi", None, print)
-    assert {"r-base ==4.5.3", "r-lme4", "r-epi"} <= set(forge.installs[-1])
+    assert {"r-base ==4.5.3", "r-survey", "r-epi"} <= set(forge.installs[-1])
     with pytest.raises(InstallError, match="No candidates"):
         add("absent", None, print, source="conda-forge")
     assert is_installed("r4.5")

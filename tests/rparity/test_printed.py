@@ -112,3 +112,19 @@ def test_marks_units_and_the_length_of_a_list_count(r, port, verdict):
     code = "cat('Outliers', 'Revenue', 'Median', 'Record', 'mean', 'K', 'million')"
     found = set(statuses(r, port, code, code.replace("cat", "print")))
     assert found == {"agree"} if verdict == "agree" else "differ" in found
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "status"),
+    [
+        ("maize-barley 1.234", "barley-maize 1.234", "differ"),
+        ("maize-barley 1.234", "maize vs barley 1.234", "agree"),
+        ("Difference, drug A - drug B: 1.234", "Difference, drug B - drug A: 1.234", "differ"),
+        ("OR male vs female: 1.234", "OR female vs male: 1.234", "differ"),
+        ("Moved north -> south 1234", "Moved south to north 1234", "differ"),
+        ("maize vs barley: p = 0.0123", "barley vs maize: p = 0.0123", "agree"),
+        ("Correlation height-weight 0.512", "Correlation weight-height 0.512", "agree"),
+    ],
+)
+def test_a_contrast_keeps_its_direction(r, port, status):
+    assert statuses(r, port) == [status]

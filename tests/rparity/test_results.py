@@ -416,3 +416,18 @@ def test_a_script_saved_on_windows_runs(folder, encoding):
     (folder / "analysis.R").write_bytes("m <- sqrt(2) # café\r\nn <- m / 3\r\n".encode(encoding))
     (folder / "port.py").write_text("n = 2**0.5 / 3")
     assert results(compare_folder(folder)) == {"n": "agree"}
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [("0", "agree"), ("runif(1, 0, 1e-3)", "differ")])
+def test_a_draw_that_no_result_uses_leaves_the_stopping_error_excused(compared, shift, verdict):
+    analysis = f"invisible(runif(1))\nroot <- uniroot(function(x) x^3 - 2, c(0, 9))$root + {shift}"
+    assert compared(analysis, "root = 2 ** (1 / 3)").verdict == verdict
+
+
+def test_a_cache_beside_an_installed_module_is_no_side_effect(compared, tmp_path, monkeypatch):
+    (library := tmp_path / "library" / "__pycache__").mkdir(parents=True)
+    monkeypatch.setenv("CACHE", str(library))
+    port = "import os, tempfile\ntempfile.TemporaryFile(dir=os.environ['CACHE']).close()\nhalf = 0.75 / 3"
+    audit = compared("half <- 0.75 / 2", port)
+    assert audit.verdict == "differ"
+    assert not [note for note in audit.notes if "only once" in note]

@@ -40,6 +40,8 @@ def read(value: Any) -> Any:
         return Fit(_named(value, _OF_TESTS), main=("p_value",))
     if hasattr(value, "auc"):
         return Fit(_named(value, ("auc",)), main=("auc",))
+    if hasattr(value, "scaled_residuals"):
+        return Fit(_named(value, ("scaled_residuals", "observed_response")), main=("scaled_residuals",))
     if type(value).__name__ in ("LoessFit", "Density", "Lowess"):
         found = _named(value, _OF_SMOOTHERS)
         return Fit(found, main=tuple(found)[:1])

@@ -120,6 +120,7 @@ result_readers <- list(
   decomposed.ts = function(x, ...) {
     known(list(trend = x$trend, seasonal = x$seasonal, resid = x$random), c("trend", "seasonal", "resid"))
   },
+  DHARMa = just(c(scaled_residuals = "scaledResiduals"), observed_response = "observedResponse"),
   hclust = just(c(height = "height")),
   acf = just(c(acf = "acf")),
   histogram = just(c(counts = "counts"), breaks = "breaks"),
