@@ -4,7 +4,7 @@ import contextvars
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -48,6 +48,21 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
         finally:
             # Ctrl-C may come while the blocks are still being queued.
             pool.shutdown(cancel_futures=True)
+
+
+def map_behind(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    """``work(item)`` for one item at a time, on a second thread while the caller makes the next."""
+    if thread_count() == 1:
+        return list(map(work, items))
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    results: list[Future[T]] = []
+    with ThreadPoolExecutor(1) as pool:
+        for item in items:
+            if results:
+                results[-1].result()
+            results.append(pool.submit(work, item))
+    return [each.result() for each in results]
 
 
 @cache

@@ -24,8 +24,7 @@ def bernoulli(probability: NDArray[np.float64], rng: Rng, sizes: Sequence[int]) 
     uncertain = (probability > 0) & (probability < 1)
     threshold, flip = bernoulli_thresholds(probability[uncertain])
     for size in sizes:
-        draws = rng.words(size * threshold.size).reshape(size, threshold.size) >= threshold
-        draws ^= flip
+        draws = rng.reaching(size, threshold, flip)
         if threshold.size < probability.size:
             drawn, draws = draws, np.tile(probability == 1, (size, 1))
             draws[:, uncertain] = drawn

@@ -12,36 +12,35 @@ from pycal.random import twister, variates
 from pycal.random.stream import feed
 
 Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
 
 _STEPS = 36
 TILE = 256
 _LAST_WORD = 2**32 - 1
 _FEWEST_ROUNDS = 4
-_LARGEST_MEAN = 1e15
+_LARGEST_MEAN = 1e9  # whose draws fit in a word
 
 
-def draw_recycled(state: twister.Words, n: int, means: Floats) -> Counts | None:
+def draw_recycled(state: twister.Words, n: int, means: Floats) -> twister.Words | None:
     """The draws, or None with ``state`` untouched if a table does not suit, or R would draw one again."""
     rounds, left = divmod(n, len(means))
     tabled = (means > 0) & (means < variates.TABLED_BELOW)
     if left or rounds < _FEWEST_ROUNDS or np.count_nonzero(tabled) < 16 or means.max() > _LARGEST_MEAN:
         return None
-    twin, words, counts = state.copy(), np.empty(n, np.uint32), np.empty(n, np.int64)
+    twin, words = state.copy(), np.empty(n, np.uint32)
     if tabled.all():
         twister.fill_words(twin, words)
     else:
-        feed(twin, variates.fill_poisson_words, words, means, counts, np.zeros(1, np.int64))
+        feed(twin, variates.fill_poisson_words, words, means, np.zeros(1, np.int64))
     rates = np.where(tabled, means, 0)
-    if not _invert(words.reshape(rounds, -1), rates, np.exp(-rates), counts.reshape(rounds, -1)):
+    if not _invert(words.reshape(rounds, -1), rates, np.exp(-rates)):
         return None
     state[:] = twin
-    return counts
+    return words
 
 
 @kernel(error_model="numpy")
-def _invert(words: twister.Words, means: Floats, zero_masses: Floats, counts: Counts) -> bool:
-    """Fill the columns of ``counts`` whose mean is not zero. False if a word lies beyond the table."""
+def _invert(words: twister.Words, means: Floats, zero_masses: Floats) -> bool:
+    """Turn into draws the columns whose mean is not zero. False if a word lies beyond the table."""
     limits, lowest = np.empty((_STEPS, TILE), np.uint32), np.empty(_STEPS, np.uint32)
     mass, total, passed = np.empty(TILE), np.empty(TILE), np.empty(TILE, np.uint32)
     for start in range(0, len(means), TILE):
@@ -51,7 +50,7 @@ def _invert(words: twister.Words, means: Floats, zero_masses: Floats, counts: Co
         for i in range(size):
             mass[i] = total[i] = first[i]
         for row in range(len(words)):
-            drawn, out = words[row][tile], counts[row][tile]
+            drawn = words[row][tile]
             highest = np.uint32(0)
             for i in range(size):
                 highest = max(highest, drawn[i])
@@ -74,5 +73,5 @@ def _invert(words: twister.Words, means: Floats, zero_masses: Floats, counts: Co
                 if passed[:size].max() == _STEPS:
                     return False
             for i in range(size):
-                out[i] = passed[i] if rates[i] else out[i]
+                drawn[i] = passed[i] if rates[i] else drawn[i]
     return True

@@ -87,6 +87,13 @@ class Rng(PublicMethods):
         twister.fill_words(self._state, words)
         return words
 
+    def reaching(self, rounds: int, limits: ArrayLike, flips: ArrayLike) -> NDArray[np.bool_]:
+        """``rounds`` rows of ``(words >= limits) != flips``, without storing the words."""
+        bounds = np.ravel(np.asarray(limits, np.uint32))
+        out = np.empty((rounds, len(bounds)), bool)
+        twister.fill_comparisons(self._state, bounds, np.asarray(flips, bool).reshape(len(bounds)), out)
+        return out
+
     def runif(self, n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> Floats:
         """R's ``runif``. Nothing is drawn where the limits are equal."""
         n = _length(n)
@@ -125,6 +132,11 @@ class Rng(PublicMethods):
 
     def rpois(self, n: int, lambda_: ArrayLike) -> Counts:
         """R's ``rpois``."""
+        draws = self.compact_rpois(n, lambda_)
+        return draws.astype(np.int64) if draws.dtype == np.uint32 else draws
+
+    def compact_rpois(self, n: int, lambda_: ArrayLike) -> NDArray[Any]:
+        """The draws of ``rpois``, as unsigned 32-bit integers where that is quicker."""
         means = _parameter("lambda_", lambda_, "finite and zero or more")
         # Few means are repeated to fill a tile of the table, and what is left over is drawn one by one.
         n, period = _length(n), np.tile(means, max(1, poisson.TILE // len(means)))

@@ -78,6 +78,19 @@ def fill_words(state: Words, out: Words) -> None:
 
 
 @kernel()
+def fill_comparisons(state: Words, limits: Words, flips: NDArray[np.bool_], out: NDArray[np.bool_]) -> None:
+    """Write ``(word >= limits) != flips`` for the next outputs into each row of ``out``."""
+    for row in out:
+        done = 0
+        while done < len(row):
+            raw = _take(state, len(row) - done)
+            own, flipped, answers = limits[done:], flips[done:], row[done:]
+            for i in range(len(raw)):
+                answers[i] = (_temper(raw[i]) >= own[i]) != flipped[i]
+            done += len(raw)
+
+
+@kernel()
 def fill_uniforms(state: Words, out: NDArray[np.float64]) -> None:
     """Write the next outputs into ``out`` as numbers strictly between 0 and 1."""
     while len(out):

@@ -301,9 +301,9 @@ def fill_variates(
 
 @_drawing
 def fill_poisson_words(
-    uniforms: Floats, out: NDArray[np.uint32], done: int, means: Floats, counts: Counter, counter: Counter
+    uniforms: Floats, out: NDArray[np.uint32], done: int, means: Floats, counter: Counter
 ) -> tuple[int, int]:
-    """A sampler that leaves a small mean's generator word in ``out``, and any other's draw in ``counts``."""
+    """A sampler that leaves a small mean's generator word in ``out``, and any other mean's draw."""
     spent, at = 0, done % len(means)
     while done < len(out) and spent < len(uniforms):
         if 0 < means[at] < TABLED_BELOW:
@@ -311,7 +311,7 @@ def fill_poisson_words(
             spent += 1
         else:
             counter[0] = spent
-            counts[done], out[done] = _poisson((uniforms, counter), means[at]), 0
+            out[done] = _poisson((uniforms, counter), means[at])
             if counter[0] > len(uniforms):
                 break
             spent = counter[0]

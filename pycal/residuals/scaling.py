@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pycal.parallel.threads import BLOCK_ROWS, map_behind
 from pycal.random.rng import Rng
 from pycal.random.twister import SMALLEST_UNIFORM, WORD_SCALE, Words
 from pycal.residuals.kernels import Block, Counts, Floats, enclose, tally_block
@@ -35,9 +36,11 @@ def tally(blocks: Iterable[Block], observed: Floats, fitted: Floats) -> Tally:
     # A variance is the same around any centre, and around this one its sums do not cancel.
     fitted, shift = np.array(fitted), float(np.mean(observed - fitted))
     below, equal = np.zeros((2, nobs), np.int32)
-    zeros, sums, squares = np.hstack(
-        [tally_block(block, observed, fitted, shift, below, equal) for block in blocks]
-    )
+
+    def add(block: Block) -> Floats:
+        return tally_block(block, observed, fitted, shift, below, equal)
+
+    zeros, sums, squares = np.hstack(map_behind(add, blocks) if nobs > BLOCK_ROWS else list(map(add, blocks)))
     return Tally(below, equal, zeros, (squares - sums**2 / nobs) / max(nobs - 1, 1))
 
 

@@ -176,8 +176,8 @@ def _observed(source: Source) -> Floats:
     """The response on the scale of its simulations, which for a binomial model is the number of successes."""
     if (
         source.family.kind in COUNT_FAMILIES[1:]
-        and np.any(source.outcomes % 1)
         and np.any(source.weights != 1)
+        and np.any(source.outcomes % 1)
     ):
         raise DataError("Rates with weights cannot be simulated as counts. Model the counts, with an offset.")
     if source.family.kind != "binomial":

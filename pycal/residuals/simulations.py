@@ -8,11 +8,14 @@ import numpy as np
 
 from pycal.models.linear.laws import Law
 from pycal.parallel.chunks import block_sizes, progress
-from pycal.parallel.memory import require_memory
+from pycal.parallel.memory import require_memory, reuse_freed_memory
 from pycal.random.rng import Rng
 from pycal.residuals.kernels import Block, Floats
 
 _BLOCK_VALUES = 2**21
+# Each block repeats some work on every row, such as tabling its distribution. So that the time stays in
+# proportion to the rows, a block has this many data sets while they take no more than the largest block.
+_USUAL_IN_BLOCK, _LARGEST_BLOCK_VALUES = 20, 20 * 2**20
 _FEWEST_IN_BLOCK = 4
 
 
@@ -29,7 +32,8 @@ class Simulations(ABC):
 
     def sizes(self) -> list[int]:
         """A split of the data sets into blocks of modest size."""
-        return block_sizes(self.count, max(_BLOCK_VALUES // self.nobs, _FEWEST_IN_BLOCK))
+        usual = min(_USUAL_IN_BLOCK, _LARGEST_BLOCK_VALUES // self.nobs)
+        return block_sizes(self.count, max(_BLOCK_VALUES // self.nobs, usual, _FEWEST_IN_BLOCK))
 
     def matrix(self) -> Floats:
         """Every data set at once, one per row."""
@@ -74,6 +78,7 @@ class Drawn(Simulations):
 
     def draw(self, rng: Rng) -> Iterator[Block]:
         """The blocks that ``rng`` gives, which advances."""
+        reuse_freed_memory()
         sizes = self.sizes()
         return progress(self.law(rng, sizes), total=len(sizes), label="Simulating")
 

@@ -87,8 +87,8 @@ def test_skipping_and_raw_words_follow_the_uniforms():
 def test_thresholds_on_words_give_the_bernoulli_draws():
     prob = np.r_[np.linspace(0.001, 0.999, 4999), 1e-12, 1 - 1e-12]
     threshold, flip = bernoulli_thresholds(prob)
-    draws = (pycal.Rng(6).words(len(prob)) >= threshold) != flip
-    assert np.array_equal(draws, pycal.Rng(6).rbinom(len(prob), 1, prob))
+    draws = pycal.Rng(6).reaching(2, threshold, flip).ravel()
+    assert np.array_equal(draws, pycal.Rng(6).rbinom(2 * len(prob), 1, prob))
 
 
 def test_sample_draws_the_elements_of_any_sequence():

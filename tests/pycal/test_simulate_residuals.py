@@ -83,6 +83,8 @@ def test_results_do_not_depend_on_how_much_is_held_at_once(monkeypatch, family, 
 
     whole = run()
     monkeypatch.setattr(simulations, "_BLOCK_VALUES", 1)
+    monkeypatch.setattr(simulations, "_USUAL_IN_BLOCK", 1)
+    monkeypatch.setattr(scaling, "BLOCK_ROWS", 1)
     monkeypatch.setattr(scaling, "_JITTERED_VALUES", 300)
     monkeypatch.setattr(scaling, "_JITTER_DRAWS", 100)
     monkeypatch.setattr(refit, "_CHUNK_VALUES", 200)

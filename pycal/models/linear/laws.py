@@ -67,7 +67,7 @@ def _gamma(mean: np.ndarray, shape: np.ndarray, rng: Rng, sizes: Sequence[int]) 
 
 
 def _poisson(mean: np.ndarray, rng: Rng, sizes: Sequence[int]) -> Iterator[np.ndarray]:
-    return (rng.rpois(size * mean.size, mean).reshape(size, -1) for size in sizes)
+    return (rng.compact_rpois(size * mean.size, mean).reshape(size, -1) for size in sizes)
 
 
 def _negative_binomial(
