@@ -14,7 +14,6 @@ from .calibration.curves import kernel_calibration as kernel_calibration
 from .calibration.curves import loess_calibration as loess_calibration
 from .calibration.decision_curve import DecisionCurve as DecisionCurve
 from .calibration.decision_curve import decision_curve as decision_curve
-from .calibration.goodness import ChiSquaredTest as ChiSquaredTest
 from .calibration.goodness import GofTest as GofTest
 from .calibration.goodness import gof_test as gof_test
 from .calibration.goodness import hosmer_lemeshow as hosmer_lemeshow
@@ -23,6 +22,9 @@ from .calibration.heatmap import heatmap_fit as heatmap_fit
 from .calibration.performance import Performance as Performance
 from .calibration.performance import performance as performance
 from .calibration.proportional_odds import proportional_odds_test as proportional_odds_test
+from .calibration.rank_correlation import rcorr_cens as rcorr_cens
+from .calibration.rank_correlation import somers2 as somers2
+from .calibration.rank_correlation import spearman2 as spearman2
 from .calibration.roc import RocCurve as RocCurve
 from .calibration.roc import RocTest as RocTest
 from .calibration.roc import roc as roc
@@ -40,14 +42,20 @@ from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .formula.cut2 import cut2 as cut2
 from .formula.model_matrix import model_matrix as model_matrix
+from .inference.chi_squared import ChiSquaredTest as ChiSquaredTest
+from .inference.chi_squared import prop_trend_test as prop_trend_test
+from .inference.delta_method import delta_method as delta_method
 from .inference.emmeans.estimates import MarginalMeans as MarginalMeans
 from .inference.emmeans.means import emmeans as emmeans
+from .inference.emmeans.means import emtrends as emtrends
 from .inference.heteroskedasticity import bptest as bptest
+from .inference.heteroskedasticity import ncv_test as ncv_test
 from .inference.hypotheses import coefci as coefci
 from .inference.hypotheses import coeftest as coeftest
 from .inference.hypotheses import lrtest as lrtest
 from .inference.hypotheses import waldtest as waldtest
 from .inference.linear_hypothesis import linear_hypothesis as linear_hypothesis
+from .inference.outliers import outlier_test as outlier_test
 from .inference.sandwich import vcov_cl as vcov_cl
 from .inference.sandwich import vcov_hc as vcov_hc
 from .inference.selection import step as step
@@ -84,6 +92,7 @@ from .models.rms.ols import ols as ols
 from .models.rms.orm import OrmFit as OrmFit
 from .models.rms.orm import orm as orm
 from .models.rms.pentrace import PenaltyTrace as PenaltyTrace
+from .models.rms.pentrace import effective_df as effective_df
 from .models.rms.pentrace import pentrace as pentrace
 from .models.rms.present.contrast import Contrasts as Contrasts
 from .models.rms.present.contrast import contrast as contrast

@@ -11,33 +11,12 @@ from pycal.adapters.trials import binary_trials
 from pycal.checks import choice, public, warn, whole_number
 from pycal.errors import DataError
 from pycal.formula.quantiles import quantile
-from pycal.numerics.tails import chi_squared_p, two_sided_p
+from pycal.inference.chi_squared import ChiSquaredTest
+from pycal.numerics.tails import two_sided_p
 from pycal.protocol.results import labels
-from pycal.text import Printable, format_number, format_p_value, format_vector
+from pycal.text import Printable, format_vector
 
 _GOF_LABELS = ("Sum of squared errors", "Expected value|H0", "SD", "Z", "P")
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ChiSquaredTest(Printable):
-    """A test, and the ``table`` of its parts."""
-
-    method: str
-    statistic: float
-    df: int
-    table: pd.DataFrame
-
-    @property
-    def p_value(self) -> float:
-        return float(chi_squared_p(self.statistic, self.df))
-
-    def __str__(self) -> str:
-        p_value = format_p_value(self.p_value, digits=4)
-        return (
-            f"\t{self.method}\n\nX-squared = {format_number(self.statistic, 5)}, df = {self.df}, "
-            f"p-value {'= ' * (not p_value.startswith('<'))}{p_value}\n\n"
-            + self.table.to_string(float_format="{:.4g}".format)
-        )
 
 
 def group_codes(p: np.ndarray, g: int) -> tuple[np.ndarray, np.ndarray]:

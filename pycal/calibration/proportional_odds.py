@@ -7,9 +7,9 @@ import pandas as pd
 
 from pycal.adapters.pycal_fits import from_fit
 from pycal.calibration.categories import MOST_LEVELS
-from pycal.calibration.goodness import ChiSquaredTest
 from pycal.checks import public
 from pycal.errors import DataError
+from pycal.inference.chi_squared import ChiSquaredTest
 from pycal.numerics.tails import chi_squared_p
 from pycal.parallel.memory import require_memory
 from pycal.protocol.fit import Fit

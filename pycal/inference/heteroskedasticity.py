@@ -1,36 +1,16 @@
 """Whether a linear model's errors have one variance."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pycal.checks import flag, public
 from pycal.errors import DataError
+from pycal.inference.chi_squared import ChiSquaredResult
 from pycal.inference.update import on_rows_of
-from pycal.numerics.tails import chi_squared_p
 from pycal.protocol.fit import Fit, require_fit
-from pycal.text import Printable, format_number, format_p_value
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class BreuschPaganTest(Printable):
-    """What :func:`bptest` returns."""
-
-    method: str
-    statistic: float
-    df: int
-    p_value: float
-
-    def __str__(self) -> str:
-        p_value = format_p_value(self.p_value, digits=4)
-        return (
-            f"\t{self.method}\n\nBP = {format_number(self.statistic, 5)}, df = {self.df}, "
-            f"p-value {'= ' * (not p_value.startswith('<'))}{p_value}"
-        )
 
 
 @public
-def bptest(fit: Fit, varformula: str | None = None, studentize: bool = True) -> BreuschPaganTest:
+def bptest(fit: Fit, varformula: str | None = None, studentize: bool = True) -> ChiSquaredResult:
     """lmtest's ``bptest``: whether the squared residuals depend on the predictors, or on ``varformula``.
 
     It takes a fit by ``lm`` without weights or an offset.
@@ -39,30 +19,55 @@ def bptest(fit: Fit, varformula: str | None = None, studentize: bool = True) -> 
     >>> round(pycal.bptest(pycal.lm("dist ~ speed", pycal.datasets.load("cars"))).statistic, 4)
     3.2149
     """
-    require_fit(fit, "bptest")
-    design = fit.design
-    if fit.kind.name != "lm" or design.weights is not None or design.offset is not None:
-        raise DataError("bptest takes a fit by lm without weights or an offset.")
+    _require_plain_lm(fit, "bptest")
+    studentize = flag(studentize, "studentize")
+    statistic, df = _score(fit, _columns(fit, varformula), studentize)
+    method = "studentized " * studentize + "Breusch-Pagan test"
+    return ChiSquaredResult(method=method, statistic=statistic, df=df, symbol="BP")
+
+
+@public
+def ncv_test(fit: Fit, var_formula: str | None = None) -> ChiSquaredResult:
+    """car's ``ncvTest``: whether the variance depends on the fitted values, or on ``var_formula``.
+
+    >>> import pycal
+    >>> round(pycal.ncv_test(pycal.lm("dist ~ speed", pycal.datasets.load("cars"))).statistic, 4)
+    4.6502
+    """
+    _require_plain_lm(fit, "ncv_test")
+    if var_formula is not None:
+        columns = _columns(fit, f"{var_formula} + 1")
+    else:
+        fitted = fit.solution.mean(fit.design)
+        columns = np.vander(fitted - fitted.mean(), 2 if fit.design.term_labels else 1)
+    statistic, df = _score(fit, columns, studentize=False)
+    method = "Non-constant Variance Score Test"
+    return ChiSquaredResult(method=method, statistic=statistic, df=df, symbol="Chisquare")
+
+
+def _require_plain_lm(fit: Fit, caller: str) -> None:
+    require_fit(fit, caller)
+    if fit.kind.name != "lm" or fit.design.weights is not None or fit.design.offset is not None:
+        raise DataError(f"{caller} takes a fit by lm without weights or an offset.")
+
+
+def _columns(fit: Fit, formula: str | None) -> np.ndarray:
+    """Of the fit, or of a formula on its rows, without those that are aliased."""
     about = fit
-    if varformula is not None:
-        about = on_rows_of(fit, design.rows if design.n_dropped else None, varformula)
+    if formula is not None:
+        about = on_rows_of(fit, fit.design.rows if fit.design.n_dropped else None, formula)
         if about.nobs != fit.nobs:
-            raise DataError("varformula has missing values in rows that the fit uses. Drop those rows first.")
-    # The other columns are aliased, and add nothing.
-    columns = about.design.matrix[:, np.isfinite(about.estimates)]
+            raise DataError(f"{formula} has missing values in rows that the fit uses. Drop those rows first.")
+    return about.design.matrix[:, np.isfinite(about.estimates)]
+
+
+def _score(fit: Fit, columns: np.ndarray, studentize: bool) -> tuple[float, int]:
     if columns.shape[1] < 2:
-        raise DataError("bptest needs an intercept and a predictor for the variance.")
-    squares = np.square(fit.y - fit.solution.mean(design))
+        raise DataError("The test needs an intercept and a predictor for the variance.")
+    squares = np.square(fit.y - fit.solution.mean(fit.design))
     excess = squares - squares.mean()
     if not excess.any():
-        raise DataError("bptest needs residuals that differ in size.")
+        raise DataError("The test needs residuals that differ in size.")
     explained = np.square(excess @ np.linalg.qr(columns).Q).sum()
-    studentize = flag(studentize, "studentize")
-    statistic = float(explained / (np.square(excess).mean() if studentize else 2 * squares.mean() ** 2))
-    df = columns.shape[1] - 1
-    return BreuschPaganTest(
-        method="studentized " * studentize + "Breusch-Pagan test",
-        statistic=statistic,
-        df=df,
-        p_value=float(chi_squared_p(statistic, df)),
-    )
+    scale = np.square(excess).mean() if studentize else 2 * squares.mean() ** 2
+    return float(explained / scale), columns.shape[1] - 1

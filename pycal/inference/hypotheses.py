@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pycal.checks import choice, number, public
-from pycal.errors import DataError
+from pycal.checks import choice, hint, number, public
+from pycal.errors import ArgumentError, DataError
 from pycal.inference.anova import falls, numbered_table, require_comparable
 from pycal.inference.terms import term_numbers
 from pycal.inference.update import on_rows_of, written
@@ -81,9 +81,17 @@ def require_full_rank(solution: Solution, covariance: np.ndarray) -> None:
             )
 
 
-def _tested(fit: Fit, caller: str, vcov: Any, df: float | None) -> tuple[Solution, float, np.ndarray]:
+def _tested(
+    fit: Fit, caller: str, vcov: Any, df: float | None, options: dict[str, Any]
+) -> tuple[Solution, float, np.ndarray]:
     """The solution, the degrees of freedom, and the positions of R's ``coef`` that the covariance has."""
     require_fit(fit, caller)
+    if options:
+        if not callable(vcov):
+            name = next(iter(options))
+            advice = hint(name, ("vcov", "df", *("parm", "level") * (caller == "coefci")), "It takes")
+            raise ArgumentError(f"{caller}() has no argument {name!r}, unless vcov is a function. {advice}")
+        vcov = vcov(fit, **options)
     if df is None:
         df = fit.df_residual if fit.kind.t_tests else math.inf
     solution, shown = with_vcov(fit, vcov), np.arange(len(fit.coefficients))
@@ -92,17 +100,18 @@ def _tested(fit: Fit, caller: str, vcov: Any, df: float | None) -> tuple[Solutio
 
 
 @public
-def coeftest(fit: Fit, vcov: Any = None, df: float | None = None) -> pd.DataFrame:
+def coeftest(fit: Fit, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
     """lmtest's ``coeftest``: a z or t test of each coefficient, under ``vcov`` if that is given.
 
-    ``vcov`` is a matrix, or a function of the fit such as ``pycal.vcov_hc``. ``df`` is infinite for a glm.
+    ``vcov`` is a matrix, or a function of the fit such as ``pycal.vcov_hc``, which gets any further
+    ``options``. ``df`` is infinite for a glm.
 
     >>> import pycal
     >>> fit = pycal.lm("dist ~ speed", pycal.datasets.load("cars"))
     >>> round(float(pycal.coeftest(fit, vcov=pycal.vcov_hc).loc["speed", "t value"]), 4)
     9.1978
     """
-    solution, df, shown = _tested(fit, "coeftest", vcov, df)
+    solution, df, shown = _tested(fit, "coeftest", vcov, df, options)
     letter, names = (
         "z" if df == math.inf else "t",
         labels(fit.parameter_names[position] for position in shown),
@@ -113,10 +122,15 @@ def coeftest(fit: Fit, vcov: Any = None, df: float | None = None) -> pd.DataFram
 
 @public
 def coefci(
-    fit: Fit, parm: Parameters = None, level: float = 0.95, vcov: Any = None, df: float | None = None
+    fit: Fit,
+    parm: Parameters = None,
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """lmtest's ``coefci``: the Wald intervals that go with ``coeftest``."""
-    solution, df, shown = _tested(fit, "coefci", vcov, df)
+    solution, df, shown = _tested(fit, "coefci", vcov, df, options)
     chosen = shown.tolist() if parm is None else positions_of(fit, parm)
     return wald_intervals(fit, chosen, level, df, solution.variances)
 

@@ -39,7 +39,7 @@ def anova(fit: Any, *others: Any, **options: Any) -> pd.DataFrame:
     for other in others:
         if isinstance(getattr(fit, "solution", None), RandomEffects):
             require_fit(other, "anova")
-        elif type(other) is not type(fit):
+        elif type(other) is not type(fit) and not (isinstance(other, str) and hasattr(fit, "non_slopes")):
             kinds = f"{type(fit).__name__} and {type(other).__name__}"
             raise DataError(
                 f"anova compares models of one kind, but got {kinds}. lrtest takes different ones."
@@ -150,10 +150,11 @@ def _wald_table(fit: Fit, solution: Solution, kind: int, test: str, heading: lis
 
 
 @public
-def vif(fit: Fit) -> pd.Series | pd.DataFrame:
+def vif(fit: Fit, *, by: str = "term") -> pd.Series | pd.DataFrame:
     """car's ``vif``: how far the other terms inflate the variance of each term's coefficients.
 
     Where some term has several columns, the result is a table of Fox and Monette's generalised factors.
+    ``by="column"`` is rms's ``vif``, which has a factor for each coefficient.
 
     >>> import pycal
     >>> pycal.vif(pycal.lm("mpg ~ wt + hp", pycal.datasets.load("mtcars"))).round(4).to_dict()
@@ -162,6 +163,8 @@ def vif(fit: Fit) -> pd.Series | pd.DataFrame:
     require_fit(fit, "vif")
     names, owners = fit.design.term_labels, _terms_of(fit)
     slopes = np.flatnonzero(owners > 0)
+    if choice(by, "by", ("term", "column")) == "column":
+        names, owners = tuple(fit.parameter_names[slope] for slope in slopes.tolist()), np.cumsum(owners > 0)
     if len(names) < 2:
         raise DataError("vif needs a model with two or more terms.")
     if len(slopes) > np.count_nonzero(fit.design.assign):
@@ -172,7 +175,7 @@ def vif(fit: Fit) -> pd.Series | pd.DataFrame:
         raise DataError("The model has aliased coefficients, whose inflation is infinite. Drop those terms.")
     if not fit.design.has_intercept:
         warn("No intercept: vifs may not be sensible.")
-    covariance, owners = fit.solution.covariance[np.ix_(slopes, slopes)], owners[slopes]
+    covariance, owners = fit.solution.covariance_of(slopes), owners[slopes]
     if not (covariance.diagonal() > 0).all():
         raise DataError("vif needs standard errors, which a model that fits exactly does not have.")
     scale = np.sqrt(covariance.diagonal())

@@ -51,6 +51,10 @@ PAIRS = [
     ("pROC::ci.auc(curve(d$glu))", "roc(d.type, d.glu).ci_auc(%s)", 0.95, 0.9),
     ("pROC::roc.test(curve(d$glu), curve(d$bp))", "roc_test(roc(d.type, d.glu), roc(d.type, d.bp), paired=%s)", True, False),
     ("lmtest::bptest(lm(bp ~ age + glu, d))", "bptest(lm('bp ~ age + glu', d), studentize=%s)", True, False),
+    ("car::ncvTest(lm(bp ~ age + glu, d))", "ncv_test(lm('bp ~ %s + glu', d))", "age", "log(age)"),
+    ("car::outlierTest(lm(ped ~ age, d))", "outlier_test(lm('ped ~ %s', d.set_axis(d.index + 1)))", "age", "log(age)"),
+    ("residuals(fit, 'gof')", "gof_test(lrm(%r, d))", FORMULA, "type ~ glu"),
+    ("ols(replace(bp, 1, NA) ~ age, d)", "ols('bp ~ age', d.assign(bp=d.bp.mask(d.index == %s)))", 0, 1),
     ("lmtest::coefci(lm(bp ~ age, d))", "coefci(lm('bp ~ age', d), df=%s)", None, 5),
     ("emmeans::emmeans(lm(bp ~ group, d), pairwise ~ group)", "emmeans(lm('bp ~ group', d), 'pairwise ~ group', adjust=%r)", "tukey", "none"),
 ]  # fmt: skip

@@ -55,7 +55,49 @@ def emmeans(
     >>> pycal.emmeans(fit, "tension").pairs().table["p.value"].round(4).tolist()
     [0.0336, 0.0011, 0.4474]
     """
-    require_fit(fit, "emmeans")
+    return _marginal(fit, specs, by, None, at, type, level, weights, mode, offset, vcov, adjust)
+
+
+@public
+def emtrends(
+    fit: Fit,
+    specs: Names,
+    var: str,
+    by: Names = None,
+    *,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    weights: str = "equal",
+    vcov: Any = None,
+    adjust: str | None = None,
+) -> Any:
+    """emmeans' ``emtrends``: as :func:`emmeans`, for the slope of the linear predictor along ``var``.
+
+    As in R, that is the difference over a step of a thousandth of the column's range.
+
+    >>> import pycal
+    >>> fit = pycal.lm("mpg ~ wt * factor(am)", pycal.datasets.load("mtcars"))
+    >>> pycal.emtrends(fit, "am", "wt").table["wt.trend"].round(3).tolist()
+    [-3.786, -9.084]
+    """
+    return _marginal(fit, specs, by, str(var), at, "link", level, weights, "latent", None, vcov, adjust)
+
+
+def _marginal(
+    fit: Fit,
+    specs: Names,
+    by: Names,
+    var: str | None,
+    at: Mapping[str, Any] | None,
+    type: str,
+    level: float,
+    weights: str,
+    mode: str,
+    offset: float | None,
+    vcov: Any,
+    adjust: str | None,
+) -> Any:
+    require_fit(fit, "emmeans" if var is None else "emtrends")
     check_level(level)
     solution, predictors = with_vcov(fit, vcov), Predictors(fit.design)
     family, response = solution.problem.family, str(fit.design.spec.response_name)
@@ -71,6 +113,8 @@ def emmeans(
     rows: Rows = predictors.grid(axes)[1]
     if offset is not None:
         rows = Block(rows.matrix, np.full(len(rows.matrix), number(offset, "offset")))
+    if var is not None:
+        rows = _slopes(predictors, axes, rows, var)
     if not np.isfinite(rows.matrix).all():
         raise DataError("Some term is undefined on the reference grid. Give its column other values in at.")
     axes |= {response: np.array(fit.levels, dtype=object)} if by_level else {}
@@ -86,13 +130,17 @@ def emmeans(
         return totals.reshape((math.prod(totals.shape[:-1]), len(values)), order="F")
 
     values, gradients = _probabilities(fit, rows) if by_level else _linear_predictors(fit, rows)
+    if var is not None:
+        # Cut points have no slope.
+        at_zero = _linear_predictors(fit, Block(np.zeros_like(rows.matrix)))
+        values, gradients = values - at_zero[0], gradients - at_zero[1]
     directions = solution.null_space()
     outside = (
         np.zeros((len(values), 1))
         if directions is None
         else np.tile(rows.matrix @ directions, (len(values) // len(rows.matrix), 1))
     )
-    _note_interactions(fit, kept, axes)
+    _note_interactions(fit, kept, [name for name in axes if name != var])
     has_t = family is not None and family.kind in ("gaussian", "Gamma")
     means = MarginalMeans(
         _solution=solution,
@@ -102,14 +150,22 @@ def emmeans(
         _gradients=averaged(gradients),
         _outside=averaged(outside.T),
         _df=float(solution.wald_df) if has_t else math.inf,
-        _scale=None if by_level else scale_of(fit),
-        _column="prob" if by_level else "emmean",
+        _scale=None if by_level or var else scale_of(fit),
+        _column="prob" if by_level else f"{var}.trend" if var else "emmean",
         _averaged=tuple(name for name, axis in axes.items() if name not in kept and len(axis) > 1),
         _type=choice(type, "type", ("link", "lp", "response")),
         _level=level,
         _adjust=choice("none" if method else adjust or "none", "adjust", METHODS),
     )
     return MeansWithContrasts(means, means.contrast(method, adjust=adjust)) if method else means
+
+
+def _slopes(predictors: Predictors, axes: dict[str, np.ndarray], rows: Rows, var: str) -> Rows:
+    """The change in the grid's ``rows`` for each unit of ``var``."""
+    predictors.require([var])
+    if not predictors.is_continuous(var) or not (step := 0.001 * np.ptp(predictors.data[var].dropna())):
+        raise DataError(f"emtrends needs a number that varies, which {var!r} is not in this model.")
+    return Block((predictors.grid(axes | {var: axes[var] + step})[1].matrix - rows.matrix) / step)
 
 
 def _read_specs(specs: Names, by: Names) -> tuple[str, list[str], list[str]]:
@@ -228,7 +284,7 @@ def _combinations(axes: Mapping[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame({name: axis[at] for (name, axis), at in zip(axes.items(), places, strict=True)})
 
 
-def _note_interactions(fit: Fit, kept: list[str], axes: Mapping[str, np.ndarray]) -> None:
+def _note_interactions(fit: Fit, kept: list[str], axes: list[str]) -> None:
     """R's note on averaging over, or holding still, a column that interacts with all the chosen ones."""
     parsed = fit.design.spec.parsed
     for term in parsed.terms:

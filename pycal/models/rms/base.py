@@ -73,12 +73,12 @@ class RmsFit(Regression):
         return pd.DataFrame(self.replicates.copy(), columns=labels(self.parameter_names))
 
     def anova(self, *others: Any, **options: Any) -> pd.DataFrame:
-        """rms's ``anova``, with its ``test``, ``main_effect``, ``india``, ``indnl`` and ``ss``."""
-        if others:
+        """rms's ``anova`` of all terms or the named ones, with the options of ``pooled_anova``."""
+        if not all(isinstance(other, str) for other in others):
             raise DataError(
                 f"rms's anova tests the terms of one {self.kind.name} fit. Compare fits with lrtest."
             )
-        return pooled_anova(self, **options)
+        return pooled_anova(self, *others, **options)
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
         """Odds ratios with Wald limits, where each slope is a predictor's effect."""

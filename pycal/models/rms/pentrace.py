@@ -16,8 +16,10 @@ from pycal.models.rms.base import RmsFit
 from pycal.models.rms.covariances import require_rms
 from pycal.models.rms.ols import ols_statistics
 from pycal.models.rms.present.frames import format_frame
+from pycal.models.rms.ridge import RidgeSolution
 from pycal.models.rms.terms import penalty_factors, scaled_penalty
 from pycal.protocol.kind import Call
+from pycal.protocol.results import table
 from pycal.text import Printable
 
 if TYPE_CHECKING:
@@ -114,6 +116,38 @@ def pentrace(
         table=pd.DataFrame(np.hstack([tried, rows]), columns=names),
         coefficients=pd.DataFrame(estimates, columns=list(fit.parameter_names)),
     )
+
+
+@public
+def effective_df(fit: RmsFit) -> pd.DataFrame:
+    """rms's ``effective.df``: the degrees of freedom of each kind of slope, before and after the penalty.
+
+    >>> import pycal
+    >>> fit = pycal.lrm("y ~ x", pycal.datasets.load("challenger"), penalty=1)
+    >>> pycal.effective_df(fit).columns.tolist()
+    ['Original', 'Penalized']
+    """
+    require_rms(fit, "effective_df")
+    if fit.penalty_matrix is None:
+        raise DataError("effective_df needs a fit with a penalty.")
+    solution, slopes = fit.solution, slice(fit.non_slopes, None)
+    if isinstance(solution, RidgeSolution):
+        inverse, scale = solution.inverse[slopes, slopes], solution.penalised_squares / solution.deviance
+    else:
+        inverse, scale = replace(solution, stated_covariance=None).covariance_of(slopes), 1.0
+    shares = scale * (1 - (fit.penalty_matrix * inverse).sum(axis=1))
+    curved = np.concatenate([term.nonlinear.any(axis=1) for term in fit.terms])
+    crossed = np.concatenate([[term.is_interaction] * len(term.slopes) for term in fit.terms])
+    kinds = {
+        "All": np.ones(len(shares), bool),
+        "Simple Terms": ~(curved | crossed),
+        "Interaction or Nonlinear": curved | crossed,
+        "Nonlinear": curved,
+        "Interaction": crossed,
+        "Nonlinear Interaction": curved & crossed,
+    }
+    rows = np.array([(chosen.sum(), shares[chosen].sum()) for chosen in kinds.values()])
+    return table(rows, kinds, ("Original", "Penalized"))
 
 
 def _candidates(

@@ -1,6 +1,6 @@
 """rms's analysis of variance, which tests each predictor together with every term that involves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -70,7 +70,7 @@ def _cells(name: str, values: np.ndarray) -> list[str]:
 @public
 def pooled_anova(
     fit: "RmsFit",
-    *,
+    *names: str,
     test: str | None = None,
     main_effect: bool = False,
     india: bool = True,
@@ -85,8 +85,10 @@ def pooled_anova(
     test = choice(tests[0] if test is None else test, "test", tests)
     if test == "LR" and fit.penalty is not None:
         raise DataError("A penalised fit has no likelihood ratio tests. Use test='Chisq'.")
+    by_name = {term.name: term for term in fit.terms}
+    chosen = [by_name[choice(name, "each term", by_name)] for name in dict.fromkeys(names)] or fit.terms
     shown = _hypotheses(
-        fit.terms, flag(main_effect, "main_effect"), flag(india, "india"), flag(indnl, "indnl")
+        chosen, fit.terms, flag(main_effect, "main_effect"), flag(india, "india"), flag(indnl, "indnl")
     )
     statistic = _likelihood_ratio if test == "LR" else _wald
     statistics = np.array([statistic(fit, hypothesis.slopes) for hypothesis in shown])
@@ -102,31 +104,35 @@ def pooled_anova(
         columns["P"] = f_p(statistics / df, df, fit.df_residual)
     else:
         columns["P"] = chi_squared_p(np.maximum(statistics, 0), df)
-    names = labels("F" if name == "Chi-Square" and test == "F" else name for name in columns)
-    result = PooledAnova(np.column_stack([*columns.values()]), index=labels(rows), columns=names, copy=False)
+    headings = labels("F" if name == "Chi-Square" and test == "F" else name for name in columns)
+    result = PooledAnova(
+        np.column_stack([*columns.values()]), index=labels(rows), columns=headings, copy=False
+    )
     result.heading = f"{_TITLES[test]}{' ' * 10}Response: {fit.design.spec.response_name}"
     if test == "F" and not ss:
         result.footing = f"\n\nError d.f.: {format_number(fit.df_residual)} "
     return result
 
 
-def _hypotheses(terms: tuple[RmsTerm, ...], main_effect: bool, india: bool, indnl: bool) -> list[_Hypothesis]:
+def _hypotheses(
+    chosen: Sequence[RmsTerm], terms: tuple[RmsTerm, ...], main_effect: bool, india: bool, indnl: bool
+) -> list[_Hypothesis]:
     shown: list[_Hypothesis] = []
     nonlinear: list[np.ndarray] = []
-    for term in terms:
+    for term in chosen:
         shown += _term_tests(term, terms, main_effect, india)
         curved = list(_nonlinear_tests(term, terms))
         nonlinear += [hypothesis.slopes for hypothesis in curved if hypothesis.is_nonlinear]
         shown += curved if indnl else []
     if all(_POOLED in hypothesis.label for hypothesis in shown):
         shown = [replace(hypothesis, label=hypothesis.label.replace(_POOLED, "")) for hypothesis in shown]
-    interactions = [term.slopes for term in terms if term.is_interaction]
+    interactions = [term.slopes for term in chosen if term.is_interaction]
     # A total of one test is left out where that test is listed.
     totals = [
         ("TOTAL NONLINEAR", nonlinear, len(nonlinear) > indnl),
         ("TOTAL INTERACTION", interactions, len(interactions) > india),
         ("TOTAL NONLINEAR + INTERACTION", nonlinear + interactions, nonlinear and interactions),
-        ("TOTAL", [term.slopes for term in terms], True),
+        ("TOTAL", [each.slopes for term in chosen for each in (term, *_containing(term, terms))], True),
     ]
     return shown + [
         _Hypothesis(label, np.unique(np.concatenate(parts))) for label, parts, wanted in totals if wanted

@@ -79,4 +79,5 @@ _OF_RMS: dict[str, Callable[[Any], Any]] = {
         _named(trace, ("penalty", "df", "objective", "table")), main=("penalty",)
     ),
     "Nomogram": _axes,
+    "GofTest": lambda test: test.stats,
 }

@@ -17,9 +17,9 @@ quantities_of <- function(fit) {
     nobs = unname(generic("nobs")),
     df_residual = generic("df.residual")
   )
-  if (inherits(fit, "lrm") && fit$non.slopes == 1L) {
-    # rms pads its predictions with NA for the rows that the fit dropped, which fitted() does not.
-    padded <- attempt(stats::predict(fit, type = "fitted"))
+  if (inherits(fit, "ols") || (inherits(fit, "lrm") && fit$non.slopes == 1L)) {
+    # rms pads its predictions with NA for the rows that the fit dropped, which other models do not.
+    padded <- if (inherits(fit, "ols")) found$fitted_values else attempt(stats::predict(fit, type = "fitted"))
     found$fitted_values <- padded[!is.na(padded)]
   }
   # The names of many rows cost more to send than the values, and only count the rows.

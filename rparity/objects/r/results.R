@@ -127,6 +127,13 @@ result_readers <- list(
   integrate = just(c(value = "value")),
   pairwise.htest = just(c(p_values = "p.value")),
   roc = function(x, ...) known(list(auc = as.vector(x$auc)), "auc"),
+  chisqTest = function(x, ...) {
+    test(list(p.value = x$p, statistic = c(`chi-squared` = x$ChiSquare), parameter = x$Df))
+  },
+  outlierTest = function(x, ...) {
+    adjusted <- replace(x$bonf.p, x$bonf.p > 1, NA)
+    plain(data.frame(rstudent = x$rstudent, `unadjusted p-value` = x$p, `Bonferroni p` = adjusted, check.names = FALSE))
+  },
   summary.aov = function(x, ...) if (length(x) == 1L) plain(x[[1L]]),
   emmGrid = function(x, ...) plain(as.data.frame(summary(x)))
 )

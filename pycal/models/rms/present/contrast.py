@@ -12,6 +12,7 @@ from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
 from pycal.models.rms.present.frames import format_frame
 from pycal.models.rms.present.model import RmsModel
+from pycal.models.rms.present.responses import as_function
 from pycal.numerics.least_squares import independent_columns
 from pycal.numerics.tails import f_p, two_sided_p
 from pycal.protocol.fit import Fit
@@ -46,7 +47,9 @@ class Contrasts(Printable):
         shown, count = self.table.copy(), len(self.table)
         for column, decimals in ((-2, 2), (-1, 4)):
             shown.iloc[:, column] = [round_to(value, decimals) for value in shown.iloc[:, column]]
-        names = self.cnames or ["" if shown.shape[1] > 6 else str(row + 1) for row in range(count)]
+        names = self.cnames or [
+            "" if shown.columns[0] != "Contrast" else str(row + 1) for row in range(count)
+        ]
         marks = [("* " if each else "  ") * any(self.redundant) for each in self.redundant]
         rows = [f"{row + 1:>{len(str(count))}}{marks[row]}{names[row]}" for row in range(count)]
         parts, df = [format_frame(shown, rows)], format_number(self.df_residual)
@@ -76,6 +79,7 @@ def contrast(
     weights: Any = "equal",
     cnames: Sequence[str] | None = None,
     conf_int: float = 0.95,
+    fun: Any = None,
     expand: bool = True,
     usebootcoef: bool = True,
     boot_type: str = "percentile",
@@ -84,7 +88,8 @@ def contrast(
 
     Each maps predictors to values, whose every combination is taken unless ``expand`` is false. Other
     predictors stay at their typical values. ``type`` is "individual", "average" (with ``weights``) or
-    "joint", which adds a test that all the contrasts are zero.
+    "joint", which adds a test that all the contrasts are zero. ``fun``, such as "exp", is that of R's
+    ``print(result, fun=)``: it transforms the contrasts and their limits, which then have no ``S.E.``.
 
     >>> import pycal
     >>> fit = pycal.lrm("y ~ x", pycal.datasets.load("challenger"))
@@ -123,6 +128,9 @@ def contrast(
     tests = ("Z", "Pr(>|z|)") if model.df == np.inf else ("t", "Pr(>|t|)")
     headings = [*shared, "Contrast", "S.E.", "Lower", "Upper", *tests]
     columns = [*shared.values(), *found, statistics, two_sided_p(statistics, model.df)]
+    if fun is not None:
+        del headings[-5]
+        columns[-6:-2] = map(as_function(fun, fit), (found[0], found[2], found[3]))
     index = None if names is None else list(names)
     covariance = fit.solution.covariance_of(model.slopes)
     # rms decomposes the contrasts' covariance. Its columns are those of this small matrix, rotated.
