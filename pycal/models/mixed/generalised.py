@@ -9,8 +9,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from pycal.errors import DataError, FitError
-from pycal.models.mixed.reweighting import Means, Plan, Response, ReweightedSurface, Trail
-from pycal.models.mixed.search import Basis, Coordinates, Minimum, Surface, descend, hessian, minimise
+from pycal.models.mixed.jumps import settle
+from pycal.models.mixed.reweighting import NO_MODES, Means, Response, ReweightedSurface, Trail
+from pycal.models.mixed.search import Basis, Coordinates, Minimum, Surface, hessian
 from pycal.models.mixed.solution import SINGULAR_BELOW, MixedProblem, MixedSolution, inverse_if_positive
 from pycal.models.mixed.structure import Structure
 from pycal.numerics.brent import optimize
@@ -31,34 +32,8 @@ def _trail(surface: ReweightedSurface, root: np.ndarray, rest: np.ndarray) -> Tr
     except np.linalg.LinAlgError:
         trail = None
     if trail is None:
-        raise FitError(
-            "PIRLS step-halvings failed to reduce the deviance, so the conditional modes were not found. "
-            "Look for a predictor that separates the response, or a link that lets the mean leave its range."
-        )
+        raise FitError(NO_MODES)
     return trail
-
-
-def _settle(
-    surface: ReweightedSurface, coordinates: Coordinates, x: np.ndarray, inverse: np.ndarray
-) -> Minimum:
-    """The minimum at which lme4's stopping rule takes the steps that were planned, or the nearest to it."""
-    objective = coordinates.objective(surface.at)
-    found = descend(objective, x, inverse, 0.05)
-    plan, point = found.point.state.plan, found.point
-    tried: dict[Plan, Minimum] = {}
-    while plan not in tried and len(tried) < 6:
-        surface.plan = plan
-        found = minimise(objective, found.x, found.inverse, coordinates, point if not tried else None)
-        trail = surface.follow(coordinates.root(found.x), found.x[coordinates.size :])
-        if trail is None or trail.plan == plan:
-            return found
-        tried[plan], plan = found, trail.plan
-    surface.plan = None
-    best = min(
-        (each._replace(point=objective(each.x)) for each in tried.values()), key=lambda each: each.point.value
-    )
-    surface.plan = best.point.state.plan
-    return best
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -105,14 +80,14 @@ class GeneralisedProblem(MixedProblem):
         means = _trail(self.surface(basis, None, 0), identity, _NO_REST).end
         coordinates = Coordinates(self.structure, float(means.weights.mean()))
         surface = self.surface(basis, means.eta, 0)
-        found = _settle(surface, coordinates, coordinates.start(0.6), coordinates.inverse_curvature())
+        found = settle(surface, coordinates, coordinates.start(0.6), coordinates.inverse_curvature())
         if not self.nodes:
             return surface, coordinates, found
         trail = found.point.state
         inverse = block_diag(found.inverse, np.linalg.pinv(2 * trail.steps[-1][1].absorb(basis.x)[1]))
         surface = self.surface(basis, trail.end.eta, self.nodes)
         x = np.concatenate([coordinates.off_zero(found.x), trail.coefficients])
-        return surface, coordinates, _settle(surface, coordinates, x, inverse)
+        return surface, coordinates, settle(surface, coordinates, x, inverse)
 
     def _saturated(self, surface: ReweightedSurface, trail: Trail) -> float:
         """What turns a deviance into minus twice a log-likelihood. lme4's quadrature leaves it out."""
@@ -124,15 +99,16 @@ class GeneralisedProblem(MixedProblem):
             - end.deviance
         )
 
+    def _is_singular(self, root: np.ndarray) -> bool:
+        return any(each.diagonal().min() < SINGULAR_BELOW for each in self.structure.term_roots(root))
+
     def _solution(
-        self, surface: ReweightedSurface, coordinates: Coordinates, found: Minimum
+        self, surface: ReweightedSurface, coordinates: Coordinates, found: Minimum, was_singular: bool = False
     ) -> "GeneralisedSolution":
         trail, basis, notes = found.point.state, surface.basis, []
         step, count = trail.steps[-1][1], coordinates.size
         information, covariance = step.absorb(basis.x)[1], None
-        singular = any(
-            root.diagonal().min() < SINGULAR_BELOW for root in self.structure.term_roots(step.root)
-        )
+        singular = was_singular or self._is_singular(step.root)
         if self.nodes and not singular and len(self.y) < _MANY_ROWS and len(found.x) < _MANY_PARAMETERS:
             whole = inverse_if_positive(hessian(coordinates.objective(surface.at), found.x, found.point))
             if whole is None:
@@ -177,19 +153,22 @@ class ShapeProblem(GeneralisedProblem):
         first = CountLikelihood(self.y, None).maximise(counts, 20).theta
         problem = replace(self, family=negative_binomial(first, link))
         surface, coordinates, found = problem._search(basis)
+        # Once a fit on the way is singular, none of lme4's later refits takes a Hessian.
+        was_singular = False
 
         def criterion(log_shape: float) -> float:
-            nonlocal problem, surface, found
+            nonlocal problem, surface, found, was_singular
+            was_singular |= self._is_singular(coordinates.root(found.x))
             problem = replace(self, family=negative_binomial(math.exp(log_shape), link))
             # lme4's refit restarts from the modes of a model without any fixed effects.
             bare = problem.surface(basis, None, self.nodes)
             start = _trail(bare, coordinates.root(found.x), np.zeros(len(found.x) - coordinates.size)).end.eta
             surface = problem.surface(basis, start, self.nodes)
-            found = _settle(surface, coordinates, coordinates.off_zero(found.x), found.inverse)
+            found = settle(surface, coordinates, coordinates.off_zero(found.x), found.inverse)
             return found.point.value + problem._saturated(surface, found.point.state)
 
         optimize(criterion, (math.log(first) - 3, math.log(first) + 3), tol=5e-5)
-        return problem._solution(surface, coordinates, found)
+        return problem._solution(surface, coordinates, found, was_singular)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -19,6 +19,10 @@ from pycal.numerics.families import Family
 _TOLERANCE = 1e-7
 _MOST_STEPS, _MOST_HALVINGS = 100, 20
 _CANONICAL = {("binomial", "logit"), ("poisson", "log")}
+NO_MODES = (
+    "PIRLS step-halvings failed to reduce the deviance, so the conditional modes were not found. "
+    "Look for a predictor that separates the response, or a link that lets the mean leave its range."
+)
 
 # The second derivative of the mean over its first, from the predictor and the mean.
 BENDS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
@@ -173,6 +177,32 @@ class ReweightedSurface:
                 last.slope(),
                 last.row_variances(),
             )
+        return Height(value, slope, self._back(trail, in_eta, in_spherical, in_weights, slope), trail)
+
+    def unsettled(self, root: np.ndarray, rest: np.ndarray, plan: Plan) -> Height:
+        """The log of the change in a plan's last step, over the most at which lme4 stops."""
+        heights = []
+        for part in (plan[:-1], plan):
+            if (trail := self.follow(root, rest, part)) is None:
+                return NOWHERE
+            modes, slope = trail.spherical, np.zeros_like(root)
+            gradient = self._back(trail, -2 * trail.end.scores, 2 * modes, np.zeros(1), slope)
+            heights.append((trail.end.deviance + float(np.vdot(modes, modes)), slope, gradient))
+        change, size = heights[0][0] - heights[1][0], heights[1][0]
+        if not abs(change) > 0:
+            return NOWHERE
+        _, slope, gradient = ((old - new) / change - new / size for old, new in zip(*heights, strict=True))
+        return Height(math.log(abs(change) / (_TOLERANCE * size)), slope, gradient)
+
+    def _back(
+        self,
+        trail: Trail,
+        in_eta: np.ndarray,
+        in_spherical: np.ndarray,
+        in_weights: np.ndarray,
+        slope: np.ndarray,
+    ) -> np.ndarray:
+        """From gradients in a trail's end, the one in the rest. That in the root is added to ``slope``."""
         in_known = np.zeros(len(in_eta))
         for number in range(len(trail.steps) - 1, -1, -1):
             (means, step), share = trail.steps[number], trail.plan[number]
@@ -182,7 +212,7 @@ class ReweightedSurface:
                 in_start = means.back(in_weights + in_scores * (means.eta - step.eta), in_scores)
                 in_eta = in_start if share == 1 else in_start + (1 - share) * in_eta
                 in_spherical, in_weights = (1 - share) * in_spherical, np.zeros(1)
-        return Height(value, slope, in_known @ self.basis.x if self.nodes else rest, trail)
+        return in_known @ self.basis.x if self.nodes else np.empty(0)
 
     def _quadrature(self, trail: Trail) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Adaptive Gauss-Hermite quadrature of one scalar effect: its value, and the first gradients."""
