@@ -65,9 +65,11 @@ def anova_by_type(
     test_statistic: str | None = None,
     vcov: Any = None,
     white_adjust: bool | str = False,
+    component: str = "cond",
 ) -> AnovaTable:
     """car's ``Anova``: each term after all that do not contain it (type 2), or after all others (type 3)."""
     require_fit(fit, "anova(type=)")
+    response, fit = fit.design.spec.response_name, fit.component(component)
     if str(type) not in _TYPES:
         raise DataError(f"type must be 1, 2 or 3; found {type!r}.")
     kind, squares = _TYPES[str(type)], "RSS" in fit.kind.columns
@@ -87,7 +89,7 @@ def anova_by_type(
     if (kind == 3 or vcov is not None) and np.isnan(fit.estimates).any():
         raise DataError("The model has aliased coefficients, so it has only plain tests of type 2.")
     title = "Anova Table" if squares and vcov is None else "Analysis of Deviance Table"
-    heading = [f"{title} (Type {'I' * kind} tests)\n", f"Response: {fit.design.spec.response_name}"]
+    heading = [f"{title} (Type {'I' * kind} tests)\n", f"Response: {response}"]
     if test in ("Wald", "Chisq") or (squares and vcov is not None):
         return _wald_table(fit, with_vcov(fit, vcov), kind, "F" if squares else "Chisq", heading)
     if vcov is not None:

@@ -26,11 +26,16 @@ class Family:
     variance: Callable[[np.ndarray], np.ndarray] = field(repr=False, compare=False)
     unit_deviance: UnitDeviance = field(repr=False, compare=False)
     theta: float | None = None
+    alias: str = ""  # the name of another family that this one stands in for
 
     @property
     def name(self) -> str:
         """R's ``family$family``."""
-        return self.kind if self.theta is None else f"Negative Binomial({round(self.theta, 4):.7g})"
+        return (
+            self.alias or self.kind
+            if self.theta is None
+            else f"Negative Binomial({round(self.theta, 4):.7g})"
+        )
 
     @property
     def is_binomial(self) -> bool:

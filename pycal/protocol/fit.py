@@ -141,6 +141,12 @@ class Fit(Printable, ABC):
         """What ``pycal.anova`` returns for this kind of model."""
         raise self._lacks("anova")
 
+    def component(self, name: str) -> "Fit":
+        """The part of the model that ``anova`` and ``emmeans`` take for their ``component``."""
+        if name != "cond":
+            raise self._lacks(f"component={name!r}")
+        return self
+
     @abstractmethod
     def _other_link(self) -> str:
         """The link's name, unless the linear predictors are log odds."""

@@ -283,7 +283,8 @@ def test_standard_errors_beside_a_jump_are_those_of_the_likelihood(r):
 
 
 def test_a_profile_limit_is_where_the_deviance_has_risen_enough(r):
-    limits = pycal.lmer("y ~ x + (1 | g)", DATA).confint("x").to_numpy()[0]
+    # Rounded, so that the recording does not depend on their last bits.
+    limits = pycal.lmer("y ~ x + (1 | g)", DATA).confint("x").to_numpy()[0].round(8)
     rises = r(
         """at <- function(formula) deviance(lme4::lmer(formula, d, REML = FALSE))
         sapply(limits, function(b) at(y ~ offset(b * x) + (1 | g))) - at(y ~ x + (1 | g))""",

@@ -20,6 +20,7 @@ from pycal.inference.grid import Predictors
 from pycal.inference.hypotheses import with_vcov
 from pycal.protocol.fit import Fit, require_fit
 from pycal.protocol.problem import Block, Rows
+from pycal.protocol.random_effects import RandomEffects
 from pycal.protocol.results import check_level
 
 Names = str | Iterable[str] | None
@@ -39,6 +40,7 @@ def emmeans(
     offset: float | None = None,
     vcov: Any = None,
     adjust: str | None = None,
+    component: str = "cond",
 ) -> Any:
     """emmeans' ``emmeans``: the fit's prediction at each level of ``specs``, averaged over other factors.
 
@@ -48,13 +50,15 @@ def emmeans(
     response, ``mode="prob"`` gives each level's probability, and the response can then be named in ``specs``.
 
     A formula such as ``"pairwise ~ a"`` gives both ``.emmeans`` and their ``.contrasts``, which take
-    ``adjust``.
+    ``adjust``. ``component="zi"`` is for the extra zeros of a ``glmm_tmb`` fit.
 
     >>> import pycal
     >>> fit = pycal.lm("breaks ~ wool + tension", pycal.datasets.load("warpbreaks"))
     >>> pycal.emmeans(fit, "tension").pairs().table["p.value"].round(4).tolist()
     [0.0336, 0.0011, 0.4474]
     """
+    require_fit(fit, "emmeans")
+    fit = fit.component(component)
     return _marginal(fit, specs, by, None, at, type, level, weights, mode, offset, vcov, adjust)
 
 
@@ -80,6 +84,7 @@ def emtrends(
     >>> pycal.emtrends(fit, "am", "wt").table["wt.trend"].round(3).tolist()
     [-3.786, -9.084]
     """
+    require_fit(fit, "emtrends")
     return _marginal(fit, specs, by, str(var), at, "link", level, weights, "latent", None, vcov, adjust)
 
 
@@ -97,7 +102,6 @@ def _marginal(
     vcov: Any,
     adjust: str | None,
 ) -> Any:
-    require_fit(fit, "emmeans" if var is None else "emtrends")
     check_level(level)
     solution, predictors = with_vcov(fit, vcov), Predictors(fit.design)
     family, response = solution.problem.family, str(fit.design.spec.response_name)
@@ -142,6 +146,8 @@ def _marginal(
     )
     _note_interactions(fit, kept, [name for name in axes if name != var])
     has_t = family is not None and family.kind in ("gaussian", "Gamma")
+    # glmmTMB's own tests are z tests, but its means of a plain linear model have t intervals.
+    is_plain = isinstance(solution, RandomEffects) and not solution.has_random_effects
     means = MarginalMeans(
         _solution=solution,
         _grid=_combinations({name: axes[name] for name in kept}),
@@ -149,7 +155,7 @@ def _marginal(
         _values=averaged(values[None])[:, 0],
         _gradients=averaged(gradients),
         _outside=averaged(outside.T),
-        _df=float(solution.wald_df) if has_t else math.inf,
+        _df=float(solution.df_residual if is_plain else solution.wald_df) if has_t else math.inf,
         _scale=None if by_level or var else scale_of(fit),
         _column="prob" if by_level else f"{var}.trend" if var else "emmean",
         _averaged=tuple(name for name, axis in axes.items() if name not in kept and len(axis) > 1),

@@ -36,7 +36,7 @@ def _logarithm(name: str, rate: float = 1.0, shift: float = 0.0) -> Link:
 def scale_of(fit: Fit) -> Scale | None:
     """From the link, or else from a transformation of the response in the formula. None without either."""
     family, left = fit.solution.problem.family, fit.design.spec.parsed.variables[0]
-    plain = isinstance(left, Name) or bool(fit.levels)
+    plain = isinstance(left, Name) or bool(fit.levels) or fit.design.response is None
     if family is None:
         return None
     if family.link.name == "identity":
@@ -44,7 +44,7 @@ def scale_of(fit: Fit) -> Scale | None:
     name = family.link.name
     if not plain:
         return Scale(f"{name} of {left.text}", None)
-    column = "prob" if family.is_binomial else "rate" if "poisson" in family.kind else "response"
+    column = "prob" if family.is_binomial else "rate" if "poisson" in family.name else "response"
     ratios = {
         "log": Scale("log", _logarithm("log"), "ratio"),
         "logit": Scale("log odds ratio", _logarithm("log"), "odds.ratio"),

@@ -4,22 +4,20 @@ import math
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from pycal.checks import choice, flag, hint, listing, warn, whole_number
-from pycal.errors import DataError
+from pycal.errors import DataError, FitError
 from pycal.formula.design import Design
-from pycal.formula.terms import formula_terms
 from pycal.inference.anova import falls, require_comparable
 from pycal.models.base import Regression
 from pycal.models.linear.responses import levels_of
-from pycal.models.mixed.bars import split_bars
-from pycal.models.mixed.profile import Target, profile_limits, variance_targets
+from pycal.models.mixed.profile import Target, parameters_named, profile_limits, variance_targets
 from pycal.models.mixed.solution import MixedProblem, MixedSolution
 from pycal.numerics.families import Family
 from pycal.numerics.tails import chi_squared_p, critical_value
@@ -160,6 +158,35 @@ class MixedFit(Regression):
         (drawn,) = self.solution.responses(as_rng(seed), [nsim], flag(conditional, "conditional"))
         return self._by_row(drawn.T.astype(float), [f"sim_{number + 1}" for number in range(nsim)])
 
+    def bootstrap(
+        self,
+        statistic: Callable[[Self], Any],
+        nsim: int,
+        seed: "int | Rng | None" = None,
+        *,
+        conditional: bool = False,
+    ) -> pd.DataFrame:
+        """lme4's ``bootMer(fit, statistic, nsim)$t``: a row for the refit to each simulated response.
+
+        ``statistic`` gives some numbers from a fit. The row of a refit that fails is missing.
+        """
+        from pycal.random.rng import as_rng
+
+        solution, own = self.solution, pd.Series(statistic(self))
+        nsim, conditional = whole_number(nsim, "nsim", least=1), flag(conditional, "conditional")
+        trials = np.maximum(solution.trials, 1) if self.family.is_binomial else 1.0
+        values, failures = np.full((nsim, len(own)), np.nan), 0
+        for row, drawn in enumerate(solution.responses(as_rng(seed), [1] * nsim, conditional)):
+            try:
+                refitted = solution.problem.with_response(drawn[0] / trials).solve()
+            except (DataError, FitError):
+                failures += 1
+            else:
+                values[row] = statistic(replace(self, solution=refitted, call=None))
+        if failures:
+            warn(f"{failures} of the {nsim} refits failed.")
+        return pd.DataFrame(values, columns=own.index)
+
     def extract_aic(self, k: float = 2, scale: float = 0) -> float:
         """The criterion of R's ``extractAIC``, which refits a REML fit by maximum likelihood."""
         return super().extract_aic(k) + 2 * (self.log_lik - self.solution.by_likelihood.log_lik)
@@ -224,6 +251,9 @@ class MixedFit(Regression):
         reach = critical_value(level, math.inf) * self.ranef_sd[group].iloc[:, at]
         return plot_caterpillar(effects[group].iloc[:, at], reach.to_numpy(), group, level, ax)
 
+    def _coefficient_limits(self, level: float) -> pd.DataFrame:
+        return self.confint_default(level=level)
+
     def _sequential(self) -> AnovaTable:
         raise DataError(
             f"anova of one {self.kind.name} fit needs type=2 or type=3. Or give it several fits to compare."
@@ -236,13 +266,7 @@ class MixedFit(Regression):
         columns, method = interval_labels(level), choice(str(method).lower(), "method", ("profile", "wald"))
         groups = {"theta_": list(targets), "beta_": list(self.parameter_names)}
         targets = targets | {name: Target("coefficient", at) for at, name in enumerate(self.parameter_names)}
-        names = list(targets)
-        asked: Any = names if parm is None else [parm] if isinstance(parm, str | int | np.integer) else parm
-        asked = [name for item in asked for name in groups.get(item, [item])]
-        for item in asked:
-            if item not in names and item not in range(len(names)):
-                raise DataError(f"The model has no parameter {item!r}. It has: {', '.join(names)}.")
-        names = [item if isinstance(item, str) else names[item] for item in asked]
+        names = parameters_named(parm, list(targets), groups)
         if method == "wald":
             return self.confint_default(level=level).reindex(labels(names))
         chosen = [targets[name] for name in names]
@@ -252,48 +276,10 @@ class MixedFit(Regression):
             columns,
         )
 
-    def _link_with_effects(
-        self, design: Design, newdata: Any, re_form: Any, allow_new_levels: bool
-    ) -> np.ndarray:
-        solution, terms = self.solution, self.solution.problem.terms
-        flag(allow_new_levels, "allow_new_levels")
-        if newdata is None and re_form is None:
-            return solution.eta
-        eta = solution.link(design)
-        for number in self._chosen_terms(re_form):
-            term, effects = terms[number], solution.effects[number]
-            if newdata is not None:
-                known = {level: at for at, level in enumerate(term.factor.levels)}
-                term = term.for_data(newdata)
-                new = [level for level in term.factor.used_levels() if level not in known]
-                if not allow_new_levels and (new or term.factor.codes.min(initial=0) < 0):
-                    raise DataError(
-                        f"{term.bar.group!r} has levels that the fit did not have: {listing(new) or 'NA'}. "
-                        "Pass allow_new_levels=True to give them effects of zero, or re_form='~0' for none."
-                    )
-                places = [known.get(level, -1) for level in term.factor.levels]
-                effects = np.vstack([effects, np.zeros(term.width)])[[*places, -1]]
-            eta = eta + term.times(effects)
-        return eta
-
-    def _chosen_terms(self, re_form: Any) -> Sequence[int]:
-        terms = self.solution.problem.terms
-        if re_form is None:
-            return range(len(terms))
-        if re_form is False or re_form == "NA" or (isinstance(re_form, float) and math.isnan(re_form)):
-            return ()
-        if not isinstance(re_form, str):
-            raise DataError(
-                f"re_form must be None for all effects, '~0' for none, or a formula; found {re_form!r}."
-            )
-        known = [(term.bar.group, _effects_in(term.bar.effects)) for term in terms]
-        chosen = []
-        for bar in split_bars(re_form, self.kind.name != "glmm_tmb").bars:
-            if (key := (bar.group, _effects_in(bar.effects))) not in known:
-                offered = ", ".join(term.bar.text for term in terms)
-                raise DataError(f"re_form names {bar.text}, which is no term of the model: {offered}.")
-            chosen.append(known.index(key))
-        return chosen
+    def _with_errors(self, values: np.ndarray, errors: np.ndarray | None, design: Design) -> Any:
+        if errors is None:
+            return self._by_row(values, design=design)
+        return self._by_row(np.column_stack([values, errors]), ["fit", "se_fit"], design)
 
     def _by_group(self, by_term: Sequence[np.ndarray]) -> dict[str, pd.DataFrame]:
         parts: dict[str, list[pd.DataFrame]] = {}
@@ -306,8 +292,3 @@ class MixedFit(Regression):
 
     def _other_link(self) -> str:
         return "" if self.family.link.name == "logit" else self.family.link.name
-
-
-def _effects_in(side: str) -> tuple[bool, frozenset[str]]:
-    terms = formula_terms(f"~{side}")
-    return terms.has_intercept, frozenset(term.label for term in terms.terms)

@@ -134,6 +134,7 @@ class GeneralisedProblem(MixedProblem):
             fixed_covariance=basis.back @ covariance @ basis.back.T,
             factorisation=step.factorisation,
             spherical=trail.spherical,
+            row_weights=step.quadratic.weights,
             eta=trail.end.eta,
             restart=surface.first.eta,
             known_information=np.linalg.solve(basis.back.T, np.linalg.solve(basis.back.T, information).T),

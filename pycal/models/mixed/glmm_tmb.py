@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from pycal.checks import choice, listing, public, warn
+from pycal.checks import choice, flag, listing, public, warn
 from pycal.errors import DataError, FormulaError
 from pycal.formula.calls import read_call
 from pycal.formula.design import Design
@@ -19,9 +19,11 @@ from pycal.models.linear.responses import read_response
 from pycal.models.mixed import printout
 from pycal.models.mixed.bars import split_bars
 from pycal.models.mixed.fit import MixedFit
+from pycal.models.mixed.predictions import Prediction, variances_of
 from pycal.models.mixed.structure import Structure
 from pycal.models.mixed.terms import read_frame, require_levels
 from pycal.models.mixed.tmb import DISTRIBUTIONS, Distribution, Part, TmbProblem, TmbSolution
+from pycal.models.mixed.tmb_intervals import wald_limits
 from pycal.numerics.families import Family, make_family
 from pycal.numerics.tails import two_sided_p
 from pycal.protocol.fit import Parameters
@@ -79,46 +81,81 @@ class GlmmTmbFit(MixedFit):
         re_form: Any = None,
         allow_new_levels: bool = False,
         offset: Any = None,
-    ) -> pd.Series:
+        se_fit: bool = False,
+    ) -> Any:
         """R's ``predict``, of the type link, response, conditional, zprob, zlink or disp.
 
-        "response" counts the extra zeros, and "conditional" does not. ``re_form`` is as for ``lmer``.
+        "response" counts the extra zeros, and "conditional" does not. ``re_form`` is as for ``lmer``. With
+        ``se_fit`` the result has the columns fit and se_fit.
         """
         kind, solution, design = (
             choice(type, "type", _PREDICTIONS),
             self.solution,
             self._rows(newdata, offset),
         )
-
-        def link(part: Part, own: Design) -> np.ndarray:
-            return part.link(own if newdata is None else own.spec.build(newdata))
-
-        if kind == "disp":
-            return self._by_row(np.exp(link(solution.spread, self.spread_design)), design=design)
-        zero = np.full(design.nobs, -np.inf)
-        if solution.problem.is_inflated and kind not in ("link", "conditional"):
-            zero = link(solution.zero, self.zero_design)
-        if kind in ("zlink", "zprob"):
-            return self._by_row(zero if kind == "zlink" else expit(zero), design=design)
-        eta = self._link_with_effects(design, newdata, re_form, allow_new_levels)
-        return self._by_row(
-            eta if kind == "link" else self.family.link.inverse(eta) * expit(-zero), design=design
+        flag(se_fit, "se_fit")
+        part, own = (
+            (solution.spread, self.spread_design) if kind == "disp" else (solution.zero, self.zero_design)
         )
+        side, slopes = np.full(design.nobs, -np.inf), np.zeros((len(solution.x), design.nobs * se_fit))
+        if kind == "disp" or (solution.problem.is_inflated and kind not in ("link", "conditional")):
+            own = own if newdata is None else own.spec.build(newdata)
+            side, slopes = part.link(own), part.slopes.T @ own.matrix.T[part.kept] if se_fit else slopes
+        zero, kept = expit(side), expit(-side)
+        if kind in ("disp", "zlink", "zprob"):
+            values = np.exp(side) if kind == "disp" else side if kind == "zlink" else zero
+            slope = values if kind == "disp" else 1.0 if kind == "zlink" else zero * kept
+            errors = slope * np.sqrt(variances_of(solution, slopes)) if se_fit else None
+            return self._with_errors(values, errors, design)
+        rows = Prediction(solution, design, newdata, re_form, allow_new_levels, True)
+        if kind == "link":
+            return self._with_errors(rows.eta, rows.std_errors() if se_fit else None, design)
+        link = self.family.link
+        values = link.inverse(rows.eta) * kept
+        errors = rows.std_errors(link.density(rows.eta) * kept, -values * zero * slopes) if se_fit else None
+        return self._with_errors(values, errors, design)
 
     def residuals(self, type: str = "response") -> pd.Series:
         """R's ``residuals``, of the type response or pearson."""
         return self._by_row(self.solution.residuals(choice(type, "type", ("response", "pearson"))))
 
-    def confint(self, parm: Parameters = None, level: float = 0.95, *, method: str = "Wald") -> pd.DataFrame:
-        """R's ``confint`` for the conditional model's coefficients, by "Wald" or "profile"."""
-        return self._intervals(parm, level, method, {})
+    def confint(
+        self, parm: Parameters = None, level: float = 0.95, *, method: str = "Wald", full: bool = False
+    ) -> pd.DataFrame:
+        """R's ``confint``: Wald limits beside the estimates, or the mean's coefficients by "profile".
+
+        ``parm`` may also be "beta_" or "theta_". With ``full`` there is a row for sigma.
+        """
+        if choice(str(method).lower(), "method", ("wald", "profile")) == "profile":
+            return self._intervals(parm, level, method, {})
+        names = [each.column_names for each in (self.design, self.zero_design, self.spread_design)]
+        return wald_limits(self.solution, names, self._models_dispersion, parm, level, flag(full, "full"))
+
+    def component(self, name: str) -> "GlmmTmbFit":
+        """This fit, or for "zi" a view whose coefficients are those of the extra zeros."""
+        if choice(name, "component", ("cond", "zi")) == "cond":
+            return self
+        own, part, design = self.solution, self.solution.zero, self.zero_design
+        if not len(part.kept):
+            raise DataError("The model has no zero inflation, so it has no component 'zi'.")
+        family = make_family("quasi", "logit")
+        problem = replace(own.problem, matrix=design.matrix, offset=design.offset, family=family)
+        solution = replace(
+            own, problem=problem, estimates=part.estimates, kept=part.kept, fixed_covariance=part.covariance
+        )
+        names = tuple(design.column_names[at] for at in part.kept)
+        return replace(self, design=design, solution=solution, parameter_names=names, call=None, levels=())
+
+    @property
+    def _models_dispersion(self) -> bool:
+        return self.spread_design.spec.formula not in ("~0", "~1")
 
     def summary(self) -> Summary:
         """R's ``summary``, with the three tables as ``coefficients``, ``zi`` and ``disp``."""
         solution, name, var_corr = self.solution, self.solution.problem.distribution.name, self.var_corr
-        mean = _table(Part(solution.kept, self.estimates, solution.covariance), self.design)
+        mean = _table(solution.conditional, self.design)
         zero, spread = _table(solution.zero, self.zero_design), _table(solution.spread, self.spread_design)
-        modelled = self.spread_design.spec.formula not in ("~0", "~1")
+        modelled = self._models_dispersion
         lines = [f" Family: {name}  ( {self.family.link.name} )", f"Formula:          {self.formula}"]
         indent = " " * (18 + self.formula.index("~"))
         for shown, label, design in (
@@ -163,7 +200,7 @@ def _read_family(family: str, link: str | None) -> tuple[Distribution, Family]:
         raise DataError(
             f"glmm_tmb does not offer the {link} link for {name}. It has: {listing(distribution.links)}."
         )
-    return distribution, make_family(distribution.like, link or distribution.links[0])
+    return distribution, replace(make_family(distribution.like, link or distribution.links[0]), alias=name)
 
 
 def _one_sided(formula: Any, name: str, main: str) -> str:

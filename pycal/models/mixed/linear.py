@@ -133,6 +133,7 @@ class LinearProblem(MixedProblem):
             fixed_covariance=errors @ errors.T,
             factorisation=factors,
             spherical=spherical,
+            row_weights=self.prior_weights,
             eta=eta if self.offset is None else eta + self.offset,
             scale=float(sigma),
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from pycal.checks import choice, flag, public, whole_number
 from pycal.errors import DataError
@@ -17,6 +18,7 @@ from pycal.models.mixed import printout
 from pycal.models.mixed.fit import MixedFit
 from pycal.models.mixed.generalised import GeneralisedProblem, GeneralisedSolution, ShapeProblem
 from pycal.models.mixed.linear import LinearProblem, LinearSolution
+from pycal.models.mixed.predictions import Prediction
 from pycal.models.mixed.profile import Target, variance_targets
 from pycal.models.mixed.reweighting import BENDS
 from pycal.models.mixed.solution import SINGULAR
@@ -28,6 +30,9 @@ from pycal.protocol.fit import Parameters, wald_matrix
 from pycal.protocol.kind import Call, Kind
 from pycal.protocol.results import AnovaTable, Summary, anova_table, table
 from pycal.text import format_coefficients, format_number, round_to
+
+if TYPE_CHECKING:
+    from pycal.random.rng import Rng
 
 _MOST_NODES = 100
 
@@ -44,14 +49,24 @@ class Lme4Fit(MixedFit):
         re_form: Any = None,
         allow_new_levels: bool = False,
         offset: Any = None,
-    ) -> pd.Series:
-        """R's ``predict``. ``re_form`` is None for all random effects, "~0" for none, or those to include."""
+        se_fit: bool = False,
+    ) -> Any:
+        """R's ``predict``. ``re_form`` is None for all random effects, "~0" for none, or those to include.
+
+        With ``se_fit`` the result has the columns fit and se_fit. The errors take the variances as known.
+        """
         of_mean, design = (
             choice(type, "type", ("link", "response")) == "response",
             self._rows(newdata, offset),
         )
-        eta = self._link_with_effects(design, newdata, re_form, allow_new_levels)
-        return self._by_row(self.family.link.inverse(eta) if of_mean else eta, design=design)
+        rows, link = (
+            Prediction(self.solution, design, newdata, re_form, allow_new_levels, False),
+            self.family.link,
+        )
+        errors = (
+            rows.std_errors(link.density(rows.eta) if of_mean else 1.0) if flag(se_fit, "se_fit") else None
+        )
+        return self._with_errors(link.inverse(rows.eta) if of_mean else rows.eta, errors, design)
 
     def residuals(self, type: str | None = None, *, scaled: bool = False) -> pd.Series:
         """R's ``residuals``: by default the response ones of ``lmer``, and the deviance ones of ``glmer``."""
@@ -60,19 +75,29 @@ class Lme4Fit(MixedFit):
         return self._by_row(self.solution.residuals(kind) / (self.sigma if flag(scaled, "scaled") else 1.0))
 
     def confint(
-        self, parm: Parameters = None, level: float = 0.95, *, method: str = "profile"
+        self,
+        parm: Parameters = None,
+        level: float = 0.95,
+        *,
+        method: str = "profile",
+        nsim: int = 500,
+        seed: "int | Rng | None" = None,
     ) -> pd.DataFrame:
-        """lme4's ``confint``, by "profile" or "Wald". ``parm`` may also be ``"beta_"`` or ``"theta_"``.
+        """lme4's ``confint``, by "profile", "Wald" or "boot". ``parm`` may also be "beta_" or "theta_".
 
         The rows .sig01, .sig02 and so on are those of ``var_corr``, as deviations and correlations.
         """
         targets = {f".sig{at:02}": each for at, each in enumerate(variance_targets(self.solution), 1)}
         if self.family.kind == "gaussian":
             targets[".sigma"] = Target("sigma")
-        return self._intervals(parm, level, method, targets)
-
-    def _coefficient_limits(self, level: float) -> pd.DataFrame:
-        return self.confint_default(level=level)
+        if choice(str(method).lower(), "method", ("profile", "wald", "boot")) != "boot":
+            return self._intervals(parm, level, method, targets)
+        limits = self._intervals(parm, level, "wald", targets)
+        draws = self.bootstrap(lambda fit: [*fit.var_corr["sdcor"], *fit.estimates], nsim, seed)
+        draws = draws.set_axis([*targets, *self.parameter_names], axis=1)
+        for row, name in enumerate(limits.index):
+            limits.iloc[row] = _percentile_limits(draws[name].to_numpy(), level)
+        return limits
 
     def _sequential(self) -> AnovaTable:
         """What each term adds to those before it, with the variances taken as known."""
@@ -150,6 +175,15 @@ class GlmerFit(Lme4Fit):
         )
         family = f" Family: {self.family.name}  ( {self.family.link.name} )"
         return self._summary([title, family], "", ["z value", "Pr(>|z|)"])
+
+
+def _percentile_limits(values: np.ndarray, level: float) -> np.ndarray:
+    """Those of R's boot, which interpolates between order statistics on the normal scale."""
+    values = np.sort(values[np.isfinite(values)])
+    if not len(values):
+        return np.full(2, np.nan)
+    scores = ndtri(np.arange(1, len(values) + 1) / (len(values) + 1))
+    return np.interp(ndtri([(1 - level) / 2, (1 + level) / 2]), scores, values)
 
 
 def _arrays(call: Call, formula: str, data: Any, family: Family) -> tuple[Design, dict[str, Any]]:

@@ -4,14 +4,14 @@ Each limit is the root itself, where lme4 interpolates between the points of a p
 """
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space
 
 from pycal.checks import warn
-from pycal.errors import FitError
+from pycal.errors import DataError, FitError
 from pycal.models.mixed.search import OUTSIDE, Point, descend, hessian
 from pycal.models.mixed.solution import MixedSolution
 
@@ -35,6 +35,16 @@ def variance_targets(solution: MixedSolution) -> list[Target]:
             pairs = ((a, b) for a in range(term.width) for b in range(a + 1, term.width))
             targets += [Target("correlation", number, pair) for pair in pairs]
     return targets
+
+
+def parameters_named(parm: Any, names: Sequence[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that ``parm`` picks by label, by position, or by the name of one of the ``groups``."""
+    asked: Any = names if parm is None else [parm] if isinstance(parm, str | int | np.integer) else parm
+    asked = [name for item in asked for name in groups.get(item, [item])]
+    for item in asked:
+        if item not in names and item not in range(len(names)):
+            raise DataError(f"The model has no parameter {item!r}. It has: {', '.join(names)}.")
+    return [item if isinstance(item, str) else names[item] for item in asked]
 
 
 class _Chart:

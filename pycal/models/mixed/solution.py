@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class MixedProblem(Problem):
         return replace(super().on_rows(rows), structure=structure)
 
 
+class Sensitivity(NamedTuple):
+    """Some parameters' covariance, and the derivatives in them of the estimates and of each term's modes."""
+
+    covariance: np.ndarray
+    estimates: np.ndarray  # (coefficients, parameters)
+    effects: Sequence[np.ndarray]  # (levels, width, parameters)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MixedSolution(RandomEffects):
     """The estimates are the fixed effects that are not aliased.
@@ -58,6 +66,7 @@ class MixedSolution(RandomEffects):
     fixed_covariance: np.ndarray
     factorisation: Factorisation | None  # at the estimates
     spherical: np.ndarray  # the conditional modes, as a column
+    row_weights: np.ndarray  # of the factorisation
     eta: np.ndarray
     scale: float = 1.0  # of the factorisation's root: sigma in a linear model
 
@@ -103,6 +112,19 @@ class MixedSolution(RandomEffects):
         """Each term's conditional covariances: (levels, width, width)."""
         relative = self.factorisation.term_covariances() if self.factorisation else ()
         return tuple(self.scale**2 * each for each in relative)
+
+    @cached_property
+    def sensitivity(self) -> Sensitivity:
+        """In the fixed effects alone, since lme4's predictions take the variances as known."""
+        factors, x = self.factorisation, np.ascontiguousarray(self.problem.matrix[:, self.kept])
+        assert factors
+        structure, root = factors.structure, factors.root
+        solved = factors.solve(structure.mix(root, structure.collect_columns(self.row_weights, x), True))
+        slopes = [np.empty((term.size, term.width, len(self.kept))) for term in structure.terms]
+        for at, column in enumerate(solved.T):
+            for slope, effects in zip(slopes, structure.term_effects(root, -column[:, None]), strict=True):
+                slope[..., at] = effects
+        return Sensitivity(np.linalg.inv(self.information()), np.eye(len(self.kept)), slopes)
 
     @property
     def is_singular(self) -> bool:

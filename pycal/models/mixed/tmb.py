@@ -10,11 +10,17 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, gammaln
 
-from pycal.errors import DataError
 from pycal.models.mixed import densities
 from pycal.models.mixed.laplace import Quadratic, Step
-from pycal.models.mixed.search import NOWHERE, Basis, Coordinates, Height, Minimum, Surface, hessian, minimise
-from pycal.models.mixed.solution import SINGULAR_BELOW, MixedProblem, MixedSolution, inverse_if_positive
+from pycal.models.mixed.search import Coordinates, Minimum, Surface, hessian, minimise
+from pycal.models.mixed.solution import (
+    SINGULAR_BELOW,
+    MixedProblem,
+    MixedSolution,
+    Sensitivity,
+    inverse_if_positive,
+)
+from pycal.models.mixed.tmb_surface import CHANCES, TmbSurface
 from pycal.protocol.problem import Block, Rows, Solution
 
 if TYPE_CHECKING:
@@ -31,131 +37,19 @@ class Distribution(NamedTuple):
     has_dispersion: bool = True
 
 
-_CHANCES = ("logit", "probit", "cloglog")
+_NUDGE = 1e-6
 DISTRIBUTIONS = {
     each.name: each
     for each in (
         Distribution("gaussian", densities.GAUSSIAN, "gaussian", ("identity", "log")),
-        Distribution("binomial", densities.BINOMIAL, "binomial", _CHANCES, has_dispersion=False),
+        Distribution("binomial", densities.BINOMIAL, "binomial", CHANCES, has_dispersion=False),
         Distribution("poisson", densities.POISSON, "poisson", ("log",), has_dispersion=False),
         Distribution("nbinom1", densities.NBINOM1, "poisson", ("log",)),
         Distribution("nbinom2", densities.NBINOM2, "poisson", ("log",)),
-        Distribution("betabinomial", densities.BETABINOMIAL, "binomial", _CHANCES),
-        Distribution("beta", densities.BETA, "quasi", _CHANCES),
+        Distribution("betabinomial", densities.BETABINOMIAL, "binomial", CHANCES),
+        Distribution("beta", densities.BETA, "quasi", CHANCES),
     )
 }
-_LINKS = ("identity", "log", *_CHANCES)
-_EMPTY = np.empty(0)
-
-
-class _State(NamedTuple):
-    step: Step | None
-    eta: np.ndarray
-    jets: np.ndarray
-
-
-class TmbSurface:
-    """The rest is the coefficients of the mean, of the zero inflation and of the dispersion."""
-
-    def __init__(self, problem: "TmbProblem") -> None:
-        self.problem, self.structure, self.known = problem, problem.structure, problem.known
-        family, count = problem.family, len(problem.y)
-        gaussian = problem.distribution.name == "gaussian"
-        trials = np.ones(count) if problem.trials is None else problem.trials
-        middle = (problem.y * trials + 0.5) / (trials + 1) if family.link.name in _CHANCES else problem.y
-        if family.link.name == "log":
-            middle = np.maximum(middle, 0) + (0.1 * np.abs(middle).mean() if gaussian else 0.5)
-        target = family.link(middle) - self.known
-        self.basis = Basis(problem.matrix, target)
-        self.rows = problem.rows()
-        # A normal response has a unit, in which the search moves.
-        deviation = float(
-            np.std(problem.y - family.link.inverse(self.known + self.basis.x @ self.basis.least_squares))
-        )
-        if gaussian and not deviation > 1e-13 * np.abs(problem.y).max():
-            raise DataError(
-                "The fixed effects fit the response exactly, so there are no variances to estimate."
-            )
-        self.unit = deviation if family.link.name == "identity" else 1.0
-        self.basis.rescale(self.unit)
-        level = math.log(deviation) if gaussian else 1.0 if family.link.name in _CHANCES else 0.0
-        self.bases = [
-            self.basis,
-            Basis(problem.zero.matrix, np.full(count, -1.0)),
-            Basis(problem.spread.matrix, level - _offset(problem.spread)),
-        ]
-        ends = np.cumsum([0, *(len(basis.kept) for basis in self.bases)]).tolist()
-        self.parts = [slice(*ends[number : number + 2]) for number in range(3)]
-        self.codes = problem.distribution.code, _LINKS.index(family.link.name)
-        self.offsets = self.known, _offset(problem.zero), _offset(problem.spread)
-        self.modes = np.zeros((self.structure.size if self.structure else 0, 1))
-
-    def at(self, root: np.ndarray, rest: np.ndarray) -> Height:
-        known, zero, spread = (
-            offset + basis.x @ rest[part]
-            for offset, basis, part in zip(self.offsets, self.bases, self.parts, strict=True)
-        )
-        zero = zero if self.problem.is_inflated else _EMPTY
-        if not self.structure:
-            jets = densities.log_densities(*self.codes, self.rows, known, zero, spread)
-            state, value, slope, in_rows = (
-                _State(None, known, jets),
-                -2 * jets[0].sum(),
-                root,
-                -2 * jets[[1, 7, 4]],
-            )
-        else:
-            found = self._modes(root, known, zero, spread)
-            if found is None:
-                return NOWHERE
-            step, jets, penalised = found
-            factors = step.factorisation
-            state, value = _State(step, step.eta, jets), penalised + factors.log_determinant
-            slope, variances = factors.slope(), factors.row_variances()
-            in_scores, in_known = step.back(-2 * jets[1] - variances * jets[3], 2 * step.spherical, slope)
-            in_rows = [
-                in_known,
-                *(in_scores * jets[at + 1] - 2 * jets[at] - variances * jets[at + 2] for at in (7, 4)),
-            ]
-        gradient = np.concatenate([rows @ basis.x for rows, basis in zip(in_rows, self.bases, strict=True)])
-        return Height(float(value), slope, gradient, state) if math.isfinite(gradient.sum()) else NOWHERE
-
-    def _modes(
-        self, root: np.ndarray, known: np.ndarray, zero: np.ndarray, spread: np.ndarray
-    ) -> tuple[Step, np.ndarray, float] | None:
-        """Newton's method from the last modes found, until rounding stops it."""
-        structure = self.structure
-        assert structure
-        modes, move, before, previous = self.modes, np.zeros(1), math.inf, math.inf
-        for _ in range(200):
-            eta = known + structure.spread(root, modes)
-            jets = densities.log_densities(*self.codes, self.rows, eta, zero, spread)
-            penalised = float(np.vdot(modes, modes) - 2 * jets[0].sum())
-            if not penalised <= before + 1e-10 * abs(before):
-                if before == math.inf:
-                    return None
-                move = move / 2
-                modes = modes - move
-                continue
-            step = Step(Quadratic(structure, eta, jets[1], -jets[2]), root, known)
-            exact = not step.failed
-            if not exact:
-                # A zero that either part may explain bends the likelihood the wrong way.
-                step = Step(Quadratic(structure, eta, jets[1], np.maximum(-jets[2], 0.0)), root, known)
-                if step.failed:
-                    return None
-            move = step.spherical - modes
-            size = float(np.abs(move).max())
-            if exact and (size < 1e-12 or previous / 4 < size < 1e-7):
-                self.modes = step.spherical
-                return step, jets, penalised
-            move *= min(1.0, 3 / size) if size else 1.0
-            modes, before, previous = modes + move, penalised, size
-        return None
-
-
-def _offset(part: Block) -> np.ndarray:
-    return np.zeros(len(part.matrix)) if part.offset is None else part.offset
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -206,14 +100,10 @@ class TmbProblem(MixedProblem):
         if whole is None:
             whole = _inverse_of_the_firm_part(curvature / 2)
         step, eta, _ = found.point.state
-        parts = [
-            Part(
-                basis.kept,
-                basis.back @ found.x[count:][part],
-                basis.back @ whole[count:, count:][part, part] @ basis.back.T,
-            )
-            for basis, part in zip(surface.bases, surface.parts, strict=True)
-        ]
+        parts = []
+        for basis, part in zip(surface.bases, surface.parts, strict=True):
+            slopes = basis.back @ np.eye(len(found.x))[count:][part]
+            parts.append(Part(basis.kept, slopes @ found.x, slopes @ whole @ slopes.T, slopes))
         return TmbSolution(
             problem=self,
             estimates=parts[0].estimates,
@@ -225,7 +115,9 @@ class TmbProblem(MixedProblem):
             fixed_covariance=parts[0].covariance,
             factorisation=step and step.factorisation,
             spherical=step.spherical if step else np.empty((0, 1)),
+            row_weights=step.quadratic.weights if step else np.empty(0),
             eta=eta,
+            conditional=parts[0],
             zero=parts[1],
             spread=parts[2],
             coordinates=coordinates,
@@ -240,7 +132,7 @@ class TmbProblem(MixedProblem):
         known, _, spread = (
             o + b.x @ b.least_squares for o, b in zip(surface.offsets, surface.bases, strict=True)
         )
-        weights = np.abs(densities.log_densities(*surface.codes, surface.rows, known, _EMPTY, spread)[2])
+        weights = np.abs(densities.log_densities(*surface.codes, surface.rows, known, np.empty(0), spread)[2])
         coordinates = Coordinates(self.structure, float(weights.mean()))
         first = coordinates.start(0.5 * surface.unit)
         information = (x.T * weights) @ x
@@ -273,6 +165,7 @@ class Part(NamedTuple):
     kept: np.ndarray
     estimates: np.ndarray
     covariance: np.ndarray
+    slopes: np.ndarray  # of the estimates, in all the parameters of the search
 
     def link(self, rows: Rows) -> np.ndarray:
         return rows.matrix[:, self.kept] @ self.estimates + (0.0 if rows.offset is None else rows.offset)
@@ -283,6 +176,7 @@ class TmbSolution(MixedSolution):
     """Of ``glmm_tmb``. Only on the problem's own rows does ``mean`` count the extra zeros."""
 
     problem: TmbProblem
+    conditional: Part
     zero: Part
     spread: Part
     coordinates: Coordinates
@@ -328,22 +222,25 @@ class TmbSolution(MixedSolution):
         surface.modes = self.spherical.copy()
         return surface, self.x[self.coordinates.size :]
 
+    @cached_property
+    def sensitivity(self) -> Sensitivity:
+        """In all the parameters, as the search had them."""
+        structure, slopes = self.problem.structure, []
+        if structure:
+            objective = self.coordinates.objective(self.surface()[0].at)
+            slopes = [np.full((*own.shape, len(self.x)), np.nan) for own in self.effects]
+            for at, nudge in enumerate(_NUDGE * np.eye(len(self.x))):
+                with np.errstate(all="ignore"):
+                    state = objective(self.x + nudge).state
+                moved = structure.term_effects(state.step.root, state.step.spherical) if state else ()
+                for slope, new, own in zip(slopes, moved, self.effects, strict=False):
+                    slope[..., at] = (new - own) / _NUDGE
+        return Sensitivity(self.whole_covariance, self.conditional.slopes, slopes)
+
     def effect_covariances(self) -> tuple[np.ndarray, ...]:
         """glmmTMB adds what the uncertainty of the parameters passes on to the modes."""
-        structure, objective = self.problem.structure, self.coordinates.objective(self.surface()[0].at)
-        if not structure:
-            return ()
-        with np.errstate(all="ignore"):
-            steps = [objective(self.x + nudge).state.step for nudge in 1e-6 * np.eye(len(self.x))]
-        moved = zip(*(structure.term_effects(step.root, step.spherical) for step in steps), strict=True)
-        slopes = [
-            (np.stack(each, axis=-1) - own[..., None]) / 1e-6
-            for each, own in zip(moved, self.effects, strict=True)
-        ]
-        given = super().effect_covariances()
-        return tuple(
-            own + each @ self.whole_covariance @ each.mT for own, each in zip(given, slopes, strict=True)
-        )
+        pairs = zip(super().effect_covariances(), self.sensitivity.effects, strict=True)
+        return tuple(own + each @ self.whole_covariance @ each.mT for own, each in pairs)
 
     def residuals(self, kind: str) -> np.ndarray:
         """The response or pearson residuals, from the mean that counts the extra zeros."""

@@ -21,14 +21,6 @@ _SHAPE_SEARCH = tuple(
     Quantity(name, 4, 0.1, reason="R's search for the shape stops within 5e-5 of its log")
     for name in ("theta", "std_errors", *_BY_EFFECT)
 )
-_JUMP = "R's optimum is at a jump of its objective, and pycal's is on the smooth part beside it"
-_AT_A_JUMP = (
-    *(Quantity(name, 6.5, reason=_JUMP, deviation=True) for name in ("log_lik", "aic", "bic")),
-    *(
-        Quantity(name, 3, 1, reason=_JUMP, deviation=True)
-        for name in (*_BY_EFFECT, "coefficients", "fitted_values", "predictions", "population")
-    ),
-)
 
 
 def _thinned(cases: Callable[[], Iterator[Case]]) -> Callable[[], Iterator[Case]]:
@@ -78,10 +70,13 @@ def glmer_cases() -> Iterator[Case]:
     )
     yield case("salamanders", "salamanders", "count ~ mined + (1 | site) + (1 | spp)", family="poisson")
     yield case("a shape", "epil", "y ~ trt + (1 | subject)", *_SHAPE_SEARCH, method="glmer.nb", printout=True)
+    yield case(
+        "singular on the way", grouped(2, spread=0.3), "many ~ x + (1 | g)", *_SHAPE_SEARCH, method="glmer.nb"
+    )
     yield case("a known shape", made, "many ~ x + (1 | g)", family="negative.binomial(2)")
     for link in ("probit", "cloglog", "cauchit"):
         yield case(link, made, f"{_WON} ~ x + f + (1 | g)", family=f"binomial(link = '{link}')")
-    yield case("at a jump", made, f"{_WON} ~ x + (1 | g)", *_AT_A_JUMP, family="binomial(link = 'cloglog')")
+    yield case("at a jump", made, f"{_WON} ~ x + (1 | g)", family="binomial(link = 'cloglog')")
     yield case("square root", made, "I(count + 9) ~ x + (1 | g)", family="poisson(link = 'sqrt')")
     yield case(
         "slopes", made, "share ~ x + (x | g) + (1 | h)", family="binomial", weights="trials", newdata=new

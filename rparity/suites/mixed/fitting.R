@@ -25,6 +25,9 @@ beside_a_jump <- FALSE
 thorough <- function(fn, par, lower, upper, control) {
   f <- function(x) tryCatch(fn(x), error = function(e) 1e10)
   starts <- list(par, ifelse(is.finite(lower), pmax(par, 0.1) / 2, par))
+  # Where a variance is zero, a correlation of the wrong sign can hold the search there.
+  covariances <- which(!is.finite(lower[seq_len(max(which(is.finite(lower))))]))
+  if (length(covariances)) starts <- c(starts, list(replace(starts[[2]], covariances, -par[covariances])))
   runs <- lapply(starts, function(start) {
     start <- nlminb(start, f, lower = lower)$par
     minqa::bobyqa(start, f, lower, control = list(rhobeg = 1e-3, rhoend = 1e-9, maxfun = 2e4))
@@ -44,7 +47,9 @@ thorough <- function(fn, par, lower, upper, control) {
 # For glmmTMB, which has an exact gradient.
 thorough_tmb <- function(par, fn, gr, control) {
   limits <- list(iter.max = 1000, eval.max = 2000, rel.tol = 1e-14)
-  x <- nlminb(nlminb(par, fn, gr, control = limits)$par, fn, gr, control = limits)$par
+  # A search that runs on towards a variance of zero can leave the numbers that a double holds.
+  further <- function(x) tryCatch(nlminb(x, fn, gr, control = limits), error = function(e) nlminb(x, fn, gr))$par
+  x <- further(further(par))
   x <- polished(fn, x, function(x) c(gr(x)), optimHess(x, fn, gr))
   list(par = x, objective = c(fn(x)), convergence = 0, message = "")
 }

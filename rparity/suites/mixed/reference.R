@@ -8,6 +8,8 @@ lines_of <- function(fit) {
   lines <- trimws(quietly(capture.output(print(summary(fit)))), "right")
   lines[nzchar(lines) & !grepl("^ *(Data|Weights|Offset|Subset|Control):|^optimizer", lines)]
 }
+# glmmTMB withholds the likelihood where its Hessian is not positive definite.
+log_lik_of <- function(fit) if (is_tmb) -fit$fit$objective else c(logLik(fit))
 results_of <- function(fit) {
   own <- function(parts) if (is_tmb) parts$cond else parts
   tables <- quietly(coef(summary(fit)))
@@ -15,10 +17,12 @@ results_of <- function(fit) {
   variances <- if (random) as.data.frame(structure(own(VarCorr(fit)), class = "VarCorr.merMod"))
   effects <- if (random) as.data.frame(quietly(ranef(fit)))
   if (is_tmb && random) variances <- variances[is.na(variances$var2) | !diagonal[variances$grp], ]
+  known <- function(values) if (!anyNA(values)) values
   predicted <- function(...) quietly(predict(fit, newdata, allow.new.levels = TRUE, ...))
   list(
     labels = names(own(fixef(fit))), coefficients = own(fixef(fit)), std_errors = own(tables)[, 2],
-    log_lik = c(logLik(fit)), aic = AIC(fit), bic = BIC(fit), df_residual = df.residual(fit),
+    log_lik = log_lik_of(fit), aic = known(AIC(fit)), bic = known(BIC(fit)),
+    df_residual = df.residual(fit),
     sigma = if (!is.na(sigma(fit))) sigma(fit), theta = if (method == "glmer.nb") getME(fit, "glmer.nb.theta"),
     zi = if (is_tmb && length(tables$zi)) unname(c(tables$zi[, 1:2])),
     disp = if (is_tmb && length(tables$disp)) unname(c(tables$disp[, 1:2])),
@@ -39,7 +43,7 @@ results$std_errors <- unname(results$std_errors)
 shown <- c("coefficients", "std_errors", "log_lik")
 results[shown] <- Map(beside_plain, results[shown], results_of(plain)[shown])
 results$std_errors <- dropped_if(beside_a_jump && method != "lmer", JUMP, results$std_errors)
-if (isTRUE(logLik(fit) - logLik(plain) > 1e-4)) results$log_lik <- edited(
-  c(logLik(fit)), "R's default optimiser stops at a worse optimum", c(logLik(plain))
+if (isTRUE(log_lik_of(fit) - log_lik_of(plain) > 1e-4)) results$log_lik <- edited(
+  log_lik_of(fit), "R's default optimiser stops at a worse optimum", log_lik_of(plain)
 )
 marked(c(results, list(summary = if (printout) lines_of(fit), doubtful = doubt_about(fit))))
