@@ -20,7 +20,7 @@ FAULTS = [
     (
         "a dropped term of the zero inflation's gradient",
         "glmm_tmb",
-        _MIXED + "tmb.py",
+        _MIXED + "tmb_surface.py",
         " - variances * jets[at + 2]",
         "",
     ),
