@@ -32,7 +32,10 @@ def weights_meaning(evidence: Evidence) -> Iterator[Cause]:
         known = np.abs(np.log(np.concatenate([ratios, np.sqrt(ratios)])))
         if pairs := [pair for pair, size in logs.items() if (np.abs(known - size) < 1e-8).any()]:
             text = "The values of {} change by just the factor that reading weights as counts of rows gives."
-            yield cause("weights-meaning", text, pairs + counts)
+            # Among all the columns that could be weights, some give a round factor by chance.
+            sizes = np.exp([logs[pair] for pair in pairs])
+            is_round = not counts and np.allclose(sizes, sizes.round(2), rtol=1e-9, atol=0)
+            yield cause("weights-meaning", text, pairs + counts, guess=is_round)
             return
 
 

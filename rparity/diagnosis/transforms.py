@@ -31,8 +31,11 @@ def related_by(pair: Pair, change: Callable[[np.ndarray], np.ndarray], *, partly
     for side, (source, target) in sources.items():
         # Every large number has a probability near 1, so a few whole numbers prove nothing.
         informative = r.size > 2 or not is_whole(target)
-        if r.size and informative and gap(change(source), target) < allowance:
-            return side
+        if r.size and informative and (missed := gap(change(source), target)) < allowance:
+            # Where a link is flat, it gives nearly one value whatever it is given.
+            is_flat = np.unique(source).size > 1 and gap(np.roll(target, 1), target) <= 10 * missed
+            if not is_flat:
+                return side
     return None
 
 

@@ -28,7 +28,8 @@ def differing(findings: Findings) -> list[str]:
 class Effect:
     """``mended`` differed and now agree, and ``nearer`` now agree as far as two solvers do.
 
-    ``broken`` says that something agreed and no longer does. ``gain`` is the digits won in all.
+    ``broken`` says that it does harm: something agreed and no longer does, or a difference is only hidden.
+    ``gain`` is the digits won in all.
     The change is ``convincing`` if what it mended is too particular to have been hit by chance.
     """
 
@@ -99,6 +100,14 @@ def effect_of(
     broken |= any(
         name not in before and not any(_is_within(name, whole) for whole in wrong)
         for name in differing(after)
+    )
+    # A result that has lost its partner is hidden, and no nearer to agreeing.
+    broken |= any(status(name) == "unchecked" for name in wrong)
+    # Nor is anything mended by typing in R's answer.
+    typed = {edit.text for change in changes for edit in change.edits}
+    answers = [before[name].r_value for name in mended]
+    broken |= bool(answers) and all(
+        isinstance(answer, int | float) and f"{answer:.15g}" in typed for answer in answers
     )
     values = [getattr(before[name], wanted) for name in sorted(mended)]
     # Whole numbers, such as seats or classes, come out the same under many a wrong formula.

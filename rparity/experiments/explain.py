@@ -89,8 +89,8 @@ def _borne_out(causes: tuple[Cause, ...], results: Results, section: Section) ->
             code = "\n".join(
                 change.source.edited(change.edits, *change.span) + change.note for change in changes
             )
-        # Any two counts that differ by one have the ratio of two divisors.
-        if not (cause.guess or changes or cause.tag == "ddof") or is_possible(
+        # Any two counts that differ by one have the ratio of two divisors, and any column could be weights.
+        if not (cause.guess or changes or cause.tag in ("ddof", "weights-meaning")) or is_possible(
             cause.tag, code or "\n".join(section.sources.values())
         ):
             yield cause

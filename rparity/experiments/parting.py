@@ -9,6 +9,7 @@ from rparity.audit.findings import Finding, Place
 from rparity.experiments.atoms import Atom, Pool, atoms_of, folded
 from rparity.experiments.side import Note
 from rparity.experiments.slices import ACTING, names_in
+from rparity.objects import Fit
 from rparity.scripts.flow import Flow
 from rparity.scripts.outcome import Statement
 
@@ -228,6 +229,9 @@ def partings_of(findings: Mapping[str, Finding], in_r: History, in_port: History
 
 def _unnamed_rival(ours: Atom, r: Trail, port: Trail) -> Atom | None:
     """Whatever their names, the first vectors that go astray on each side are one thing if as long."""
+    # A fit has many parts that R's script never takes out, and is astray only if its estimates are.
+    if isinstance(fit := ours.note.packed.value, Fit) and ours.label != folded(next(iter(fit.quantities))):
+        return None
     claimed = {atom.label for atom in port.strays}
     theirs = r.strays[0] if r.strays and ours is port.strays[0] else None
     is_like = theirs and theirs.key == ours.key and ours.size > _FEW and theirs.label not in claimed

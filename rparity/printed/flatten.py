@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -76,6 +77,10 @@ def _as_number(cell: Any) -> float | None:
     return float(cell) if isinstance(cell, numbers.Real | np.bool_) else None
 
 
+def _as_key(label: Any) -> float | None:
+    return float(label) if isinstance(label, str) and re.fullmatch(r"\d+(\.\d+)?", label) else None
+
+
 def _rows(
     table: pd.DataFrame, owner: int, title: frozenset[str], declared: Declared, path: str
 ) -> Iterator[Line]:
@@ -87,6 +92,12 @@ def _rows(
     index = table.index
     is_counted = index.dtype.kind in "iu" and index.name is None
     is_interval = len(table) == 2 and "ci" in words_of(path) and is_counted
+    # R names fitted values by the numbers of their rows, which a port counts from 0.
+    is_numbered = (
+        index.name is None
+        and list(map(str, index)) == [str(i + 1) for i in range(len(index))]
+        and any(value is not None and value % 1 > 0 for value in values.flat)
+    )
     for i, label in enumerate(index):
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
         texts += [str(cell) for cell, value in zip(cells[i], values[i], strict=True) if value is None]
@@ -109,6 +120,7 @@ def _rows(
             if value is None:
                 continue
             number = Number(value, f"{value:.7g}", line, owner, float(places[j][i]))
+            number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
             heading = words_of(str(table.columns[j]))
             number.label(title, FAR)
             number.label([*keys, *words_of(path)], ROW)

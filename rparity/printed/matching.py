@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
-from rparity.printed.wording import conflict, surplus, turned
+from rparity.printed.wording import conflict, renumbered, surplus, turned
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
@@ -209,6 +209,9 @@ class Matching:
             port = match.port if match.status == "agree" else None
             if port and (words := conflict(r.line, port.line) or turned(r, port)):
                 self.found[r] = Match(r, "differ", port, words)
+        for r, words in renumbered(self._taken):
+            if (match := self.found[r]).status == "agree":
+                self.found[r] = Match(r, "differ", match.port, words)
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")

@@ -62,7 +62,8 @@ class Number:
 
     A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
     word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
-    ``optional`` one is compared only if the other side has a number under its label.
+    ``optional`` one is compared only if the other side has a number under its label. ``keys`` are the labels
+    of its row and its column, where those are numbers.
     """
 
     value: float
@@ -77,6 +78,7 @@ class Number:
     unit: str = ""
     in_list: bool = False
     optional: bool = False
+    keys: tuple[float | None, float | None] = (None, None)
 
     @property
     def significant(self) -> float:

@@ -1,10 +1,11 @@
 """Whether two lines say the same in their words, and whether the port prints items that R lacks."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from rparity.printed.numbers import Status
-from rparity.printed.reading import NEAR, Line, Number
+from rparity.printed.reading import NEAR, ROW, Line, Number
 from rparity.printed.words import words_of
 
 # What stands between the two sides of a contrast, a ratio or a move.
@@ -53,6 +54,28 @@ def _directions(line: Line) -> set[tuple[str, str]]:
         right = words_of(_CLAUSE.split(label[between.end() :])[0])[:3]
         found |= {(a, b) for a in left for b in right if a not in right and b not in left}
     return found
+
+
+def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
+    """R's numbers that the port prints under another numeric label, such as grade 4 for grade 5.
+
+    A number beside a value is known to be its label if the port has R's label beside another value of the
+    same object, or if all its labels are R's moved by one step.
+    """
+    axes: dict[tuple[int, int], list[tuple[Number, float, set[float]]]] = defaultdict(list)
+    for port, r in taken.items():
+        for axis, key in enumerate(r.keys):
+            if key is not None:
+                words = (word for word, weight in port.labels.items() if weight >= ROW and word[0].isdigit())
+                values = {other.value for other in port.line.numbers if other in taken}
+                axes[r.owner, axis].append((r, key, set(map(float, words)) - (values - {key})))
+    for entries in axes.values():
+        steps = set.intersection(*({label - key for label in labels} for _, key, labels in entries))
+        is_moved = steps and len({key for _, key, _ in entries}) > 1
+        if is_moved or any(key in labels for _, key, labels in entries):
+            for r, key, labels in entries:
+                if key not in labels and labels - set(r.keys):
+                    yield r, f"R labels it {key:g}, and the port {min(labels - set(r.keys)):g}."
 
 
 def _is_phrase(word: str, other: Line) -> bool:

@@ -248,3 +248,22 @@ def test_two_methods_that_print_alike_are_told_apart_by_the_values_behind_them(t
     (found,) = explained(tmp_path)[0].values()
     assert 'method="wilson"' in found.text
     assert "agresti" not in found.text
+
+
+def test_no_fix_types_in_an_answer_or_renames_a_result_away(tmp_path):
+    project(
+        tmp_path,
+        """\
+        n_rows <- 12345678
+        res <- data.frame(centre = colMeans(d[c("x1", "x2", "y")]), p.value = c(1.3e-6, 2e-4, 1.1e-3))
+        """,
+        """\
+        n_rows = 12345670
+        res = pd.DataFrame({"centre": d[["x1", "x2", "y"]].mean() * 2, "pval": 0.5})
+        """,
+    )
+    _, audit = explained(tmp_path)
+    patch = (tmp_path / "fix.patch").read_text() if (tmp_path / "fix.patch").exists() else ""
+    assert "12345678" not in patch
+    assert all("pval" in line for line in patch.splitlines() if line.startswith("+res"))
+    assert "link-scale" not in [cause.tag for cause in audit.sections[0].causes]

@@ -431,3 +431,25 @@ def test_a_cache_beside_an_installed_module_is_no_side_effect(compared, tmp_path
     audit = compared("half <- 0.75 / 2", port)
     assert audit.verdict == "differ"
     assert not [note for note in audit.notes if "only once" in note]
+
+
+@pytest.mark.parametrize(
+    ("labels", "verdict"),
+    [("counts.index", "agree"), ("[1, 2, 3]", "differ"), ("counts.index - 1", "differ")],
+)
+def test_a_printed_table_keeps_its_numeric_labels(compared, labels, verdict):
+    port = f"""import pandas as pd
+counts = pd.Series([1] * 29 + [2] * 19 + [5] * 12).value_counts()
+for label, n in zip({labels}, counts):
+    print(f"Grade {{label}}: {{n}}")
+"""
+    assert compared("print(table(grade = rep(c(1, 2, 5), c(29, 19, 12))))", port).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("columns", "verdict"), [("d.y - d.x, d.y + d.x", "agree"), ("d.x, d.x, d.y + d.x", "differ")]
+)
+def test_an_array_on_the_way_with_other_columns_is_no_like_thing(compared, columns, verdict):
+    analysis = READ_R + "band <- cbind(d$y, d$y - d$x, d$y + d$x)\ntop <- mean(band[, 3])"
+    port = READ + f"import numpy as np\nband = np.column_stack([{columns}])\ntop = band[:, -1].mean()"
+    assert compared(analysis, port).verdict == verdict

@@ -6,14 +6,14 @@ can be shown, the two values are not like things.
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from rparity.objects import Fit, particular, without_incomplete_rows
+from rparity.objects import Fit, main_parts, particular, without_incomplete_rows
 from rparity.printed.flatten import size_of
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
@@ -99,6 +99,20 @@ def _has_more_rows(port: object, r: object) -> bool:
     return isinstance(port, pd.DataFrame) and isinstance(r, pd.DataFrame) and len(port) > len(r)
 
 
+def _is_laid_out_otherwise(r: object, port: object) -> bool:
+    """Whether a bare array has other axes than R's value, which more than lost rows must account for."""
+    if not (isinstance(port, list) or (isinstance(port, np.ndarray) and port.ndim)) or isinstance(
+        r, Mapping | list
+    ):
+        return False
+    if isinstance(r, Fit):
+        return all(size_of(part) != size_of(port) for part in main_parts(r).values())
+    first = getattr(port[0], "shape", ()) if len(port) else ()
+    shapes = [getattr(r, "shape", ()), (len(port), *first)]
+    theirs, ours = ([length for length in shape[1:] if length > 1] for shape in shapes)
+    return theirs != ours and shapes[0] != shapes[1][::-1]
+
+
 def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
     if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
         return "a path, formula or title, which each side spells in its own way"
@@ -106,6 +120,8 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         np.isscalar(item.value) for item in (r, port)
     ):
         return "one value on one side, and several on the other"
+    if _is_laid_out_otherwise(r.value, port.value):
+        return "the port's has no labels, and another shape"
     if how == "headings":
         is_related = any(part.agrees and particular(part.r) for part in judge.parts(r, port))
         if not is_related or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS:
