@@ -28,6 +28,13 @@ FAULTS = [
         "ascending[-_TRIMMED]",
     ),
     (
+        "resamples with an offset start from the marginal log odds",
+        "validate",
+        "pycal/models/rms/logistic.py",
+        "self.offset is not None and self.columns.shape[1] > 1",
+        "False",
+    ),
+    (
         "one extra draw for a group of one",
         "validate",
         "pycal/calibration/resampling/plans.py",

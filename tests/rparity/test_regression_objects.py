@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from support.objects import account, in_port, in_r, verdict
+from support.scripts import compare_folder
 
 import pycal
 import rparity
@@ -55,6 +56,7 @@ PAIRS = [
     ("car::outlierTest(lm(ped ~ age, d))", "outlier_test(lm('ped ~ %s', d.set_axis(d.index + 1)))", "age", "log(age)"),
     ("residuals(fit, 'gof')", "gof_test(lrm(%r, d))", FORMULA, "type ~ glu"),
     ("ols(replace(bp, 1, NA) ~ age, d)", "ols('bp ~ age', d.assign(bp=d.bp.mask(d.index == %s)))", 0, 1),
+    ("spearman2(bmi ~ skin + bp, data = d)", "spearman2('bmi ~ skin + bp', d, p=%s)", 1, 2),
     ("lmtest::coefci(lm(bp ~ age, d))", "coefci(lm('bp ~ age', d), df=%s)", None, 5),
     ("emmeans::emmeans(lm(bp ~ group, d), pairwise ~ group)", "emmeans(lm('bp ~ group', d), 'pairwise ~ group', adjust=%r)", "tukey", "none"),
 ]  # fmt: skip
@@ -93,3 +95,18 @@ def test_tukeys_p_values_are_held_to_the_digits_that_r_keeps():
     assert verdict(match("p", exact, theirs)) == "differ"
     assert verdict(match("p", exact, theirs, converged=converged)) == "agree"
     assert verdict(match("p", exact * 1.02, theirs, converged=converged)) == "differ"
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_what_rms_prints_besides_its_objects(tmp_path, seed):
+    d.to_csv(tmp_path / "d.csv", index=False)
+    (tmp_path / "analysis.R").write_text(
+        "library(rms); fit <- lrm(type ~ age, read.csv('d.csv'), x = TRUE, y = TRUE); set.seed(1)\n"
+        "print(contrast(fit, list(age = 50), list(age = 30)), fun = exp)\nplot(calibrate(fit, B = 5))\n"
+    )
+    (tmp_path / "port.py").write_text(
+        "import pycal\nfit = pycal.lrm('type ~ age', pycal.read_table('d.csv'))\n"
+        "print(pycal.contrast(fit, dict(age=50), dict(age=30), fun='exp'))\n"
+        f"print(pycal.calibrate(fit, B=5, seed={seed}))\n"
+    )
+    assert (compare_folder(tmp_path).verdict == "agree") == (seed == 1)

@@ -18,12 +18,12 @@ from pycal.errors import DataError, FitError
 from pycal.formula.rows import UsedRows
 from pycal.models.rms.fastbw import BackwardSelection, fastbw
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance
-from pycal.models.rms.lrm import LrmFit
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.ols import OlsFit
 from pycal.models.rms.present.model import RmsModel
-from pycal.models.rms.problem import LrmProblem
+from pycal.models.rms.problem import LrmProblem, LrmSolution
 from pycal.models.rms.ridge import OlsProblem
+from pycal.models.rms.statistics import fit_statistics, nagelkerke
 from pycal.models.rms.stepdown import Stepdown
 from pycal.parallel.threads import serial_blas
 from pycal.protocol.fit import Fit
@@ -182,8 +182,17 @@ def as_subject(name: str, model: Any, data: tuple[Any, ...], event: object, kint
         event=source.response + (f">={source.levels[level]}" if is_ordinal else f"={source.event}"),
         rows=source.rows,
         original=original,
-        statistics=source.fit.stats if isinstance(source.fit, LrmFit) and problem.offset is None else None,
+        statistics=_statistics(source.solution) if isinstance(source.solution, LrmSolution) else None,
     )
+
+
+def _statistics(solution: LrmSolution) -> pd.Series:
+    """The fit's own, but against the intercepts without any offset, as in every resample."""
+    stats, deviances = fit_statistics(solution), np.array(solution.deviances)
+    if solution.problem.offset is not None:
+        stats["Model L.R."] += deviances[0] - deviances[-2]
+        stats["R2"] = nagelkerke(deviances[0] - deviances[-1], deviances[0], stats["Obs"])
+    return stats
 
 
 def _from_ols(name: str, fit: OlsFit, has_more: bool) -> Subject:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pycal.models.rms.newton import USUAL, Control, Slope, Solutions, maximise, norm_condition
+from pycal.models.rms.newton import USUAL, Control, Ending, Slope, Solutions, maximise, norm_condition
 from pycal.numerics.cumulative_link import CumulativeLikelihood
 from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 
@@ -70,12 +70,26 @@ class LogisticProblems:
         return np.broadcast_to(totals, (max(len(totals), len(self.columns)), self.levels))
 
     def solve(self, intercepts: np.ndarray | None = None, control: Control = USUAL) -> Solutions:
-        """From zero slopes and these ``intercepts``, by default the marginal log odds."""
+        """From zero slopes and these ``intercepts``.
+
+        By default they are the marginal log odds or, with an offset, the intercepts fitted alone.
+        """
+        if intercepts is None and self.offset is not None and self.columns.shape[1] > 1:
+            alone = self.without_slopes().solve(control=control)
+            solved = self.solve(alone.estimates, control)
+            failed = alone.endings != Ending.CONVERGED
+            return replace(solved, endings=np.where(failed, alone.endings, solved.endings))
         if intercepts is None:
             above = np.cumsum(self.totals[:, ::-1], axis=1)[:, -2::-1]
             with np.errstate(divide="ignore", invalid="ignore"):
                 intercepts = np.log(above / np.cumsum(self.totals, axis=1)[:, :-1])
-            intercepts -= 0 if self.offset is None else self.offset.mean()
+            if self.offset is not None:
+                counts = (
+                    self.weights
+                    if self.counted and self.weights is not None
+                    else np.ones((1, len(self.offset)))
+                )
+                intercepts -= (counts @ self.offset / counts.sum(axis=1))[:, None]
         start = np.hstack([intercepts, np.zeros((len(intercepts), self.columns.shape[1] - 1))])
         rows = self.totals.sum(axis=1) if self.counted else np.full(len(start), self.codes.shape[1])
         return maximise(
@@ -89,7 +103,7 @@ class LogisticProblems:
 
     def without_slopes(self) -> "LogisticProblems":
         """The intercepts and the offset alone."""
-        return replace(self, columns=self.columns[:, :1], penalty=None)
+        return replace(self, columns=self.columns[:, :1], penalty=None, free=None)
 
     def on_fits(self, fits: np.ndarray) -> "LogisticProblems":
         """Some of the fits, which share their columns."""

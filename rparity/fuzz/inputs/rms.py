@@ -34,19 +34,21 @@ def _lrm(draw: st.DrawFn) -> Inputs:
 @st.composite
 def _resampling(draw: st.DrawFn) -> Inputs:
     model = draw(_models())
-    if model["weights"] == "N":
-        # The tasters' table becomes a row for each of some tasters.
-        tasters = draw(generators()).choice(
-            len(model["data"]), 80, p=model["data"]["N"] / model["data"]["N"].sum()
-        )
-        model |= {"data": model["data"].iloc[tasters].reset_index(drop=True)}
-    # rms resamples without the weights and the offset, so it is no reference for a fit that has them.
-    model |= {"weights": None, "formula": model["formula"].replace(" + offset(o)", "")}
+    data, response = model["data"], model["formula"].split()[0]
+    if (name := model["weights"]) == "N":
+        # A smaller panel of tasters.
+        model["data"] = data.assign(N=draw(generators()).multinomial(80, data["N"] / data["N"].sum()))
+    # Both sides take weights only as the frequencies of an ordinal model. Knots and the penalty of a number
+    # come from the rows as they stand, so with those the repeated rows would give another model.
+    is_same = name == "N" or not (model["penalty"] or "rcs" in model["formula"])
+    if name and data[response].nunique() > 2 and is_same:
+        model["data"] = model["data"].assign(**{name: np.ceil(model["data"][name])})
+    else:
+        model["weights"] = None
     method = draw(st.sampled_from(["boot", "boot", "crossvalidation", ".632", "randomization"]))
     rounds = {"crossvalidation": st.integers(2, 8), ".632": st.integers(12, 20)}.get(
         method, st.integers(1, 14)
     )
-    response = model["formula"].split()[0]
     group = draw(st.sampled_from([None, response])) if method == "boot" else None
     return model | {"method": method, "B": draw(rounds), "seed": draw(SEEDS), "group": group}
 

@@ -6,6 +6,10 @@ rms_contrasts <- function(x, ...) {
     x[c("Contrast", "SE", "Lower", "Upper", "Z", "Pvalue")],
     names = c("Contrast", "S.E.", "Lower", "Upper", chartr("z", "Z", letter), sprintf("Pr(>|%s|)", letter))
   )
+  if (!is.null(fun <- x[["shown_by"]])) {
+    tests[c("Contrast", "Lower", "Upper")] <- lapply(tests[c("Contrast", "Lower", "Upper")], fun)
+    tests[["S.E."]] <- NULL
+  }
   table <- plain(data.frame(lapply(present(c(x[seq_len(x$nvary)], tests)), unname), check.names = FALSE))
   if (is.null(x$jointstat)) table else list(table = table, joint = x$jointstat)
 }
@@ -41,10 +45,12 @@ ordinal_regression <- function(fit, ...) {
   known(quantities, "coefficients", form = "lrm", iterative = TRUE)
 }
 
+table_of_tests <- function(x, ...) known(list(tests = unclass(x)), "tests", form = "rms tests")
+
 rms_readers <- list(
   contrast.rms = rms_contrasts, fastbw = backward_selection, pentrace = penalty_trace, nomogram = nomogram_axes,
   orm = ordinal_regression,
-  anova.rms = function(x, ...) known(list(tests = unclass(x)), "tests", form = "rms tests"),
+  anova.rms = table_of_tests, biVar = table_of_tests,
   lrtest = function(x, ...) {
     known(list(p_value = x$stats[["P"]], statistic = x$stats[["L.R. Chisq"]]), "p_value", form = "rms tests")
   }

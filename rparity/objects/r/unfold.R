@@ -108,7 +108,7 @@ plain <- function(x, depth = 0L, refit = NULL) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (isS4(x) && inherits(x, "Matrix") && prod(dim(x)) <= 1e7) x <- as.matrix(x)
   if (is.table(x) && is.character(x) && !is.null(found <- attempt(described(x)))) return(found)
-  if (inherits(x, "anova.rms")) return(object(x, depth, refit))
+  if (inherits(x, c("anova.rms", "biVar"))) return(object(x, depth, refit))
   if (is.atomic(x)) return(plain_vector(x))
   if (is.data.frame(x)) return(plain_frame(x, depth, refit))
   found <- if (is.function(x)) {

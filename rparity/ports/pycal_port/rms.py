@@ -52,6 +52,19 @@ def lrm(data: pd.DataFrame, anova_options: Mapping[str, Any] | None, **model: An
     }
 
 
+def _proportional_odds(fitter: str, formula: str, data: pd.DataFrame, **model: Any) -> Any:
+    """The model of ``lrm``, from any of the functions that fit it."""
+    if fitter == "lrm":
+        return _fit(formula=formula, data=data, **model)
+    response, _, terms = formula.partition("~")
+    formula, rows = f"ordered({response}) ~{terms}", {name: model[name] for name in ("weights", "subset")}
+    return (
+        pycal.polr(formula, data, **rows)
+        if fitter == "polr"
+        else pycal.vglm(formula, data, "propodds", **rows)
+    )
+
+
 def _resample(
     resampler: Callable[..., Any],
     *,
@@ -66,7 +79,7 @@ def _resample(
 ) -> tuple[Any, dict[str, Any]]:
     stream = pycal.Rng(seed)
     result = resampler(
-        _fit(data=data, **model),
+        _proportional_odds(data=data, **model),
         method=method,
         B=B,
         seed=stream,

@@ -132,6 +132,7 @@ class Displays:
                 judge.leave(name, r.shown[owners[0]].place, TOO_MANY)
             return
         spare = port.flattened(port.items.keys() - free, needed=False) if theirs else []
+        spare += self._printouts.lines(1, port.remarks()) if self._text else []
         tolerances = {
             owner: self._printouts.tolerance_of(name) for name, owners in groups.items() for owner in owners
         }

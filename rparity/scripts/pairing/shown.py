@@ -79,6 +79,14 @@ class Side:
             if not one.aside
         ]
 
+    def remarks(self) -> list[tuple[int, Shown]]:
+        """The lines such as ``n=860`` in its objects' own printouts, which their values may not hold."""
+        shown = {number: self.shown[number] for number in self.items}
+        return [
+            (number, replace(one, text="".join(re.findall(r".*\w=\d.*\n", one.text))))
+            for number, one in shown.items()
+        ]
+
     def flattened(self, numbers: Iterable[int], *, needed: bool) -> list[Line]:
         found: list[Line] = []
         for number in numbers:

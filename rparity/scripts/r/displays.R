@@ -42,9 +42,9 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
       start <- offset()
       result <- withVisible(base::print(x, ...))
       # A print method of the project's own has noted its text.
-      # With a function among its options, as in print(contrast, fun = exp), what is shown is no longer x.
-      transformed <- any(vapply(list(...), is.function, NA))
-      if (last <= start) if (transformed) note(start, sys.call()) else note_object(start, sys.call(), x)
+      # rms's print(contrast, fun = exp) shows other numbers than the object holds.
+      if (inherits(x, "contrast.rms")) x$shown_by <- list(...)[["fun"]]
+      if (last <= start) note_object(start, sys.call(), x)
       if (result$visible) result$value else invisible(result$value)
     },
     message = function(...) {

@@ -7,6 +7,7 @@ from rparity.suites.resampling.cases import calibrate_cases, validate_cases
 
 _DEFAULTS = {
     **FIT_DEFAULTS,
+    "fitter": "lrm",
     "method": "boot",
     "B": 20,
     "seed": 1,

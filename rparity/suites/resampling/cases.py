@@ -16,6 +16,10 @@ def _shared_cases() -> Iterator[Case]:
         "resamples with one outcome",
         {"data": study(8, 14).assign(y=np.arange(14) % 9 == 4), "formula": "y ~ age"},
     )
+    yield Case(
+        "an offset, with separated resamples",
+        {"data": study(5, 18), "formula": "y ~ age + dose + offset(o)", "B": 8},
+    )
     data = study(2, 150)
     varied: dict[str, Inputs] = {
         "boot": {},
@@ -31,9 +35,14 @@ def _shared_cases() -> Iterator[Case]:
         "ordinal": {"formula": "grade ~ age + site", "B": 12},
         "ordinal, last intercept": {"formula": "grade ~ age + dose", "B": 12, "options": {"kint": 4}},
         "ordinal folds": {"formula": "grade ~ age + dose", "method": "crossvalidation", "B": 10},
+        "offset": {"formula": "y ~ age + dose + offset(o)"},
+        "offset and penalty": {"formula": "grade ~ age + offset(o)", "penalty": 4.0, "B": 8},
+        "polr with frequencies": {"formula": "grade ~ age + site", "fitter": "polr", "weights": "n", "B": 8},
+        "vglm with frequencies": {"formula": "grade ~ age + site", "fitter": "vglm", "weights": "n", "B": 8},
     }
     for name, inputs in varied.items():
-        yield Case(name, {"data": data, "formula": "y ~ rcs(age, 3) + dose + site", **inputs})
+        rows = data.assign(n=data["ward"] % 3 + (inputs["fitter"] == "vglm")) if "weights" in inputs else data
+        yield Case(name, {"data": rows, "formula": "y ~ rcs(age, 3) + dose + site", **inputs})
     yield Case("too many folds", model("challenger", "y ~ x", method="crossvalidation", B=12), refused=True)
     yield Case("a row that is never left out", model("challenger", "y ~ x", method=".632", B=3), refused=True)
     yield Case("a resample without some level", model("mtcars", "carb ~ mpg"), refused=True)

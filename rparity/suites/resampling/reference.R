@@ -1,8 +1,8 @@
 # rms::calibrate, seed for seed.
 source("resample.R")
 
-after_fitting_plainly({
-  result <- resample(calibrate, options)
+after_fitting({
+  result <- resample(getS3method("calibrate", "default"), options)
   table <- result$whole
   known <- !is.na(table[, "calibrated.corrected"])
   if (length(unique(table[known, "predy"])) > 1) {
@@ -14,5 +14,5 @@ after_fitting_plainly({
   }
   if (is.null(options$predy) && anyNA(table[, "calibrated.orig"]))
     result <- list(set_aside = "R's grid ends a rounding error beyond its predictions")
-  replace(result, "whole", NULL)
+  finished(result)
 })

@@ -1,10 +1,10 @@
 # rms::validate, seed for seed.
 source("resample.R")
 
-after_fitting_plainly({
+after_fitting({
   modern <- packageVersion("rms") >= "8.1"
   if (modern) options$saveraw <- TRUE
-  result <- resample(validate, options)
+  result <- resample(getS3method("validate", "lrm"), options)
   table <- result$table
   # Where a slope is exactly zero, R goes on to fit its rounding errors. The 10th index is g, their spread.
   if (modern && any(c(.predab_raw.$btrain[, 10], .predab_raw.$btest[, 10]) < 1e-10, na.rm = TRUE))
@@ -17,5 +17,5 @@ after_fitting_plainly({
   }
   if (identical(table["Emax", "test"], -Inf))
     result <- list(set_aside = "R scores a fold that has no intercept")
-  replace(result, "whole", NULL)
+  finished(result)
 })
