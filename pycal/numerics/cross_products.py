@@ -74,6 +74,41 @@ def cross_products(
     return total[:size, :size]
 
 
+def products_by_weight(columns: np.ndarray, start: int, weights: np.ndarray) -> np.ndarray:
+    """``X diag(w) X'`` for ``X = columns[:, start:]`` and each row ``w`` of ``weights``."""
+    tile = _new_tile(-(-len(weights) // 4) * 4 + 4)
+    products = np.empty((len(weights), len(columns), len(columns)))
+    _by_weight(read_only(columns), start, weights, tile, products)
+    return products
+
+
+@kernel(fastmath=_ANY_ORDER)
+def _by_weight(
+    columns: np.ndarray, start: int, weights: np.ndarray, tile: np.ndarray, products: np.ndarray
+) -> None:
+    """The tile holds the products of four pairs of columns at a time, and then the weights."""
+    pairs = [(i, j) for i in range(len(columns)) for j in range(i + 1)]
+    totals = np.zeros((-(-len(pairs) // 4), 4, len(tile)))
+    for first in range(0, weights.shape[1], _TILE_ROWS):
+        size = min(_TILE_ROWS, weights.shape[1] - first)
+        rows = slice(start + first, start + first + size)
+        for j in range(len(weights)):
+            weight = weights[j, first : first + size]
+            for k in range(size):
+                tile[4 + j, k] = weight[k]
+        tile[:, size:] = 0.0
+        for number, (i, j) in enumerate(pairs):
+            left, right, product = columns[i, rows], columns[j, rows], tile[number % 4]
+            for k in range(size):
+                product[k] = left[k] * right[k]
+            if number % 4 == 3 or number == len(pairs) - 1:
+                for block in range(4, len(tile), 4):
+                    _add_products(tile, 0, block, totals[number // 4])
+    for number, (i, j) in enumerate(pairs):
+        for row in range(len(weights)):
+            products[row, i, j] = products[row, j, i] = totals[number // 4, number % 4, 4 + row]
+
+
 def _new_tile(size: int) -> np.ndarray:
     padded = -(-size // 4) * 4
     # Loads that straddle cache lines would halve the speed, so the tile starts on a 64-byte boundary.

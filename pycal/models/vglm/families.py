@@ -90,8 +90,14 @@ class Multinomial(Family):
         return np.log(mu[:-1] / mu[-1])
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
-        mu = np.zeros((self.size + 1, eta.shape[1]))
-        mu[:-1] = eta
+        mu = np.empty((self.size + 1, eta.shape[1]))
+        np.exp(eta, out=mu[:-1])
+        mu[-1] = 1.0
+        mu /= mu.sum(axis=0)
+        if mu.min() >= 2 * _TINY:
+            return mu
+        # Only beside an extreme probability does it matter that VGAM first takes off the largest predictor.
+        mu[:-1], mu[-1] = eta, 0.0
         mu -= mu.max(axis=0)
         np.exp(mu, out=mu)
         if mu.min() < _TINY:

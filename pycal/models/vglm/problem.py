@@ -165,7 +165,8 @@ class VglmSolution(Solution):
     def mean_gradients(self, rows: Rows) -> Iterator[Gradient]:
         """A probability's gradient is the probability times the score of one trial at that level."""
         eta, family = self._eta(rows), self.problem.model.family
-        mu = family.probabilities(eta)
+        with np.errstate(all="ignore"):
+            mu = family.probabilities(eta)
         for level in self.problem.layout.by_level(np.arange(len(mu))):
             score = family.derivatives(eta, mu, np.eye(len(mu))[:, [level]])[0]
             yield slice(None), self._by_parameter(mu[level] * score, rows)

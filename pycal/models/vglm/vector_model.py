@@ -1,23 +1,28 @@
 """A model with several linear predictors per row, and the weighted least-squares step that fits it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pycal.errors import FitError
 from pycal.models.vglm.families import EPSILON, Family
 from pycal.numerics.least_squares import independent_columns
-from pycal.parallel.threads import map_blocks
+from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 from pycal.parallel.tiles import map_tiles
+
+Part = TypeVar("Part")
 
 SMALLEST_WEIGHT = EPSILON**0.75
 _SMALLEST_PROBABILITY = float(np.finfo(float).tiny) ** 0.5
 _INFLATION_LIMIT = 1e4  # Cross products lose about the largest variance inflation; beyond this, QR.
 _BLOCK_ROWS = 4096
 _BLOCK_CELLS = 2**21
+_TALL_BLOCK_ROWS = 16_384
+_KERNEL_COLUMNS, _KERNEL_WEIGHTS = 40, 64  # BLAS is faster beyond these
 
 
 class Point(NamedTuple):
@@ -65,6 +70,23 @@ class VectorModel:
         width = max(self.family.size * self.size, self.family.size**2)
         return max(64, min(_BLOCK_ROWS, _BLOCK_CELLS // width))
 
+    @cached_property
+    def _is_tall(self) -> bool:
+        """Whether the compiled kernel takes the cross products."""
+        width, rows = self.columns.shape
+        return rows > BLOCK_ROWS and width <= _KERNEL_COLUMNS and len(self.pairs[0]) <= _KERNEL_WEIGHTS
+
+    def _by_block(self, work: Callable[[int, int], Part], tile: int) -> list[Part]:
+        rows = self.columns.shape[1]
+        return map_blocks(work, rows, _TALL_BLOCK_ROWS) if self._is_tall else map_tiles(work, rows, tile)
+
+    def _products(self, rows: slice, entries: np.ndarray) -> np.ndarray:
+        if not self._is_tall:
+            return _cross_products(self.columns[:, rows], entries)
+        from pycal.numerics.cross_products import products_by_weight
+
+        return products_by_weight(self.columns, rows.start, entries)
+
     def restricted(self, kept: np.ndarray, held: np.ndarray) -> "VectorModel":
         """The model with only the ``kept`` coefficients free. The others stay at ``held``."""
         size = int(kept.sum())
@@ -98,11 +120,14 @@ class VectorModel:
                 if coefficients is not None:
                     eta[:, rows] = self.predictors(coefficients, rows)
                 mu[:, rows] = fitted = self.family.probabilities(eta[:, rows])
-                terms = np.log(np.maximum(fitted, _SMALLEST_PROBABILITY))
-                terms *= self.shares[:, rows]
+                shares = self.shares[:, rows]
+                if self.entropy:
+                    terms = np.log(np.maximum(fitted, _SMALLEST_PROBABILITY)) * shares
+                else:  # Each row has one level, and so needs one logarithm.
+                    terms = np.log(np.maximum(np.einsum("ln,ln->n", fitted, shares), _SMALLEST_PROBABILITY))
                 return self.weighted(terms, rows).sum(), self.family.accepts(eta[:, rows], fitted)
 
-        log_liks, valid = zip(*map_tiles(evaluate, mu.shape[1], 2 * _BLOCK_ROWS), strict=True)
+        log_liks, valid = zip(*self._by_block(evaluate, 2 * _BLOCK_ROWS), strict=True)
         return Point(coefficients, eta, mu, float(2 * (self.entropy - sum(log_liks))), all(valid))
 
     def weighted(self, values: np.ndarray, rows: slice) -> np.ndarray:
@@ -173,11 +198,11 @@ class VectorModel:
                         score[row] += entry * eta[column]
                         if row != column:
                             score[column] += entry * eta[row]
-                return _cross_products(self.columns[:, rows], entries), self.columns[:, rows] @ score.T
+                return self._products(rows, entries), self.columns[:, rows] @ score.T
 
         # A block has at least as many cells as its products, so that keeping them all takes bounded memory.
         block = max(_BLOCK_ROWS, len(first) * len(self.columns))
-        blocks = map_tiles(accumulate, self.columns.shape[1], block)
+        blocks = self._by_block(accumulate, block)
         products, scores = (np.add.reduce(parts) for parts in zip(*blocks, strict=True))
         products[:size] /= 2  # The diagonal is added twice below.
         places = self.slots.T[first, :, None] * (self.size + 1) + self.slots.T[second, None, :]
