@@ -48,14 +48,15 @@ from .inference.delta_method import delta_method as delta_method
 from .inference.emmeans.estimates import MarginalMeans as MarginalMeans
 from .inference.emmeans.means import emmeans as emmeans
 from .inference.emmeans.means import emtrends as emtrends
-from .inference.heteroskedasticity import bptest as bptest
-from .inference.heteroskedasticity import ncv_test as ncv_test
 from .inference.hypotheses import coefci as coefci
 from .inference.hypotheses import coeftest as coeftest
 from .inference.hypotheses import lrtest as lrtest
 from .inference.hypotheses import waldtest as waldtest
 from .inference.linear_hypothesis import linear_hypothesis as linear_hypothesis
 from .inference.outliers import outlier_test as outlier_test
+from .inference.residual_tests import bptest as bptest
+from .inference.residual_tests import ncv_test as ncv_test
+from .inference.residual_tests import resettest as resettest
 from .inference.sandwich import vcov_cl as vcov_cl
 from .inference.sandwich import vcov_hc as vcov_hc
 from .inference.selection import step as step

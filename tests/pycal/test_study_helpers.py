@@ -179,12 +179,33 @@ def test_a_covariance_function_gets_the_further_options(r):
 
 
 @pytest.mark.parametrize(
-    ("formula", "family"),
-    [("glu ~ type * poly(age, 2) + ped", "gaussian"), ("npreg ~ type * log(age) + offset(ped)", "poisson")],
+    ("formula", "family", "var"),
+    [
+        ("glu ~ type * poly(age, 2) + ped", "gaussian", "age"),
+        ("npreg ~ type * log(age) + offset(ped)", "poisson", "log(age)"),
+    ],
 )
-def test_emtrends(r, formula, family):
-    found = pycal.emtrends(pycal.glm(formula, d, family=family), "pairwise ~ type", "age")
-    code = f"""e <- emmeans::emtrends(glm({formula}, {family}, d), pairwise ~ type, var = "age", data = d)
+def test_emtrends(r, formula, family, var):
+    found = pycal.emtrends(pycal.glm(formula, d, family=family), "pairwise ~ type", var)
+    code = f"""e <- emmeans::emtrends(glm({formula}, {family}, d), pairwise ~ type, var = "{var}", data = d)
       list(a = as.data.frame(e[[1]])[-1], b = as.data.frame(e[[2]])[-1])"""
     for ours, theirs in zip((found.emmeans, found.contrasts), r(code, d=d).values(), strict=True):
         assert_parity(pd.DataFrame(ours.table.iloc[:, 1:]), theirs, digits=8)
+
+
+@pytest.mark.parametrize("levels", [3, 6, 11])
+def test_polynomial_contrasts(r, levels):
+    rows = d.assign(g=np.minimum(d.npreg, levels - 1))
+    found = pycal.emmeans(pycal.lm("glu ~ factor(g)", rows), "g").contrast("poly").table
+    code = "emmeans::contrast(emmeans::emmeans(lm(glu ~ factor(g), d), 'g', data = d), 'poly')"
+    expected = r(f"transform(as.data.frame({code}), contrast = as.character(contrast))", d=rows)
+    assert_parity(pd.DataFrame(found), expected, digits=9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "power"), [("bmi ~ age + glu", [2, 3]), ("glu ~ age", [4]), ("bp ~ 0 + age + glu", [2])]
+)
+def test_resettest(r, formula, power):
+    found = pycal.resettest(pycal.lm(formula, d), power)
+    code = f"with(lmtest::resettest(lm({formula}, d), power), unname(c(statistic, parameter, p.value)))"
+    assert_parity([found.statistic, *found.df, found.p_value], r(code, d=d, power=np.array(power)), digits=9)

@@ -103,10 +103,13 @@ def test_what_rms_prints_besides_its_objects(tmp_path, seed):
     (tmp_path / "analysis.R").write_text(
         "library(rms); fit <- lrm(type ~ age, read.csv('d.csv'), x = TRUE, y = TRUE); set.seed(1)\n"
         "print(contrast(fit, list(age = 50), list(age = 30)), fun = exp)\nplot(calibrate(fit, B = 5))\n"
+        "pen <- pentrace(fit, c(1, 3)); pen$penalty; effective.df(update(fit, penalty = 2))\n"
     )
     (tmp_path / "port.py").write_text(
         "import pycal\nfit = pycal.lrm('type ~ age', pycal.read_table('d.csv'))\n"
         "print(pycal.contrast(fit, dict(age=50), dict(age=30), fun='exp'))\n"
         f"print(pycal.calibrate(fit, B=5, seed={seed}))\n"
+        "pen = pycal.pentrace(fit, [1, 3])\nprint(pen.penalty)\n"
+        "print(pycal.effective_df(pycal.update(fit, penalty=2)))\n"
     )
     assert (compare_folder(tmp_path).verdict == "agree") == (seed == 1)

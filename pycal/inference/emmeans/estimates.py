@@ -12,6 +12,7 @@ import pandas as pd
 
 from pycal.checks import choice, flag, hint, warn
 from pycal.errors import DataError
+from pycal.formula.polynomials import orthonormal_polynomials
 from pycal.formula.vectors import as_numbers
 from pycal.inference.delta import variances
 from pycal.inference.emmeans.adjustments import METHODS, STEPWISE, adjusted_p, adjusted_reach, means_among
@@ -30,7 +31,9 @@ _DEFAULT_ADJUSTMENTS = {
     "trt.vs.ctrlk": "dunnettx",
     "dunnett": "dunnettx",
     "eff": "fdr",
+    "poly": "none",
 }
+_DEGREES = ("linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6")
 _ESTIMABLE_TOLERANCE = 1e-4
 
 
@@ -79,8 +82,8 @@ class MarginalMeans(Printable):
     ) -> "MarginalMeans":
         """R's ``contrast``, within the groups of ``by``.
 
-        ``method`` is "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "eff", or a dict of named
-        coefficients. ``ref`` is the control: a level's label, or its number from 1.
+        ``method`` is "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "eff", "poly", or a dict of
+        named coefficients. ``ref`` is the control: a level's label, or its number from 1.
         """
         own = [name for name in self._grid if name not in self._by]
         groups = len(self._grid[list(self._by)].drop_duplicates()) if self._by else 1
@@ -233,8 +236,14 @@ class MeansWithContrasts(Printable):
     emmeans: MarginalMeans
     contrasts: MarginalMeans
 
+    @property
+    def emtrends(self) -> MarginalMeans:
+        """R's name for the first part, where it holds slopes."""
+        return self.emmeans
+
     def __str__(self) -> str:
-        return f"$emmeans\n{self.emmeans}\n\n$contrasts\n{self.contrasts}\n"
+        name = "emtrends" if self.emmeans._column.endswith(".trend") else "emmeans"
+        return f"${name}\n{self.emmeans}\n\n$contrasts\n{self.contrasts}\n"
 
 
 # A level with a sign in it stands in parentheses.
@@ -246,6 +255,8 @@ def _standard(method: str, levels: Sequence[str], ref: int | str | None) -> Iter
     unit, shown = np.eye(size), [f"({level})" if re.search(r"[-+*/]", level) else level for level in levels]
     if method == "eff":
         return ((f"{shown[i]} effect", unit[i] - 1 / size) for i in range(size))
+    if method == "poly":
+        return _polynomials(size)
     if method == "pairwise":
         pairs = list(combinations(range(size), 2))
     elif method == "revpairwise":
@@ -256,6 +267,16 @@ def _standard(method: str, levels: Sequence[str], ref: int | str | None) -> Iter
         )
         pairs = [(i, control) for i in range(size) if i != control]
     return ((f"{shown[i]} - {shown[j]}", unit[i] - unit[j]) for i, j in pairs)
+
+
+def _polynomials(size: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Orthogonal polynomials, each stretched until its values are within 0.05 of whole numbers, as in R."""
+    columns = orthonormal_polynomials(np.arange(1.0, size + 1), min(size - 1, len(_DEGREES)))[0]
+    for name, column in zip(_DEGREES, columns.T, strict=False):
+        stretched = column / column[column > 0.01].min()
+        while (gap := np.abs(stretched - stretched.round()).max()) > 0.05:
+            stretched /= gap
+        yield name, stretched.round()
 
 
 def _control(ref: int | str, levels: Sequence[str]) -> int:

@@ -9,9 +9,12 @@ import pandas as pd
 
 from pycal.checks import choice, listing, number, public, warn
 from pycal.errors import DataError
+from pycal.formula.data import Table
 from pycal.formula.design import Design
-from pycal.formula.parser import parse_formula
-from pycal.formula.syntax import names_in
+from pycal.formula.evaluate import evaluate
+from pycal.formula.parser import parse_expression, parse_formula
+from pycal.formula.syntax import make_name, names_in
+from pycal.formula.vectors import as_numbers
 from pycal.inference.emmeans.adjustments import METHODS
 from pycal.inference.emmeans.estimates import MarginalMeans, MeansWithContrasts
 from pycal.inference.emmeans.printout import level_label
@@ -77,7 +80,8 @@ def emtrends(
 ) -> Any:
     """emmeans' ``emtrends``: as :func:`emmeans`, for the slope of the linear predictor along ``var``.
 
-    As in R, that is the difference over a step of a thousandth of the column's range.
+    ``var`` is a column, or a function of one such as ``"log(x)"``. As in R, the slope is the difference over
+    a step of a thousandth of the column's range.
 
     >>> import pycal
     >>> fit = pycal.lm("mpg ~ wt * factor(am)", pycal.datasets.load("mtcars"))
@@ -167,11 +171,17 @@ def _marginal(
 
 
 def _slopes(predictors: Predictors, axes: dict[str, np.ndarray], rows: Rows, var: str) -> Rows:
-    """The change in the grid's ``rows`` for each unit of ``var``."""
-    predictors.require([var])
-    if not predictors.is_continuous(var) or not (step := 0.001 * np.ptp(predictors.data[var].dropna())):
-        raise DataError(f"emtrends needs a number that varies, which {var!r} is not in this model.")
-    return Block((predictors.grid(axes | {var: axes[var] + step})[1].matrix - rows.matrix) / step)
+    """The change in the grid's ``rows`` for each unit of ``var``, a column or a function of one."""
+    node = make_name(var) if var in predictors.data else parse_expression(var)
+    predictors.require(names := set(names_in(node)))
+    if len(names) != 1 or not predictors.is_continuous(name := names.pop()):
+        raise DataError(f"var must be one of the model's numbers, or a function of one; found {var!r}.")
+    moved = axes | {name: axes[name] + 0.001 * np.ptp(predictors.data[name].dropna())}
+    (before, _), (after, ahead) = predictors.grid(axes), predictors.grid(moved)
+    start, end = (as_numbers(evaluate(node, Table(frame), {}), var) for frame in (before, after))
+    if np.any(start == end):
+        raise DataError(f"{var} does not vary, so there is no slope along it.")
+    return Block((ahead.matrix - rows.matrix) / (end - start)[:, None])
 
 
 def _read_specs(specs: Names, by: Names) -> tuple[str, list[str], list[str]]:

@@ -19,7 +19,7 @@ from pycal.models.rms.present.frames import format_frame
 from pycal.models.rms.ridge import RidgeSolution
 from pycal.models.rms.terms import penalty_factors, scaled_penalty
 from pycal.protocol.kind import Call
-from pycal.protocol.results import table
+from pycal.protocol.results import anova_table
 from pycal.text import Printable
 
 if TYPE_CHECKING:
@@ -146,8 +146,11 @@ def effective_df(fit: RmsFit) -> pd.DataFrame:
         "Interaction": crossed,
         "Nonlinear Interaction": curved & crossed,
     }
-    rows = np.array([(chosen.sum(), shares[chosen].sum()) for chosen in kinds.values()])
-    return table(rows, kinds, ("Original", "Penalized"))
+    columns = {
+        "Original": [chosen.sum() for chosen in kinds.values()],
+        "Penalized": [shares[chosen].sum() for chosen in kinds.values()],
+    }
+    return anova_table(columns, kinds, ["Original and Effective Degrees of Freedom\n"])
 
 
 def _candidates(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,19 @@ from rparity.scripts.pairing.judge import Judge
 
 _NAME_LENGTH = 40
 MOST_FLATTENED = 5_000
+_REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
+_PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
 
 
 def _is_object(shown: Shown) -> bool:
     return shown.packed is not None and not isinstance(shown.packed.value, Opaque | str | type(None))
+
+
+def _is_whole(shown: Shown) -> bool:
+    """A whole number is too common to pair by its value, so the words of ``fit$penalty`` are its title."""
+    value = shown.packed and shown.packed.value
+    return isinstance(value, Real) and value % 1 == 0
 
 
 def unfolded(value: Any, *, needed: bool) -> Any:
@@ -60,7 +69,7 @@ class Side:
                     judge.unique(name) if judge else name,
                     lambda packed=one.packed: packed.value,  # type: ignore[misc]
                     one.name,
-                    title or one.name,
+                    title or one.name or (code if _PART.fullmatch(code) and _is_whole(one) else ""),
                     one.place,
                     sorted_by=one.sorted_by,
                     rounding=declared,
@@ -80,11 +89,10 @@ class Side:
         ]
 
     def remarks(self) -> list[tuple[int, Shown]]:
-        """The lines such as ``n=860`` in its objects' own printouts, which their values may not hold."""
+        """The titles, and lines such as ``n=860``, that its objects print but may not hold."""
         shown = {number: self.shown[number] for number in self.items}
         return [
-            (number, replace(one, text="".join(re.findall(r".*\w=\d.*\n", one.text))))
-            for number, one in shown.items()
+            (number, replace(one, text="".join(_REMARK.findall(one.text)))) for number, one in shown.items()
         ]
 
     def flattened(self, numbers: Iterable[int], *, needed: bool) -> list[Line]:

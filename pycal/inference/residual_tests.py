@@ -1,12 +1,18 @@
-"""Whether a linear model's errors have one variance."""
+"""Tests on a linear model's residuals: whether they have one variance, and whether they curve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from pycal.checks import flag, public
+from pycal.checks import choice, flag, public, whole_number
 from pycal.errors import DataError
 from pycal.inference.chi_squared import ChiSquaredResult
 from pycal.inference.update import on_rows_of
+from pycal.numerics.least_squares import independent_columns
+from pycal.numerics.tails import f_p
 from pycal.protocol.fit import Fit, require_fit
+from pycal.text import Printable, format_number, format_p_value
 
 
 @public
@@ -43,6 +49,50 @@ def ncv_test(fit: Fit, var_formula: str | None = None) -> ChiSquaredResult:
     statistic, df = _score(fit, columns, studentize=False)
     method = "Non-constant Variance Score Test"
     return ChiSquaredResult(method=method, statistic=statistic, df=df, symbol="Chisquare")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ResetTest(Printable):
+    """What :func:`resettest` returns: an F statistic with its two degrees of freedom."""
+
+    statistic: float
+    df: tuple[int, int]
+
+    @property
+    def p_value(self) -> float:
+        return float(f_p(self.statistic, *self.df))
+
+    def __str__(self) -> str:
+        p_value = format_p_value(self.p_value, digits=4)
+        return (
+            f"\tRESET test\n\nRESET = {format_number(self.statistic, 5)}, df1 = {self.df[0]}, "
+            f"df2 = {self.df[1]}, p-value {'= ' * (not p_value.startswith('<'))}{p_value}"
+        )
+
+
+@public
+def resettest(fit: Fit, power: int | Sequence[int] = (2, 3), type: str = "fitted") -> ResetTest:
+    """lmtest's ``resettest``: whether powers of the fitted values add to the model.
+
+    >>> import pycal
+    >>> round(pycal.resettest(pycal.lm("dist ~ speed", pycal.datasets.load("cars"))).statistic, 4)
+    1.5554
+    """
+    _require_plain_lm(fit, "resettest")
+    choice(type, "type", ("fitted",))
+    powers = sorted({whole_number(each, "power", least=2) for each in np.atleast_1d(power).tolist()})
+    fitted, own = fit.solution.mean(fit.design), _columns(fit, None)
+    centred = fitted - fit.y.mean() * fit.design.has_intercept
+    columns = np.column_stack([own, *((centred / (np.abs(centred).max() or 1)) ** each for each in powers)])
+    left = len(columns) - columns.shape[1]
+    if not powers or left < 1 or len(independent_columns(columns)) < columns.shape[1]:
+        raise DataError("resettest needs more distinct fitted values, or more rows, for these powers.")
+    added, residuals = np.linalg.qr(columns).Q[:, own.shape[1] :], fit.y - fitted
+    explained = residuals @ added
+    rest = np.square(residuals - added @ explained).sum()
+    return ResetTest(
+        statistic=float(explained @ explained / len(powers) / (rest / left)), df=(len(powers), left)
+    )
 
 
 def _require_plain_lm(fit: Fit, caller: str) -> None:
