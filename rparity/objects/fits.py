@@ -33,7 +33,7 @@ _SUBTRACTED = (Tolerance(atol=3e-16), "rms subtracts its p-values from 1, which 
 
 def _usual(role: str, fit: Fit) -> Usual:
     floor = _FLOORS.get(role, 0.0)
-    if fit.iterative and role in ("std_errors", "vcov"):
+    if fit.iterative and role in ("std_errors", "zi_std_errors", "vcov"):
         reason = "An iterative fit's covariance lags its estimates or is differenced."
         return Tolerance(_SPREAD_DIGITS, floor), reason
     if fit.form == "rms tests":

@@ -16,7 +16,7 @@ def r_unfolder() -> str:
 
     ``refit`` is the environment in which to fit a model again, for the diagnosis.
     """
-    return _joined("shared", "refit", "models", "results", "rms", "unfold")
+    return _joined("shared", "refit", "models", "mixed", "results", "rms", "unfold")
 
 
 @cache

@@ -11,6 +11,7 @@ from rparity.objects.judge import Judge
 from rparity.objects.names import are_headings, pair_by_stems, pair_names
 
 _MOST_HEADINGS = 60
+_NUMBERED_MODEL = re.compile(r"MODEL\d+")
 _MARGINS = {"Sum", "All", "Total"}
 # A column with such a heading holds names that the script gave, and no data.
 _HOLDS_NAMES = re.compile(
@@ -29,7 +30,14 @@ def with_rows_of(judge: Judge, port: Any, r: Any, *, grouped: bool) -> Any:
     in_data = grouped or not (theirs is r.index or _HOLDS_NAMES.fullmatch(label_of(theirs.name)))
     renaming = judge.rules.renaming(labels, ours)
     ours = [renaming.get(label, label) for label in ours]
-    if in_data:
+    if (
+        len(ours) == len(labels)
+        and all(map(_NUMBERED_MODEL.fullmatch, ours))
+        and set(ours).isdisjoint(labels)
+    ):
+        # R labels the rows of a comparison by the models' variables, which a Python function cannot see.
+        partners = {i: i for i in range(len(ours))}
+    elif in_data:
         partners = {}
     elif are_headings(labels) and theirs is r.index and own is port.index:
         # describe() has rows that R's summary lacks, and further statistics do no harm.

@@ -56,7 +56,10 @@ class _Pool:
         scales = (1.0, 0.01) if r.percent else (1.0, 100.0) if self._has_percent else (1.0,)
         for scale in scales if math.isfinite(r.value) else ():
             for place, numbers in self._by_place.items():
-                reach = max(place, scale * (r.place + tolerance.atol + 10**-tolerance.digits * abs(r.value)))
+                reach = (
+                    max(place, scale * (r.place + tolerance.atol + 10**-tolerance.digits * abs(r.value)))
+                    + scale * r.slack
+                )
                 start, end = (
                     bisect.bisect(numbers, scale * r.value + side * reach, key=lambda n: n.value)
                     for side in (-1.01, 1.01)

@@ -67,7 +67,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         are_whole = r.value % 1 == value % 1 == 0 and not tolerance.given
         if gap <= max(tolerance.atol, 0 if are_whole else 10**-tolerance.digits * abs(r.value)):
             return "agree"
-        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place):
+        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place) + r.slack:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
             return "coarse" if is_cut else "agree"
     return "differ"

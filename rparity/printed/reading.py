@@ -79,6 +79,7 @@ class Number:
     in_list: bool = False
     optional: bool = False
     keys: tuple[float | None, float | None] = (None, None)
+    slack: float = 0.0  # how far R's own stopping error may have moved it
 
     @property
     def significant(self) -> float:

@@ -180,7 +180,13 @@ class GlmmTmbFit(MixedFit):
         ):
             lines += [f"\n{title} model:\n{format_coefficients(_zapped(own))}"] if len(own) else []
         return Summary(
-            "\n".join(lines), coefficients=mean, zi=zero, disp=spread, var_corr=var_corr, sigma=self.sigma
+            "\n".join(lines),
+            coefficients=mean,
+            zi=zero,
+            disp=spread,
+            var_corr=var_corr,
+            sigma=self.sigma,
+            log_lik=self.log_lik,
         )
 
 

@@ -126,7 +126,13 @@ class Lme4Fit(MixedFit):
             *[SINGULAR] * self.is_singular,
             *["Model failed to converge"] * (not self.converged),
         ]
-        return Summary("\n".join(lines), coefficients=coefficients, var_corr=var_corr, sigma=self.sigma)
+        return Summary(
+            "\n".join(lines),
+            coefficients=coefficients,
+            var_corr=var_corr,
+            sigma=self.sigma,
+            log_lik=self.log_lik,
+        )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -8,9 +8,9 @@ from rparity.objects.python.unfolding import attributes
 
 _OF_MODELS = (
     *("coefficients", "zeta", "theta", "std_errors", "vcov", "fitted_values"),
-    *("deviance", "log_lik", "aic", "nobs", "df_residual", "zi_coefficients", "disp_coefficients"),
+    *("deviance", "log_lik", "aic", "nobs", "df_residual"),
 )
-_FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values", "var_corr")
+_FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values")
 _OF_TESTS = ("p_value", "statistic", "df", "estimate", "conf_int")
 _OF_SMOOTHERS = ("fitted_values", "y", "enp", "s", "x", "bw")
 
@@ -28,11 +28,11 @@ def read(value: Any) -> Any:
         return Fit(attributes(value, coefficients="minimum", objective="objective"))
     if getattr(value, "joint", None):
         return {"table": value.table, "joint": value.joint.chisq}
+    if hasattr(value, "var_corr"):
+        found = _named(value, _OF_MODELS) | _of_mixed(value.summary())
+        return Fit(found, extras=_named(value, (*_FOLLOWING, "var_corr")))
     if hasattr(value, "coefficients"):
         found, extras = _named(value, _OF_MODELS), _named(value, _FOLLOWING)
-        if (components := extras.get("var_corr")) is not None:
-            random = (components["grp"] != "Residual") & components["var2"].isna()
-            found["variances"] = components.loc[random, "vcov"].to_numpy()
         if type(value).__name__ == "OrmFit":
             extras["slope_errors"] = found["std_errors"].iloc[value.non_slopes :]
         return Fit(found, extras=extras)
@@ -55,7 +55,22 @@ def _summary(text: Any) -> Fit | None:
         return None
     roles = ("coefficients", "std_errors", "statistics", "p_values")
     found = {role: table[heading] for role, heading in zip(roles, table.columns, strict=False)}
+    found |= _of_mixed(text) if hasattr(text, "var_corr") else {}
     return Fit(found, extras=_named(text, ("sigma", "r_squared", "adj_r_squared", "deviance")))
+
+
+def _of_mixed(summary: Any) -> dict[str, Any]:
+    random = summary.var_corr.query("grp != 'Residual'")
+    is_pair = random["var2"].notna()
+    found = {
+        "variances": random["vcov"][~is_pair].to_numpy(),
+        "correlations": random["sdcor"][is_pair].to_numpy(),
+        "log_lik": summary.log_lik,
+    }
+    if hasattr(summary, "zi"):
+        found["zi_coefficients"], found["zi_std_errors"] = summary.zi["Estimate"], summary.zi["Std. Error"]
+        found["disp_coefficients"] = summary.disp["Estimate"]
+    return found
 
 
 def _selection(value: Any) -> Fit:

@@ -68,15 +68,13 @@ summarised <- function(s, ...) {
     table[-1L] <- lapply(table[-1L], function(values) named(values[names(s$aliased)], names(s$aliased)))
     return(known(c(table, overall(s)), c("coefficients", "std_errors")))
   }
-  mixed <- inherits(s, "summary.merMod")
   others <- list(
     test = if (inherits(s, "summary.glm")) substr(colnames(s$coefficients)[3L], 1L, 1L),
-    deviance = if (!mixed) s[["deviance"]], sigma = s[["sigma"]],
+    deviance = s[["deviance"]], sigma = s[["sigma"]],
     log_lik = as.vector(or_else(s[["logLik"]], utils::tail(s[["loglik"]], 1L)))
   )
   ratios <- if (inherits(s, "summary.coxph")) list(hazard_ratios = exp(table$coefficients))
-  main <- c("coefficients", if (!mixed) "std_errors")
-  known(c(table[1:2], others), main, c(table[3:4], ratios, list(aic = s[["aic"]])), iterative = TRUE)
+  known(c(table[1:2], others), c("coefficients", "std_errors"), c(table[3:4], ratios, list(aic = s[["aic"]])), iterative = TRUE)
 }
 
 wald <- function(coefficients, covariance, ..., extras = list()) {
@@ -98,29 +96,8 @@ cox <- function(fit, ...) {
   )
 }
 
-mixed <- function(fit, ...) {
-  components <- as.data.frame(from("lme4", "VarCorr")(fit))
-  random <- components$grp != "Residual" & is.na(components$var2)
-  linear <- inherits(fit, "lmerMod")
-  wald(
-    from("lme4", "fixef")(fit), stats::vcov(fit, correlation = FALSE), sigma = if (linear) stats::sigma(fit),
-    variances = components$vcov[random], log_lik = as.vector(stats::logLik(fit)), nobs = stats::nobs(fit),
-    extras = list(var_corr = components, aic = stats::AIC(fit), scale = if (linear) stats::sigma(fit)^2)
-  )
-}
-
 lme <- function(fit, ...) {
   wald(fit$coefficients$fixed, fit$varFix, sigma = fit$sigma, log_lik = fit$logLik, nobs = fit$dims$N)
-}
-
-tmb <- function(fit, ...) {
-  fixed <- from("glmmTMB", "fixef")(fit)
-  wald(
-    fixed$cond, attempt(stats::vcov(fit)$cond), log_lik = as.vector(stats::logLik(fit)), nobs = stats::nobs(fit),
-    zi_coefficients = if (length(fixed$zi)) fixed$zi, disp_coefficients = if (length(fixed$disp)) fixed$disp,
-    variances = unname(unlist(lapply(from("glmmTMB", "VarCorr")(fit)$cond, diag))),
-    extras = list(aic = stats::AIC(fit))
-  )
 }
 
 arima <- function(fit, ...) {
@@ -152,8 +129,8 @@ other_model <- function(fit) {
 
 model_readers <- list(
   lm = regression, aov = regression, glm = regression, negbin = regression, polr = regression, lrm = regression,
-  ols = regression, vglm = regression, coxph = cox, clogit = cox, lmerMod = mixed, lmerModLmerTest = mixed,
-  glmerMod = mixed, lme = lme, glmmTMB = tmb, Arima = arima, forecast_ARIMA = arima, multinom = multinomial,
+  ols = regression, vglm = regression, coxph = cox, clogit = cox,
+  lme = lme, Arima = arima, forecast_ARIMA = arima, multinom = multinomial,
   nls = least_squares, summary.lm = summarised, summary.glm = summarised, summary.negbin = summarised,
-  summary.coxph = summarised, summary.merMod = summarised, summary.nls = summarised
+  summary.coxph = summarised, summary.nls = summarised
 )

@@ -1,3 +1,8 @@
+lme4_limits <- quote(switch(if (is.character(optimizer)) paste(unique(optimizer), collapse = " ") else "",
+  nloptwrap = list(xtol_abs = 1e-12, xtol_rel = 1e-12, ftol_abs = 0), bobyqa = list(rhoend = 1e-10),
+  Nelder_Mead = list(FtolAbs = 1e-13, FtolRel = 1e-15, XtolRel = 1e-10, maxfun = 1e5), list()
+))
+
 # New defaults for R's solvers, by package and function. What a script asks for itself still holds.
 tight <- list(
   stats = list(
@@ -18,8 +23,10 @@ tight <- list(
     survreg.control = alist(rel.tolerance = 1e-13, maxiter = 100)
   ),
   lme4 = list(
-    lmerControl = alist(optCtrl = if (missing(optimizer)) list(xtol_abs = 1e-12, xtol_rel = 1e-12, ftol_abs = 0) else list()),
-    glmerControl = alist(tolPwrss = 1e-11, optimizer = "bobyqa")
+    lmerControl = list(optCtrl = lme4_limits),
+    # tolPwrss stays, since it is part of glmer's objective: the errors would move in their second digit.
+    glmerControl = list(optimizer = "bobyqa", optCtrl = lme4_limits),
+    profile.merMod = alist(delta.cutoff = 1 / 40, maxpts = 500)
   ),
   nlme = list(lmeControl = alist(returnObject = TRUE), glsControl = alist(returnObject = TRUE)),
   nnet = list(nnet.default = alist(reltol = 1e-16, abstol = 0, maxit = 5000)),

@@ -1,5 +1,5 @@
 # Any value as vectors and lists with plain attributes. The last expression is the function that does it.
-readers <- c(model_readers, result_readers, rms_readers)
+readers <- c(model_readers, mixed_readers, result_readers, rms_readers)
 pictures <- c("gg", "ggplot", "trellis", "grob", "gtable", "recordedplot", "htmlwidget", "connection")
 kept_attributes <- c("names", "dim", "dimnames", "levels", "class", "tzone", "units", "tsp", "labels")
 most_depth <- 20L

@@ -36,9 +36,12 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             continue
         if isinstance(theirs.value, pd.DataFrame) and isinstance(ours.value, pd.DataFrame):
             # R's functions drop incomplete rows by themselves, where a port often does so first.
-            theirs = replace(
-                theirs, load=partial(without_incomplete_rows, ours.value, theirs.value), converged=None
+            complete, tight = (
+                partial(without_incomplete_rows, ours.value),
+                theirs.converged and theirs.converged(),
             )
+            again = partial(complete, tight) if isinstance(tight, pd.DataFrame) else None
+            theirs = replace(theirs, load=partial(complete, theirs.value), converged=again)
         roles = r.variables[name].role, port.variables[ours.name].role
         if rule := judge.settings.rule("ignore", name):
             reason = rule.reason

@@ -200,4 +200,4 @@ class Displays:
         numbers = [[number for line in side for number in line.numbers] for side in (lines, again)]
         for number, converged in zip(*numbers, strict=True) if len(numbers[0]) == len(numbers[1]) else ():
             if (moved := abs(converged.value - number.value)) <= _STOPPING_ERROR * abs(number.value):
-                number.place += 4 * moved
+                number.slack = 2 * moved

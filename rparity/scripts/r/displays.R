@@ -34,25 +34,34 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
     note(start, sys.call())
     invisible()
   }
+  printing <- function(show) function(x, ...) {
+    force(x)
+    start <- offset()
+    result <- withVisible(show(x, ...))
+    # rms's print(contrast, fun = exp) shows other numbers than the object holds.
+    if (inherits(x, "contrast.rms")) x$shown_by <- list(...)[["fun"]]
+    # A print method of the project's own has noted its text.
+    if (last <= start) note_object(start, sys.call(), x)
+    if (result$visible) result$value else invisible(result$value)
+  }
   stand_ins <- list(
     cat = writing(base::cat),
     writeLines = writing(base::writeLines),
-    print = function(x, ...) {
-      force(x)
-      start <- offset()
-      result <- withVisible(base::print(x, ...))
-      # A print method of the project's own has noted its text.
-      # rms's print(contrast, fun = exp) shows other numbers than the object holds.
-      if (inherits(x, "contrast.rms")) x$shown_by <- list(...)[["fun"]]
-      if (last <= start) note_object(start, sys.call(), x)
-      if (result$visible) result$value else invisible(result$value)
-    },
+    print = printing(base::print),
     message = function(...) {
       call <- sys.call()
       withCallingHandlers(base::message(...), message = function(said) note(offset(), call, said = conditionMessage(said)))
     }
   )
   list2env(stand_ins, as.environment("Autoloads"))
+  # Matrix, which lme4 attaches, puts its own generic for print in front of ours.
+  setHook(packageEvent("Matrix", "attach"), function(...) {
+    attached <- as.environment("package:Matrix")
+    if (is.null(generic <- attached$print)) return()
+    unlockBinding("print", attached)
+    attached$print <- printing(generic)
+    lockBinding("print", attached)
+  })
 
   # kable() returns text, so we have it carry the table that it shows.
   carry_tables <- function(...) {
