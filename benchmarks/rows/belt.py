@@ -30,8 +30,8 @@ def _belt(o: np.ndarray, e: np.ndarray, devel: str) -> list[float]:
 
 
 ROWS = (
-    Row("belt, Challenger", (23,), _launches, _belt, _BELT, goals={"R": 200}),
-    Row("belt", (100, 10_000, 100_000), _pairs, _belt, _BELT, goals={"R": 200}),
+    Row("belt, Challenger", (23,), _launches, _belt, _BELT, goals={"R": 1000}),
+    Row("belt", (100, 10_000, 100_000), _pairs, _belt, _BELT, goals={"R": 700}),
     Row(
         "calibration test",
         (100, 10_000, 1_000_000),

@@ -11,6 +11,15 @@ import pycal
 from benchmarks.harness import Row
 
 LEVELS = ("a", "b", "c", "d", "e")
+# One step of Fisher scoring for the larger model, from the smaller.
+_SCORE_TEST = """
+step <- suppressWarnings(
+  vglm(y ~ ., cumulative, data, etastart = predict(fit), maxit = 1, half.stepsizing = FALSE)
+)
+slopes <- coef(fit, matrix = TRUE)
+change <- coef(step) - c(t(slopes))
+drop(change %*% solve(vcov(step), change))
+"""
 
 
 def make(rng: np.random.Generator, n: int, width: int = 10, ordered: bool = True) -> dict[str, Any]:
@@ -102,7 +111,7 @@ ROWS = (
         r_prepare="library(rms); model <- reformulate(names(data)[-1], 'y')",
         peers={"statsmodels": statsmodels_ordered},
         r_peers={"rms::orm": "fit <- orm(model, data); vcov(fit); unname(coef(fit))[-(1:4)]"},
-        goals={"rms::orm": 8},
+        goals={"rms::orm": 10},
         digits=2,  # R's default optimiser stops early; the suites hold the digits.
     ),
     *map(polr_row, ("probit", "loglog", "cloglog", "cauchit")),
@@ -114,7 +123,25 @@ ROWS = (
         "fit <- vglm(y ~ ., multinomial, data); vcov(fit); unname(coef(fit))",
         r_prepare="library(VGAM)",
         peers={"scikit-learn": scikit_learn_multinomial},
-        goals={"scikit-learn": 2},
+        goals={"scikit-learn": 7},
+    ),
+    Row(
+        "polr logistic, beside rms::orm",
+        (1_000_000,),
+        make,
+        lambda data: slopes(pycal.polr("y ~ .", data)),
+        "fit <- orm(model, data); vcov(fit); unname(coef(fit))[-(1:4)]",
+        r_prepare="library(rms); model <- reformulate(names(data)[-1], 'y')",
+        digits=6,
+    ),
+    Row(
+        "vglm cumulative, parallel, beside rms::orm",
+        (1_000_000,),
+        make,
+        lambda data: -slopes(pycal.vglm("y ~ .", data, "cumulative", parallel=True))[4:],
+        "fit <- orm(model, data); vcov(fit); unname(coef(fit))[-(1:4)]",
+        r_prepare="library(rms); model <- reformulate(names(data)[-1], 'y')",
+        digits=4,  # Fisher scoring stops at VGAM's rule, and orm takes Newton's steps.
     ),
     vglm_row("cumulative", parallel=True),
     vglm_row("acat", parallel=False),
@@ -136,6 +163,16 @@ ROWS = (
     ),
     on_polr(
         "drop1", lambda data, fit: pycal.drop1(fit)["AIC"].to_numpy(), "drop1(fit)$AIC", (100, 10_000), 6
+    ),
+    Row(
+        "proportional_odds_test",
+        (100, 10_000),
+        partial(make, width=3),
+        lambda data, fit: pycal.proportional_odds_test(fit).statistic,
+        _SCORE_TEST,
+        prepare=lambda data: {"fit": pycal.polr("y ~ .", data)},
+        r_prepare="library(VGAM); fit <- vglm(y ~ ., cumulative(parallel = TRUE), data, epsilon = 1e-13)",
+        digits=4,
     ),
     on_vglm(
         "predict",

@@ -142,7 +142,7 @@ ROWS = (
         _logit,
         _LOGIT,
         peers={"scikit-learn": _scikit_learn, "glum": _glum},
-        goals={"scikit-learn": 2, "R": 10},
+        goals={"scikit-learn": 4},
     ),
     Row("lm", _SIZES, _data, lambda d: pycal.lm("y ~ .", d).std_errors, _ERRORS % "lm(y ~ ., d)"),
     *(_family("binomial", link, "binary") for link in ("probit", "cloglog", "cauchit")),

@@ -10,7 +10,7 @@ import pandas as pd
 import pycal
 from benchmarks.harness import Row
 
-_SIZES = (200, 5000, 200_000)
+_SIZES = (100, 10_000)
 _NUMBERS = " + ".join(f"x{j + 1}" for j in range(15))
 
 
@@ -44,7 +44,7 @@ def _row(
 
 
 def _rows(model: str) -> tuple[Row, ...]:
-    few, factor = {"sizes": _SIZES[:2]}, f"g + {_NUMBERS}"
+    factor = f"g + {_NUMBERS}"
     goal = {"goals": {"R": 15}} if model == "glm" else {}
     return (
         _row(
@@ -52,7 +52,7 @@ def _rows(model: str) -> tuple[Row, ...]:
             model,
             lambda fit: pycal.step(fit).coefficients,
             "coef(step(fit, trace = 0))",
-            **few,
+            sizes=(100, 5000),
             **goal,
         ),
         _row(
@@ -61,7 +61,6 @@ def _rows(model: str) -> tuple[Row, ...]:
             lambda fit: pycal.add1(fit, f"~ {_NUMBERS}")["AIC"],
             f"add1(fit, ~ {_NUMBERS})$AIC",
             "x1 + x2 + x3",
-            **few,
         ),
         _row(
             "update",
@@ -80,10 +79,9 @@ def _rows(model: str) -> tuple[Row, ...]:
         _row(
             "anova, type 2,",
             model,
-            lambda fit: pycal.anova(fit, type=2)["Df"],
-            "car::Anova(fit)$Df",
+            lambda fit: pycal.anova(fit, type=2).iloc[:, 0],
+            "car::Anova(fit)[[1]]",
             factor,
-            **few,
         ),
         _row("vif", model, lambda fit: pycal.vif(fit)["GVIF"], "car::vif(fit)[, 1]", factor),
         _row(
@@ -96,4 +94,38 @@ def _rows(model: str) -> tuple[Row, ...]:
     )
 
 
-ROWS = (*_rows("lm"), *_rows("glm"))
+_TESTS: tuple[tuple[str, str, Callable[[Any], Any], str], ...] = (
+    ("step_aic", "lm", lambda fit: pycal.step_aic(fit).coefficients, "coef(MASS::stepAIC(fit, trace = 0))"),
+    ("coeftest", "glm", lambda fit: pycal.coeftest(fit).iloc[:, 3], "lmtest::coeftest(fit)[, 4]"),
+    ("coefci", "glm", lambda fit: pycal.coefci(fit), "lmtest::coefci(fit)"),
+    ("lrtest", "glm", lambda fit: pycal.lrtest(fit)["LogLik"], "lmtest::lrtest(fit)$LogLik"),
+    ("waldtest", "lm", lambda fit: pycal.waldtest(fit)["F"].iloc[1], "lmtest::waldtest(fit)$F[2]"),
+    ("bptest", "lm", lambda fit: pycal.bptest(fit).statistic, "lmtest::bptest(fit)$statistic"),
+    ("ncv_test", "lm", lambda fit: pycal.ncv_test(fit).statistic, "car::ncvTest(fit)$ChiSquare"),
+    ("outlier_test", "lm", lambda fit: pycal.outlier_test(fit).iloc[:, 0], "car::outlierTest(fit)$rstudent"),
+    (
+        "linear_hypothesis",
+        "glm",
+        lambda fit: pycal.linear_hypothesis(fit, "x1 = x2")["Chisq"].iloc[1],
+        'car::linearHypothesis(fit, "x1 = x2")$Chisq[2]',
+    ),
+    (
+        "delta_method",
+        "glm",
+        lambda fit: pycal.delta_method(fit, "x1 / x2")["SE"],
+        'car::deltaMethod(fit, "x1 / x2")$SE',
+    ),
+)
+
+ROWS = (
+    *_rows("lm"),
+    *_rows("glm"),
+    *(_row(*test) for test in _TESTS),
+    _row(
+        "emtrends",
+        "lm",
+        lambda fit: pycal.emtrends(fit, "g", "x1").table["SE"],
+        'summary(emmeans::emtrends(fit, "g", "x1"))$SE',
+        "g * x1 + x2",
+    ),
+)

@@ -1,5 +1,7 @@
 """lrm, calibrate, validate and val_prob, beside R's rms package."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +14,9 @@ from benchmarks.harness import Row
 _SIZES = (100, 10_000, 1_000_000)
 _LOAD = "library(rms); options(showprogress = FALSE); formula <- as.formula(formula)"
 _FITTED = f"{_LOAD}; fit <- lrm(formula, data, x = TRUE, y = TRUE)"
+# pycal finds the limits of the data in each call, so R does too.
+_DATADIST = "options(datadist = datadist(data)); "
+_LP, _R_LP = np.linspace(-1, 1, 1000), "seq(-1, 1, length.out = 1000)"
 _ESTIMATES = "fit <- lrm(formula, data); unname(c(coef(fit), sqrt(diag(vcov(fit))), fit$stats['Dxy']))"
 
 
@@ -37,6 +42,10 @@ def _continuous(rng: np.random.Generator, n: int) -> dict[str, Any]:
     study = _study(rng, n, 5)
     study["data"]["y"] = (study["data"]["x4"] + rng.logistic(size=n)).round(6)
     return study
+
+
+def _graded(rng: np.random.Generator, n: int) -> dict[str, Any]:
+    return _study(rng, n, 5, cuts=(-1, 0, 1))
 
 
 def _slopes_and_rho(fit: pycal.OrmFit) -> np.ndarray:
@@ -74,6 +83,28 @@ def _resampled(name: str, resampler: str, n: int, make: Any, B: int, goal: float
     )
 
 
+def _after(
+    name: str,
+    work: Callable[..., Any],
+    code: str,
+    make: Any = _splines,
+    model: str = "lrm",
+    sizes: tuple[int, ...] = (100, 10_000),
+    **options: float,
+) -> Row:
+    """Work on a finished fit. Each run gets a copy of it without the values that earlier runs cached."""
+    written = "".join(f", {name} = {value}" for name, value in options.items())
+    return Row(
+        name,
+        sizes,
+        make,
+        lambda fit, **_: work(replace(fit, solution=replace(fit.solution))),
+        code,
+        lambda data, formula: {"fit": getattr(pycal, model)(formula, data, **options)},
+        f"{_LOAD}; fit <- {model}(formula, data, x = TRUE, y = TRUE{written})",
+    )
+
+
 ROWS = (
     Row(
         "lrm, 20 predictors",
@@ -82,9 +113,9 @@ ROWS = (
         _estimates,
         _ESTIMATES,
         r_prepare=_LOAD,
-        goals={"R": 15},
+        goals={"R": 30},
     ),
-    _resampled("calibrate, Challenger, B = 10000", "calibrate", 23, _challenger, 10_000, 100),
+    _resampled("calibrate, Challenger, B = 10000", "calibrate", 23, _challenger, 10_000, 150),
     _resampled("calibrate, 10 predictors, B = 200", "calibrate", 5000, partial(_study, p=10), 200, 60),
     _resampled("validate, 10 predictors, B = 200", "validate", 5000, partial(_study, p=10), 200, 60),
     Row(
@@ -109,7 +140,7 @@ ROWS = (
     ),
     Row(
         "orm, every response distinct",
-        (1000, 100_000),
+        (100, 10_000),
         _continuous,
         lambda data, formula: _slopes_and_rho(pycal.orm(formula, data)),
         "fit <- orm(formula, data); unname(c(tail(coef(fit), 5), fit$stats['rho']))",
@@ -117,20 +148,83 @@ ROWS = (
     ),
     Row(
         "ols",
-        (100, 100_000),
+        (100, 10_000),
         _continuous,
         lambda data, formula: pycal.ols(formula, data).stats.to_numpy(),
         "unname(ols(formula, data)$stats)",
         r_prepare=_LOAD,
     ),
-    Row(
-        "effects",
-        (100, 10_000),
-        _splines,
-        lambda fit, **_: pycal.effects(fit).table["Effect"].to_numpy(),
-        "options(datadist = datadist(data)); unname(summary(fit)[, 'Effect'])",
-        prepare=_fitted,
-        r_prepare=_FITTED,
+    _after("effects", lambda fit: pycal.effects(fit).table["Effect"], f"{_DATADIST}summary(fit)[, 'Effect']"),
+    _after(
+        "predict_grid",
+        lambda fit: pycal.predict_grid(fit, "x0").table["upper"],
+        f"{_DATADIST}Predict(fit, x0)$upper",
+    ),
+    _after(
+        "contrast",
+        lambda fit: pycal.contrast(fit, {"x0": 1}, {"x0": 0}).table["S.E."],
+        f"{_DATADIST}contrast(fit, list(x0 = 1), list(x0 = 0))$SE",
+    ),
+    _after(
+        "nomogram",
+        lambda fit: pycal.nomogram(fit).points_per_unit,
+        f"{_DATADIST}attr(nomogram(fit), 'info')$sc",
+        partial(_study, p=4),
+    ),
+    _after("robcov", lambda fit: pycal.robcov(fit).std_errors, "sqrt(diag(robcov(fit)$var))"),
+    _after(
+        "fastbw",
+        lambda fit: pycal.fastbw(fit).table["Chi-Sq"],
+        "fastbw(fit)$result[, 'Chi-Sq']",
+        _some_useless,
+    ),
+    _after(
+        "pentrace",
+        lambda fit: pycal.pentrace(fit, [1, 2, 4]).table["df"],
+        "pentrace(fit, c(1, 2, 4))$results.all$df",
+    ),
+    _after("gof_test", lambda fit: pycal.gof_test(fit).p_value, "residuals(fit, 'gof')[['P']]"),
+    _after(
+        "effective_df",
+        lambda fit: pycal.effective_df(fit)["Penalized"],
+        "capture.output(found <- effective.df(fit)); found[, 'Penalized']",
+        penalty=2,
+    ),
+    *(
+        _after(f"{name} of orm", work, code, _graded, "orm")
+        for name, work, code in (
+            ("Mean", lambda fit: pycal.Mean(fit)(_LP), f"Mean(fit)({_R_LP})"),
+            ("Quantile", lambda fit: pycal.Quantile(fit)(0.5, _LP), f"Quantile(fit)(0.5, {_R_LP})"),
+            ("ExProb", lambda fit: pycal.ExProb(fit)(_LP, 2), f"ExProb(fit)({_R_LP}, y = 2)$prob"),
+        )
+    ),
+    *(
+        _after(
+            f"{name} of {kind}",
+            lambda fit, name=name: getattr(pycal, name)(fit, seed=1).table["optimism"],
+            f"set.seed(1); {name}(fit)[, 'optimism']",
+            make,
+            model,
+            sizes=(100, 5000),
+        )
+        for name, kind, model, make in (
+            ("validate", "ordinal lrm", "lrm", _graded),
+            ("calibrate", "ordinal lrm", "lrm", _graded),
+            ("validate", "orm", "orm", _graded),
+            ("validate", "ols", "ols", _continuous),
+            ("calibrate", "ols", "ols", _continuous),
+        )
+    ),
+    *(
+        _after(
+            f"bootcov of {model}",
+            lambda fit: pycal.bootcov(fit, B=40, seed=1).std_errors,
+            "sqrt(diag(bootcov(fit, B = 40, seed = 1)$var))",
+            make,
+            model,
+            sizes=(100, 5000),
+        )
+        for model, make in (("ols", _continuous), ("orm", _graded))
     ),
     Row("lrm, splines", _SIZES, _splines, _estimates, _ESTIMATES, r_prepare=_LOAD),
     Row(

@@ -32,6 +32,11 @@ def _data(family: str) -> Callable[[np.random.Generator, int], dict[str, Any]]:
     return make
 
 
+def _placed(rng: np.random.Generator, n: int) -> dict[str, Any]:
+    made = _data("binomial")(rng, n)
+    return made | {"d": made["d"].assign(u=rng.random(n), v=rng.random(n))}
+
+
 def _fit(d: pd.DataFrame, family: str) -> dict[str, Any]:
     if family == "negative.binomial":
         return {"fit": pycal.glm_nb("y ~ x", d)}
@@ -47,7 +52,7 @@ def _residuals(name: str, family: str, sizes: tuple[int, ...], r_options: str = 
         r_prepare=_R_FIT,
         pycal=lambda fit, **_: pycal.simulate_residuals(fit, **options).scaled_residuals.to_numpy(),
         r=f"simulateResiduals(fit{r_options})$scaledResiduals",
-        goals={"R": 20} if sizes[-1] == 100_000 else {},
+        goals={"R": 200 if family == "binomial" else 20} if sizes[-1] == 100_000 else {},
     )
 
 
@@ -76,6 +81,20 @@ def _predictions(rng: np.random.Generator, n: int) -> dict[str, Any]:
     }
 
 
+def _autocorrelation(kind: str, by: tuple[str, ...], sizes: tuple[int, ...]) -> Row:
+    name, columns = f"test_{kind}_autocorrelation", ", ".join(f"d${column}" for column in by)
+    return Row(
+        name=name,
+        sizes=sizes,
+        make=_placed,
+        prepare=lambda d, family: {"sim": pycal.simulate_residuals(_fit(d, family)["fit"])},
+        r_prepare=f"{_R_FIT}sim <- simulateResiduals(fit)",
+        pycal=lambda sim, d, **_: getattr(sim, name)(*(d[column] for column in by)).p_value,
+        r=f"test{kind.title()}Autocorrelation(sim, {columns}, plot = FALSE)$p.value",
+        digits=4,
+    )
+
+
 ROWS = (
     _residuals("simulate_residuals", "binomial", (100, 10_000, 100_000)),
     _residuals("simulate_residuals poisson", "poisson", (100, 10_000, 100_000)),
@@ -88,6 +107,8 @@ ROWS = (
     _test("test_dispersion", "testDispersion"),
     _test("test_outliers", "testOutliers"),
     _test("test_zero_inflation", "testZeroInflation"),
+    _autocorrelation("temporal", ("u",), (100, 10_000)),
+    _autocorrelation("spatial", ("u", "v"), (100, 2000)),
     # On about one data set in fifty, rounding moves R's own p-value by a few hundredths.
     _test("test_quantiles", "testQuantiles", (100, 2000), atol=0.05),
     Row(

@@ -1,5 +1,6 @@
 """The calibration of an outcome with several levels: each level against the rest, and each cut."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -80,12 +81,14 @@ def category_calibration(
     level: float = 0.95,
     B: int = 200,
     seed: int | Rng | None = 1,
+    executor: Executor | None = None,
 ) -> CategoryCalibration:
     """:func:`performance` for each level of an outcome against the rest, and for each cut of an ordinal one.
 
     Pass a fit, ``(fit, new_data)``, ``(classifier, X, y)``, or outcomes and a matrix with a column of
     probabilities for each level. ``weights`` are frequencies. The levels are ``ordered`` if the model or the
     outcomes say so. ``B`` resamples after R's ``set.seed(seed)`` give the limits of the overall measures.
+    They run on threads or on ``executor``, with the same result.
 
     >>> import pycal
     >>> fit = pycal.polr("Taste ~ Cheese", pycal.datasets.load("cheese"), weights="N")
@@ -120,7 +123,7 @@ def category_calibration(
     above = {f">={source.levels[code]}": list(range(code, count)) for code in range(1, count)}
     cuts, cut_curves = against_the_rest(above) if ordered else (None, {})
     measure, rounds = overall_measures(y, p), whole_number(B, "B", least=0)
-    limits = percentile_limits(measure, len(y), len(OVERALL), level, rounds, rng)
+    limits = percentile_limits(measure, len(y), len(OVERALL), level, rounds, rng, executor)
     overall = table(np.column_stack([measure(np.ones((1, len(y))))[0], *limits]), OVERALL, COLUMNS)
     return CategoryCalibration(
         table=each,

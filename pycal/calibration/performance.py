@@ -1,6 +1,7 @@
 """The usual measures of a binary prediction's performance, each with its interval."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,12 +13,14 @@ from pycal.adapters.dispatch import as_source
 from pycal.adapters.trials import binary_trials
 from pycal.calibration.goodness import risk_groups
 from pycal.calibration.recalibration import intercept_and_slope
+from pycal.calibration.resampling.kernels import repeated
 from pycal.calibration.roc import curve_of, half_width
 from pycal.checks import public, whole_number
 from pycal.parallel.chunks import map_chunks
 from pycal.parallel.memory import require_memory
 from pycal.protocol.results import table
 from pycal.random.rng import Rng, as_rng
+from pycal.random.sampling import times_drawn
 from pycal.smoothers.lowess_kernel import interpolate_rows, lowess_rows
 from pycal.text import Printable, format_matrix, round_to
 
@@ -79,13 +82,15 @@ def performance(
     B: int = 200,
     seed: int | Rng | None = 1,
     event: object = None,
+    executor: Executor | None = None,
 ) -> Performance:
     """Discrimination, calibration and overall accuracy of predicted probabilities.
 
     Pass ``(outcomes, predictions)``, a fit, ``(fit, new_data)`` or ``(classifier, X, y)``. ``weights`` are
     frequencies. C has DeLong's interval, the intercept (with the slope held at 1) and the slope have profile
     intervals, and O/E has a normal one on the log scale. The rest have percentile intervals from ``B``
-    resamples after R's ``set.seed(seed)``. The model is not refitted: :func:`validate` corrects for optimism.
+    resamples after R's ``set.seed(seed)``. They run on threads or on ``executor``, with the same result.
+    The model is not refitted: :func:`validate` corrects for optimism.
 
     >>> import pycal
     >>> fit = pycal.glm("y ~ x", pycal.datasets.load("challenger"), family="binomial")
@@ -94,19 +99,25 @@ def performance(
     """
     source = as_source(model, *data, event=event)
     y, p, _ = binary_trials(source, "performance", weights)
-    return performance_of(y, p, source.event, level, B, as_rng(seed))
+    return performance_of(y, p, source.event, level, B, as_rng(seed), executor)
 
 
 def performance_of(
-    y: np.ndarray, p: np.ndarray, event: str | None, level: float, B: int, rng: Rng
+    y: np.ndarray,
+    p: np.ndarray,
+    event: str | None,
+    level: float,
+    B: int,
+    rng: Rng,
+    executor: Executor | None = None,
 ) -> Performance:
     """The same for checked arrays with both outcomes."""
     z, rounds, n = half_width(level), whole_number(B, "B", least=0), len(y)
     order, grid = np.argsort(p), np.linspace(p.min(), p.max(), _GRID_POINTS)
     measure = partial(_measures, y[order], p[order], order, grid)
-    estimates = measure(np.ones((1, n), dtype=np.intp))[0]
+    estimates = measure(np.ones((1, n)))[0]
     resampled = np.column_stack(
-        [estimates, *percentile_limits(measure, n, len(estimates), level, rounds, rng)]
+        [estimates, *percentile_limits(measure, n, len(estimates), level, rounds, rng, executor)]
     )
     area = curve_of(y, p).ci_auc(level)
     with np.errstate(divide="ignore"):
@@ -134,7 +145,13 @@ def resamples(n: int, rounds: int, rng: Rng) -> tuple[int, Iterator[np.ndarray]]
 
 
 def percentile_limits(
-    measure: Callable[[np.ndarray], np.ndarray], n: int, size: int, level: float, rounds: int, rng: Rng
+    measure: Callable[[np.ndarray], np.ndarray],
+    n: int,
+    size: int,
+    level: float,
+    rounds: int,
+    rng: Rng,
+    executor: Executor | None = None,
 ) -> np.ndarray:
     """The (2, size) limits of ``measure``, which maps (resamples, n) counts of the rows to (resamples, size).
 
@@ -145,12 +162,9 @@ def percentile_limits(
         return limits
     require_memory(24 * rounds * size, f"B = {rounds:,}")
 
-    def work(rows: np.ndarray) -> np.ndarray:
-        cells = rows + n * np.arange(len(rows))[:, None]
-        return measure(np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape))
-
     count, batches = resamples(n, rounds, rng)
-    values = np.vstack(list(map_chunks(work, batches, total=count, label="bootstrap")))
+    work = partial(_measure_draws, measure)
+    values = np.vstack(list(map_chunks(work, batches, total=count, label="bootstrap", executor=executor)))
     ends, finite = [(1 - level) / 2, (1 + level) / 2], np.isfinite(values)
     whole = finite.all(axis=0)
     limits[:, whole] = np.quantile(values[:, whole], ends, axis=0)
@@ -159,12 +173,15 @@ def percentile_limits(
     return limits
 
 
+def _measure_draws(measure: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+    return measure(times_drawn(rows, rows.shape[1]))
+
+
 def _measures(
     y: np.ndarray, p: np.ndarray, order: np.ndarray, grid: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """The measures from Brier to Emax and then the curve, for rows that were sorted by ``order``."""
-    rows = np.repeat(np.tile(np.arange(len(y)), len(counts)), counts[:, order].ravel()).reshape(counts.shape)
-    y, p = y[rows], p[rows]
+    p, y = repeated(p[None], y[None], counts.take(order, axis=1), np.arange(len(counts)), len(y))
     smoothed = lowess_rows(p, y)
     gaps, rate, brier = np.sort(np.abs(smoothed - p)), y.mean(axis=1), np.mean((p - y) ** 2, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -179,6 +180,24 @@ def assert_same_on(executor, challenger, data):
             assert there.n_separated == here.n_separated
 
 
+def other_bootstraps(data):
+    """Functions from an executor to a table, for each other method and kind of fit that resamples."""
+    data = data.assign(grade=data["y"] + (data["o"] > data["o"].median()))
+    binary, graded = pycal.lrm("y ~ age", data), pycal.lrm("grade ~ age", data)
+    linear, ranked = pycal.ols("age ~ y + o", data), pycal.orm("grade ~ age", data)
+    polr = pycal.polr("ordered(grade) ~ age", data)
+    for method, fit, part, options in (
+        *((pycal.bootcov, fit, "vcov", {}) for fit in (binary, graded, linear, ranked)),
+        *((pycal.validate, fit, "table", {}) for fit in (graded, ranked, polr)),
+        (pycal.validate, linear, "table", {"bw": True}),
+        (pycal.calibrate, graded, "table", {}),
+        (pycal.performance, binary, "table", {}),
+        (pycal.category_calibration, polr, "overall", {}),
+    ):
+        call = partial(method, fit, B=4, seed=1, **options)
+        yield lambda call=call, part=part, **where: getattr(call(**where), part)
+
+
 def test_a_dask_cluster_gives_the_same_results_seed_for_seed(challenger, data, tmp_path):
     from dask.distributed import Client, LocalCluster
 
@@ -186,6 +205,8 @@ def test_a_dask_cluster_gives_the_same_results_seed_for_seed(challenger, data, t
     options = {"n_workers": 2, "threads_per_worker": 1, "local_directory": tmp_path}
     with LocalCluster(**loopback, **options) as cluster, Client(cluster) as client:
         assert_same_on(client.get_executor(), challenger, data)
+        for resample in other_bootstraps(data):
+            assert resample(executor=client.get_executor()).equals(resample())
 
 
 def test_a_process_pool_gives_the_same_results(challenger):

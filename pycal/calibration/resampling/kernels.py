@@ -20,14 +20,18 @@ def in_order(values: np.ndarray, rows: np.ndarray, order: np.ndarray) -> np.ndar
 
 @kernel()
 def repeated(x: np.ndarray, y: np.ndarray, counts: np.ndarray, fits: np.ndarray, size: int) -> np.ndarray:
-    """The ``size`` points of each of these ``fits``, each ``counts`` times: (2, fits, size)."""
+    """The ``size`` points of each of these ``fits``, each ``counts`` times: (2, fits, size).
+
+    The fits may share one row of ``x`` and ``y``.
+    """
     plane = len(fits) * size
     points = np.empty(2 * plane)
     xs, ys = points[:plane], points[plane:]
     at = 0
     for fit in fits:
+        own = fit % len(x)
         for i in range(x.shape[1]):
-            count, across, up = int(counts[fit, i]), x[fit, i], y[fit, i]
+            count, across, up = int(counts[fit, i]), x[own, i], y[own, i]
             # A loop of one length is far quicker, and later points overwrite its spare copies.
             if count <= _USUAL_COPIES <= plane - at:
                 for copy in range(_USUAL_COPIES):
