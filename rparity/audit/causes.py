@@ -6,7 +6,7 @@ import pandas as pd
 
 from rparity.audit.findings import Section
 from rparity.audit.suite import Inputs
-from rparity.diagnosis import diagnose
+from rparity.diagnosis.diagnose import diagnose
 from rparity.diagnosis.evidence import Context, Randomness
 
 

@@ -1,5 +1,8 @@
 """``rparity compare``."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +11,20 @@ import click
 from rparity.cli.outputs import digits_option, noise_option, reports_audit, rscript_option, timeout_option
 
 if TYPE_CHECKING:
-    from rparity.audit.findings import Audit
+    from rparity.audit.findings import Audit, Section
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """For imports: the collector would search their objects again and again, and once more at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @click.command("compare")
@@ -69,7 +83,12 @@ def command(
     in_r, in_port = set_up([analysis, port], root=root, arguments=arguments, timeout=timeout)
     sides = RScript(in_r, Rscript.find(profile, rscript)), PythonScript(in_port), find_settings(port, digits)
     started = start_both(*sides)
-    from rparity.experiments.explain import Explainer
-    from rparity.scripts.comparison import compare_scripts
+    with _lasting_objects():
+        from rparity.scripts.comparison import Comparison, compare_scripts
 
-    return compare_scripts(*sides, noise=noise, keep=keep, started=started, explain=Explainer(budget, patch))
+    def explain(comparison: Comparison, section: "Section") -> "Section":
+        from rparity.experiments.explain import Explainer
+
+        return Explainer(budget, patch)(comparison, section)
+
+    return compare_scripts(*sides, noise=noise, keep=keep, started=started, explain=explain)

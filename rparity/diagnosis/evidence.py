@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from rparity.compare.labels import INTERCEPT, canonical
 from rparity.diagnosis.cause import Cause
-from rparity.diagnosis.regression import Regression
+
+if TYPE_CHECKING:
+    from rparity.diagnosis.regression import Regression
 
 # Vectors up to this size may be parameters; longer ones hold a value for each row or grid point.
 MOST_PARAMETERS = 30
@@ -187,7 +189,7 @@ class Model:
 
     quantities: Mapping[str, np.ndarray]
     converged: Mapping[str, np.ndarray] = field(default_factory=dict)
-    regression: Regression | None = None
+    regression: "Regression | None" = None
 
     @cached_property
     def catalogue(self) -> dict[str, np.ndarray]:
@@ -251,7 +253,7 @@ class Evidence:
     def role_of(self, pair: Pair) -> str | None:
         return next(filter(None, (model.role_of(pair) for model in self.context.models)), None)
 
-    def regressions(self) -> Iterator[tuple[Model, Regression]]:
+    def regressions(self) -> Iterator[tuple[Model, "Regression"]]:
         return ((model, model.regression) for model in self.context.models if model.regression)
 
     @cached_property

@@ -77,6 +77,7 @@ def as_tables(port: Any, r: Any) -> tuple[Any, Any] | None:
     ):
         port = port.iloc[0].rename(None)
     if port.ndim == r.ndim:
+        port = _with_headings_as_index(port, r) if port.ndim == 2 else port
         turned = port.ndim == 2 and _is_turned(port, r)
         return _as_in_anova(port.T.infer_objects() if turned else port, r), r
     series, frame = (port, r) if port.ndim == 1 else (r, port)
@@ -157,6 +158,14 @@ def _as_frame(value: Any, other: pd.DataFrame) -> Any:
         numeric = other.select_dtypes("number").columns
         return pd.DataFrame(value, columns=numeric) if value.shape[1] == len(numeric) else None
     return None
+
+
+def _with_headings_as_index(port: pd.DataFrame, r: pd.DataFrame) -> pd.DataFrame:
+    """A turned table that was saved to a file has R's headings in its first column."""
+    if not isinstance(port.index, pd.RangeIndex) or port.shape != (r.shape[1], len(r) + 1):
+        return port
+    is_turned = _shared(port.iloc[:, 0], r.columns) == r.shape[1] and not _shared(port.columns, r.columns)
+    return port.set_index(port.columns[0]).rename_axis(None) if is_turned else port
 
 
 def _is_turned(port: pd.DataFrame, r: pd.DataFrame) -> bool:

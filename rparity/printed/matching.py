@@ -202,7 +202,7 @@ class Matching:
                         del self._taken[port]
                         self._pair(r, other, why)
                         break
-                elif score(rival, port) >= score(rival, other):
+                elif score(rival, port) >= score(rival, other) - _as_key(r, rival, other):
                     self._pair(r, other, why)
                     self._pair(rival, port)
                     break
@@ -218,6 +218,12 @@ class Matching:
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
+
+
+def _as_key(key: Number, r: Number, port: Number) -> float:
+    """What a pair scores by taking a number for its row's key, which is no evidence of where that belongs."""
+    word = f"{key.value:.15g}"
+    return min(r.labels.get(word, 0), port.labels.get(word, 0)) if key.line is r.line else 0
 
 
 def _is_named(r: Number, port: Number) -> bool:

@@ -9,6 +9,7 @@ from rparity.printed.reading import Number
 LEAST_SIGNIFICANT = 3
 Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
+_CENT = 0.01
 # Units of one kind, each with its size. A word that has none is no unit.
 _UNITS = (
     {
@@ -46,6 +47,16 @@ def _scales(r: Number, port: Number) -> tuple[float, ...]:
     return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
 
 
+def _allowance(r: float, port: float, last: float, tolerance: Tolerance) -> float:
+    """What the digits excuse. In a large sum that is printed to the cent, every cent is meant."""
+    relative = 10**-tolerance.digits * abs(r)
+    if tolerance.given:
+        return relative
+    if r % 1 == port % 1 == 0:
+        return 0.0
+    return min(relative, 1.01 * last) if last > 0.99 * _CENT else relative
+
+
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
     if not (math.isfinite(r.value) and math.isfinite(port.value)):
         return (
@@ -64,10 +75,10 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
             return "agree"
         if port.bound == "<" and r.value < value:
             return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
-        are_whole = r.value % 1 == value % 1 == 0 and not tolerance.given
-        if gap <= max(tolerance.atol, 0 if are_whole else 10**-tolerance.digits * abs(r.value)):
+        last = max(place, r.place)
+        if gap <= max(tolerance.atol, _allowance(r.value, value, last, tolerance)):
             return "agree"
-        if gap <= 0.5 * (1 + 1e-9) * max(place, r.place) + r.slack:
+        if gap <= 0.5 * (1 + 1e-9) * last + r.slack:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
             return "coarse" if is_cut else "agree"
     return "differ"

@@ -26,6 +26,7 @@ _FURNITURE = re.compile(
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
+_CLAUSE = re.compile(r"[,;] ")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
@@ -228,6 +229,11 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
     starts = [0, *(end for _, (_, end) in own)]
     before = [words_of(text[start:begin]) for start, (_, (begin, _)) in zip(starts, own, strict=False)]
     everything = {word for words in before for word in words} | set(words_of(text[starts[-1] :]))
+    after: list[tuple[str, ...]] = [()] * len(own)
+    # In "12 cards, exposure 75.3", each clause labels its own number.
+    for position, (start, (_, (begin, _))) in enumerate(zip(starts[1:], own[1:], strict=False)):
+        if len(clauses := list(map(words_of, _CLAUSE.split(text[start:begin])))) == 2 and all(clauses):
+            after[position], before[position + 1] = clauses
     is_row = not all(before) or len(_CELL.findall(text)) > 1
     runs: dict[int, list[Number]] = defaultdict(list)
     leader = 0
@@ -239,6 +245,7 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
         number.label(before[0], ROW)
         # In a table the row's words belong to every column alike.
         number.label(before[leader][-3:], NEAR if words or is_row else ROW)
+        number.label(after[position][:1], ROW if words else NEAR)
         number.label(words_of(text[end:].partition(",")[0])[:1] if position == len(own) - 1 else (), ROW)
         # A row often starts with its key, such as a week or a dose.
         for key, _ in own[: min(position, 2)]:

@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from rparity import assert_parity
 from rparity.compare.tolerance import Tolerance
-from rparity.diagnosis import diagnose
 from rparity.diagnosis.cause import FIXES
+from rparity.diagnosis.diagnose import diagnose
 from rparity.errors import ParityError
 
 generator = np.random.default_rng(3)

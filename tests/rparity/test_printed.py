@@ -25,6 +25,9 @@ def statuses(r, port, r_code="cat(x)", port_code="print(x)", literals=()):
         ("n 12", "n 12.4", "differ"),
         ("n 2500000", "n 2500002", "differ"),
         ("total 1,234,567.5", "total 1234567.5", "agree"),
+        ("total 38996062.25", "total 38,996,060.00", "differ"),
+        ("total 38996062.25", "total 38,996,062.31", "differ"),
+        ("total 38996062.25", "total 38,996,062.26", "agree"),
         ("share 12.34%", "share 0.1234", "agree"),
         ("change -1.234", "change 1.234", "differ"),
         ("p 0.08923", "p 0.09", "coarse"),
@@ -77,6 +80,14 @@ def test_another_layout_or_order_agrees(port):
 )
 def test_a_swapped_or_wrong_label_differs(port):
     assert "differ" in statuses(R_LINES, port)
+
+
+@pytest.mark.parametrize(
+    ("port", "status"),
+    [("Exposure 7,563.26 on 12 cards", "agree"), ("Exposure 12 on 7,563.26 cards", "differ")],
+)
+def test_words_before_a_comma_label_the_number_before_them(port, status):
+    assert set(statuses("12 cards, exposure 7563.26", port, port_code="print('on')")) == {status}
 
 
 def test_a_numeric_key_is_a_label():

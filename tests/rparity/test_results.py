@@ -453,3 +453,17 @@ def test_an_array_on_the_way_with_other_columns_is_no_like_thing(compared, colum
     analysis = READ_R + "band <- cbind(d$y, d$y - d$x, d$y + d$x)\ntop <- mean(band[, 3])"
     port = READ + f"import numpy as np\nband = np.column_stack([{columns}])\ntop = band[:, -1].mean()"
     assert compared(analysis, port).verdict == verdict
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("A", "agree"), ("B", "differ")])
+def test_groups_on_the_way_may_lose_their_names_and_order(compared, second, verdict):
+    analysis = READ_R + "groups <- split(d$y, d$arm)\ntop <- max(sapply(groups, mean))"
+    port = READ + f"groups = [d.y[d.arm == arm].to_numpy() for arm in ('B', '{second}')]\n"
+    assert compared(analysis, port + "top = d.groupby('arm').y.mean().max()").verdict == verdict
+
+
+@pytest.mark.parametrize(("names", "verdict"), [("['x', 'y']", "agree"), ("['y', 'x']", "differ")])
+def test_a_file_may_be_turned(compared, names, verdict):
+    analysis = READ_R + 'write.csv(rowsum(d[-1] / 3, d$arm), "sums.csv")'
+    port = f"t = (d.groupby('arm').sum() / 3).T.set_axis({names})\nt.to_csv('sums.csv', index_label='what')"
+    assert compared(analysis, READ + port).verdict == verdict

@@ -124,7 +124,7 @@ class GlmmTmbFit(MixedFit):
     ) -> pd.DataFrame:
         """R's ``confint``: Wald limits beside the estimates, or the mean's coefficients by "profile".
 
-        ``parm`` may also be "beta_" or "theta_". With ``full`` there is a row for sigma.
+        ``parm`` may also be ``"beta_"`` or ``"theta_"``. With ``full`` there is a row for sigma.
         """
         if choice(str(method).lower(), "method", ("wald", "profile")) == "profile":
             return self._intervals(parm, level, method, {})

@@ -83,8 +83,9 @@ class Lme4Fit(MixedFit):
         nsim: int = 500,
         seed: "int | Rng | None" = None,
     ) -> pd.DataFrame:
-        """lme4's ``confint``, by "profile", "Wald" or "boot". ``parm`` may also be "beta_" or "theta_".
+        """lme4's ``confint``, by "profile", "Wald" or "boot".
 
+        ``parm`` may also be ``"beta_"`` or ``"theta_"``.
         The rows .sig01, .sig02 and so on are those of ``var_corr``, as deviations and correlations.
         """
         targets = {f".sig{at:02}": each for at, each in enumerate(variance_targets(self.solution), 1)}

@@ -116,6 +116,10 @@ def _is_laid_out_otherwise(r: object, port: object) -> bool:
     return theirs != ours and shapes[0] != shapes[1][::-1]
 
 
+def _hold_the_same(r: Item, port: Item) -> bool:
+    return r.numbers.size == port.numbers.size > 0 and np.allclose(port.numbers, r.numbers, rtol=1e-6, atol=0)
+
+
 def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
     if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
         return "a path, formula or title, which each side spells in its own way"
@@ -125,6 +129,8 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         return "one value on one side, and several on the other"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
+    if isinstance(r.value, Mapping) and isinstance(port.value, list) and _hold_the_same(r, port):
+        return "the port's has no names, and another order"
     if how == "headings":
         is_related = any(part.agrees and particular(part.r) for part in judge.parts(r, port))
         if not is_related or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS:
