@@ -27,3 +27,14 @@ def page():
     # Playwright's event loop would block other tests' asyncio, so it lives for one test only.
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
         yield browser.new_page(viewport={"width": 1100, "height": 900})
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """The executor of a local Dask cluster."""
+    from dask.distributed import Client, LocalCluster
+
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "local_directory": tmp_path_factory.mktemp("dask")}
+    with LocalCluster(**loopback, **options) as workers, Client(workers) as client:
+        yield client.get_executor()

@@ -198,15 +198,13 @@ def other_bootstraps(data):
         yield lambda call=call, part=part, **where: getattr(call(**where), part)
 
 
-def test_a_dask_cluster_gives_the_same_results_seed_for_seed(challenger, data, tmp_path):
-    from dask.distributed import Client, LocalCluster
-
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
-    options = {"n_workers": 2, "threads_per_worker": 1, "local_directory": tmp_path}
-    with LocalCluster(**loopback, **options) as cluster, Client(cluster) as client:
-        assert_same_on(client.get_executor(), challenger, data)
-        for resample in other_bootstraps(data):
-            assert resample(executor=client.get_executor()).equals(resample())
+def test_a_dask_cluster_gives_the_same_results_seed_for_seed(challenger, data, cluster):
+    assert_same_on(cluster, challenger, data)
+    for resample in other_bootstraps(data):
+        assert resample(executor=cluster).equals(resample())
+    mixed = pycal.lmer("Reaction ~ Days + (1 | Subject)", pycal.datasets.load("sleepstudy"))
+    resample = partial(mixed.bootstrap, lambda fit: fit.coefficients, 3, 1)
+    assert resample(executor=cluster).equals(resample())
 
 
 def test_a_process_pool_gives_the_same_results(challenger):

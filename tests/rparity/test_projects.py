@@ -2,8 +2,6 @@
 
 import json
 import shutil
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -183,9 +181,11 @@ def test_a_script_without_a_port_or_one_that_fails_stops_no_other(moved):
 
 
 @pytest.mark.live_r
-def test_pairs_run_on_any_executor(moved):
-    with ProcessPoolExecutor(1, get_context("spawn")) as executor:
-        assert rparity.audit_project(mode="replay", executor=executor).verdict == "agree"
+def test_pairs_run_on_a_dask_cluster(moved, cluster):
+    assert rparity.audit_project(mode="replay", executor=cluster).verdict == "agree"
+    port = Path("py/spread.py")
+    port.write_text(port.read_text() + "\nspread += 0.01\n")
+    assert rparity.audit_project(mode="replay", executor=cluster).verdict == "differ"
 
 
 @pytest.mark.live_r

@@ -5,7 +5,9 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from pycal.models.mixed.profile import Target, parameters_named, profile_limits,
 from pycal.models.mixed.solution import MixedProblem, MixedSolution
 from pycal.numerics.families import Family
 from pycal.numerics.tails import chi_squared_p, critical_value
+from pycal.parallel.chunks import map_chunks
 from pycal.protocol.fit import Fit, Parameters
 from pycal.protocol.kind import Call
 from pycal.protocol.results import AnovaTable, anova_table, interval_labels, labels, table
@@ -165,10 +168,12 @@ class MixedFit(Regression):
         seed: "int | Rng | None" = None,
         *,
         conditional: bool = False,
+        executor: Executor | None = None,
     ) -> pd.DataFrame:
         """lme4's ``bootMer(fit, statistic, nsim)$t``: a row for the refit to each simulated response.
 
-        ``statistic`` gives some numbers from a fit. The row of a refit that fails is missing.
+        ``statistic`` gives some numbers from a fit. The row of a refit that fails is missing. The refits run
+        on threads or on ``executor``, with the same result.
         """
         from pycal.random.rng import as_rng
 
@@ -176,10 +181,11 @@ class MixedFit(Regression):
         nsim, conditional = whole_number(nsim, "nsim", least=1), flag(conditional, "conditional")
         trials = np.maximum(solution.trials, 1) if self.family.is_binomial else 1.0
         values, failures = np.full((nsim, len(own)), np.nan), 0
-        for row, drawn in enumerate(solution.responses(as_rng(seed), [1] * nsim, conditional)):
-            try:
-                refitted = solution.problem.with_response(drawn[0] / trials).solve()
-            except (DataError, FitError):
+        responses = (drawn[0] / trials for drawn in solution.responses(as_rng(seed), [1] * nsim, conditional))
+        work = partial(_refitted, solution.problem)
+        refits = map_chunks(work, responses, total=nsim, label="bootstrap", executor=executor)
+        for row, refitted in enumerate(refits):
+            if refitted is None:
                 failures += 1
             else:
                 values[row] = statistic(replace(self, solution=refitted, call=None))
@@ -292,3 +298,10 @@ class MixedFit(Regression):
 
     def _other_link(self) -> str:
         return "" if self.family.link.name == "logit" else self.family.link.name
+
+
+def _refitted(problem: MixedProblem, response: np.ndarray) -> MixedSolution | None:
+    try:
+        return problem.with_response(response).solve()
+    except (DataError, FitError):
+        return None
