@@ -76,7 +76,7 @@ def _unless_blank(row: Any) -> str:
     return "error" if row.text.strip() else "skip"
 
 
-def read_delimited(content: bytes) -> pd.DataFrame:
+def read_delimited(content: bytes, *, na_is_text: bool = False) -> pd.DataFrame:
     if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
         content = content.decode("utf-16").encode()
     if b"\n" not in content:
@@ -106,7 +106,7 @@ def read_delimited(content: bytes) -> pd.DataFrame:
             # write.csv quotes the text "NA", and not a missing value.
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=MISSING,
+                null_values=[""] if na_is_text else MISSING,
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),

@@ -6,6 +6,7 @@ import lzma
 import pickle
 import warnings
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
@@ -107,8 +108,11 @@ def readable(path: Path, side: Side) -> bool:
     return _format(path, side) is not None
 
 
-def read(path: Path, side: Side) -> Any:
-    """A frame for a table, and a dictionary for several sheets or objects."""
+def read(path: Path, side: Side, like: Path | None = None) -> Any:
+    """A frame for a table, and a dictionary for several sheets or objects.
+
+    Python does not quote the text "NA". So a bare NA is text if R's file, ``like``, has that text.
+    """
     if not (found := _format(path, side)):
         raise OutputError(f"{path} is of no format that rparity reads.")
     kind, reader = found
@@ -116,6 +120,8 @@ def read(path: Path, side: Side) -> Any:
     try:
         if len(content := _content(path, _MOST_BYTES + 1)) > _MOST_BYTES:
             raise ValueError(f"it holds more than {_MOST_BYTES >> 30} GB")
+        if reader is read_delimited and like and b"NA" in content and b'"NA"' in _content(like, _MOST_BYTES):
+            reader = partial(read_delimited, na_is_text=True)
         with warnings.catch_warnings(action="ignore"):
             return reader(content)
     # The libraries raise all sorts of exceptions for a damaged file.

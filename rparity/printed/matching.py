@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
-from rparity.printed.wording import conflict, renumbered, surplus, turned
+from rparity.printed.wording import conflict, look_alikes, renumbered, respelled, surplus, turned
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
@@ -207,10 +207,25 @@ class Matching:
                     self._pair(rival, port)
                     break
 
+    def _respelled(self, r: Number, port: Number, alike: frozenset[tuple[str, ...]]) -> str:
+        """Equal values under labels that look alike may have been paired across."""
+        if not (why := respelled(r.line, port.line, alike)):
+            return ""
+        rivals = self._pool.near(r, self._tolerances[r.owner])
+        equal = (other for other in rivals if self._status(r, other) == "agree")
+        is_crossed = any(
+            other.line.choices == port.line.choices and not respelled(r.line, other.line, alike)
+            for other in equal
+        )
+        return "" if is_crossed else why
+
     def _check_words(self) -> None:
+        alike = look_alikes(r.line for r in self._wanted)
         for r, match in list(self.found.items()):
             port = match.port if match.status == "agree" else None
-            if port and (words := conflict(r.line, port.line) or turned(r, port)):
+            if port and (
+                words := conflict(r.line, port.line) or turned(r, port) or self._respelled(r, port, alike)
+            ):
                 self.found[r] = Match(r, "differ", port, words)
         for r, words in renumbered(self._taken):
             if (match := self.found[r]).status == "agree":

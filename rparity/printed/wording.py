@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rparity.printed.numbers import Status
 from rparity.printed.reading import NEAR, ROW, Line, Number
@@ -15,6 +15,7 @@ _BETWEEN = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_LABEL = 200
+_LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _CLAUSE = re.compile(r"[:=,;|]")
 _SYMMETRIC = frozenset(words_of("p se sd n df cor r rho tau cov distance kappa overlap abs"))
 _DIRECTED = frozenset(words_of("diff estimate ratio or hr rr change effect contrast"))
@@ -35,6 +36,36 @@ def conflict(r: Line, port: Line) -> str:
         return "The marks of significance differ."
     theirs, ours = own(r, port), own(port, r)
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
+
+
+def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:
+    """A line's labels as they are written, by their words."""
+    found = defaultdict(set)
+    for label in _LABEL.findall(line.text[:_LONGEST_LABEL]):
+        found[words_of(label)].add(label.replace("\u2212", "-"))
+    return found
+
+
+def look_alikes(lines: Iterable[Line]) -> frozenset[tuple[str, ...]]:
+    """The words of the labels in the data that only their case or signs tell apart, as AA and Aa."""
+    seen = defaultdict(set)
+    for line in {line.text: line for line in lines if line.choices}.values():
+        for words, labels in _spellings(line).items():
+            seen[words] |= labels if words and set(words) <= set(line.choices) else set()
+    return frozenset(
+        words
+        for words, labels in seen.items()
+        if len(labels) > 1 or any(label.endswith(("+", "-")) for label in labels)
+    )
+
+
+def respelled(r: Line, port: Line, alike: frozenset[tuple[str, ...]]) -> str:
+    """A sentence, if the port has another of the labels that look ``alike``."""
+    ours = _spellings(port) if alike else {}
+    for words, labels in _spellings(r).items() if alike else ():
+        if words in alike and ours[words] and (lost := labels - ours[words]):
+            return f"R has {min(lost)!r} where the port has {min(ours[words] - labels or ours[words])!r}."
+    return ""
 
 
 def turned(r: Number, port: Number) -> str:
@@ -83,7 +114,9 @@ def _is_phrase(word: str, other: Line) -> bool:
     return any(word in choice.split() for choice in other.choices if " " in choice)
 
 
-def match_words(line: Line, r: Sequence[Line], port: Sequence[Line]) -> tuple[Status, Line | None, str]:
+def match_words(
+    line: Line, r: Sequence[Line], port: Sequence[Line], alike: frozenset[tuple[str, ...]]
+) -> tuple[Status, Line | None, str]:
     """Judge a line of R's that has no number, but words that depend on the data."""
     typed = _typed(line)
     wanted = set(line.choices)
@@ -99,6 +132,9 @@ def match_words(line: Line, r: Sequence[Line], port: Sequence[Line]) -> tuple[St
         and (why := conflict(line, best))
     ):
         return "differ", best, why
+    whys = [respelled(line, other, alike) for other in port if alike and wanted <= other.words]
+    if whys and all(whys):
+        return "differ", best, whys[0]
     is_same_line = best and typed and _typed(best) == typed and all(number.fixed for number in best.numbers)
     if best and is_same_line and (more := [word for word in best.choices if word not in wanted | line.words]):
         return "differ", best, f"Only the port has {' '.join(more)!r}."

@@ -139,3 +139,20 @@ def test_marks_units_and_the_length_of_a_list_count(r, port, verdict):
 )
 def test_a_contrast_keeps_its_direction(r, port, status):
     assert statuses(r, port) == [status]
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "agrees"),
+    [
+        ("AA 12.34\nAa 10.56\naa 7.891\n", "aa: 7.891\nAa: 10.56\nAA: 12.34\n", True),
+        ("AA 12.34\nAa 10.56\naa 7.891\n", "Aa 12.34\nAa 10.56\nAa 7.891\n", False),
+        ("AA 12.34\nAa 10.56\naa 7.891\n", "aa 12.34\nAa 10.56\nAA 7.891\n", False),
+        ("AA 5 1.234\naa 5 2.345\n", "aa 5 2.345\nAA 5 1.234\n", True),
+        ("O+ 38.12\nO- 7.123\n", "O- 38.12\nO+ 7.123\n", False),
+        ("Rating BBB+ 4.125", "Rating BBB- 4.125", False),
+        ("Rating BBB+ 4.125", "Rating BBB 4.125", False),
+        ("NORTH 12.34\nSOUTH 10.56\n", "North 12.34\nSouth 10.56\n", True),
+    ],
+)
+def test_case_and_signs_count_where_they_tell_labels_apart(r, port, agrees):
+    assert (set(statuses(r, port)) == {"agree"}) == agrees

@@ -467,3 +467,10 @@ def test_a_file_may_be_turned(compared, names, verdict):
     analysis = READ_R + 'write.csv(rowsum(d[-1] / 3, d$arm), "sums.csv")'
     port = f"t = (d.groupby('arm').sum() / 3).T.set_axis({names})\nt.to_csv('sums.csv', index_label='what')"
     assert compared(analysis, READ + port).verdict == verdict
+
+
+@pytest.mark.parametrize(("code", "verdict"), [("'NA'", "agree"), ("None", "differ")])
+def test_the_text_na_needs_no_quotes_in_the_ports_file(compared, code, verdict):
+    analysis = 'write.csv(data.frame(iso = c("NA", "ZA", NA), t = 1:3 / 7), "t.csv", row.names = FALSE)'
+    port = f"t = pd.DataFrame({{'iso': [{code}, 'ZA', None], 't': [1 / 7, 2 / 7, 3 / 7]}})"
+    assert compared(analysis, f"{READ}{port}\nt.to_csv('t.csv', index=False)").verdict == verdict

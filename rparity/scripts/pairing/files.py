@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from rparity import outputs
@@ -36,12 +36,12 @@ def _is_text(file: Written) -> bool:
         return file.packed is None and b"\0" not in stream.read(_SAMPLE)
 
 
-def _loader(file: Written, side: Literal["R", "port"]) -> Callable[[], Any]:
+def _loader(file: Written, side: Literal["R", "port"], like: Path | None = None) -> Callable[[], Any]:
     def load() -> Any:
         if file.packed:
             return file.packed.value
         try:
-            return outputs.read(file.path, side)
+            return outputs.read(file.path, side, like)
         except outputs.OutputError as error:
             raise outputs.OutputError(str(error).replace(str(file.path), file.name)) from None
 
@@ -113,11 +113,12 @@ def judge_files(
         named[texts[0]] = spare[0], "leftover"
 
     tight = {file.name: _loader(file, "R") for file in converged.written} if converged else {}
+    likes = {partner: file.path for file, (partner, _) in named.items()}
     sides: dict[Literal["R", "port"], Sequence[Written]] = {"R": wanted, "port": port.written}
     items = {
         (file, side): Item(
             file.name,
-            _loader(file, side),
+            _loader(file, side, likes.get(file)),
             _bare(file.name),
             place=file.place,
             sorted_by=file.sorted_by,

@@ -11,7 +11,7 @@ from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.printed.matching import Match, Matching
 from rparity.printed.reading import Author, Line, Piece, read_lines
-from rparity.printed.wording import match_words
+from rparity.printed.wording import look_alikes, match_words
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
 
@@ -99,7 +99,8 @@ class Printouts:
     def words(self, theirs: Sequence[Line], ours: Sequence[Line]) -> list[Worded]:
         """The judgement of each of R's lines that has words from the data and no number."""
         wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
-        return [(line, *match_words(line, theirs, ours)) for line in wordy]
+        alike = look_alikes(theirs)
+        return [(line, *match_words(line, theirs, ours, alike)) for line in wordy]
 
     def record(
         self,
