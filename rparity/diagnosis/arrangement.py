@@ -67,7 +67,7 @@ def _is_subsequence(short: np.ndarray, long: np.ndarray) -> bool:
 
 def _summaries(table: pd.DataFrame) -> np.ndarray:
     numeric = table.select_dtypes("number").iloc[:, :_MOST_COLUMNS].astype(float)
-    if numeric.empty:
+    if numeric.empty or len(numeric) < 2:
         return np.empty(0)
     parts = [numeric.describe(), numeric.var(), numeric.sum(), numeric.cov(), numeric.corr()]
     return np.concatenate([part.to_numpy().ravel() for part in parts])
