@@ -19,7 +19,11 @@ def with_causes(section: Section, context: Context) -> Section:
         for finding in section.findings
         if finding.tolerance and not (finding.deviation and finding.verdict == "agree")
     ]
-    return replace(section, causes=tuple(diagnose(compared, context))) if compared else section
+    if not compared:
+        return section
+    # Printed values that agree to their last place may still be apart.
+    differing = {finding.name for finding in section.findings if finding.verdict == "differ"}
+    return replace(section, causes=tuple(c for c in diagnose(compared, context) if c.quantities & differing))
 
 
 def context_of(inputs: Inputs, *, drew_random: bool = True) -> Context:

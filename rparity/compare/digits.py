@@ -14,6 +14,7 @@ _LARGEST_NEIGHBOUR = 1e6
 # What a long sum can lose on its way to a whole number.
 _SUMMED = 1e-12
 _EXACT_IN_DOUBLES = 2.0**53
+_LOST_TO_ONE = 3e-16
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,19 @@ def digits_of_agreement(
             noise = _is_residue(r, typical, scale)[outside] & (gaps <= _NOISE * typical)
             errors[outside[noise]] = gaps[noise] / typical
             within[outside[noise]] = True
+        if limit > 0:
+            within[outside] |= _is_complement(r[outside]) & (gaps <= _LOST_TO_ONE)
         if tolerance.atol:
             within[outside] |= gaps <= tolerance.atol
     return errors, within
+
+
+def _is_complement(r: NDArray) -> NDArray[np.bool_] | bool:
+    """What R subtracted from 1 is a small multiple of its rounding unit, and seldom a power of 2."""
+    if r.dtype.kind != "f":
+        return False
+    units = r * _EXACT_IN_DOUBLES
+    return (units > 8) & (units < 1e7) & (units == np.rint(units)) & (np.frexp(r)[0] != 0.5)
 
 
 def _other_whole_numbers(port: NDArray, r: NDArray, close: NDArray[np.bool_], limit: float) -> NDArray:

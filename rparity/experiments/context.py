@@ -36,10 +36,12 @@ def _randomness(comparison: Comparison) -> Randomness:
             again = values_of(comparison.judged(comparison.port.run()).findings, "port_value")
             unseeded = dict.fromkeys(changed(values_of(comparison.findings, "port_value"), again), "the port")
     if comparison.in_r.drew_random:
+        # It is paired as the reruns are, or another pairing would pass for other values.
+        first = comparison.r_values(comparison.in_r) or {}
 
         def under(change: int) -> frozenset[str]:
             again = comparison.r_values(comparison.rerun(Rerun(change)))
-            return changed(values_of(comparison.findings, "r_value"), again)
+            return changed(first, again)
 
         for name in under(0):
             unseeded[name] = "either script" if name in unseeded else "the R script"

@@ -11,7 +11,7 @@ from rparity.compare.align import as_pandas
 from rparity.compare.elements import mismatch
 from rparity.compare.records import fields_of
 from rparity.compare.tables import label_of
-from rparity.compare.tolerance import ALL_DIGITS, Tolerance
+from rparity.compare.tolerance import Tolerance
 from rparity.compare.walk import compare
 from rparity.objects.calendars import other_times
 from rparity.objects.fits import match_fit
@@ -31,10 +31,8 @@ from rparity.objects.likeness import information, is_nested, kind_of, vector_of
 from rparity.objects.names import heading
 from rparity.objects.part import NO_RULES, Part, Rules
 from rparity.objects.row_labels import with_rows_of
+from rparity.objects.stopping import digits_kept, with_exact_elements
 from rparity.values.carriers import RCode
-
-# A result that moves by more than this when R's solvers run on was not merely stopped early.
-_SAME_OPTIMUM = 2.0
 
 
 def match(name: str, port: Any, r: Any, rules: Rules = NO_RULES, converged: Any = None) -> list[Part]:
@@ -43,23 +41,11 @@ def match(name: str, port: Any, r: Any, rules: Rules = NO_RULES, converged: Any 
     ``converged`` is R's value from a run under ``r_tightener``. No part is then held to more digits than
     R's own stopping rule keeps.
     """
-    kept = {} if converged is None else _digits_kept(name, converged, r)
-    return Judge(rules, _dispatch, kept).match(name, port, r)
-
-
-def _digits_kept(name: str, converged: Any, r: Any) -> dict[str, float]:
-    kept = {}
     # A table's columns may be matched as one matrix or one by one, so both get their figure.
-    for part in match(name, converged, r) + _by_column(name, converged, r):
-        if part.tolerance is None or not part.size:
-            continue
-        own, overall = (
-            min(each.digits for each in compare(part.port, part.r, Tolerance(ALL_DIGITS, floor, given=True)))
-            for floor in (part.tolerance.floor, 1.0)
-        )
-        if overall >= _SAME_OPTIMUM and own < ALL_DIGITS:
-            kept[part.name] = own
-    return kept
+    moved = [] if converged is None else match(name, converged, r) + _by_column(name, converged, r)
+    kept = digits_kept(moved)
+    found = Judge(rules, _dispatch, kept).match(name, port, r)
+    return with_exact_elements(found, match(name, port, r, rules), moved) if kept else found
 
 
 def _by_column(name: str, converged: Any, r: Any) -> list[Part]:

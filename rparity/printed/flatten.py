@@ -120,6 +120,8 @@ def _rows(
             if value is None:
                 continue
             number = Number(value, f"{value:.7g}", line, owner, float(places[j][i]))
+            if isinstance(cell := cells[i, j], datetime.datetime | np.datetime64) and value == value:
+                number.clock = (pd.Timestamp(cell).tz_localize(None) - _EPOCH).seconds, 1.0
             number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
             heading = words_of(str(table.columns[j]))
             number.label(title, FAR)

@@ -6,7 +6,7 @@ exchanging two partners suits the words of both better, the values were printed 
 
 import bisect
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ from rparity.printed.wording import conflict, look_alikes, renumbered, respelled
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
+_LONG = 6
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ class Matching:
         self._words = {word for line in port for word in line.words | line.around}
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
+        self._strays: set[int] = set()
+        self._spoken_for: set[int] = set()
         self._run()
 
     @property
@@ -138,6 +141,7 @@ class Matching:
         self._take(
             (r, port) for r, port in weak if port in self._is_offered and not self._has_better(r, port)
         )
+        self._set_strays_aside()
         self._undo_swaps()
         self._take(self._ranked((r, port) for r in self._left() for port in self._likes(r, lines)))
         for r, port in sure:
@@ -161,6 +165,20 @@ class Matching:
             self._take(zip(left, self.unexplained, strict=True))
         self._check_words()
 
+    def _set_strays_aside(self) -> None:
+        """A long result that the port lacks must not pass for a wrong form of another result's printout."""
+        sizes = Counter(r.owner for r in self._wanted if not r.optional)
+        found = [(r, port) for port, r in self._taken.items() if not r.optional]
+        agreeing = Counter(r.owner for r, _ in found)
+        self._strays = {
+            owner for owner, size in sizes.items() if size >= _LONG and 2 * agreeing[owner] < size
+        }
+        telling = Counter(port.owner for r, port in found if r.owner not in self._strays and is_telling(r))
+        self._spoken_for = {owner for owner, count in telling.items() if count > 1}
+
+    def _is_open(self, r: Number, port: Number) -> bool:
+        return r.owner not in self._strays or port.owner not in self._spoken_for
+
     def _left(self) -> list[Number]:
         return [number for number in self._wanted if number not in self.found]
 
@@ -176,6 +194,7 @@ class Matching:
             port
             for port in self._free(r)
             if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR)
+            and self._is_open(r, port)
             and (not r.optional or _is_named(r, port))
         )
 
@@ -189,7 +208,11 @@ class Matching:
             ):
                 if score(r, other) <= now + _MARGIN:
                     break
-                if other not in self._is_offered or self._status(r, other) != "differ":
+                if (
+                    other not in self._is_offered
+                    or not self._is_open(r, other)
+                    or self._status(r, other) != "differ"
+                ):
                     continue
                 why = f"The port has R's value under other words: {port.line.text}"
                 if (rival := self._taken.get(other)) is None:

@@ -66,6 +66,10 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         )
     if r.text.isdigit() and port.text.isdigit() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
         return "agree" if int(r.text) == int(port.text) else "differ"
+    if r.clock and r.value == port.value:
+        if not port.clock:
+            return "coarse" if r.clock[0] else "agree"
+        return "agree" if abs(r.clock[0] - port.clock[0]) < max(r.clock[1], port.clock[1]) else "differ"
     if r.bound and port.bound and r.bound != port.bound:
         return "differ"
     for scale in _scales(r, port):

@@ -80,6 +80,7 @@ class Number:
     in_list: bool = False
     optional: bool = False
     keys: tuple[float | None, float | None] = (None, None)
+    clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     slack: float = 0.0  # how far R's own stopping error may have moved it
 
     @property
@@ -140,6 +141,11 @@ def _lines(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
         yield current
 
 
+def _clock(time: str) -> tuple[float, float]:
+    hours, minutes, *seconds = map(float, time.replace(",", ".").split(":"))
+    return 3600 * hours + 60 * minutes + sum(seconds), 1.0 if seconds else 60.0
+
+
 def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> Number | None:
     text = found[0].strip()
     if found["word"]:
@@ -151,7 +157,8 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
             return None
         # Today's date tells when the script ran.
         is_stamp = abs((day - date.today()).days) <= 1
-        return None if is_stamp else Number((day - _EPOCH).days, found["date"], line, piece.owner)
+        clock = _clock(found["time"]) if found["time"] else None
+        return None if is_stamp else Number((day - _EPOCH).days, text, line, piece.owner, clock=clock)
     digits, power = found["digits"].replace(",", ""), max(-400, min(400, int(found["power"] or 0)))
     value = float(f"{digits}e{power}") * (-1 if (found["sign"] or found["after"] or "+") != "+" else 1)
     shown = float(f"1e{power - len(digits.partition('.')[2])}")

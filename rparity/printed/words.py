@@ -12,7 +12,7 @@ _PHRASES = {
     r"\bconf(idence)?[._ ]int(erval)?s?\b": " ci ",
     r"\bodds[_ ]ratio": " or ",
     r"\bhazard[_ ]ratio": " hr ",
-    r"\br[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",
+    r"(?<![a-z])r[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",
     r"\b(conf|ci)[._ ]?(low(er)?|lo)\b|\[0\.025|\b2\.5 ?%": " lower ",
     r"\b(conf|ci)[._ ]?(high|hi|upper)\b|0\.975\]|\b97\.5 ?%": " upper ",
 }
@@ -35,6 +35,7 @@ _SAME = {
     "correlation": "cor corr",
     "variance": "var",
     "difference": "diff",
+    "adjusted": "adj",
     "control": "ctrl ctl",
     "treatment": "trt treat treated",
     "proportion": "prop",

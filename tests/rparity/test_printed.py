@@ -40,6 +40,11 @@ def statuses(r, port, r_code="cat(x)", port_code="print(x)", literals=()):
         ("mean NA", "mean 0.0", "differ"),
         ("passed TRUE", "passed False", "differ"),
         ("first visit 2019-03-04", "first visit 2019-04-03", "differ"),
+        ("peak 2019-03-04 18:30", "peak 2019-03-04T18:30:12", "agree"),
+        ("peak 2019-03-04 18:30", "peak 2019-03-04 17:30", "differ"),
+        ("peak 2019-03-04 18:30:05", "peak 2019-03-04 18:30:50", "differ"),
+        ("peak 2019-03-04 18:30", "peak 2019-03-04", "coarse"),
+        ("peak 2019-03-04", "peak 2019-03-04 00:00:00", "agree"),
         ("mean 1.2345", "all done", "missing"),
     ],
 )

@@ -474,3 +474,29 @@ def test_the_text_na_needs_no_quotes_in_the_ports_file(compared, code, verdict):
     analysis = 'write.csv(data.frame(iso = c("NA", "ZA", NA), t = 1:3 / 7), "t.csv", row.names = FALSE)'
     port = f"t = pd.DataFrame({{'iso': [{code}, 'ZA', None], 't': [1 / 7, 2 / 7, 3 / 7]}})"
     assert compared(analysis, f"{READ}{port}\nt.to_csv('t.csv', index=False)").verdict == verdict
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "agree"), (1.00002, "differ")])
+def test_a_solvers_error_excuses_no_exact_value_beside_it(compared, factor, verdict):
+    analysis = "both <- c(sqrt(2), uniroot(function(x) x^3 - 2, c(0, 9))$root)"
+    assert compared(analysis, f"both = [2**0.5 * {factor}, 2 ** (1 / 3)]").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("tail", "at", "verdict"),
+    [
+        ("1 - pchisq(55, 1)", 55, "agree"),
+        ("1 - pchisq(55, 1)", 55.1, "differ"),
+        ("pchisq(55, 1, 0, FALSE)", 55.001, "differ"),
+    ],
+)
+def test_a_tail_that_r_subtracts_from_one_keeps_sixteen_decimals(compared, tail, at, verdict):
+    assert compared(f"p <- {tail}", f"import math\np = math.erfc(({at} / 2) ** 0.5)").verdict == verdict
+
+
+def test_a_result_that_was_never_ported_is_unchecked_and_harms_no_other(compared):
+    analysis = (
+        READ_R + "summary(lm(y ~ x, d))\nrbind(x = c(Estimate = 0.317, Bias = 2.41, Rank = 1), z = 4:6)"
+    )
+    port = READ + "import pycal\nprint(pycal.lm('y ~ x', d).summary())"
+    assert list(results(compared(analysis, port)).values()) == ["agree", "unchecked"]
