@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pycal.calibration.resampling import ranked
 from pycal.calibration.resampling.kernels import binary_somers_d, mean_differences
 from pycal.calibration.resampling.optimism import (
     Indexes,
@@ -24,6 +25,7 @@ from pycal.errors import DataError
 from pycal.formula.vectors import as_numbers
 from pycal.models.rms.logistic import LogisticProblems, binary_deviance, expit, level_totals, null_deviance
 from pycal.models.rms.newton import Ending
+from pycal.models.rms.orm import OrmFit
 from pycal.models.rms.statistics import median_level, nagelkerke
 from pycal.numerics.ranks import count_pairs
 from pycal.protocol.results import labels
@@ -87,11 +89,18 @@ def validate(
     >>> pycal.validate(fit, B=20, seed=1).table.loc["Dxy", "index.orig"].item()
     0.5625
     """
-    subject = as_subject("validate", model, data, event, kint)
+    is_orm = isinstance(model, OrmFit) and not data and event is None and kint is None
+    if is_orm and (model.solution.problem.prior_weights == 1).all():
+        subject: Subject = ranked.Ranked.of(model)
+    else:
+        subject = as_subject("validate", model, data, event, kint)
     subject = with_selection(subject, model, bw, rule=rule, type=type, sls=sls, aics=aics, force=force)
     plan = plan_for(subject, method, B, group, cluster)
     measure: Measure = partial(_indexes, subject.levels, subject.level, _emax_grid(emax_lim))
-    if subject.levels:
+    names: tuple[str, ...]
+    if isinstance(subject, ranked.Ranked):
+        measure, names, apparent = subject.measure, ranked.INDEXES, subject.original.indexes[0]
+    elif subject.levels:
         names, apparent = INDEXES, _apparent(subject)
     else:
         everything = whole_sample(subject)

@@ -233,3 +233,27 @@ def test_bad_input_is_refused_with_its_cause(call, words):
 def test_a_dependent_column_is_named(model):
     with pytest.raises(FitError, match="cannot estimate 'twice'"):
         model("marks ~ age + twice", DATA.assign(twice=2 * DATA["age"]))
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "method"),
+    [
+        ("age ~ dose + sex", "logistic", "boot"),
+        ("grade ~ rcs(age, 3) + dose", "logistic", ".632"),
+        ("age ~ dose + sex", "probit", "crossvalidation"),
+        ("age ~ dose + sex", "loglog", "randomization"),
+    ],
+)
+def test_an_orm_is_validated_by_its_own_indexes(r, formula, family, method):
+    expected = r(
+        """library(rms)
+        fit <- do.call(orm, list(as.formula(formula), d, family = family, x = TRUE, y = TRUE))
+        set.seed(4)
+        validate(fit, method, B = 20)[, ]""",
+        d=DATA,
+        formula=formula,
+        family=family,
+        method=method,
+    )
+    found = pycal.validate(pycal.orm(formula, DATA, family=family), method=method, B=20, seed=4)
+    assert_parity(found.table, expected, digits=8, floor=0.01)

@@ -43,6 +43,7 @@ class Refits(NamedTuple):
     separated: np.ndarray
     intercepts: np.ndarray  # (fits, levels - 1), relative to the one in ``eta``
     kept: np.ndarray  # (fits, terms): those that backward selection left; no columns without it
+    indexes: np.ndarray = _NO_TERMS  # (fits, indexes) on the training sample, where the fit has its own
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,7 +103,7 @@ def orm(
     codes, levels, row_weights = read_outcomes("orm", design, normwt)
     names = (*intercept_names(levels), *(label for term in terms for label in term.labels))
     factors, matrix = read_penalty(design, terms, penalty, penalty_matrix)
-    median, middle = _median(design, codes)
+    median, reference = median_and_reference(response_values(design, codes), codes)
     problem = OrmProblem(
         matrix=design.matrix,
         y=codes,
@@ -111,7 +111,7 @@ def orm(
         offset=design.offset,
         levels=len(levels),
         link=link,
-        reference=max(middle - 1, 0),
+        reference=reference,
         penalty=matrix,
         control=control,
     )
@@ -126,11 +126,15 @@ def orm(
     return OrmFit(**known, levels=levels, terms=terms, penalty=factors, median=median)
 
 
-def _median(design: Design, codes: np.ndarray) -> tuple[float, int]:
-    """The median response, with categories counted from 1, and the level nearest to it."""
+def response_values(design: Design, codes: np.ndarray) -> np.ndarray:
+    """The responses, with categories counted from 1."""
     assert design.response is not None
-    values = design.response.values if design.response.kind == "numeric" else codes + 1.0
+    return design.response.values if design.response.kind == "numeric" else codes + 1.0
+
+
+def median_and_reference(values: np.ndarray, codes: np.ndarray) -> tuple[float, int]:
+    """The median response, and the intercept of the level that is nearest to it."""
     median = float(np.median(values))
     # Halfway between two values, rounding to the response's last decimal decides.
     gaps = np.abs(np.rint(values * 1e7) - np.rint(median * 1e7))
-    return median, int(codes[gaps == gaps.min()].min())
+    return median, max(int(codes[gaps == gaps.min()].min()) - 1, 0)
