@@ -48,7 +48,7 @@ def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:
 
 def look_alikes(lines: Iterable[Line]) -> frozenset[tuple[str, ...]]:
     """The words of the labels in the data that only their case or signs tell apart, as AA and Aa."""
-    seen = defaultdict(set)
+    seen: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for line in {line.text: line for line in lines if line.choices}.values():
         for words, labels in _spellings(line).items():
             seen[words] |= labels if words and set(words) <= set(line.choices) else set()
