@@ -42,6 +42,7 @@ from .errors import PycalError as PycalError
 from .errors import PycalWarning as PycalWarning
 from .formula.cut2 import cut2 as cut2
 from .formula.model_matrix import model_matrix as model_matrix
+from .inference.bootstrap import vcov_bs as vcov_bs
 from .inference.chi_squared import ChiSquaredTest as ChiSquaredTest
 from .inference.chi_squared import prop_trend_test as prop_trend_test
 from .inference.delta_method import delta_method as delta_method

@@ -96,6 +96,7 @@ CAPABILITIES = {
     "vif": (pycal.vif, VGLM, "one coefficient for each column"),
     "HC0": (lambda fit: pycal.coeftest(fit, pycal.vcov_hc(fit, "HC0")), set(), ""),
     "HC3": (pycal.vcov_hc, BY_LEVEL | LRM, "HC3 needs hat values"),
+    "resampled clusters": (lambda fit: pycal.vcov_bs(fit, "id", 3, seed=1), set(), ""),
     "clusters": (lambda fit: pycal.coefci(fit, vcov=pycal.vcov_cl(fit, "id")), set(), ""),
     "lrtest": (lambda fit: pycal.lrtest(fit, "g").iloc[1], set(), ""),
     "waldtest": (lambda fit: pycal.waldtest(fit, "g").iloc[1], set(), ""),

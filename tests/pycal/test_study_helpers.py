@@ -209,3 +209,34 @@ def test_resettest(r, formula, power):
     found = pycal.resettest(pycal.lm(formula, d), power)
     code = f"with(lmtest::resettest(lm({formula}, d), power), unname(c(statistic, parameter, p.value)))"
     assert_parity([found.statistic, *found.df, found.p_value], r(code, d=d, power=np.array(power)), digits=9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"), [("type ~ many + age", "binomial"), ("npreg ~ type + age", "poisson")]
+)
+def test_regridded_means_have_differences_on_the_scale_of_the_response(r, formula, family):
+    data = d.assign(many=np.where(d["npreg"] > 2, "yes", "no"))
+    name = "type" if family == "poisson" else "many"
+    expected = r(
+        """library(emmeans)
+        means <- regrid(emmeans(glm(as.formula(formula), family, d), name))
+        lapply(list(summary(means), summary(pairs(means), infer = TRUE)), function(x) data.frame(x))""",
+        d=data,
+        formula=formula,
+        family=family,
+        name=name,
+    )
+    means = pycal.emmeans(pycal.glm(formula, data, family=family), name).regrid()
+    assert_parity([means.table, means.pairs().summary(infer=True)], expected, digits=8)
+
+
+@pytest.mark.parametrize("cluster", [None, "npreg"])
+@pytest.mark.parametrize(
+    ("fitter", "formula", "family"),
+    [("lm", "bp ~ age + glu", {}), ("glm", "type ~ age + bp", {"family": "binomial"})],
+)
+def test_a_bootstrap_covariance_is_sandwichs_seed_for_seed(r, fitter, formula, family, cluster):
+    fit = f"{fitter}({formula}, data = d{', family = binomial' * bool(family)})"
+    expected = r(f"set.seed(5); sandwich::vcovBS({fit}, {'~ npreg' if cluster else 'NULL'}, R = 30)", d=d)
+    found = pycal.vcov_bs(getattr(pycal, fitter)(formula, d, **family), cluster, 30, seed=5)
+    assert_parity(found, expected, digits=8)

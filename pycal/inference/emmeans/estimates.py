@@ -73,6 +73,22 @@ class MarginalMeans(Printable):
         """R's ``pairs``: each mean less each later one, within the groups of ``by``."""
         return self.contrast("revpairwise" if flag(reverse, "reverse") else "pairwise", adjust=adjust)
 
+    def regrid(self) -> "MarginalMeans":
+        """R's ``regrid``: the means on the response's scale, where contrasts are then differences."""
+        if not (scale := self._scale):
+            return self
+        if not (link := scale.link):
+            raise DataError(f"pycal knows no way back from {scale.name} to the response.")
+        slopes = link.density(self._values)[:, None]
+        return replace(
+            self,
+            _values=link.inverse(self._values),
+            _gradients=slopes * self._gradients,
+            _outside=slopes * self._outside,
+            _scale=None,
+            _column=scale.column,
+        )
+
     def contrast(
         self,
         method: str | Mapping[str, Any] = "eff",
