@@ -70,7 +70,7 @@ def pair_columns(
     unnamed = counts_positions(r.columns) or (
         port.columns.dtype.kind in "iu"
         and len(partners) < len(their_labels)
-        and (counts_positions(port.columns) or not any(label.isdigit() for label in their_labels))
+        and (counts_positions(port.columns) or not any(label.isdecimal() for label in their_labels))
     )
     if unnamed and len(our_labels) == len(their_labels):
         return {i: i for i in theirs.columns}, ""

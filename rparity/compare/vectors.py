@@ -231,7 +231,7 @@ def _converted(vector: Vector, other: Vector) -> Vector | None:
         return Vector("times", values[codes], zone=times.tz if zoned else None)
     texts = [_TRUTH.get(text, text) for text in texts]
     if other.kind == "numbers" and vector.spelled and all(map(_NUMBER.fullmatch, texts)):
-        parsed = [int(text) if text.lstrip("-").isdigit() else float(text) for text in texts]
+        parsed = [int(text) if text.lstrip("-").isdecimal() else float(text) for text in texts]
         converted = _inferred(np.array([*parsed, None] if -1 in codes else parsed, dtype=object))
         return converted.take(codes) if converted.kind == "numbers" else None
     return None

@@ -208,7 +208,7 @@ class Code:
         )
         if pieces and not (out / "ready").exists():
             self._fail(f"Preparing to record {problem or 'ended R.'}", output)
-        found = (path for path in out.iterdir() if path.name.isdigit())
+        found = (path for path in out.iterdir() if path.name.isdecimal())
         return {int(path.name): wire.load(path.read_bytes()).entries() for path in found}, problem, output
 
     def _place(self, pieces: Sequence[Piece]) -> tuple[Path, list[Path], list[Path]]:

@@ -112,7 +112,7 @@ def _rows(
             shown,
             owner,
             frozenset(words_of(shown)),
-            tuple(w for w in row if not w[0].isdigit()),
+            tuple(w for w in row if not w[0].isdecimal()),
             title | named,
         )
         keys: list[str] = []

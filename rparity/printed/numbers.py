@@ -64,7 +64,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
             if r.value == port.value or (r.value != r.value and port.value != port.value)
             else "differ"
         )
-    if r.text.isdigit() and port.text.isdigit() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
+    if r.text.isdecimal() and port.text.isdecimal() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
         return "agree" if int(r.text) == int(port.text) else "differ"
     if r.clock and r.value == port.value:
         if not port.clock:

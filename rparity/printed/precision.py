@@ -74,7 +74,7 @@ def _last_argument(code: str, start: int, *, is_method: bool) -> list[int]:
             comma = position + 1
         if depth == 0:
             last = code[comma or start : position].rpartition("=")[2].strip().rstrip("L")
-            if last.isdigit() and (comma or is_method or code[start:position].strip().isdigit()):
+            if last.isdecimal() and (comma or is_method or code[start:position].strip().isdecimal()):
                 return [int(last)]
             return list(range(7)) if comma or (is_method and last) else [0]
     return []

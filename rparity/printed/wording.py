@@ -97,7 +97,9 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
     for port, r in taken.items():
         for axis, key in enumerate(r.keys):
             if key is not None:
-                words = (word for word, weight in port.labels.items() if weight >= ROW and word[0].isdigit())
+                words = (
+                    word for word, weight in port.labels.items() if weight >= ROW and word[0].isdecimal()
+                )
                 values = {other.value for other in port.line.numbers if other in taken}
                 axes[r.owner, axis].append((r, key, set(map(float, words)) - (values - {key})))
     for entries in axes.values():
@@ -157,7 +159,7 @@ def match_words(
 def _typed(line: Line) -> frozenset[str]:
     """The words of a line that stand in the code."""
     chosen = {word for choice in line.choices for word in choice.split()}
-    return frozenset(word for word in line.words - chosen if not word[0].isdigit())
+    return frozenset(word for word in line.words - chosen if not word[0].isdecimal())
 
 
 def filled_in(line: Line, unexplained: Sequence[Number]) -> Line | None:

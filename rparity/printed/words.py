@@ -69,7 +69,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def _spelled(word: str) -> str:
-    if word[0].isdigit():
+    if word[0].isdecimal():
         return f"{float(word):.15g}"
     word = word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "nobs")) else word
     return _SPELLING.get(word, word)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rparity.errors import RparityError
+from rparity.sandbox.mirror import is_environment
 from rparity.sandbox.run import Job, in_copy
 
 _MARKERS = ("pyproject.toml", "renv.lock", "DESCRIPTION", ".here", ".git", "_quarto.yml", "*.Rproj")
@@ -114,6 +115,7 @@ def _set_up(
     words = {part for text in near for part in Path(text).parts} - {"..", "/"} | set(_START_UP)
     words |= {f"{module.partition('.')[0]}{end}" for module in _IMPORTED.findall(code) for end in ("", ".py")}
     named = [parent / word for parent in beside for word in words if os.path.lexists(parent / word)]
+    named = [path for path in named if not is_environment(path)]
     # An argument may name a file or folder anywhere, to read or to write.
     given = [Path(value) for _, value in map(_option_and_value, arguments) if os.path.isabs(value)]
     given = [path for path in given if path.parent.is_dir() and path.parts[1:2] not in (("dev",), ("proc",))]

@@ -45,6 +45,7 @@ def statuses(r, port, r_code="cat(x)", port_code="print(x)", literals=()):
         ("peak 2019-03-04 18:30:05", "peak 2019-03-04 18:30:50", "differ"),
         ("peak 2019-03-04 18:30", "peak 2019-03-04", "coarse"),
         ("peak 2019-03-04", "peak 2019-03-04 00:00:00", "agree"),
+        ("flow 12.34 m\u00b3/s", "flow 12.34 m\u00b3/s", "agree"),
         ("mean 1.2345", "all done", "missing"),
     ],
 )

@@ -500,3 +500,10 @@ def test_a_result_that_was_never_ported_is_unchecked_and_harms_no_other(compared
     )
     port = READ + "import pycal\nprint(pycal.lm('y ~ x', d).summary())"
     assert list(results(compared(analysis, port)).values()) == ["agree", "unchecked"]
+
+
+def test_an_environment_beside_the_project_is_not_copied_for_a_word_in_the_code(folder):
+    for name in ("python/conda-meta", "tables"):
+        (folder.parent / name).mkdir(parents=True)
+    (folder / "port.py").write_text("words = 'python', 'tables'")
+    assert [path.name for path in set_up([folder / "port.py"])[0].copied] == ["study", "tables"]

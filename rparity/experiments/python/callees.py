@@ -57,7 +57,7 @@ def _documented(kind: str, description: str, default: Any) -> Iterator[str]:
         yield from ("True", "False")
     if listed := re.match(r"[^{]*\{([^}:]*)\}", kind + description) if "{" in kind else None:
         for word in re.findall(r"""[^\s,'"`|]+""", listed[1]):
-            if word in _CONSTANTS or word.isdigit():
+            if word in _CONSTANTS or word.isdecimal():
                 yield word
             elif word not in _TYPES:
                 yield f'"{word}"'

@@ -158,7 +158,7 @@ def _abbreviates(short: str, long: str) -> bool:
     letters = iter(long)
     is_inside = short[0] == long[0] and all(letter in letters for letter in short)
     return short == long or (
-        not short[0].isdigit() and (long.startswith(short) or (len(short) > 2 and is_inside))
+        not short[0].isdecimal() and (long.startswith(short) or (len(short) > 2 and is_inside))
     )
 
 
