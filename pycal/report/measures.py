@@ -11,6 +11,7 @@ import pandas as pd
 from pycal.adapters.trials import require_both
 from pycal.calibration.categories import OVERALL, overall_measures
 from pycal.calibration.performance import COLUMNS, percentile_limits, performance_of, resamples
+from pycal.calibration.resampling.kernels import repeated
 from pycal.checks import warn
 from pycal.errors import DataError, FitError
 from pycal.parallel.chunks import map_chunks
@@ -47,7 +48,7 @@ def measure(request: Request, kept: np.ndarray | slice = slice(None)) -> Measure
     scorer = _scorer(y, p, weights)
     if request.outcome == "means":
         scorer = partial(_with_curve, scorer, y, p, grid)
-    estimates = scorer(np.ones((1, len(y)), dtype=np.intp))[0]
+    estimates = scorer(np.ones((1, len(y))))[0]
     limits = percentile_limits(scorer, len(y), len(estimates), LEVEL, request.rounds, rng)
     found = np.column_stack([estimates, *limits])
     measures = table(found[: len(names)], names, COLUMNS)
@@ -78,8 +79,10 @@ def _with_curve(
     scorer: Any, y: np.ndarray, p: np.ndarray, grid: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     order = np.argsort(p)
-    rows = np.repeat(np.tile(order, len(counts)), counts[:, order].ravel()).reshape(counts.shape)
-    return np.hstack([scorer(counts), interpolate_rows(p[rows], lowess_rows(p[rows], y[rows]), grid)])
+    p, y = repeated(
+        p[None, order], y[None, order], counts.take(order, axis=1), np.arange(len(counts)), len(y)
+    )
+    return np.hstack([scorer(counts), interpolate_rows(p, lowess_rows(p, y), grid)])
 
 
 def optimism(request: Request) -> pd.Series:

@@ -70,7 +70,7 @@ class Request:
         if self.outcome == "binary":
             y, p, taken = binary_trials(source, "The report")
             if self.is_grouped and not self.is_mixed:
-                problem = replace(problem.on_rows(taken), y=y, weights=None)
+                problem = replace(problem.on_rows(taken), y=y.astype(problem.y.dtype), weights=None)
             return Observed(y, p, np.ones(len(y)), rows_at(source.rows, taken), problem)
         if len(taken := np.flatnonzero(source.weights)) < len(source.weights) and not self.is_mixed:
             problem = problem.on_rows(taken)

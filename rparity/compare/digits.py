@@ -102,7 +102,7 @@ def _is_complement(r: NDArray) -> NDArray[np.bool_] | bool:
     """What R subtracted from 1 is a small multiple of its rounding unit, and seldom a power of 2."""
     if r.dtype.kind != "f":
         return False
-    units = r * _EXACT_IN_DOUBLES
+    units = r.clip(0, 1) * _EXACT_IN_DOUBLES
     return (units > 8) & (units < 1e7) & (units == np.rint(units)) & (np.frexp(r)[0] != 0.5)
 
 

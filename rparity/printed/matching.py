@@ -169,7 +169,7 @@ class Matching:
         """A long result that the port lacks must not pass for a wrong form of another result's printout."""
         sizes = Counter(r.owner for r in self._wanted if not r.optional)
         found = [(r, port) for port, r in self._taken.items() if not r.optional]
-        agreeing = Counter(r.owner for r, _ in found)
+        agreeing = Counter(r.owner for r, port in found if is_telling(r) or score(r, port) >= NEAR)
         self._strays = {
             owner for owner, size in sizes.items() if size >= _LONG and 2 * agreeing[owner] < size
         }
@@ -249,7 +249,9 @@ class Matching:
             if port and (
                 words := conflict(r.line, port.line) or turned(r, port) or self._respelled(r, port, alike)
             ):
-                self.found[r] = Match(r, "differ", port, words)
+                self.found[r] = (
+                    Match(r, "differ", port, words) if self._is_open(r, port) else Match(r, "missing")
+                )
         for r, words in renumbered(self._taken):
             if (match := self.found[r]).status == "agree":
                 self.found[r] = Match(r, "differ", match.port, words)
