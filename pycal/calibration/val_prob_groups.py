@@ -105,7 +105,8 @@ def _weighted_quantiles(ascending: np.ndarray, weights: np.ndarray, shares: np.n
     """Hmisc's ``wtd.quantile``, which takes weights as frequencies."""
     if not ascending.size:
         return shares * np.nan
-    reached = weights.cumsum()
+    # As in R, the sum is in extended precision, which decides whether scaled weights reach a whole number.
+    reached = weights.cumsum(dtype=np.longdouble).astype(float)
     places = 1 + (reached[-1] - 1) * shares
     low = np.maximum(np.floor(places), 1)
     ends = np.array([low, np.minimum(low + 1, reached[-1])])

@@ -300,3 +300,13 @@ def test_the_durbin_watson_tail_is_the_arcsine_law_for_three_rows():
         [1, 2, 3], "greater"
     )
     assert_parity(test.p_value, 2 / np.pi * np.arcsin(np.sqrt((test.statistic - 1) / 2)), digits=12)
+
+
+def test_extra_zeros_lead_to_no_false_peak(r):
+    data = {
+        "y": [4, 5, 0, 11, 1, 0, 0, 16, 0],
+        "x": [0.17, -0.38, -0.18, 0.23, 0.92, 0.46, -0.56, 1.39, 1.25],
+        "g": list("efgbeaedd"),
+    }
+    expected = r("c(logLik(glmmTMB::glmmTMB(y ~ x + (1 | g), d, poisson, ~1)))", d=pd.DataFrame(data))
+    assert_parity(pycal.glmm_tmb("y ~ x + (1 | g)", data, "poisson", "~ 1").log_lik, expected, digits=7)

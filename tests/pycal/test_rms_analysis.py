@@ -257,3 +257,16 @@ def test_an_orm_is_validated_by_its_own_indexes(r, formula, family, method):
     )
     found = pycal.validate(pycal.orm(formula, DATA, family=family), method=method, B=20, seed=4)
     assert_parity(found.table, expected, digits=8, floor=0.01)
+
+
+def test_the_scores_of_a_binary_orm_are_its_familys(r):
+    expected = r("unname(sandwich::estfun(glm(y ~ age, binomial('probit'), d, epsilon = 1e-14)))", d=DATA)
+    assert_parity(pycal.orm("y ~ age", DATA, family="probit").residuals("score").to_numpy(), expected)
+
+
+def test_an_orm_that_stops_at_a_saddle_point_warns(r):
+    data = cohort(10, 60)
+    formula = "score ~ rcs(age, 5) * sex + smokes"
+    assert r(f"library(rms); min(diag(as.matrix(vcov(orm({formula}, d, family = 'cauchit')))))", d=data) < 0
+    with pytest.warns(pycal.PycalWarning, match="saddle"):
+        pycal.orm(formula, data, family="cauchit")

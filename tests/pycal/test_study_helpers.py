@@ -240,3 +240,9 @@ def test_a_bootstrap_covariance_is_sandwichs_seed_for_seed(r, fitter, formula, f
     expected = r(f"set.seed(5); sandwich::vcovBS({fit}, {'~ npreg' if cluster else 'NULL'}, R = 30)", d=d)
     found = pycal.vcov_bs(getattr(pycal, fitter)(formula, d, **family), cluster, 30, seed=5)
     assert_parity(found, expected, digits=8)
+
+
+def test_the_errors_of_means_do_not_depend_on_a_columns_scale(r):
+    expected = r("summary(emmeans::emmeans(lm(glu ~ type + age, d), 'type'))$SE", d=d)
+    fit = pycal.lm("glu ~ type + age", d.assign(age=d["age"] * 1e-10))
+    assert_parity(pycal.emmeans(fit, "type").table["SE"].to_numpy(), expected, digits=9)

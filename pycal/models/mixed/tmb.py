@@ -38,6 +38,7 @@ class Distribution(NamedTuple):
 
 
 _NUDGE = 1e-6
+_CAUTIOUS_STARTS = (0.2, 0.05)
 DISTRIBUTIONS = {
     each.name: each
     for each in (
@@ -144,9 +145,18 @@ class TmbProblem(MixedProblem):
             for basis, size in zip(surface.bases[1:], (10, 2), strict=True)
         ]
         inverse = coordinates.inverse_curvature(np.linalg.pinv(2 * information), *guesses)
-        return coordinates, minimise(
-            coordinates.objective(surface.at), np.concatenate([first, rest]), inverse, coordinates
-        )
+        objective = coordinates.objective(surface.at)
+        found = minimise(objective, np.concatenate([first, rest]), inverse, coordinates)
+        if found.converged or not (self.is_inflated and self.structure):
+            return coordinates, found
+        # Extra zeros can flatten a level's likelihood at its mode, where the approximation has a false peak.
+        # Short steps from a small variance keep clear of it.
+        for deviation in _CAUTIOUS_STARTS:
+            surface.modes = np.zeros_like(surface.modes)
+            start = np.concatenate([coordinates.start(deviation * surface.unit), rest])
+            if (again := minimise(objective, start, inverse / 10, coordinates)).converged:
+                return coordinates, again
+        return coordinates, found
 
 
 def _inverse_of_the_firm_part(information: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ _SMALL_SCORE_PER_ROW = 1e-6
 _HALVINGS = 6
 _LARGEST_INFLATION = 1e14
 _DIVERGING_STEP = 0.5
+_SADDLE = "As in rms, the fit stopped at a saddle point and no maximum. Try another family or fewer terms."
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,7 +227,8 @@ class OrmSolution(ExceedanceSolution):
 
     @property
     def warnings(self) -> list[str]:
-        return [SEPARATION] if self.separated else []
+        is_saddle = (self.information.slope_covariance.diagonal() < 0).any()
+        return [SEPARATION] * self.separated + [_SADDLE] * bool(is_saddle)
 
     def null_space(self) -> None:
         return None

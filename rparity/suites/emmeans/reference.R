@@ -17,6 +17,8 @@ after_fitting({
   keys <- seq_len(length(specs) + length(by))
   result <- list(columns = names(means), levels = do.call(paste, unname(as.list(means[keys]))),
                  means = numbers(as.data.frame(unclass(means))[-keys]), means_text = text_of(means))
+  sizes <- abs(grid@linfct)
+  if (any(sizes > 1e-14 & sizes < 1e-6 * apply(sizes, 1, max))) result$doubtful <- "R leaves a column on a tiny scale out of the errors"
   if (!is.null(method)) {
     own <- if (is.list(method)) lapply(method, unlist) else method
     differences <- do.call(emmeans::contrast, c(list(quote(grid), own), adjust = adjust))

@@ -7,8 +7,15 @@ source("model.R")
 if (deviance(fit_with(quote(glm), formula, family = "quasipoisson")) < 1e-6) {
   list(set_aside = "a perfect fit leaves theta to rounding error")
 } else {
-  fit <- model(formula)
-  if (isTRUE(sum(fit$prior.weights) * fit$SE.theta^2 < 1e5)) glm_results()
+  in_null_model <- FALSE
+  fit <- tryCatch(
+    withCallingHandlers(model(formula), error = function(problem) {
+      in_null_model <<- any(grepl('X[, "(Intercept)"', vapply(sys.calls(), function(call) deparse(call)[1], ""), fixed = TRUE))
+    }),
+    error = function(problem) if (!in_null_model) stop(problem)
+  )
+  if (in_null_model) list(set_aside = "R fits the model, and then stops in its null model")
+  else if (isTRUE(sum(fit$prior.weights) * fit$SE.theta^2 < 1e5)) glm_results()
   else if (is_separated(fit)) list(set_aside = "separated, with an unbounded theta")
   else list(near_poisson = list(coefficients = coef(fit), std_errors = sqrt(diag(vcov(summary(fit))))))
 }

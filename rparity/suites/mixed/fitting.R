@@ -20,7 +20,7 @@ polished <- function(f, x, gradient, curvature, free = rep(TRUE, length(x))) {
   }
   x
 }
-beside_a_jump <- FALSE
+beside_a_jump <- stopped_short <- FALSE
 # For lme4: its own objective, from R's answer and from the usual start.
 thorough <- function(fn, par, lower, upper, control) {
   f <- function(x) tryCatch(fn(x), error = function(e) 1e10)
@@ -42,6 +42,9 @@ thorough <- function(fn, par, lower, upper, control) {
   beside_a_jump <<- max(abs(lme4:::deriv12(f, x, 5e-5)$Hessian - curvature) / outer(sizes, sizes)) > 3e-3
   steps <- 3e-3 / sqrt(pmax(diag(curvature), 1))
   x <- polished(f, x, function(x) slope_of(f, x, steps), curvature, x > lower)
+  free <- x > lower
+  slope <- slope_of(f, x, steps)[free]
+  stopped_short <<- isTRUE(tryCatch(abs(sum(slope * solve(curvature[free, free], slope))) > 1e-9, error = function(e) FALSE))
   list(par = pmax(x, lower), fval = fn(pmax(x, lower)), conv = 0, message = "")
 }
 # For glmmTMB, which has an exact gradient.
@@ -74,6 +77,11 @@ tightened <- function(formula, plain = fit_of(formula)) {
 }
 
 JUMP <- "lme4's optimum lies where its inner iteration takes one step more, and its Hessian spans that jump"
+# lme4 gives up where a trial step takes its inner iteration too far, although the optimum is regular.
+unless_lme4_gives_up <- function(results) tryCatch(results, error = function(problem) {
+  if (!grepl("pwrssUpdate did not converge|step-halvings failed", conditionMessage(problem))) stop(problem)
+  list(set_aside = "lme4's inner iteration fails at a trial step")
+})
 # Why R's numbers may mean little, if there is a reason.
 doubt_about <- function(fit) {
   if (is_tmb) {
@@ -83,6 +91,7 @@ doubt_about <- function(fit) {
     }
   } else if (method != "lmer") {
     if (beside_a_jump) return(JUMP)
+    if (stopped_short) return("even the tightened search stops where lme4's objective still falls")
     if (any(abs(predict(fit)) > 15, na.rm = TRUE)) return("a predictor separates the response")
     if (method == "glmer.nb" && getME(fit, "glmer.nb.theta") > 100) "the negative binomial shape is unbounded"
   }

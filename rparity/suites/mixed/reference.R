@@ -35,15 +35,17 @@ results_of <- function(fit) {
   )
 }
 
-plain <- fit_of(formula)
-fit <- tightened(formula, plain)
-if (is_tmb) diagonal <- vapply(VarCorr(fit)$cond, function(block) names(attr(block, "blockCode")) == "diag", NA)
-results <- results_of(fit)
-results$std_errors <- unname(results$std_errors)
-shown <- c("coefficients", "std_errors", "log_lik")
-results[shown] <- Map(beside_plain, results[shown], results_of(plain)[shown])
-results$std_errors <- dropped_if(beside_a_jump && method != "lmer", JUMP, results$std_errors)
-if (isTRUE(log_lik_of(fit) - log_lik_of(plain) > 1e-4)) results$log_lik <- edited(
-  log_lik_of(fit), "R's default optimiser stops at a worse optimum", log_lik_of(plain)
-)
-marked(c(results, list(summary = if (printout) lines_of(fit), doubtful = doubt_about(fit))))
+unless_lme4_gives_up({
+  plain <- fit_of(formula)
+  fit <- tightened(formula, plain)
+  if (is_tmb) diagonal <- vapply(VarCorr(fit)$cond, function(block) names(attr(block, "blockCode")) == "diag", NA)
+  results <- results_of(fit)
+  results$std_errors <- unname(results$std_errors)
+  shown <- c("coefficients", "std_errors", "log_lik")
+  results[shown] <- Map(beside_plain, results[shown], results_of(plain)[shown])
+  results$std_errors <- dropped_if(beside_a_jump && method != "lmer", JUMP, results$std_errors)
+  if (isTRUE(log_lik_of(fit) - log_lik_of(plain) > 1e-4)) results$log_lik <- edited(
+    log_lik_of(fit), "R's default optimiser stops at a worse optimum", log_lik_of(plain)
+  )
+  marked(c(results, list(summary = if (printout) lines_of(fit), doubtful = doubt_about(fit))))
+})

@@ -11,6 +11,7 @@ after_fitting({
     dev.off()
     result$errors <- c(mean(abs(errors), na.rm = TRUE), mean(errors^2, na.rm = TRUE),
                        quantile(abs(errors), 0.9, na.rm = TRUE, names = FALSE))
+    result$errors <- dropped_if(isTRUE(result$errors[1] < 1e-7), "the errors cancel to under half their digits", result$errors)
   }
   if (is.null(options$predy) && anyNA(table[, "calibrated.orig"]))
     result <- list(set_aside = "R's grid ends a rounding error beyond its predictions")

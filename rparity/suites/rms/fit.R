@@ -55,7 +55,9 @@ is_level <- function(name, code) !code %in% c(5, 7) || as.character(fit$Design$l
 after_fitting <- function(results, holds_others = FALSE) {
   stopifnot(!failed, !anyNA(coef(fit)))
   errors <- tail(sqrt(Matrix::diag(vcov(fit))), ncol(fit$x))
-  if (fitter != "ols" && max(errors * apply(fit$x, 2, sd)) > 1000) {
+  if (anyNA(errors)) {
+    list(set_aside = "R's fit stops at a saddle point")
+  } else if (fitter != "ols" && max(errors * apply(fit$x, 2, sd)) > 1000) {
     list(set_aside = "the outcomes are separated, so R's covariance is rounding noise")
   } else if (holds_others && !all(mapply(is_level, fit$Design$name, fit$Design$assume.code))) {
     list(set_aside = "a category of numbers has its median between two levels, where R stops")

@@ -8,5 +8,5 @@ after_fitting(holds_others = TRUE, {
   last <- if (!is.null(options$fun)) result[[length(result)]]
   list(axes = names(axes), effects = joined("Xbeta"), points = joined("points"), total_points = result$total.points$x,
        lp = unname(cbind(result$lp$x.real, result$lp$x)), fun = if (length(last$x)) unname(cbind(last$x.real, last$x)),
-       printout = printed(result))
+       printout = dropped_if(any(abs(joined("points") %% 1 - 0.5) < 1e-9), "rounding decides a half point", printed(result)))
 })

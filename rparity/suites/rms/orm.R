@@ -18,9 +18,10 @@ after_fitting({
     lp <- unname(link$linear.predictors)
     # survival's concordance takes linear predictors that differ by less than 1.5e-8 for ties.
     near <- diff(sort(fit$linear.predictors))
+    unless_parted <- function(value) dropped_if(any(near > 0 & near < 1e-12), "rounding parts identical rows", value)
     result <- c(result, list(
-      stats = stats[!ranks], aic = AIC(fit), printout = printed_fit(fit),
-      rank_stats = dropped_if(any(near > 0 & near < 1e-12), "rounding parts identical rows", stats[ranks]),
+      stats = stats[!ranks], aic = AIC(fit), printout = unless_parted(printed_fit(fit)),
+      rank_stats = unless_parted(stats[ranks]),
       link = unname(cbind(lp, link$se.fit, first$linear.predictors, first$se.fit)),
       exceedance = unname(predict(fit, some, type = "fitted")), residuals = head(unname(c(residuals(fit))), 10)))
     if (fit$non.slopes > 1 && is.numeric(fit$yunique)) {

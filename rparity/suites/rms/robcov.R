@@ -17,5 +17,8 @@ after_fitting({
     result <- only_from(crossprod(sums %*% bread), "rms leaves the weights out of the scores")
   }
   scores <- head(matrix(scores, nrow(scores)), 10)
+  if (fitter == "orm" && fit$non.slopes == 1 && fit$family != "logistic") {
+    result$doubtful <- "with two levels, rms takes the logit's scores for every family"
+  }
   c(result, list(scores = if (has_offset && fitter != "ols") edited(scores, "rms leaves out the offset") else scores))
 })
