@@ -259,6 +259,8 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
     shared = bool(own) and overlap(*Pair("", own[0], theirs.vector, names=True).codes) >= 0.5
     of_the_data = r.length > _MOST_GROUPS and not (shared and wanted[0] > _MOST_GROUPS)
     counts_rows = of_the_data or np.array_equal(numbers, np.arange(1, r.length + 1))
+    # Stacked tables keep row numbers that mean nothing: rbind makes them distinct, and concat repeats them.
+    counts_rows |= port.numbers is not None and not pd.Index(port.numbers).is_unique
     if own and (r.grouped or theirs.label or not counts_rows):
         return [Pair(theirs.label, own[0], theirs.vector, names=True)]
     return []

@@ -143,7 +143,9 @@ class Matching:
         )
         self._set_strays_aside()
         self._undo_swaps()
-        self._take(self._ranked((r, port) for r in self._left() for port in self._likes(r, lines)))
+        likes = self._ranked((r, port) for r in self._left() for port in self._likes(r, lines))
+        bonds = {(r.owner, port.owner) for port, r in self._taken.items() if is_telling(r)}
+        self._take(sorted(likes, key=lambda pair: (pair[0].owner, pair[1].owner) not in bonds))
         for r, port in sure:
             # R may print one number twice.
             if (
@@ -225,6 +227,8 @@ class Matching:
                         del self._taken[port]
                         self._pair(r, other, why)
                         break
+                elif r.owner in self._strays and rival.owner != r.owner:
+                    continue
                 elif score(rival, port) >= score(rival, other) - _as_key(r, rival, other):
                     self._pair(r, other, why)
                     self._pair(rival, port)

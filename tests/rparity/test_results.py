@@ -507,3 +507,33 @@ def test_an_environment_beside_the_project_is_not_copied_for_a_word_in_the_code(
         (folder.parent / name).mkdir(parents=True)
     (folder / "port.py").write_text("words = 'python', 'tables'")
     assert [path.name for path in set_up([folder / "port.py"])[0].copied] == ["study", "tables"]
+
+
+@pytest.mark.parametrize(
+    ("limits", "ratio", "verdict"),
+    [("", "", "agree"), ("* 1.1", "", "differ"), ("", "* 1.1", "differ")],
+)
+def test_what_the_port_prints_beside_a_test_is_compared(compared, limits, ratio, verdict):
+    port = f"""import numpy as np
+from statsmodels.stats.contingency_tables import StratifiedTable
+strata = StratifiedTable([[[512, 89], [313, 19]], [[353, 17], [207, 8]]])
+print(strata.test_null_odds(correction=True))
+print("95% confidence interval:", *np.array(strata.oddsratio_pooled_confint()) {limits})
+print("common odds ratio", strata.oddsratio_pooled {ratio})
+"""
+    assert compared("print(mantelhaen.test(UCBAdmissions[, , 1:2]))", port).verdict == verdict
+
+
+@pytest.mark.parametrize(("k", "verdict"), [(2, "agree"), (3, "differ")])
+def test_stacked_tables_keep_row_numbers_that_mean_nothing(compared, k, verdict):
+    analysis = READ_R + "both <- rbind(d[2:3, ], transform(d, x = 2 * x)[2:3, ])"
+    assert (
+        compared(analysis, READ + f"both = pd.concat([d[1:3], d.assign(x={k} * d.x)[1:3]])").verdict
+        == verdict
+    )
+
+
+def test_the_step_of_a_differenced_hessian_is_rs_own_error(compared):
+    formula = "factor(gear) ~ I(mpg * 5)"
+    port = f"import pycal\nprint(pycal.polr('{formula}', pycal.datasets.load('mtcars')).summary())"
+    assert compared(f"summary(MASS::polr({formula}, mtcars, Hess = TRUE))", port).verdict == "agree"

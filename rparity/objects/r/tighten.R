@@ -37,7 +37,9 @@ tight <- list(
 # These keep their defaults in their bodies, so a first statement adds to the list that the caller gave.
 controls <- list(
   optim = quote(switch(match.arg(method),
-    "L-BFGS-B" = list(factr = 10, maxit = 10000L), SANN = , Brent = list(), list(reltol = 1e-16, maxit = 10000L)
+    "L-BFGS-B" = list(factr = 10, maxit = 10000L), SANN = , Brent = list(),
+    # With a gradient, ndeps is only the step by which the Hessian is differenced.
+    list(reltol = 1e-16, maxit = 10000L, ndeps = rep(if (is.null(gr)) 1e-3 else 1e-6, length(par)))
   )),
   # Without sing.tol, nlminb calls the problem singular at the point where it would have stopped anyway.
   nlminb = quote(list(rel.tol = 1e-15, sing.tol = 1e-20, eval.max = 10000L, iter.max = 10000L))

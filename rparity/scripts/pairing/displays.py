@@ -8,7 +8,7 @@ from rparity.objects import Fit
 from rparity.printed.flatten import size_of
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling
-from rparity.printed.reading import Line
+from rparity.printed.reading import Line, Number
 from rparity.printed.wording import filled_in
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.held import held_numbers, held_objects
@@ -54,7 +54,26 @@ class Displays:
         partners = self._pair_objects()
         for item, paired in partners.paired.items():
             self._judge.record(item, paired.port, paired.how)
-        self._pair_numbers(self._r.besides(partners.paired), self._port.besides(partners.taken), variables)
+        left, free = self._r.besides(partners.paired), self._port.besides(partners.taken)
+        self._pair_lesser_parts(partners, self._pair_numbers(left, free, variables))
+
+    def _pair_lesser_parts(self, partners: Partners, unexplained: Sequence[Number]) -> None:
+        """What the port's object lacks of R's test or model, the port may print beside it."""
+        theirs, names = [], {}
+        for number, item in self._r.items.items():
+            if unexplained and item in partners.paired and isinstance(item.value, Fit):
+                found = self._judge.parts(item, partners.paired[item].port)
+                lacking = (part.name for part in found if part.status == "optional")
+                theirs += self._r.lesser_parts(
+                    number, (name.removeprefix(f"{item.name}.") for name in lacking)
+                )
+                names[number] = f"{item.name}.printed"
+        free = set(unexplained)
+        ours = [line for line in self._port_text if not free.isdisjoint(line.numbers)]
+        tolerances = {number: self._printouts.tolerance_of(name) for number, name in names.items()}
+        matches = Matching(theirs, ours, [], tolerances).matches if theirs else []
+        for owner, own in by_owner(match for match in matches if match.port in free).items():
+            self._printouts.record(names[owner], self._r.shown[owner].place, own, [], self._place_of)
 
     def _pair_objects(self) -> Partners:
         judge, r = self._judge, self._r
@@ -122,7 +141,8 @@ class Displays:
             settled[1].update(port.items[number] for number in used - with_more)
         return settled
 
-    def _pair_numbers(self, left: list[int], free: list[int], variables: Variables) -> None:
+    def _pair_numbers(self, left: list[int], free: list[int], variables: Variables) -> list[Number]:
+        """Returns the numbers of the port's that stand for none of R's."""
         judge, r, port = self._judge, self._r, self._port
         theirs = [*self._text, *r.flattened(left, needed=True)]
         ours = [*self._port_text, *port.flattened(free, needed=False)]
@@ -130,7 +150,7 @@ class Displays:
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             for name, owners in groups.items():
                 judge.leave(name, r.shown[owners[0]].place, TOO_MANY)
-            return
+            return []
         spare = port.flattened(port.items.keys() - free, needed=False) if theirs else []
         spare += self._printouts.lines(1, port.remarks()) if self._text else []
         tolerances = {
@@ -170,6 +190,7 @@ class Displays:
                 self._printouts.record(name, place, own, said, self._place_of)
             elif item and (size_of(unfolded(item.value, needed=True)) or not is_quiet):
                 judge.leave(name, place, "The port displays nothing like it.", item.value)
+        return matching.unexplained
 
     def _place_of(self, owner: int) -> Place | None:
         return self._port.shown[owner].place if owner in self._port.shown else None

@@ -154,7 +154,9 @@ class Judge:
             if is_context and (part.status != "compared" or part.pairing == "leftover"):
                 continue
             if part.name in apart and not part.agrees:
-                self.notes.append(f"Not compared: {part.name} (R's robust covariance is no part of its fit)")
+                self.notes.append(
+                    f"Not compared: {part.name} (R takes robust errors, which the port's fit may hold)"
+                )
                 continue
             for finding in self._findings(r, port, part):
                 inner = f"{part.pairing}, in {pairing}" if part.pairing not in ("name", "") else pairing

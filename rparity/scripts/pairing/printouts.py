@@ -19,6 +19,7 @@ from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
 Worded = tuple[Line, str, Line | None, str]
 MOST_NUMBERS = 50_000
 _MOST_DETAILS = 5
+_FEWEST_ABSENT = 6
 _NAME_LENGTH = 40
 _CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
 _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
@@ -124,7 +125,9 @@ class Printouts:
         ]
         missing = [match.r.line.text for match in matches if match.status == "missing"]
         missing += [line.text for line, status, _, _ in words if status == "missing"]
-        if not wrong and missing:
+        # Of a long result that the port lacks, a few numbers find chance partners.
+        is_absent = len(missing) >= _FEWEST_ABSENT and 2 * len(missing) > len(matches) + len(words)
+        if missing and (is_absent or not wrong):
             judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
         if not wrong and any(match.status == "coarse" for match in matches):

@@ -104,15 +104,20 @@ class Side:
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 found += lines_of(value, number, title, self.declared, path)
                 if needed and isinstance(fit := item.value, Fit):
-                    others = {
-                        role: part
-                        for role, part in parts(fit).items()
-                        if role in PLAIN_PARTS and role not in fit.main
-                    }
-                    for line in lines_of(others, number, title, self.declared):
-                        found.append(line)
-                        for each in line.numbers:
-                            each.optional = True
+                    found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
             elif isinstance(item.value, Fit) and not needed:
                 found += self.flattened([number], needed=True)
         return found
+
+    def lesser_parts(self, number: int, roles: Iterable[str]) -> list[Line]:
+        """Of a test or model. They count only where the other side prints a number under their label."""
+        item = self.items[number]
+        own, title = parts(item.value), frozenset(words_of(f"{item.title} {item.key}"))
+        labels = {role: role for role in PLAIN_PARTS}
+        if name := item.value.conventions.get("estimate_name"):
+            labels["estimate"] = name
+        chosen = {labels[role]: own[role] for role in roles if role in labels}
+        lines = list(lines_of(chosen, number, title, self.declared))
+        for each in (each for line in lines for each in line.numbers):
+            each.optional = True
+        return lines
