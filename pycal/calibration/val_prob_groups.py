@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.source import Source
+from pycal.adapters.trials import require_both
 from pycal.checks import warn
 from pycal.errors import DataError
 from pycal.formula.cut2 import equal_groups
@@ -62,6 +63,7 @@ def by_group(source: Source, group: Any, weights: np.ndarray, g_group: int) -> G
             "A group is called 'Overall', which is the name of the row for all groups. Rename it."
         )
     members = {name: rows for name, rows in members.items() if rows.any() and len(members) > 1}
+    require_both(source.outcomes[known], "val_prob")
     stats, quantiles, curves = [], [], {}
     for name, rows in (members | {"Overall": known}).items():
         ascending = np.flatnonzero(rows)[np.argsort(source.fitted[rows])]

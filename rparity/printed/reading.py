@@ -29,6 +29,9 @@ _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _CLAUSE = re.compile(r"[,;] ")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
+_BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.*\}\))?")
+# Arrows, triangles, ticks, crosses and daggers.
+_SYMBOLS = re.compile("[\u2020\u2021\u2191\u2193\u2197\u2198\u25b2-\u25bf\u26a0\u2705\u2713-\u2718\u274c]")
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
@@ -43,7 +46,8 @@ NEAR, ROW, FAR = 2.0, 1.0, 0.5
 class Line:
     """A line of text, or a row of a table. ``choices`` are its words that depend on the data.
 
-    ``stars`` are its marks of significance, or None in a printout that has none anywhere.
+    ``stars`` are its marks of significance, or None in a printout that has none anywhere. ``symbols`` are its
+    arrows and ticks, or None unless both sides write with the same ones.
     """
 
     text: str
@@ -54,6 +58,7 @@ class Line:
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""
     stars: tuple[str, ...] | None = None
+    symbols: frozenset[str] | None = None
     is_sorted: bool = False
 
 
@@ -111,6 +116,10 @@ class Author:
         self.literals = set(literals)
         self.words = {word for text in self.literals for word in words_of(text)}
         self.choices = set(choices)
+        self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
+        self.brackets_losses = "parens" in code or bool(
+            re.search(r"[<>]=?\s*0\b(?!\.\d*[1-9])", code) and any(map(_BRACKET.fullmatch, self.choices))
+        )
         self.fixed = {
             key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))
         }
@@ -139,6 +148,10 @@ def _lines(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
         current += [Piece(rest, piece.code, piece.owner)] * bool(rest)
     if current:
         yield current
+
+
+def _is_bracketed(text: str, start: int, end: int) -> bool:
+    return text[start - 1 : start] == "(" and text[end : end + 1] == ")"
 
 
 def _clock(time: str) -> tuple[float, float]:
@@ -185,6 +198,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         re.search(r"\d\)?\s*\*{1,3}(?![\w*])", piece.text) and not _BOLD.search(piece.text)
         for piece in pieces
     )
+    has_symbols = not author.symbols.isdisjoint(other.symbols)
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
     for parts in _lines(pieces):
@@ -197,6 +211,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
         line.statement = parts[-1].code
         line.stars = tuple(_STARS.findall(text)) if has_stars else None
+        line.symbols = frozenset(_SYMBOLS.findall(text)) if has_symbols else None
         spans: list[tuple[int, int]] = []
         for found in _NUMBER.finditer(text):
             ends = (sum(len(part.text) for part in parts[: i + 1]) for i in range(len(parts)))
@@ -205,6 +220,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             )
             if number := _number(found, line, piece, author):
                 number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
+                if (author.brackets_losses or other.brackets_losses) and _is_bracketed(text, *found.span()):
+                    number.value = -abs(number.value)
                 number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
                 if spans and not text[spans[-1][1] : found.start()].strip(", "):
                     number.in_list = line.numbers[-1].in_list = True

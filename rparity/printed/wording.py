@@ -34,6 +34,8 @@ def conflict(r: Line, port: Line) -> str:
 
     if r.stars is not None and port.stars is not None and r.stars != port.stars:
         return "The marks of significance differ."
+    if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
+        return "The symbols differ."
     theirs, ours = own(r, port), own(port, r)
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
 

@@ -537,3 +537,26 @@ def test_the_step_of_a_differenced_hessian_is_rs_own_error(compared):
     formula = "factor(gear) ~ I(mpg * 5)"
     port = f"import pycal\nprint(pycal.polr('{formula}', pycal.datasets.load('mtcars')).summary())"
     assert compared(f"summary(MASS::polr({formula}, mtcars, Hess = TRUE))", port).verdict == "agree"
+
+
+@pytest.mark.parametrize(
+    ("shown", "verdict"),
+    [
+        ("f'({-v:.3f})' if v < 0 else f'{v:.3f}'", "agree"),
+        ("f'{v:.3f}'", "agree"),
+        ("f'{abs(v):.3f}'", "differ"),
+    ],
+)
+def test_brackets_around_a_loss_are_its_sign(compared, shown, verdict):
+    analysis = """v <- c(6.581, -1.342)
+text <- ifelse(v < 0, paste0("(", -v, ")"), v)
+writeLines(paste(c("Sales", "Legal"), text))"""
+    port = f"for name, v in ('Sales', 6.581), ('Legal', -1.342):\n    print(name, {shown})"
+    assert compared(analysis, port).verdict == verdict
+
+
+@pytest.mark.parametrize(("test", "verdict"), [("<", "agree"), (">", "differ")])
+def test_an_arrow_beside_a_number_is_a_result(compared, test, verdict):
+    analysis = 'v <- sqrt(2) - 3\ncat("Change", ifelse(v < 0, "\\u25bc", "\\u25b2"), abs(v), "\\n")'
+    port = f"v = 2**0.5 - 3\nprint('Change', '\\u25bc' if v {test} 0 else '\\u25b2', abs(v))"
+    assert compared(analysis, port).verdict == verdict

@@ -94,8 +94,7 @@ class TmbProblem(MixedProblem):
     def solve(self, start: Solution | None = None) -> "TmbSolution":
         with np.errstate(all="ignore"), self.structure.quiet_blas() if self.structure else nullcontext():
             surface = TmbSurface(self)
-            coordinates, found = self._search(surface)
-            curvature = hessian(coordinates.objective(surface.at), found.x, found.point)
+            coordinates, found, curvature = self._search(surface)
         whole, count = inverse_if_positive(curvature / 2), coordinates.size
         definite = whole is not None
         if whole is None:
@@ -127,7 +126,8 @@ class TmbProblem(MixedProblem):
             is_definite=definite,
         )
 
-    def _search(self, surface: TmbSurface) -> tuple[Coordinates, Minimum]:
+    def _search(self, surface: TmbSurface) -> tuple[Coordinates, Minimum, np.ndarray]:
+        """With the Hessian at the minimum."""
         rest = np.concatenate([basis.least_squares for basis in surface.bases])
         x, total = surface.basis.x, float(surface.rows[2].sum())
         known, _, spread = (
@@ -146,17 +146,20 @@ class TmbProblem(MixedProblem):
         ]
         inverse = coordinates.inverse_curvature(np.linalg.pinv(2 * information), *guesses)
         objective = coordinates.objective(surface.at)
-        found = minimise(objective, np.concatenate([first, rest]), inverse, coordinates)
-        if found.converged or not (self.is_inflated and self.structure):
-            return coordinates, found
-        # Extra zeros can flatten a level's likelihood at its mode, where the approximation has a false peak.
-        # Short steps from a small variance keep clear of it.
-        for deviation in _CAUTIOUS_STARTS:
+        starts = [(first, inverse)]
+        if self.is_inflated and self.structure:
+            # Extra zeros can flatten a level's likelihood at its mode, which gives the approximation a false
+            # peak. Short steps from a small variance keep clear of it.
+            starts += [(coordinates.start(size * surface.unit), inverse / 10) for size in _CAUTIOUS_STARTS]
+        ends = []
+        for start, guess in starts:
             surface.modes = np.zeros_like(surface.modes)
-            start = np.concatenate([coordinates.start(deviation * surface.unit), rest])
-            if (again := minimise(objective, start, inverse / 10, coordinates)).converged:
-                return coordinates, again
-        return coordinates, found
+            found = minimise(objective, np.concatenate([start, rest]), guess, coordinates)
+            curvature = hessian(objective, found.x, found.point)
+            if found.converged and np.isfinite(_inverse_of_the_firm_part(curvature)).all():
+                return coordinates, found, curvature
+            ends.append((coordinates, found, curvature))
+        return ends[0]
 
 
 def _inverse_of_the_firm_part(information: np.ndarray) -> np.ndarray:
