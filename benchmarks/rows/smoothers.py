@@ -95,7 +95,7 @@ ROWS = (
         _outcomes,
         lambda x, g, **_: pycal.cdplot(x, g, bw="SJ").probability("yes", _AT),
         'cdplot(x, g, bw = "SJ", plot = FALSE)$yes(seq(-1, 1, length.out = 9))',
-        goals={"R": 3},
+        goals={"R": 10},
     ),
     Row(
         "loess_calibration",

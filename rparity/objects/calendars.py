@@ -23,7 +23,7 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
     start, _, frequency = origin.attributes["tsp"].values
     if frequency not in _PERIODS or not _YEARS[0] <= start <= _YEARS[1] or not 0 < len(r) <= len(port):
         return []
-    period, index = _PERIODS[frequency], port.index[-len(r) :]
+    period, index = _PERIODS[frequency], _times_of(port)[-len(r) :]
     if isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
         ours = index.year * frequency + (index.month - 1) * frequency // 12
     elif frequency == 1 and index.dtype.kind in "iuf" and index.min() >= _YEARS[0]:
@@ -36,3 +36,17 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
     shown = pd.Period(ordinal=int(theirs[other[0]] - 1970 * frequency), freq=period)
     problem = f"R's value {other[0] + 1} is for {shown}, and the port's for {index[other[0]]}"
     return [Part(f"{name}.time", "compared", (mismatch(f"{name}.time", problem),), tolerance=Tolerance())]
+
+
+def _times_of(port: pd.Series | pd.DataFrame) -> pd.Index:
+    """Its index or else its first column, with labels such as "Jan 2024" or "Q1 2024" read as times."""
+    in_column = port.ndim == 2 and isinstance(port.index, pd.RangeIndex) and port.shape[1] > 1
+    labels = pd.Index(port.iloc[:, 0]) if in_column else port.index
+    if labels.inferred_type == "string" and labels.str.contains(r"(?<!\d)[12]\d{3}(?!\d)").all():
+        texts = labels.str.replace(r"^(Q[1-4])\W*(\d{4})$", r"\2\1", regex=True)
+        texts = texts.str.replace(r"(?<=\d)\W(?=Q)", "", regex=True)
+        # With the day first or the month first, a label's month is in doubt.
+        if not texts.str.match(r"\d\d?\W\d\d?\W").any():
+            times = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)
+            return labels if times.hasnans else times
+    return port.index if in_column and labels.dtype.kind == "f" else labels

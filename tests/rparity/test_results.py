@@ -560,3 +560,13 @@ def test_an_arrow_beside_a_number_is_a_result(compared, test, verdict):
     analysis = 'v <- sqrt(2) - 3\ncat("Change", ifelse(v < 0, "\\u25bc", "\\u25b2"), abs(v), "\\n")'
     port = f"v = 2**0.5 - 3\nprint('Change', '\\u25bc' if v {test} 0 else '\\u25b2', abs(v))"
     assert compared(analysis, port).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("frequency", "period", "shown"), [(12, "M", "%b %Y"), (4, "Q", "Q%q %Y"), (1, "Y", "%Y")]
+)
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "agree"), (1, "differ")])
+def test_the_times_of_a_series_may_be_text(compared, frequency, period, shown, shift, verdict):
+    analysis = f"ahead <- ts(1:3 / 7, start = 2024, frequency = {frequency})"
+    times = f"(pd.period_range('2024-01', periods=3, freq='{period}') - {shift}).strftime('{shown}')"
+    assert compared(analysis, READ + f"ahead = pd.Series([1 / 7, 2 / 7, 3 / 7], {times})").verdict == verdict
