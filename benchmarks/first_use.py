@@ -43,9 +43,10 @@ _METHODS = {
 
 def run(*arguments: str, **variables: str) -> float:
     start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, env=os.environ | variables
-    )
+    done = subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=os.environ | variables)
+    # A live check is timed whatever its verdict, which can depend on the machine's BLAS.
+    if "--live" not in arguments or done.returncode > 1:
+        done.check_returncode()
     return time.perf_counter() - start
 
 

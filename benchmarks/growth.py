@@ -34,7 +34,8 @@ def main(names: list[str]) -> None:
     print("| Work | Rows | Time | Memory | Time at 10x | Memory at 10x |\n|---|--:|--:|--:|--:|--:|")
     for row in (row for module in public_modules("benchmarks.rows") for row in module.ROWS):
         n = min(row.sizes[-1], 10**5)
-        if n >= 1000 and (any(name in row.name for name in names) if names else row.goals):
+        # Real data has no round size, and cannot grow.
+        if n >= 1000 and n % 1000 == 0 and (any(name in row.name for name in names) if names else row.goals):
             (seconds, memory), (more_seconds, more_memory) = cost(row, n), cost(row, 10 * n)
             cells = [row.name, f"{n:,}", duration(seconds), f"{memory / 1e6:.1f} MB"]
             print(

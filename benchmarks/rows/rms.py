@@ -195,7 +195,7 @@ ROWS = (
         for name, work, code in (
             ("Mean", lambda fit: pycal.Mean(fit)(_LP), f"Mean(fit)({_R_LP})"),
             ("Quantile", lambda fit: pycal.Quantile(fit)(0.5, _LP), f"Quantile(fit)(0.5, {_R_LP})"),
-            ("ExProb", lambda fit: pycal.ExProb(fit)(_LP, 2), f"ExProb(fit)({_R_LP}, y = 2)$prob"),
+            ("ExProb", lambda fit: pycal.ExProb(fit)(_LP, 2), f"ExProb(fit)({_R_LP}, y = 2)"),
         )
     ),
     *(

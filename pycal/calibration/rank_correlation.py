@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pycal.adapters.plain import binary_outcomes
+from pycal.adapters.trials import require_both
 from pycal.checks import public, whole_number
 from pycal.errors import DataError
 from pycal.formula.data import Table
@@ -15,7 +16,7 @@ from pycal.formula.parser import parse_formula
 from pycal.formula.syntax import Chain
 from pycal.formula.values import Factor
 from pycal.formula.vectors import as_vector, check_lengths
-from pycal.numerics.ranks import mid_ranks
+from pycal.numerics.ranks import count_pairs, mid_ranks
 from pycal.numerics.tails import f_p
 from pycal.protocol.results import labels, table
 
@@ -32,8 +33,14 @@ def somers2(x: Any, y: Any) -> pd.Series:
     {'C': 0.75, 'Dxy': 0.5, 'n': 4.0, 'Missing': 0.0}
     """
     x, y = line_up(x=x, y=y)
-    found = rcorr_cens(np.asarray(_ordered(x, "x")), binary_outcomes(y, None)[0])
-    return found[["C Index", "Dxy", "n", "missing"]].set_axis(labels(("C", "Dxy", "n", "Missing")))
+    x, y = _ordered(x, "x"), binary_outcomes(y, None)[0]
+    check_lengths(x=x, y=y)
+    known = np.flatnonzero(~np.isnan(x + y))
+    known = known[np.argsort(x[known])]
+    require_both(y[known], "somers2")
+    dxy = count_pairs(x[None, known], y[None, known].astype(np.intp), np.ones((1, len(known))), 2).somers_d[0]
+    found = np.array([(1 + dxy) / 2, dxy, len(known), len(x) - len(known)])
+    return pd.Series(found, labels(("C", "Dxy", "n", "Missing")), copy=False)
 
 
 @public

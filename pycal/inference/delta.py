@@ -6,7 +6,7 @@ from pycal.checks import warn
 from pycal.numerics.least_squares import quiet_blas
 from pycal.numerics.links import LINKS
 from pycal.numerics.tails import critical_value
-from pycal.parallel.threads import map_blocks
+from pycal.parallel.threads import BLOCK_ROWS, map_blocks
 from pycal.protocol.problem import Block, Gradient, Rows, Solution
 from pycal.protocol.results import check_level
 
@@ -57,7 +57,9 @@ def std_errors(solution: Solution, rows: Rows, *, of_mean: bool) -> np.ndarray:
         return np.sqrt([variances(solution, gradient) for gradient in gradients(block)])
 
     with np.errstate(all="ignore"), quiet_blas(rows.matrix):
-        errors = np.hstack(map_blocks(of_block, len(rows.matrix), _BLOCK_ROWS))
+        # For a few blocks, starting the threads would take longer than the work.
+        block = _BLOCK_ROWS if len(rows.matrix) > BLOCK_ROWS else BLOCK_ROWS
+        errors = np.hstack(map_blocks(of_block, len(rows.matrix), block))
     return (
         errors.T
         if (solution.mean if of_mean else solution.link)(Block(rows.matrix[:1])).ndim > 1
