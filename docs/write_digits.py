@@ -16,19 +16,22 @@ INTRODUCTION = """\
 # Digits of agreement with R
 
 `python docs/write_digits.py` writes this page from the suites and R's recorded answers. A case's digits are
-those of its worst element in any quantity, up to 16. The table gives the median and the worst case, and how
-many of the cases that the port offers are within the [tolerances](suites.md#tolerances). A result that only
-an absolute allowance accepts, because R is the inexact side or an element is zero but for rounding, has no
-digits to count: "gap" is the largest such difference. Where the reference is not plain R, "plain R" is the
-median of the digits that pycal shares with plain R. "Accepted" and "waived" count the results for which the
-suite [declares a deviation, or edits or drops R's answer](suites.md#references).
+those of its worst element in any quantity, up to 16.
+
+| Column | Meaning |
+|---|---|
+| Median, worst | The digits of the median case, and of the worst |
+| Cases that agree | Those within the [tolerances](suites.md#tolerances), of the cases that the port offers |
+| Largest allowance | Where R is inexact or a value is nearly 0, an absolute limit judges it. This is the most used |
+| With plain R | Where the reference is not plain R, the median of the digits shared with R as it comes |
+| Accepted, waived | Results for which the suite [edits or drops R's answer](suites.md#references) |
 
 The tolerances suit a port that follows R's steps. statsmodels sets out to solve the same
 problems, not to copy R, so it misses them wherever R stops short of the optimum or bins its data. Its worst
 cases are aliased columns, separation and the like. It is compared on the quantities that it has.
 
-| Method | Suite | Reference | pycal: median | worst | agree | gap | plain R | accepted | waived \
-| statsmodels: median | worst | agree |
+| Method | Suite | Reference | pycal: median | worst | Cases that agree | Largest allowance \
+| With plain R | Accepted | Waived | statsmodels: median | worst | Cases that agree |
 |---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 """
 
