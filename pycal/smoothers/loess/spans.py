@@ -38,7 +38,7 @@ def choose_span(x: np.ndarray, y: np.ndarray, criterion: str, weights: np.ndarra
         else:
             value = 2 * math.log(fit.s) + 1 + 4 * (fit.trace + 1) / (n - fit.trace - 2)
         # The criterion is a step function. Rounding keeps noise within a step from steering the search.
-        return round(value / _RESOLUTION)
+        return round(value / _RESOLUTION, 0)
 
     best = optimize(score, _SEARCHED)
     return best.minimum if best.objective < _UNUSABLE else _DEFAULT_SPAN
