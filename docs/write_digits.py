@@ -22,7 +22,7 @@ those of its worst element in any quantity, up to 16.
 |---|---|
 | Median, worst | The digits of the median case, and of the worst |
 | Cases that agree | Those within the [tolerances](suites.md#tolerances), of the cases that the port offers |
-| Largest allowance | Where R is inexact or a value is nearly 0, an absolute limit judges it. This is the most used |
+| Largest allowance | The largest absolute difference excused because R is inexact or a value is nearly 0 |
 | With plain R | Where the reference is not plain R, the median of the digits shared with R as it comes |
 | Accepted, waived | Results for which the suite [edits or drops R's answer](suites.md#references) |
 
