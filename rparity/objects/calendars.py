@@ -44,7 +44,7 @@ def _times_of(port: pd.Series | pd.DataFrame) -> pd.Index:
     labels = pd.Index(port.iloc[:, 0]) if in_column else port.index
     if labels.inferred_type == "string" and labels.str.contains(r"(?<!\d)[12]\d{3}(?!\d)").all():
         texts = labels.str.replace(r"^(Q[1-4])\W*(\d{4})$", r"\2\1", regex=True)
-        texts = texts.str.replace(r"(?<=\d)\W(?=Q)", "", regex=True)
+        texts = texts.str.replace(r"\W?Q([1-4])$", lambda found: f"-{3 * int(found[1]):02}", regex=True)
         # With the day first or the month first, a label's month is in doubt.
         if not texts.str.match(r"\d\d?\W\d\d?\W").any():
             times = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)

@@ -570,3 +570,9 @@ def test_the_times_of_a_series_may_be_text(compared, frequency, period, shown, s
     analysis = f"ahead <- ts(1:3 / 7, start = 2024, frequency = {frequency})"
     times = f"(pd.period_range('2024-01', periods=3, freq='{period}') - {shift}).strftime('{shown}')"
     assert compared(analysis, READ + f"ahead = pd.Series([1 / 7, 2 / 7, 3 / 7], {times})").verdict == verdict
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(0.9, "agree"), (0.95, "differ")])
+def test_an_interval_kept_beside_its_test_is_compared(compared, level, verdict):
+    analysis = READ_R + "test <- t.test(d$y, conf.level = 0.9)"
+    assert compared(analysis, READ + TESTED + f"limits = t.confidence_interval({level})").verdict == verdict

@@ -1,7 +1,10 @@
 """Pairing the variables of two scripts."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+
+import numpy as np
 
 from rparity.objects import Opaque, pair_names
 from rparity.scripts.outcome import Outcome, Variable
@@ -28,6 +31,11 @@ def _items(
         )
         for name, held in variables.items()
     }
+
+
+def _share_a_centre(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """That of a difference is midway between its limits, and that of a ratio between their logarithms."""
+    return any(math.isclose(centre(ours), centre(theirs), rel_tol=1e-9) for centre in (np.sum, np.prod))
 
 
 class Variables:
@@ -83,8 +91,23 @@ class Variables:
         for r in partners.wanted:
             if paired := partners.paired.get(r):
                 judge.record(r, paired.port, paired.how)
+                self._pair_interval(r, paired.port)
             else:
                 judge.leave(r.name, r.place, self._problem(r), r.value, r.key)
+
+    def _pair_interval(self, r: Item, port: Item) -> None:
+        """A test's interval that the port's object lacks may be a value of its own, known by its centre."""
+        judge, name = self._judge, f"{r.name}.conf_int"
+        part = next((p for p in judge.parts(r, port) if p.name == name and p.status == "optional"), None)
+        if part is None or (theirs := Item(name, lambda: part.r, place=r.place)).numbers.size != 2:
+            return
+        centred = [
+            Item(item.name, item.numbers.copy, place=item.place)
+            for item in self.partners.unexplained
+            if item.numbers.size == 2 and _share_a_centre(item.numbers, theirs.numbers)
+        ]
+        if centred:
+            judge.record(theirs, max(centred, key=partial(judge.agrees, theirs)), "values")
 
     def _problem(self, r: Item) -> str:
         if isinstance(r.value, Opaque):
