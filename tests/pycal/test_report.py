@@ -319,3 +319,10 @@ def test_names_and_levels_stay_text_on_the_page(page, pima, tmp_path):
     assert event in page.locator(".facts").inner_text()
     assert MARKUP in page.locator("#model tbody").inner_text()
     assert page.locator("script, b, img[src=x], .problem").count() == 0
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RWarning")
+def test_the_r_calls_reproduce_the_report_on_the_launches(r):
+    d = pycal.datasets.load("challenger")
+    report = pycal.calibration_report(pycal.glm("y ~ x", d, family="binomial"), B=10)
+    assert_r_calls_give_the_numbers(r, report, [each for each in report.sections if each != "belt"], d=d)
