@@ -14,7 +14,7 @@ _LARGEST_NEIGHBOUR = 1e6
 # What a long sum can lose on its way to a whole number.
 _SUMMED = 1e-12
 _EXACT_IN_DOUBLES = 2.0**53
-_LOST_TO_ONE = 3e-16
+LOST_TO_ONE = 3e-16
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def digits_of_agreement(
             errors[outside[noise]] = gaps[noise] / typical
             within[outside[noise]] = True
         if limit > 0:
-            within[outside] |= _is_complement(r[outside]) & (gaps <= _LOST_TO_ONE)
+            within[outside] |= _is_complement(r[outside]) & (gaps <= LOST_TO_ONE)
         if tolerance.atol:
             within[outside] |= gaps <= tolerance.atol
     return errors, within

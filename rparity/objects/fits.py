@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.compare.align import Mismatch, align
+from rparity.compare.digits import LOST_TO_ONE
 from rparity.compare.labels import unused
 from rparity.compare.tables import label_of
 from rparity.compare.tolerance import Tolerance
@@ -28,7 +29,10 @@ _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 # Statistics of R's for which SciPy reports another under the same word.
 _HAS_RIVALS = ("V", "S", "T", "z")
 _TUKEY = (Tolerance(atol=1e-7), "R's ptukey integrates to about eight decimals.")
-_SUBTRACTED = (Tolerance(atol=3e-16), "rms subtracts its p-values from 1, which leaves them 16 decimals.")
+_SUBTRACTED = (
+    Tolerance(atol=LOST_TO_ONE),
+    "rms subtracts its p-values from 1, which leaves them 16 decimals.",
+)
 
 
 def _usual(role: str, fit: Fit) -> Usual:

@@ -8,7 +8,7 @@ import numpy as np
 from pycal.adapters.pycal_fits import from_fit
 from pycal.calibration.resampling.optimism import Indexes, Sample
 from pycal.calibration.resampling.plans import Rounds
-from pycal.calibration.resampling.subjects import Refits, Subject
+from pycal.calibration.resampling.subjects import Refits, Subject, in_training
 from pycal.errors import FitError
 from pycal.models.rms.orm import OrmFit, median_and_reference, response_values
 from pycal.models.rms.sparse import OrmProblem, OrmSolution
@@ -39,14 +39,12 @@ class Ranked(Subject):
             event=source.response,
             rows=source.rows,
             original=_refits(problem, fit.solution),
-            statistics=fit.stats,
+            statistics=None,
         )
 
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
-        whole, rows = self.problem, rounds.rows[0]
         with suppress(FitError):
-            trained = whole.with_response(whole.y[rows]) if rounds.shuffles_outcomes else whole.on_rows(rows)
-            return _refits(whole, self._solved(trained))
+            return _refits(self.problem, self._solved(in_training(self.problem, rounds)))
         return Refits(*(values[:0] for values in self.original))
 
     def measure(self, refits: Refits, training: Sample, test: Sample) -> Indexes:

@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ from pycal.models.rms.stepdown import Stepdown
 from pycal.parallel.threads import serial_blas
 from pycal.protocol.fit import Fit
 from pycal.protocol.problem import Problem, Solution
+
+AnyProblem = TypeVar("AnyProblem", bound=Problem)
 
 _CELLS_PER_BATCH = 2**17
 _MOST_ROUNDS_PER_BATCH = 1024
@@ -75,11 +77,7 @@ class Subject:
         """Fit each round, which trains on each row ``counts`` times. lrm solves a whole batch at once."""
         problem, codes = self.problem, rounds.training_outcomes(self.codes)
         if isinstance(problem, OlsProblem):
-            rows = rounds.rows[0]
-            trained = (
-                problem.with_response(problem.y[rows]) if rounds.shuffles_outcomes else problem.on_rows(rows)
-            )
-            if not np.isnan((solution := trained.solve()).estimates).any():
+            if not np.isnan((solution := in_training(problem, rounds).solve()).estimates).any():
                 kept = self.stepdown and self.stepdown.kept(
                     solution.estimates[1:], solution.covariance[1:, 1:]
                 )
@@ -93,18 +91,20 @@ class Subject:
                     "A resample missed a level of the response. Pass the response as group, so that every "
                     "resample keeps each level's count, or merge the rare levels."
                 )
-        elif np.ptp(self.codes[rows := rounds.rows[0]]):
+        elif np.ptp(self.codes[rounds.rows[0]]):
             with suppress(FitError):
-                other = (
-                    problem.with_response(problem.y[rows])
-                    if rounds.shuffles_outcomes
-                    else problem.on_rows(rows)
-                ).solve()
+                other = in_training(problem, rounds).solve()
                 found = _from_probabilities(other.mean(problem), codes[0], counts[0])
                 # Along a boundary, as with the log link, the steps improve the fit but may never settle.
                 if other.converged or found.deviance <= binary_deviance(self.original.eta, codes, counts):
                     return found
         return Refits(*(values[:0] for values in self.original))
+
+
+def in_training(problem: AnyProblem, rounds: Rounds) -> AnyProblem:
+    """The problem that a batch of one round fits."""
+    rows = rounds.rows[0]
+    return problem.with_response(problem.y[rows]) if rounds.shuffles_outcomes else problem.on_rows(rows)
 
 
 def _solve(problems: LogisticProblems, level: int, stepdown: Stepdown | None = None) -> Refits:
