@@ -23,7 +23,7 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
     start, _, frequency = origin.attributes["tsp"].values
     if frequency not in _PERIODS or not _YEARS[0] <= start <= _YEARS[1] or not 0 < len(r) <= len(port):
         return []
-    period, index = _PERIODS[frequency], _times_of(port)[-len(r) :]
+    period, index = _PERIODS[frequency], _times_of(port, r)[-len(r) :]
     if isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
         ours = index.year * frequency + (index.month - 1) * frequency // 12
     elif frequency == 1 and index.dtype.kind in "iuf" and index.min() >= _YEARS[0]:
@@ -38,9 +38,10 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
     return [Part(f"{name}.time", "compared", (mismatch(f"{name}.time", problem),), tolerance=Tolerance())]
 
 
-def _times_of(port: pd.Series | pd.DataFrame) -> pd.Index:
-    """Its index or else its first column, with labels such as "Jan 2024" or "Q1 2024" read as times."""
-    in_column = port.ndim == 2 and isinstance(port.index, pd.RangeIndex) and port.shape[1] > 1
+def _times_of(port: pd.Series | pd.DataFrame, r: Any) -> pd.Index:
+    """Its index or else a further first column, with labels such as "Jan 2024" or "Q1 2024" read as times."""
+    has_more = port.ndim == 2 and port.shape[1] > np.size(r) // len(r)
+    in_column = has_more and isinstance(port.index, pd.RangeIndex)
     labels = pd.Index(port.iloc[:, 0]) if in_column else port.index
     if labels.inferred_type == "string" and labels.str.contains(r"(?<!\d)[12]\d{3}(?!\d)").all():
         texts = labels.str.replace(r"^(Q[1-4])\W*(\d{4})$", r"\2\1", regex=True)

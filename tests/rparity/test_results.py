@@ -576,3 +576,9 @@ def test_the_times_of_a_series_may_be_text(compared, frequency, period, shown, s
 def test_an_interval_kept_beside_its_test_is_compared(compared, level, verdict):
     analysis = READ_R + "test <- t.test(d$y, conf.level = 0.9)"
     assert compared(analysis, READ + TESTED + f"limits = t.confidence_interval({level})").verdict == verdict
+
+
+def test_large_counts_in_a_series_are_not_its_years(compared):
+    analysis = "sales <- ts(cbind(north = c(1510, 1720), south = c(1330, 1290)), start = 2020)"
+    port = READ + "sales = pd.DataFrame({'north': [1510, 1720], 'south': [1330, 1290]})"
+    assert compared(analysis + " + 0 * sqrt(2)", port).verdict == "agree"
