@@ -96,6 +96,18 @@ def _rows(model: str) -> tuple[Row, ...]:
 
 _TESTS: tuple[tuple[str, str, Callable[[Any], Any], str], ...] = (
     ("step_aic", "lm", lambda fit: pycal.step_aic(fit).coefficients, "coef(MASS::stepAIC(fit, trace = 0))"),
+    (
+        "rlm",
+        "lm",
+        lambda fit: pycal.rlm(fit.formula, fit.design.data).std_errors,
+        "sqrt(diag(vcov(MASS::rlm(formula(fit), d))))",
+    ),
+    (
+        "Boot",
+        "glm",
+        lambda fit: pycal.Boot(fit, R=100, seed=1).summary()["bootSE"],
+        "{library(car); set.seed(1); summary(Boot(fit, R = 100))$bootSE}",
+    ),
     ("coeftest", "glm", lambda fit: pycal.coeftest(fit).iloc[:, 3], "lmtest::coeftest(fit)[, 4]"),
     ("coefci", "glm", lambda fit: pycal.coefci(fit), "lmtest::coefci(fit)"),
     ("lrtest", "glm", lambda fit: pycal.lrtest(fit)["LogLik"], "lmtest::lrtest(fit)$LogLik"),

@@ -11,6 +11,7 @@ from pycal.adapters.trials import binary_trials, row_weights
 from pycal.calibration.val_prob_groups import by_group
 from pycal.checks import flag, public, warn, whole_number
 from pycal.errors import DataError, FitError
+from pycal.formula.cut2 import equal_groups
 from pycal.formula.pairing import line_up
 from pycal.formula.quantiles import quantile
 from pycal.formula.vectors import as_numbers, as_vector
@@ -32,11 +33,38 @@ class ProbabilityValidation(pd.Series):
     _metadata = ["name", "curve"]  # noqa: RUF012
 
     @public
-    def plot(self, ax: "Axes | None" = None, *, g: int | None = None) -> "Axes":
-        """The logistic and lowess calibration curves, and the outcomes in ``g`` groups of equal size."""
+    def plot(
+        self, ax: "Axes | None" = None, *, g: int | None = None, m: int | None = None, cuts: Any = None
+    ) -> "Axes":
+        """The logistic and lowess calibration curves, and perhaps the outcomes in groups.
+
+        Those are ``g`` groups of equal size, groups of ``m`` rows or more, or the intervals between ``cuts``.
+        """
         from pycal.plots.val_prob import plot_val_prob
 
-        return plot_val_prob(ax, self, self.curve, g)
+        return plot_val_prob(
+            ax, self, self.curve, _group_starts(self.curve["predicted"].to_numpy(), g, m, cuts)
+        )
+
+
+def _group_starts(rising: np.ndarray, g: int | None, m: int | None, cuts: Any) -> np.ndarray | None:
+    """Equal predictions stay together, and a remainder of fewer than ``m`` joins the last group."""
+    if sum(each is not None for each in (g, m, cuts)) > 1:
+        raise DataError("Give only one of g, m and cuts.")
+    if g is not None:
+        codes = equal_groups(rising, rising, whole_number(g, "g", least=1), "p", digits=17).codes
+        return np.unique(codes, return_index=True)[1]
+    if cuts is not None:
+        inner = (edges := as_numbers(cuts, "cuts"))[edges < rising[-1]]
+        return np.unique(np.searchsorted(rising, np.append(inner, -np.inf)))
+    if m is None:
+        return None
+    size, starts = whole_number(m, "m", least=1), [0]
+    while starts[-1] + 2 * size <= len(rising):
+        if (end := int(np.searchsorted(rising, rising[starts[-1] + size - 1], "right"))) + size > len(rising):
+            break
+        starts.append(end)
+    return np.array(starts)
 
 
 @public

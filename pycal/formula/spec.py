@@ -1,7 +1,7 @@
 """A built design, and the part of it that a fit keeps to rebuild its columns for new data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -218,6 +218,21 @@ class Design:
     def variable(self, given: Any, name: str) -> Value:
         """An argument such as ``cluster`` on the kept rows: see :meth:`UsedRows.variable`."""
         return self.used_rows.variable(given, name)
+
+    def on_rows(self, rows: np.ndarray) -> "Design":
+        """On the kept rows at these positions, which may repeat."""
+        return Design(
+            spec=self.spec,
+            matrix=np.asfortranarray(self.matrix[rows]),
+            index=self.index[rows],
+            offset=None if self.offset is None else self.offset[rows],
+            response=self.response and replace(self.response, values=self.response.values[rows]),
+            weights=None if self.weights is None else self.weights[rows],
+            rows=rows if self.rows is None else self.rows[rows],
+            extras={name: values[rows] for name, values in self.extras.items()},
+            inputs={name: own if isinstance(own, int) else own[rows] for name, own in self.inputs.items()},
+            data=self.data,
+        )
 
     def pad(self, values: np.ndarray) -> tuple[np.ndarray, pd.Index]:
         """R's ``naresid``: values by row and their index, with NaN rows put back under "exclude"."""

@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.special import expit
 
-from pycal.checks import whole_number
 from pycal.plots import style
 
 _LISTED = (
@@ -29,7 +28,9 @@ _SPIKE_BINS = 100
 _TALLEST_SPIKE = 0.15
 
 
-def plot_val_prob(ax: Axes | None, statistics: pd.Series, curve: pd.DataFrame, groups: int | None) -> Axes:
+def plot_val_prob(
+    ax: Axes | None, statistics: pd.Series, curve: pd.DataFrame, starts: np.ndarray | None
+) -> Axes:
     """The figure of rms's ``val.prob``: curves, statistics, and a spike histogram of the predictions."""
     predicted, observed, smoothed = curve[["predicted", "observed", "smoothed"]].to_numpy().T
     ax = style.axes(ax, xlabel="Predicted probability", ylabel="Actual probability")
@@ -39,8 +40,9 @@ def plot_val_prob(ax: Axes | None, statistics: pd.Series, curve: pd.DataFrame, g
     ax.plot(expit(log_odds), recalibrated, label="Logistic calibration", **style.line_style(0))
     along = np.linspace(predicted[0], predicted[-1], _MOST_CURVE_POINTS)
     ax.plot(along, np.interp(along, predicted, smoothed), label="Nonparametric", **style.line_style(1))
-    if groups is not None:
-        means = _group_means(predicted, observed, whole_number(groups, "g", least=1))
+    if starts is not None:
+        sizes = np.diff(starts, append=len(predicted))
+        means = (np.add.reduceat(values, starts) / sizes for values in (predicted, observed))
         ax.plot(*means, "^", color=style.GREEN, label="Grouped observations")
     counts, edges = np.histogram(predicted, _SPIKE_BINS, (0, 1))
     heights = _TALLEST_SPIKE * counts / counts.max()
@@ -50,12 +52,3 @@ def plot_val_prob(ax: Axes | None, statistics: pd.Series, curve: pd.DataFrame, g
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     style.legend_above(ax, _TALLEST_SPIKE)
     return ax
-
-
-def _group_means(predicted: np.ndarray, observed: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean prediction and outcome in groups of about equal size. Equal predictions stay together."""
-    n = len(predicted)
-    cuts = predicted[np.arange(min(groups, n)) * n // min(groups, n)]
-    starts = np.unique(np.searchsorted(predicted, cuts))
-    sizes = np.diff(starts, append=n)
-    return np.add.reduceat(predicted, starts) / sizes, np.add.reduceat(observed, starts) / sizes

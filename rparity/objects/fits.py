@@ -93,7 +93,7 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
 
 
 def _described(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
-    """R's summary of a data frame keeps only the digits that it prints, of each column of numbers."""
+    """R's summary of a data frame, like Hmisc's, keeps only the digits that it prints."""
     if not isinstance(port, pd.DataFrame):
         return [
             Part(
@@ -107,7 +107,7 @@ def _described(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         if i not in partners:
             found.append(judge.without_partner(f"{name}.{label}", printed))
             continue
-        ours = with_rows_of(judge, port.iloc[:, partners[i][0]], printed, grouped=False)
+        ours = with_rows_of(judge, port.iloc[:, partners[i][0]].dropna(), printed, grouped=False)
         found += judge.match(f"{name}.{label}", ours, _as_printed(printed, r.shown[label], ours))
     return found
 

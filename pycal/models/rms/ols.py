@@ -11,6 +11,7 @@ from pycal.checks import choice, public
 from pycal.errors import DataError
 from pycal.models.linear.solution import MeanSolution
 from pycal.models.rms.base import RmsFit, refuse_aliased_columns, require_kept
+from pycal.models.rms.influence import DELETIONS, deletion
 from pycal.models.rms.printout import summarise_ols
 from pycal.models.rms.ridge import OlsProblem
 from pycal.models.rms.terms import build_rms_design, read_penalty
@@ -19,8 +20,7 @@ from pycal.numerics.ranks import gini_mean_difference
 from pycal.protocol.kind import Call, Kind
 from pycal.protocol.results import Summary, labels
 
-_RESIDUALS = ("ordinary", "response", "score", "hscore", "hat", "studentized")
-_DELETIONS = ("dfbeta", "dfbetas", "dffit", "dffits")
+_RESIDUALS = ("ordinary", "response", "score", "hscore", "studentized", *DELETIONS)
 # rms aliases nothing, so only a column that is a combination of others to within rounding is refused.
 _TOLERANCE = 1e-10
 
@@ -50,30 +50,18 @@ class OlsFit(RmsFit):
 
     def residuals(self, type: str = "ordinary") -> pd.Series | pd.DataFrame:
         """rms's types: "ordinary", "score", "hscore", "hat", "studentized", "dfbeta(s)" and "dffit(s)"."""
-        kind, solution = choice(type, "type", _RESIDUALS + _DELETIONS), self.solution
+        kind, solution = choice(type, "type", _RESIDUALS), self.solution
         plain = solution.residuals("response")
         if kind in ("ordinary", "response"):
             return self._by_row(plain)
         if kind == "score":
             return self._by_row(self.x * plain[:, None], self.parameter_names)
-        hat, weights = solution.leverages(), solution.problem.prior_weights
-        with np.errstate(all="ignore"):
-            left_out = plain / (1 - hat)
-            sigma = np.sqrt((self.deviance - weights * plain * left_out) / (self.df_residual - 1))
-            by_row = {
-                "hat": hat,
-                "studentized": np.sqrt(weights * (1 - hat)) * left_out / sigma,
-                "dffit": hat * left_out,
-                "dffits": np.sqrt(hat) * left_out / sigma,
-            }
-        if kind in by_row:
-            return self._by_row(by_row[kind])
-        values = self.x * left_out[:, None]
-        if kind != "hscore":
-            values = (values * weights[:, None]) @ solution.bread()
-        return self._by_row(
-            values / np.sqrt(solution.variances) if kind == "dfbetas" else values, self.parameter_names
-        )
+        if kind == "hscore":
+            with np.errstate(all="ignore"):
+                return self._by_row(
+                    self.x * (plain / (1 - solution.leverages()))[:, None], self.parameter_names
+                )
+        return self._by_row(deletion(kind, solution, solution.variances), self.parameter_names)
 
     def summary(self) -> Summary:
         """What rms prints for the fit. rms's ``summary`` is :func:`pycal.effects`."""

@@ -12,13 +12,17 @@ from pycal.formula.design import Design
 from pycal.formula.labels import number_label
 from pycal.formula.values import require_order
 from pycal.inference.delta import variances
+from pycal.models.linear.least_squares_fit import LmProblem
 from pycal.models.rms.base import RmsFit
+from pycal.models.rms.influence import DELETIONS, deletion
+from pycal.numerics.families import make_family
 from pycal.numerics.latent import DISTRIBUTIONS, FAR, Distribution, Tails
 from pycal.parallel.memory import require_memory
 from pycal.protocol.results import labels
 
 _PREDICTIONS = ("lp", "link", "fitted", "response", "fitted.ind", "fitted_ind", "mean", "class")
 _RESIDUALS = ("li.shepherd", "li_shepherd", "ordinary", "response", "pearson", "deviance", "score")
+_OF_WORKING_FIT = ("partial", *DELETIONS)
 _RESPONSE_DECIMALS = 7
 _CELLS_AT_ONCE = 2**18
 
@@ -84,9 +88,10 @@ class OrdinalFit(RmsFit):
     def residuals(self, type: str = "li.shepherd") -> pd.Series | pd.DataFrame:
         """rms's ``residuals``: "li.shepherd", "ordinary" (or "response"), "pearson", "deviance" or "score".
 
-        The middle three are for Y above its first level. Unlike rms's, they all include the offset.
+        There are also "partial", "hat", "dfbeta(s)" and "dffit(s)", from one step of least squares. All but
+        "li.shepherd" and "score" are for Y above its first level. Unlike rms's, they include the offset.
         """
-        kind, solution, y = choice(type, "type", _RESIDUALS), self.solution, self.y
+        kind, solution, y = choice(type, "type", _RESIDUALS + _OF_WORKING_FIT), self.solution, self.y
         if kind == "score":
             unweighted = replace(solution, problem=replace(solution.problem, weights=None))
             return self._by_row(unweighted.scores(), self.parameter_names)
@@ -96,11 +101,23 @@ class OrdinalFit(RmsFit):
             return self._by_row(self.tails(lp + gaps[y]).below - self.tails(lp + gaps[y + 1]).above)
         tails, sign = self.tails(lp + self.intercept_gaps[0]), np.where(y > 0, 1.0, -1.0)
         observed, other = np.where(y > 0, [tails.above, tails.below], [tails.below, tails.above])
+        if kind in _OF_WORKING_FIT:
+            return self._of_working_fit(kind, sign / observed, observed * other)
         with np.errstate(divide="ignore"):
             if kind in ("pearson", "deviance"):
                 odds = other / observed
                 return self._by_row(sign * np.sqrt(odds if kind == "pearson" else 2 * np.log1p(odds)))
         return self._by_row(sign * other)
+
+    def _of_working_fit(self, kind: str, working: np.ndarray, weights: np.ndarray) -> Any:
+        own = np.r_[0, self.non_slopes : len(self.estimates)]
+        names = [self.parameter_names[position] for position in own]
+        if kind == "partial":
+            if self.non_slopes > 1:
+                raise DataError("Partial residuals are for a binary response. Fit each cut by itself.")
+            return self._by_row(self.x[:, 1:] * self.estimates[1:] + working[:, None], names[1:])
+        step = LmProblem(matrix=self.x, y=working, weights=weights, family=make_family("gaussian")).solve()
+        return self._by_row(deletion(kind, step, self.solution.variances[own]), names)
 
     @property
     def intercept_gaps(self) -> np.ndarray:

@@ -32,5 +32,6 @@ def _weighted(draw: st.DrawFn, plain: st.SearchStrategy[Inputs]) -> Inputs:
 STRATEGIES = {
     "category_calibration": _weighted(_predictions()),
     "proportional_odds": _weighted(_models()),
+    "po_test": _weighted(_models().map(lambda model: {name: model[name] for name in ("data", "formula")})),
     "ordinal_residuals": _predictions(),
 }

@@ -174,7 +174,13 @@ def _selected(draw: st.DrawFn) -> Inputs:
     return model | {"resampler": resampler, "seed": draw(SEEDS), "options": options}
 
 
+@st.composite
+def _deletions(draw: st.DrawFn) -> Inputs:
+    return draw(_models("lrm", "ols", penalised=False)) | {"options": _one_of(draw, cutoff=(0.2, 0.4))}
+
+
 STRATEGIES = {
+    "deletions": _deletions(),
     "selected": _selected(),
     "ols": _fits("ols"),
     "orm": _fits("orm"),

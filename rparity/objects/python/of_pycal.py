@@ -10,7 +10,7 @@ _OF_MODELS = (
     *("coefficients", "zeta", "theta", "std_errors", "vcov", "fitted_values"),
     *("deviance", "log_lik", "aic", "nobs", "df_residual"),
 )
-_FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values")
+_FOLLOWING = ("sigma", "r_squared", "adj_r_squared", "null_deviance", "p_values", "s")
 _OF_TESTS = ("p_value", "statistic", "df", "estimate", "conf_int")
 _OF_SMOOTHERS = ("fitted_values", "y", "enp", "s", "x", "bw")
 
@@ -22,7 +22,7 @@ def _named(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
 def read(value: Any) -> Any:
     if isinstance(value, str):
         return _summary(value)
-    if reader := _OF_RMS.get(type(value).__name__):
+    if reader := _BY_CLASS.get(type(value).__name__):
         return reader(value)
     if hasattr(value, "minimum"):
         return Fit(attributes(value, coefficients="minimum", objective="objective"))
@@ -88,11 +88,16 @@ def _axes(chart: Any) -> dict[str, Any]:
     return marks | {"total.points": {"points": chart.total_points}}
 
 
-_OF_RMS: dict[str, Callable[[Any], Any]] = {
+_BY_CLASS: dict[str, Callable[[Any], Any]] = {
     "BackwardSelection": _selection,
     "PenaltyTrace": lambda trace: Fit(
         _named(trace, ("penalty", "df", "objective", "table")), main=("penalty",)
     ),
     "Nomogram": _axes,
     "GofTest": lambda test: test.stats,
+    "Description": lambda made: vars(made) | {"table": made.table.T},
+    "GroupSummary": vars,
+    "VariableClusters": lambda tree: _named(tree, ("sim", "n", "height")),
+    "BrantTest": lambda test: _named(test, ("statistic", "df", "p_value", "table")),
+    "Bootstrap": lambda made: {"t0": made.t0.to_numpy(), "t": made.t.to_numpy()},
 }

@@ -130,6 +130,7 @@ other_model <- function(fit) {
 model_readers <- list(
   lm = regression, aov = regression, glm = regression, negbin = regression, polr = regression, lrm = regression,
   ols = regression, vglm = regression, coxph = cox, clogit = cox,
+  rlm = function(fit, ...) wald(stats::coef(fit), stats::vcov(fit), s = fit$s),
   lme = lme, Arima = arima, forecast_ARIMA = arima, multinom = multinomial,
   nls = least_squares, summary.lm = summarised, summary.glm = summarised, summary.negbin = summarised,
   summary.coxph = summarised, summary.nls = summarised

@@ -92,7 +92,7 @@ described <- function(x) {
     structure(columns, names = trimws(colnames(x)[numeric]))
   }
   values <- each(function(part) as.numeric(part("\\2")))
-  halves <- each(function(part) 0.5 * 10^(as.numeric(sub("^$", "0", part("\\5"))) - nchar(part("\\3"))))
+  halves <- each(function(part) half_a_place(part("\\2")))
   known(values, names(values), form = "described", shown = halves)
 }
 
@@ -135,6 +135,18 @@ result_readers <- list(
     adjusted <- replace(x$bonf.p, x$bonf.p > 1, NA)
     plain(data.frame(rstudent = x$rstudent, `unadjusted p-value` = x$p, `Bonferroni p` = adjusted, check.names = FALSE))
   },
+  poTest = function(x, ...) {
+    table <- data.frame(x$b, Chisquare = x$chisq.p, df = x$df.p, check.names = FALSE)
+    list(statistic = x$chisq, df = x$df, table = table)
+  },
+  boot = function(x, ...) list(t0 = as.vector(x$t0), t = unname(x$t)),
+  bootci = function(x, ...) {
+    limits <- lapply(x[intersect(c("normal", "basic", "student", "percent", "bca"), names(x))], function(rows) {
+      unname(rows[, ncol(rows) - 1:0])
+    })
+    if (length(limits) == 1L) limits[[1L]] else limits
+  },
+  forecast = function(x, ...) plain(as.data.frame(x)),
   summary.aov = function(x, ...) if (length(x) == 1L) plain(x[[1L]]),
   emmGrid = function(x, ...) plain(as.data.frame(summary(x)))
 )

@@ -47,7 +47,39 @@ ordinal_regression <- function(fit, ...) {
 
 table_of_tests <- function(x, ...) known(list(tests = unclass(x)), "tests", form = "rms tests")
 
+# describe keeps its statistics as the text that it prints. It lists the values of a column that has few.
+description <- function(x, ...) {
+  each <- if (is.null(x[["counts"]])) unclass(x) else structure(list(x), names = x$descript)
+  texts <- lapply(each, function(column) as.character(column$counts[names(column$counts) != "value"]))
+  by_column <- function(value) Map(function(text, column) named(value(text), setdiff(names(column$counts), "value")), texts, each)
+  is_listed <- vapply(each, function(column) length(column$values$value) %in% 1:20, NA)
+  present(list(
+    table = known(by_column(as.numeric), names(each), form = "described", shown = by_column(half_a_place)),
+    frequencies = lapply(each[is_listed], function(column) named(column$values$frequency, column$values$value)),
+    extremes = present(lapply(each[!is_listed], function(column) {
+      unname(if (is.character(column$extremes)) trimws(column$extremes) else column$extremes)
+    }))
+  ))
+}
+
+group_summary <- function(x, ...) {
+  if (length(x$results) != 1L) return(NULL)
+  own <- x$results[[1L]]
+  shown <- function(cells) if (is.table(cells) || !"SD" %in% colnames(cells)) unclass(cells) else
+    cells[, c("0.250", "0.500", "0.750", "Mean", "SD"), drop = FALSE]
+  tested <- function(part) vapply(own$testresults, function(test) as.numeric(test[[part]]), 0)
+  present(list(
+    stats = lapply(own$stats, function(cells) data.frame(shown(cells), check.names = FALSE)),
+    n = named(own$n, names(own$stats)), group_freq = c(own$group.freq),
+    tests = if (length(own$testresults)) data.frame(stat = tested("stat"), P = tested("P"))
+  ))
+}
+
 rms_readers <- list(
+  describe = description, summaryM = group_summary,
+  varclus = function(x, ...) list(sim = x$sim, n = x$n, height = x$hclust$height),
+  rcorr = function(x, ...) unclass(x)[c("r", "n", "P")],
+  redun = function(x, ...) present(unclass(x)[c("In", "Out", "rsq1", "rsquared", "n")]),
   contrast.rms = rms_contrasts, fastbw = backward_selection, pentrace = penalty_trace, nomogram = nomogram_axes,
   orm = ordinal_regression,
   anova.rms = table_of_tests, biVar = table_of_tests,

@@ -19,3 +19,8 @@ column <- function(table, position) {
   if (length(position) && !is.na(position[1L])) named(table[, position[1L]], rownames(table))
 }
 from <- function(package, name) get(name, asNamespace(package))
+# Half a unit in the last place of numbers that are held as text.
+half_a_place <- function(text) {
+  power <- as.numeric(ifelse(grepl("e", text), sub(".*e", "", text), 0))
+  0.5 * 10^(power - nchar(sub("^[^.]*\\.?([0-9]*).*$", "\\1", text)))
+}

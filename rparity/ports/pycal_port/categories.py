@@ -28,6 +28,16 @@ def proportional_odds(data: pd.DataFrame, formula: str, weights: Any, link: str)
     return dict(zip(("statistic", "df", "p_value"), rows.T, strict=True))
 
 
+def po_test(**model: Any) -> dict[str, Any]:
+    test = pycal.po_test(pycal.polr(**model))
+    return {
+        "statistic": np.append(test.statistic, test.table["Chisquare"]),
+        "symmetric": test.symmetric_statistic,
+        "slopes": test.table.filter(like="b[>"),
+        "df": [test.df, test.table["df"].iloc[0]],
+    }
+
+
 def ordinal_residuals(y: np.ndarray, p: np.ndarray, n: int, seed: int) -> dict[str, Any]:
     residuals = pycal.simulate_residuals(*_leading(y, p), n=n, seed=seed)
     return {"residuals": np.asarray(residuals.values), "dispersion": residuals.test_dispersion().statistic}

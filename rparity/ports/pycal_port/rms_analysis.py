@@ -215,3 +215,16 @@ def selected(resampler: str, seed: int, options: Options, **model: Any) -> Answe
         "next_uniform": stream.runif(1),
         "printout": re.sub(r"\s*\d+ of the \d+ resamples .*", "", _lines(result)),
     }
+
+
+def deletions(options: Mapping[str, float], **model: Any) -> Answers:
+    fit, data = _fit(**model), model["data"]
+    kinds = ["hat", "dfbeta", "dfbetas", "dffit", "dffits", *["partial"] * (len(fit.levels) == 2)]
+    rows, equation = pycal.which_influence(fit, options["cutoff"]), pycal.Function(fit)
+    return {
+        "residuals": {kind: fit.residuals(kind).head(6).to_numpy().squeeze() for kind in kinds},
+        "n_terms": len(rows),
+        "influential": {name: data.index.get_indexer(labels) + 1 for name, labels in rows.items()},
+        "at_rows": equation(**_some(fit, data, 6)[list(fit.design.inputs)]),
+        "at_typical": equation(),
+    }

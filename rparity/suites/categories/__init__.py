@@ -1,4 +1,4 @@
-"""The calibration of outcomes with more than two levels. R has no single function for any of it."""
+"""The calibration of outcomes with more than two levels. R has no single function for most of it."""
 
 from rparity.audit.suite import Quantity, Reference, Suite
 from rparity.suites._reference import read_r
@@ -22,6 +22,17 @@ SUITES = (
         cases=cases.proportional_odds,
         defaults={"weights": None, "link": "logit"},
         reference=Reference("our own script", "plain calls of vglm and lm.wfit"),
+    ),
+    Suite(
+        name="po_test",
+        title="car's test of proportional odds",
+        r_code=read_r(__file__, "brant.R"),
+        quantities=(
+            *(Quantity(name, 8, atol=1e-12) for name in ("statistic", "symmetric", "slopes")),
+            Quantity("df"),
+        ),
+        cases=cases.po_test,
+        defaults={"weights": None},
     ),
     Suite(
         name="ordinal_residuals",

@@ -46,6 +46,14 @@ def proportional_odds() -> Iterator[Case]:
     yield Case("not proportional, probit", ordinal_model(rng, 300, 3, 0.5) | {"link": "probit"})
 
 
+def po_test() -> Iterator[Case]:
+    rng = np.random.default_rng(2)
+    yield Case("proportional", ordinal_model(rng, 200, 4))
+    yield Case(
+        "weights", ordinal_model(rng, 300, 3, 0.5) | {"weights": rng.integers(0, 4, 300).astype(float)}
+    )
+
+
 def ordinal_residuals() -> Iterator[Case]:
     rng = np.random.default_rng(3)
     yield Case("right", probabilities(rng, 80, 4))

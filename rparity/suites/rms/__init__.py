@@ -119,6 +119,13 @@ SUITES = (
         cases.fastbw,
     ),
     _suite(
+        "deletions",
+        "Influential rows, and a fit as a function",
+        (*_exact("n_terms", "influential"), *_numbers("residuals", "at_rows", "at_typical")),
+        cases.deletions,
+        options={"cutoff": 0.2},
+    ),
+    _suite(
         "pentrace",
         "The choice of a penalty",
         (*_exact("columns", "penalty"), *_numbers("table", "coefficients")),

@@ -94,6 +94,18 @@ def orm() -> Iterator[Case]:
     )
 
 
+def deletions() -> Iterator[Case]:
+    yield Case("missing values", model("pima_tr2", _PIMA))
+    yield from _cases(
+        {
+            "splines": _case("y ~ rcs(age, 4) * sex + pol(dose, 2) + site", cutoff=0.3),
+            "ordinal": _case("grade ~ lsp(age, 50) + log(dose) + catg(visits)", cutoff=0.1),
+            "ols": _case("score ~ rcs(age, 3) + site", "ols", cutoff=0.25),
+            "none": _case("y ~ age + dose", cutoff=5.0),
+        }
+    )
+
+
 def effects() -> Iterator[Case]:
     yield Case("missing values", model("pima_tr2", _PIMA))
     yield from _cases(

@@ -17,6 +17,7 @@ from pycal.inference.delta import variances
 from pycal.models.rms.base import RmsFit
 from pycal.models.rms.present.datadist import Datadist, Predictor
 from pycal.models.rms.terms import RmsTerm, rms_terms
+from pycal.numerics.bootstrap_limits import normal_scale_quantiles
 from pycal.numerics.tails import critical_value
 from pycal.parallel.memory import require_memory
 from pycal.protocol.fit import Fit, require_fit
@@ -42,14 +43,7 @@ class Limits(NamedTuple):
         shares = np.array([(1 - self.level) / 2, 1 - (1 - self.level) / 2])
         if self.kind == "percentile":
             return np.array([quantile(row, shares) for row in draws]).T
-        # The boot package interpolates between order statistics on the normal scale.
-        from scipy.special import ndtri
-
-        scores = ndtri(np.arange(1, draws.shape[1] + 1) / (draws.shape[1] + 1))
-        return (
-            2 * estimates
-            - np.array([np.interp(ndtri(shares[::-1]), scores, np.sort(row)) for row in draws]).T
-        )
+        return 2 * estimates - np.array([normal_scale_quantiles(row, shares[::-1]) for row in draws]).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,14 +9,11 @@ from pycal.adapters.plain import binary_outcomes
 from pycal.adapters.trials import require_both
 from pycal.checks import public, whole_number
 from pycal.errors import DataError
-from pycal.formula.data import Table
-from pycal.formula.evaluate import evaluate
+from pycal.exploration.variables import Variable, centred_ranks, codes_of, sides_of
 from pycal.formula.pairing import line_up
-from pycal.formula.parser import parse_formula
-from pycal.formula.syntax import Chain
 from pycal.formula.values import Factor
 from pycal.formula.vectors import as_vector, check_lengths
-from pycal.numerics.ranks import count_pairs, mid_ranks
+from pycal.numerics.ranks import count_pairs
 from pycal.numerics.tails import f_p
 from pycal.protocol.results import labels, table
 
@@ -74,13 +71,7 @@ def _ordered(values: Any, name: str) -> np.ndarray:
         raise DataError(
             f"{name} has {len(column.levels)} levels without an order. Make it an ordered category."
         )
-    return _as_numbers(column)
-
-
-def _as_numbers(column: Any) -> np.ndarray:
-    if isinstance(column, Factor):
-        return column.lookup(list(range(len(column.levels))), np.nan).astype(float)
-    return np.asarray(column, dtype=float)
+    return codes_of(column)
 
 
 def _net_concordance(ranks: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -110,20 +101,16 @@ def spearman2(formula: str, data: Any, p: int = 1) -> pd.DataFrame:
     """
     if whole_number(p, "p", least=1) > 2:
         raise DataError(f"p must be 1 or 2; found {p}.")
-    (response, right), source = parse_formula(formula), Table(data)
-    if response is None or (isinstance(right, Chain) and set(right.operators) != {"+"}):
+    response, predictors = sides_of(formula, data, "spearman2")
+    if len(response) != 1 or not predictors:
         raise DataError("spearman2 needs a response and a sum of predictors, such as 'y ~ a + log(b)'.")
-    predictors = right.operands if isinstance(right, Chain) else (right,)
-    y, *columns = (evaluate(node, source, {}) for node in (response, *predictors))
-    rows = [
-        _squared_rho(x, _as_numbers(y), p, node.text) for x, node in zip(columns, predictors, strict=True)
-    ]
-    return table(np.array(rows), (node.text for node in predictors), _OF_SPEARMAN)
+    rows = [squared_rho(x, codes_of(*response.values()), p, name) for name, x in predictors.items()]
+    return table(np.array(rows), predictors, _OF_SPEARMAN)
 
 
-def _squared_rho(column: Any, y: np.ndarray, p: int, name: str) -> list[Any]:
-    if not isinstance(column, Factor | np.ndarray) or (x := _as_numbers(column)).shape != y.shape:
-        raise DataError(f"spearman2 needs one value of {name} for each row.")
+def squared_rho(column: Variable, y: np.ndarray, p: int, name: str) -> list[Any]:
+    """One row of ``spearman2``."""
+    x = codes_of(column)
     known = ~(np.isnan(x) | np.isnan(y))
     x, y, n = x[known], y[known], int(known.sum())
     values, codes = np.unique(x, return_inverse=True)
@@ -132,18 +119,12 @@ def _squared_rho(column: Any, y: np.ndarray, p: int, name: str) -> list[Any]:
         raise DataError(
             f"{name} and the response must both vary in their {n} complete rows, with one to spare."
         )
-    y = _centred_ranks(y)
+    y = centred_ranks(y)
     if isinstance(column, Factor):
         explained = (np.bincount(codes, y) ** 2 / np.bincount(codes)).sum()
     else:
-        explained = np.square(y @ np.linalg.qr(np.vander(_centred_ranks(x), df + 1, increasing=True)).Q).sum()
+        explained = np.square(y @ np.linalg.qr(np.vander(centred_ranks(x), df + 1, increasing=True)).Q).sum()
     share, left = min(explained / (y @ y), np.float64(1)), n - df - 1
     with np.errstate(divide="ignore"):
         ratio = share / df / ((1 - share) / left)
     return [share, ratio, df, left, f_p(ratio, df, left), 1 - (1 - share) * (n - 1) / left, n]
-
-
-def _centred_ranks(values: np.ndarray) -> np.ndarray:
-    order, ranks = np.argsort(values), np.empty(len(values))
-    ranks[order] = mid_ranks(values[order])
-    return ranks - (len(values) + 1) / 2
