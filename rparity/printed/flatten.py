@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.printed.precision import Declared
-from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
+from rparity.printed.reading import FAR, NEAR, ROW, Author, Line, Number, numbers_in_cell
 from rparity.printed.words import words_of
 
 _EPOCH = pd.Timestamp("1970-01-01")
@@ -37,18 +37,16 @@ def decimals_of(values: np.ndarray, declared: Declared) -> np.ndarray:
     return np.zeros(values.shape)
 
 
-def lines_of(
-    value: Any, owner: int, title: frozenset[str], declared: Declared, path: str = ""
-) -> Iterator[Line]:
+def lines_of(value: Any, owner: int, title: frozenset[str], author: Author, path: str = "") -> Iterator[Line]:
     """A line for each row of each table in a value made of dictionaries, lists, arrays and frames."""
     if isinstance(value, Mapping):
         for name, part in value.items():
-            yield from lines_of(part, owner, title, declared, f"{path} {name}")
+            yield from lines_of(part, owner, title, author, f"{path} {name}")
     elif isinstance(value, list) and not all(map(np.isscalar, value)):
         for part in value:
-            yield from lines_of(part, owner, title, declared, path)
+            yield from lines_of(part, owner, title, author, path)
     elif (table := _as_table(value)) is not None:
-        yield from _rows(table, owner, title, declared, path.strip())
+        yield from _rows(table, owner, title, author, path.strip())
 
 
 def _as_table(value: Any) -> pd.DataFrame | None:
@@ -82,13 +80,13 @@ def _as_key(label: Any) -> float | None:
 
 
 def _rows(
-    table: pd.DataFrame, owner: int, title: frozenset[str], declared: Declared, path: str
+    table: pd.DataFrame, owner: int, title: frozenset[str], author: Author, path: str
 ) -> Iterator[Line]:
     cells = table.astype(object).to_numpy()
     values = np.array([[_as_number(cell) for cell in row] for row in cells], dtype=object).reshape(
         cells.shape
     )
-    places = [decimals_of(column.astype(float), declared) for column in values.T]
+    places = [decimals_of(column.astype(float), author.declared) for column in values.T]
     index = table.index
     is_counted = index.dtype.kind in "iu" and index.name is None
     is_interval = len(table) == 2 and "ci" in words_of(path) and is_counted
@@ -100,36 +98,44 @@ def _rows(
     )
     for i, label in enumerate(index):
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
-        texts += [str(cell) for cell, value in zip(cells[i], values[i], strict=True) if value is None]
+        line = Line("", owner)
+        formatted = {
+            j: found
+            for j, cell in enumerate(cells[i])
+            if isinstance(cell, str) and (found := numbers_in_cell(cell, line, author))
+        }
+        # A first cell such as "18-34" may also be the row's label.
+        plain = [j for j, value in enumerate(values[i]) if value is None and (j not in formatted or not j)]
+        texts += [str(cells[i, j]) for j in plain]
         row = words_of(" ".join(texts))
-        shown = " ".join(
-            [path, *texts, *(f"{value:.7g}" for value in values[i] if value is not None)]
-        ).strip()
+        rest = (cells[i, j] if x is None else f"{x:.7g}" for j, x in enumerate(values[i]) if j not in plain)
+        line.text = " ".join([path, *texts, *rest]).strip()
         named = frozenset(
             words_of(f"{path} {' '.join(map(str, [*table.columns, *filter(None, index.names)]))}")
         )
-        line = Line(
-            shown,
-            owner,
-            frozenset(words_of(shown)),
-            tuple(w for w in row if not w[0].isdecimal()),
-            title | named,
-        )
+        line.words, line.around = frozenset(words_of(line.text)), title | named
+        line.choices = tuple(word for word in row if not word[0].isdecimal())
         keys: list[str] = []
         for j, value in enumerate(values[i]):
-            if value is None:
-                continue
-            number = Number(value, f"{value:.7g}", line, owner, float(places[j][i]))
-            if isinstance(cell := cells[i, j], datetime.datetime | np.datetime64) and value == value:
-                number.clock = (pd.Timestamp(cell).tz_localize(None) - _EPOCH).seconds, 1.0
-            number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
+            own = formatted.get(j, []) if value is None else [_number(cells[i, j], value, line, places[j][i])]
             heading = words_of(str(table.columns[j]))
-            number.label(title, FAR)
-            number.label([*keys, *words_of(path)], ROW)
-            number.label(row, ROW if len(table.columns) > 1 else NEAR)
-            number.label(heading or words_of(path)[-2:], NEAR)
-            number.label([("lower", "upper")[i]] if is_interval else (), NEAR)
-            number.label([f"@{i}"] * (is_counted and table.shape[1] == 1 < len(table)), FAR)
-            line.numbers.append(number)
-            keys += [f"{value:.15g}"] * (len(line.numbers) <= 2 and value % 1 == 0)
+            for number in own:
+                number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
+                number.label(title, FAR)
+                number.label([*keys, *words_of(path)], ROW)
+                number.label(row, ROW if len(table.columns) > 1 else NEAR)
+                number.label(heading or words_of(path)[-2:], NEAR)
+                number.label([("lower", "upper")[i]] if is_interval else (), NEAR)
+                number.label([f"@{i}"] * (is_counted and table.shape[1] == 1 < len(table)), FAR)
+            line.numbers += own
+            keys += (
+                [f"{value:.15g}"] if value is not None and len(line.numbers) <= 2 and value % 1 == 0 else []
+            )
         yield line
+
+
+def _number(cell: Any, value: float, line: Line, place: float) -> Number:
+    number = Number(value, f"{value:.7g}", line, line.owner, float(place))
+    if isinstance(cell, datetime.datetime | np.datetime64) and value == value:
+        number.clock = (pd.Timestamp(cell).tz_localize(None) - _EPOCH).seconds, 1.0
+    return number

@@ -12,8 +12,17 @@ from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.numbers import Status, agreement, is_telling
+from rparity.printed.order import crossed
 from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
-from rparity.printed.wording import conflict, look_alikes, renumbered, respelled, surplus, turned
+from rparity.printed.wording import (
+    conflict,
+    lacks_a_word,
+    look_alikes,
+    renumbered,
+    respelled,
+    surplus,
+    turned,
+)
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
@@ -22,7 +31,7 @@ _LONG = 6
 
 @dataclass(frozen=True)
 class Match:
-    """A number is "coarse" where the port shows too few of its digits to tell."""
+    """A number is "coarse" where the port shows too little to tell: too few digits, or as ``why`` says."""
 
     r: Number
     status: Status
@@ -146,19 +155,16 @@ class Matching:
         likes = self._ranked((r, port) for r in self._left() for port in self._likes(r, lines))
         bonds = {(r.owner, port.owner) for port, r in self._taken.items() if is_telling(r)}
         self._take(sorted(likes, key=lambda pair: (pair[0].owner, pair[1].owner) not in bonds))
+        self._pair_within_lines()
         for r, port in sure:
-            # R may print one number twice.
-            if (
-                r not in self.found
-                and port in self._taken
-                and self._taken[port].value == r.value
-                and (is_telling(r) or score(r, port) >= NEAR)
-            ):
+            if r not in self.found and port in self._taken and self._repeats(r, port):
                 self.found[r] = Match(r, "agree", port)
         for r in self._left():
             # A key may be a number on one side and a row's or column's label on the other.
             others = (self.found.get(other) for other in r.line.numbers if other is not r)
             beside = {word for match in others if match and match.port for word in match.port.labels}
+            if r.clock:
+                continue
             if f"{r.value:.15g}" in beside or (
                 not beside and _is_header(r.line) and f"{r.value:.15g}" in self._words
             ):
@@ -166,6 +172,33 @@ class Matching:
         if len(left := [r for r in self._left() if not r.optional]) == len(self.unexplained):
             self._take(zip(left, self.unexplained, strict=True))
         self._check_words()
+
+    def _repeats(self, r: Number, port: Number) -> bool:
+        """R may print one number twice, perhaps to other places. Two equal counts of a table are not that."""
+        first = self._taken[port]
+        if first.value != r.value:
+            return first.owner != r.owner and is_telling(port) and self._status(first, r) == "agree"
+        is_count = first.owner == r.owner and first.line is not r.line and r.value % 1 == 0
+        return (is_telling(r) and not is_count) or score(r, port) >= NEAR
+
+    def _partner_lines(self) -> dict[Line, list[Line]]:
+        found: dict[Line, dict[Line, None]] = defaultdict(dict)
+        for r, match in self.found.items():
+            if match.port:
+                found[r.line][match.port.line] = None
+        return {line: list(others) for line, others in found.items()}
+
+    def _pair_within_lines(self) -> None:
+        """Where two lines have as many numbers and pair in their order, so do the rest of them."""
+        for line, others in self._partner_lines().items():
+            theirs, ours = ([n for n in each.numbers if not n.fixed] for each in (line, others[0]))
+            if len(others) > 1 or len(theirs) != len(ours) or theirs[0].optional:
+                continue
+            pairs = list(zip(theirs, ours, strict=True))
+            if all(self._taken.get(port) is (r if r in self.found else None) for r, port in pairs):
+                self._take(
+                    (r, port) for r, port in pairs if port in self._is_offered and self._is_open(r, port)
+                )
 
     def _set_strays_aside(self) -> None:
         """A long result that the port lacks must not pass for a wrong form of another result's printout."""
@@ -197,8 +230,19 @@ class Matching:
             for port in self._free(r)
             if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR)
             and self._is_open(r, port)
-            and (not r.optional or _is_named(r, port))
+            and (not r.optional or self._is_named(r, port))
         )
+
+    def _is_named(self, r: Number, port: Number) -> bool:
+        """A bare symbol, such as t or df, belongs to the test whose other numbers stand beside it."""
+        label = {word for word, weight in r.labels.items() if weight >= NEAR}
+        if r.names and not r.names & port.names:
+            return False
+        if label == r.names:
+            return any(
+                self._taken[each].owner == r.owner for each in port.line.numbers if each in self._taken
+            )
+        return all(port.labels.get(word, 0) >= ROW for word in label)
 
     def _undo_swaps(self) -> None:
         for r in list(self.found):
@@ -222,14 +266,16 @@ class Matching:
                     if (
                         near
                         and all(other.labels.get(word) == NEAR for word in near)
-                        and not near <= port.labels.keys()
+                        and any(port.labels.get(word, 0) < ROW for word in near)
                     ):
                         del self._taken[port]
                         self._pair(r, other, why)
                         break
                 elif r.owner in self._strays and rival.owner != r.owner:
                     continue
-                elif score(rival, port) >= score(rival, other) - _as_key(r, rival, other):
+                elif (loss := score(rival, other) - _as_key(r, rival, other) - score(rival, port)) <= 0 or (
+                    port.line is other.line and not r.optional and score(r, other) - now > loss + _MARGIN
+                ):
                     self._pair(r, other, why)
                     self._pair(rival, port)
                     break
@@ -248,6 +294,7 @@ class Matching:
 
     def _check_words(self) -> None:
         alike = look_alikes(r.line for r in self._wanted)
+        beside = self._partner_lines()
         for r, match in list(self.found.items()):
             port = match.port if match.status == "agree" else None
             if port and (
@@ -256,6 +303,13 @@ class Matching:
                 self.found[r] = (
                     Match(r, "differ", port, words) if self._is_open(r, port) else Match(r, "missing")
                 )
+            elif port and not r.optional and lacks_a_word(r.line, beside[r.line]):
+                self.found[r] = Match(r, "missing")
+        agreeing = {
+            r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
+        }
+        for r, status, why in crossed(agreeing):
+            self.found[r] = Match(r, status, agreeing[r], why)
         for r, words in renumbered(self._taken):
             if (match := self.found[r]).status == "agree":
                 self.found[r] = Match(r, "differ", match.port, words)
@@ -268,10 +322,6 @@ def _as_key(key: Number, r: Number, port: Number) -> float:
     """What a pair scores by taking a number for its row's key, which is no evidence of where that belongs."""
     word = f"{key.value:.15g}"
     return min(r.labels.get(word, 0), port.labels.get(word, 0)) if key.line is r.line else 0
-
-
-def _is_named(r: Number, port: Number) -> bool:
-    return all(port.labels.get(word, 0) >= ROW for word, weight in r.labels.items() if weight >= NEAR)
 
 
 def _is_header(line: Line) -> bool:

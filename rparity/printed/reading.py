@@ -2,10 +2,12 @@
 
 import math
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import accumulate
 
 from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
@@ -27,6 +29,8 @@ _FURNITURE = re.compile(
 )
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _CLAUSE = re.compile(r"[,;] ")
+_NAME = re.compile(r"([^\W\d][-\w]*)(?:[ _-]stat\w*)? ?(?:\([^()]*\))? *[=:]? *$")
+_BEFORE_DF = re.compile(r"(?<!\w)(?:t|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
 _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.*\}\))?")
@@ -38,6 +42,7 @@ _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
 _LIBRARY_TEXT = re.compile(r"capture\.output|kable|summary|tabulate|\.to_\w+\(|toString|format\.pval|xtable")
 _TAKEN_AS_SHOWN = 5
+_LONGEST_NAME = 60
 _EPOCH = date(1970, 1, 1)
 NEAR, ROW, FAR = 2.0, 1.0, 0.5
 
@@ -69,7 +74,8 @@ class Number:
     A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
     word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
     ``optional`` one is compared only if the other side has a number under its label. ``keys`` are the labels
-    of its row and its column, where those are numbers.
+    of its row and its column, where those are numbers. ``names`` hold the word that it stands right after, as
+    in "t(12) = 2.1"; an optional number's are those under which it is compared.
     """
 
     value: float
@@ -84,6 +90,7 @@ class Number:
     unit: str = ""
     in_list: bool = False
     optional: bool = False
+    names: frozenset[str] = frozenset()
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     slack: float = 0.0  # how far R's own stopping error may have moved it
@@ -186,6 +193,39 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     )
 
 
+def _read_numbers(
+    text: str, parts: Sequence[Piece], line: Line, author: Author
+) -> Iterator[tuple[Number, tuple[int, int]]]:
+    """Each number of a text that the ``parts`` make up, with its span."""
+    ends, last = list(accumulate(len(part.text) for part in parts)), None
+    for found in _NUMBER.finditer(text):
+        piece = parts[min(bisect(ends, found.start()), len(parts) - 1)]
+        if not (number := _number(found, line, piece, author)):
+            continue
+        number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
+        if author.brackets_losses and _is_bracketed(text, *found.span()):
+            number.value = -abs(number.value)
+        number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
+        name = _NAME.search(text, max(0, found.start() - _LONGEST_NAME), found.start())
+        number.names = frozenset(words_of(name[1])[-1:] if name else ())
+        if _BEFORE_DF.search(text, max(0, found.start() - _LONGEST_NAME), found.start()):
+            number.names = frozenset(["df"])
+            number.label(number.names, NEAR + ROW)
+        if last and not text[last[1] : found.start()].strip(", "):
+            number.in_list = last[0].in_list = True
+        last = number, found.end()
+        yield number, found.span()
+
+
+def numbers_in_cell(text: str, line: Line, author: Author) -> list[Number]:
+    """Those of a formatted cell, such as "1.2 (0.9-1.5)". A label like "Week 12" has none."""
+    found = [number for number, _ in _read_numbers(text, [Piece(text, "", line.owner)], line, author)]
+    words = words_of(_NUMBER.sub(" ", text))
+    is_measured = any(number.percent or "." in number.text for number in found)
+    has_unit_alone = len(words) == 1 and bool(found) and words == words_of(found[-1].unit)
+    return found if not words or is_measured or has_unit_alone else []
+
+
 def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[Line]:
     """The lines of a printout. ``other`` is the author of the one that it will be compared with."""
     phrases = sorted(
@@ -213,20 +253,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         line.stars = tuple(_STARS.findall(text)) if has_stars else None
         line.symbols = frozenset(_SYMBOLS.findall(text)) if has_symbols else None
         spans: list[tuple[int, int]] = []
-        for found in _NUMBER.finditer(text):
-            ends = (sum(len(part.text) for part in parts[: i + 1]) for i in range(len(parts)))
-            piece = next(
-                (part for part, end in zip(parts, ends, strict=True) if found.start() < end), parts[-1]
-            )
-            if number := _number(found, line, piece, author):
-                number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
-                if (author.brackets_losses or other.brackets_losses) and _is_bracketed(text, *found.span()):
-                    number.value = -abs(number.value)
-                number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
-                if spans and not text[spans[-1][1] : found.start()].strip(", "):
-                    number.in_list = line.numbers[-1].in_list = True
-                line.numbers.append(number)
-                spans.append(found.span())
+        for number, span in _read_numbers(text, parts, line, author):
+            line.numbers.append(number)
+            spans.append(span)
         typed = set(words_of(" ".join(part.code for part in parts)))
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
         from_data = [
@@ -238,6 +267,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()
         if all(number.fixed for number in line.numbers):
+            # pandas puts the name of the index on a line of its own, under the headings.
+            if header[: len(text.rstrip())].isspace() and not text[0].isspace():
+                text = header
             header, heading, previous = text, line.words, heading if header else frozenset()
         elif lines and lines[-1].owner != line.owner and len(line.numbers) == 1 and len(rest) > 1:
             header = ""
@@ -263,6 +295,8 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
     leader = 0
     for position, ((number, (start, end)), words) in enumerate(zip(own, before, strict=True)):
         leader = position if words else leader
+        if ":" in text[starts[position] : start]:
+            runs[leader].clear()
         runs[leader].append(number)
         number.label(line.around, FAR)
         number.label(everything, FAR)
@@ -280,7 +314,7 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
     for leader, numbers in runs.items():
         for position, number in enumerate(numbers * (len(numbers) > 1)):
             number.label([f"@{position}"], FAR)
-        if len(numbers) == 2 and {"ci", "interval", "range"} & set(before[leader]):
+        if len(numbers) == 2 and {"ci", "interval", "range", "limit"} & set(before[leader]):
             numbers[0].label(["lower", "min"], NEAR)
             numbers[1].label(["upper", "max"], NEAR)
     return is_row and len(header.split()) > 1

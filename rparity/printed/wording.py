@@ -40,6 +40,16 @@ def conflict(r: Line, port: Line) -> str:
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
 
 
+def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
+    """Whether the port's lines are R's but for a word from the data, with nothing in its place."""
+    said = {word for line in partners for word in line.words}
+    implied = {word for line in partners for number in line.numbers for word in number.labels}
+    is_begun = bool(r.statement and said & _typed(r)) or not said.isdisjoint(r.choices)
+    own = {word for word in said - r.words - r.around if not word[0].isdecimal()}
+    lost = {word for choice in r.choices for word in choice.split()} - said - implied
+    return is_begun and bool(lost) and not own
+
+
 def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:
     """A line's labels as they are written, by their words."""
     found = defaultdict(set)
@@ -119,9 +129,16 @@ def _is_phrase(word: str, other: Line) -> bool:
 
 
 def match_words(
-    line: Line, r: Sequence[Line], port: Sequence[Line], alike: frozenset[tuple[str, ...]]
+    line: Line,
+    r: Sequence[Line],
+    port: Sequence[Line],
+    alike: frozenset[tuple[str, ...]],
+    spent: Mapping[Line, frozenset[str]],
 ) -> tuple[Status, Line | None, str]:
-    """Judge a line of R's that has no number, but words that depend on the data."""
+    """Judge a line of R's that has no number, but words that depend on the data.
+
+    ``spent`` are the words of the port's lines that stand for something else of R's.
+    """
     typed = _typed(line)
     wanted = set(line.choices)
     best = max(
@@ -145,9 +162,23 @@ def match_words(
     listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
     if line.is_sorted and sorted(listed) == sorted(line.choices) and listed != line.choices:
         return "differ", best, "R has sorted these, and the port has them in another order."
-    printed = {word for other in port for word in (*other.words, *other.choices, *other.around)}
+    is_its_line = bool(best and typed and 2 * len(typed & best.words) >= len(typed))
+    printed = {
+        word
+        for other in port
+        for word in (*other.words, *other.choices, *other.around)
+        if other not in spent
+        or (other is best and is_its_line)
+        or (word not in spent[other] and word not in other.around)
+    }
     if wanted <= printed:
         return "agree", best, ""
+    if best and is_same_line and wanted & best.words:
+        return (
+            "differ",
+            best,
+            f"Only R has {' '.join(word for word in line.choices if word not in printed)!r}.",
+        )
     # A sentence that R chose is missing, and the port has one that R could have chosen instead.
     said = {choice for other in r for choice in other.choices}
     others = (

@@ -10,6 +10,7 @@ _PHRASES = {
     r"\bst(andar)?d\.?[_ ]?err(or)?s?\b\.?|\bsem\b|\bbse\b": " se ",
     r"\bst(andar)?d\.?[_ ]?dev(iation)?\b\.?": " sd ",
     r"\bconf(idence)?[._ ]int(erval)?s?\b": " ci ",
+    r"\bchi[-_ ]?(squared?|sq|2)\b|\bX-squared|\u03c7[2\u00b2]": " chisq ",
     r"\bodds[_ ]ratio": " or ",
     r"\bhazard[_ ]ratio": " hr ",
     r"(?<![a-z])r[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",

@@ -162,3 +162,23 @@ def test_a_contrast_keeps_its_direction(r, port, status):
 )
 def test_case_and_signs_count_where_they_tell_labels_apart(r, port, agrees):
     assert (set(statuses(r, port)) == {"agree"}) == agrees
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "agrees"),
+    [
+        ("diff 3.293 lwr 0.583 upr 6.002", "diff 3.293 [0.583, 6.002]", True),
+        ("diff 3.293 lwr 0.583 upr 6.002", "diff 0.583 [3.293, 6.002]", False),
+        ("diff 3.293 lwr 0.583 upr 6.002", "diff 3.293 [6.002, 0.583]", False),
+        ("limits: 493.17 506.81", "LCL 493.17 UCL 506.81", True),
+        ("limits: 493.17 506.81", "LCL 506.81 UCL 493.17", False),
+        ("t = -4.69, df = 76.9", "t(76.9) = -4.69", True),
+        ("t = -4.69, df = 76.9", "t(-4.69) = 76.9", False),
+        ("mean peak: 8.12\nmean area: 78.5", "means: area 78.5, peak 8.12", True),
+        ("mean peak: 8.12\nmean area: 78.5", "means: peak 78.5, area 8.12", False),
+        ("Leeds 78 89.7 PASS", "Leeds 78 89.7", False),
+    ],
+)
+def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
+    code = "cat('diff', 'lwr', 'upr', 'limits', 'LCL', 'UCL', 'mean', 'rows', 'first', 'df', 't')"
+    assert (set(statuses(r, port, code, code.replace("cat", "print"))) == {"agree"}) == agrees

@@ -582,3 +582,34 @@ def test_large_counts_in_a_series_are_not_its_years(compared):
     analysis = "sales <- ts(cbind(north = c(1510, 1720), south = c(1330, 1290)), start = 2020)"
     port = READ + "sales = pd.DataFrame({'north': [1510, 1720], 'south': [1330, 1290]})"
     assert compared(analysis + " + 0 * sqrt(2)", port).verdict == "agree"
+
+
+_WELCH = "from scipy import stats\na, b = (d.x[d.arm == arm] for arm in 'AB')\n" + (
+    "t, p = stats.ttest_ind(a, b, equal_var=False)\ndf = stats.ttest_ind(a, b, equal_var=False).df\n"
+)
+_CELLS = "print(data.frame(arm = c('A', 'B'), n = 3:4, cell = sprintf('%.2f (%.1f%%)', d$x[3:4], d$y[3:4])))"
+_TIMES = "print(data.frame(at = c('2024-03-06 15:13', '2024-03-17 11:46'), wait = c(298, 298)))"
+_LIST = "x <- c(IL6 = 0.012, CRP = 0.023, TNF = 0.034); print(x); cat('Hits:', names(x), '\\n')"
+_TABLE = "print(pd.Series({'IL6': 0.012, 'CRP': 0.023, 'TNF': 0.034}))\n"
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port", "right", "wrong"),
+    [
+        ("print(t.test(x ~ arm, d))", _WELCH + "print(f't = {?:.4f}, p = {p:.4f}')", "t", "2 * t"),
+        ("print(t.test(x ~ arm, d))", _WELCH + "print(f't({?:.3f}) = {t:.4f}, p = {p:.4f}')", "df", "4"),
+        (
+            "print(t.test(x ~ arm, d))",
+            _WELCH + "print(f'B: mean {?:.4f}')\nprint('p', p)",
+            "b.mean()",
+            "b.median()",
+        ),
+        (_CELLS, "print('A 3 1.97 (4.1%)')\nprint('B 4 2.39 (?%)')", "3.7", "3.9"),
+        (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 ?:46 298 s')", "11", "10"),
+        (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 11:46 ? s')", "298", "218"),
+        (_LIST, _TABLE + "print('Hits:', ', '.join('IL6 CRP TNF'.split()[:?]))", "3", "2"),
+    ],
+)
+def test_what_the_port_prints_in_its_own_layout_is_checked_whole(compared, analysis, port, right, wrong):
+    assert compared(READ_R + analysis, READ + port.replace("?", right)).verdict == "agree"
+    assert compared(READ_R + analysis, READ + port.replace("?", wrong)).verdict in ("differ", "incomplete")

@@ -98,6 +98,19 @@ def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
     return [part.digits or 0.0 for part in compared if not part.agrees]
 
 
+def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
+    """Whether, in each part that differs, one side has the other's numbers to fewer decimals."""
+    differing = (part for part in judge.parts(r, port) if part.status == "compared" and not part.agrees)
+    sides = ([Item("", partial(getattr, part, side)).numbers for side in ("r", "port")] for part in differing)
+    return all(
+        a.size == b.size > 0
+        and any(
+            np.allclose(x.round(places), y, 1e-12, 0) for places in range(1, 4) for x, y in ((a, b), (b, a))
+        )
+        for a, b in sides
+    )
+
+
 def _has_more_rows(port: object, r: object) -> bool:
     return isinstance(port, pd.DataFrame) and isinstance(r, pd.DataFrame) and len(port) > len(r)
 
@@ -133,7 +146,11 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         return "the port's has no names, and another order"
     if how == "headings":
         is_related = any(part.agrees and particular(part.r) for part in judge.parts(r, port))
-        if not is_related or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS:
+        if (
+            not is_related
+            or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS
+            or _is_rounded(judge, r, port)
+        ):
             return f"the port's {port.name} only has the same headings"
     if r.kind == port.kind and r.numbers.size == port.numbers.size > 0 and particular(r.value):
         for factor in (100, 0.01):

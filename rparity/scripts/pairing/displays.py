@@ -30,10 +30,10 @@ class Displays:
         self, judge: Judge, printouts: Printouts, r: Outcome, port: Outcome, converged: Outcome | None
     ) -> None:
         self._judge, self._printouts = judge, printouts
-        declared = [author.declared for author in printouts.authors]
-        self._r, self._port = Side(r, declared[0], judge), Side(port, declared[1], None)
+        theirs, ours = printouts.authors
+        self._r, self._port = Side(r, theirs, judge), Side(port, ours, None)
         is_alike = converged and len(converged.shown) == len(r.shown)
-        self._tight = Side(converged, declared[0], None) if converged and is_alike else None
+        self._tight = Side(converged, theirs, None) if converged and is_alike else None
         for number, item in self._r.items.items():
             if self._tight and number in self._tight.items:
                 item.converged = self._tight.items[number].load
@@ -169,10 +169,11 @@ class Displays:
             item.key for item, paired in held.items() if paired.how in ("name", "settings")
         }
         if is_quiet:
+            prints = any(match.port and match.port.line.statement for match in matches)
             matches = [match for match in matches if r.items.get(match.r.owner) not in held]
-            found = by_owner(held_numbers(matches, variables, tolerances))
+            found = by_owner(held_numbers(matches, variables, tolerances, prints=prints))
         words = defaultdict(list)
-        for judged in self._printouts.words(theirs, [*ours, *spare]):
+        for judged in self._printouts.words(theirs, ours, spare, matching.matches):
             words[judged[0].owner].append(judged)
         for line in self._text:
             if other := filled_in(line, matching.unexplained):

@@ -7,8 +7,7 @@ from rparity.compare.tolerance import Tolerance
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.matching import Match, Matching, score
 from rparity.printed.numbers import is_telling
-from rparity.printed.precision import Declared
-from rparity.printed.reading import ROW, Line
+from rparity.printed.reading import ROW, Author, Line
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Paired, Partners
@@ -38,8 +37,13 @@ def held_objects(
     return partners.paired
 
 
-def held_numbers(matches: list[Match], variables: Variables, tolerances: dict[int, Tolerance]) -> list[Match]:
-    """The matches, with a variable's number in place of each that is missing, where one suits."""
+def held_numbers(
+    matches: list[Match], variables: Variables, tolerances: dict[int, Tolerance], *, prints: bool
+) -> list[Match]:
+    """The matches, with a variable's number in place of each that is missing, where one suits.
+
+    A port that ``prints`` other results has not delivered a value that it only passes on the way.
+    """
     # What the port prints in part, it has meant to deliver that way.
     begun = {match.r.owner for match in matches if match.status != "missing"}
     wanted = {match.r: None for match in matches if match.r.owner not in begun}
@@ -50,14 +54,14 @@ def held_numbers(matches: list[Match], variables: Variables, tolerances: dict[in
     for item in variables.port.values():
         if size_of(value := unfolded(item.value, needed=False)) <= _MOST_IN_A_VARIABLE:
             is_final = item.final and item not in results and bool(item.sources)
-            lines[is_final] += lines_of(value, -1, frozenset(), Declared(), item.name)
+            lines[is_final] += lines_of(value, -1, frozenset(), Author("", ()), item.name)
     theirs = [
         replace(line, numbers=[number for number in line.numbers if number in wanted])
         for line in dict.fromkeys(number.line for number in wanted)
     ]
     found = {
         match.r: match
-        for match in Matching(theirs, lines[True], lines[False], tolerances).matches
+        for match in Matching(theirs, lines[True], [] if prints else lines[False], tolerances).matches
         if match.port
         and (score(match.r, match.port) >= ROW or (match.status == "agree" and is_telling(match.r)))
     }

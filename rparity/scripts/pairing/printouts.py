@@ -51,6 +51,8 @@ class Printouts:
     def __init__(self, judge: Judge, r: Outcome, port: Outcome) -> None:
         self._judge = judge
         self.authors = author_of(r), author_of(port)
+        for author in self.authors:
+            author.brackets_losses = any(each.brackets_losses for each in self.authors)
 
     def lines(self, side: int, shown: Iterable[tuple[int, Shown]]) -> list[Line]:
         pieces = [Piece(one.text, one.code, owner) for owner, one in shown]
@@ -79,7 +81,7 @@ class Printouts:
                 self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
         else:
             matches = Matching(theirs, ours, [], {0: self.tolerance_of(name)}).matches
-            words = self.words(theirs, ours)
+            words = self.words(theirs, ours, [], matches)
             # A file's lines come from no statement, so one too many shows by its likeness to the others.
             known = {word for line in theirs for word in line.words}
             shapes = {(len(line.words), len(line.numbers)) for line in theirs if line.choices}
@@ -97,11 +99,18 @@ class Printouts:
             Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port)
         )
 
-    def words(self, theirs: Sequence[Line], ours: Sequence[Line]) -> list[Worded]:
+    def words(
+        self, theirs: Sequence[Line], ours: Sequence[Line], spare: Sequence[Line], matches: Sequence[Match]
+    ) -> list[Worded]:
         """The judgement of each of R's lines that has words from the data and no number."""
         wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
         alike = look_alikes(theirs)
-        return [(line, *match_words(line, theirs, ours, alike)) for line in wordy]
+        # A word that the port prints for another of R's lines does not stand for this one too.
+        spent = {line: line.words for line in spare}
+        for match in matches:
+            if match.port:
+                spent[match.port.line] = spent.get(match.port.line, frozenset()) | match.r.line.words
+        return [(line, *match_words(line, theirs, [*ours, *spare], alike, spent)) for line in wordy]
 
     def record(
         self,
@@ -130,8 +139,8 @@ class Printouts:
         if missing and (is_absent or not wrong):
             judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
-        if not wrong and any(match.status == "coarse" for match in matches):
-            judge.leave(name, place, TOO_COARSE)
+        if not wrong and (unsure := next((match for match in matches if match.status == "coarse"), None)):
+            judge.leave(name, place, unsure.why or TOO_COARSE)
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)

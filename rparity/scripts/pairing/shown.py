@@ -1,7 +1,7 @@
 """One side's printouts, as objects and as lines of labelled numbers."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -10,8 +10,7 @@ import numpy as np
 
 from rparity.objects import Fit, Opaque, main_parts, parts
 from rparity.printed.flatten import lines_of, size_of
-from rparity.printed.precision import Declared
-from rparity.printed.reading import Line
+from rparity.printed.reading import Author, Line
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.items import PLAIN_PARTS, Item
@@ -19,6 +18,7 @@ from rparity.scripts.pairing.judge import Judge
 
 _NAME_LENGTH = 40
 MOST_FLATTENED = 5_000
+_PLAIN_STATISTICS = ("t", "F", "chi-squared")
 _REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
 _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
@@ -45,10 +45,10 @@ def unfolded(value: Any, *, needed: bool) -> Any:
 class Side:
     """One side's printouts, numbered. Each object is also an item, titled by the line above it."""
 
-    def __init__(self, outcome: Outcome, declared: Declared, judge: Judge | None) -> None:
+    def __init__(self, outcome: Outcome, author: Author, judge: Judge | None) -> None:
         self.shown = dict(enumerate(outcome.shown))
         self.items: dict[int, Item] = {}
-        self.declared = declared
+        self._author = author
         title = ""
         for number, one in self.shown.items():
             if not _is_object(one):
@@ -72,7 +72,7 @@ class Side:
                     title or one.name or (code if _PART.fullmatch(code) and _is_whole(one) else ""),
                     one.place,
                     sorted_by=one.sorted_by,
-                    rounding=declared,
+                    rounding=author.declared,
                 )
             title = ""
 
@@ -102,7 +102,7 @@ class Side:
             if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
-                found += lines_of(value, number, title, self.declared, path)
+                found += lines_of(value, number, title, self._author, path)
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
             elif isinstance(item.value, Fit) and not needed:
@@ -113,11 +113,28 @@ class Side:
         """Of a test or model. They count only where the other side prints a number under their label."""
         item = self.items[number]
         own, title = parts(item.value), frozenset(words_of(f"{item.title} {item.key}"))
-        labels = {role: role for role in PLAIN_PARTS}
-        if name := item.value.conventions.get("estimate_name"):
-            labels["estimate"] = name
-        chosen = {labels[role]: own[role] for role in roles if role in labels}
-        lines = list(lines_of(chosen, number, title, self.declared))
-        for each in (each for line in lines for each in line.numbers):
-            each.optional = True
+        lines: list[Line] = []
+        for role in roles:
+            for label, value, names in _labelled(role, own.get(role), item.value.conventions):
+                for line in lines_of({label: value}, number, title, self._author):
+                    lines.append(line)
+                    for each in line.numbers:
+                        each.optional, each.names = True, frozenset(names)
         return lines
+
+
+def _labelled(
+    role: str, value: Any, conventions: Mapping[str, Any]
+) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
+    """A lesser part under its label. Where that is too common to tell, also the words that must lead it."""
+    if role in (*PLAIN_PARTS, "p_values"):
+        yield role, value, ()
+    elif role == "estimate" and (name := conventions.get("estimate_name")):
+        yield name, value, ()
+    elif role == "estimate" and conventions.get("group_names"):
+        for group, mean in zip(conventions["group_names"].split("\n"), value, strict=True):
+            yield f"mean {group}", mean, ("mean",)
+    elif role == "df" and np.ndim(value) == 0:
+        yield role, value, (role,)
+    elif role == "statistic" and (symbol := conventions.get(role)) in _PLAIN_STATISTICS:
+        yield symbol, value, words_of(symbol)

@@ -1,0 +1,52 @@
+"""Whether the numbers of a line have changed places with nothing to say so."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+from rparity.printed.numbers import Status
+from rparity.printed.reading import ROW, Line, Number
+
+_MOST_IN_A_LINE = 30
+
+
+def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+    """R's numbers that the port has on one line in the other order, where no word tells the two apart.
+
+    A reader would then take each for the other. For the ends of an interval that is certain.
+    """
+    lines: dict[tuple[Line, Line], list[Number]] = defaultdict(list)
+    for r, port in partners.items():
+        if not r.optional:
+            lines[r.line, port.line].append(r)
+    for (theirs, ours), numbers in lines.items():
+        if len(theirs.numbers) > _MOST_IN_A_LINE or len(ours.numbers) > _MOST_IN_A_LINE:
+            continue
+        for a, b in combinations(sorted(numbers, key=theirs.numbers.index), 2):
+            x, y = partners[a], partners[b]
+            if ours.numbers.index(x) <= ours.numbers.index(y) or x.value == y.value:
+                continue
+            if _is_known(a, b, x, y) or _is_known(b, a, y, x):
+                continue
+            if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
+                yield a, "differ", "The port has the interval's ends the other way round."
+            elif ours.statement and _is_bare(x, y):
+                why = f"The port has {a.text} and {b.text} in the other order, and nothing labels them."
+                yield a, "coarse", why
+
+
+def _own(number: Number, other: Number) -> set[str]:
+    """The words that label it more closely than they do the other."""
+    closer = (word for word, weight in number.labels.items() if weight > other.labels.get(word, 0))
+    return {word for word in closer if number.labels[word] >= ROW and word[0].isalpha()}
+
+
+def _is_known(r: Number, other: Number, port: Number, rival: Number) -> bool:
+    """Whether a word, or the form of a percentage or date, ties R's number to its partner."""
+    forms = [(number.percent, number.text.count("-") > 1) for number in (r, other, port, rival)]
+    return bool(_own(r, other) & _own(port, rival)) or forms[0] == forms[2] != forms[1] == forms[3]
+
+
+def _is_bare(one: Number, other: Number) -> bool:
+    """Whether the port leaves either without a word of its own, which may be another than R's."""
+    return not (_own(one, other) and _own(other, one))
