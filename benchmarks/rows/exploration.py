@@ -74,7 +74,7 @@ ROWS = (
     ),
     _of_lrm(
         "Function",
-        lambda d, fit: pycal.Function(fit)(age=d["age"]),
+        lambda d, fit: pycal.Function(fit, digits=15)(age=d["age"]),
         "Function(fit, digits = 15)(age = d$age)",
         atol=1e-9,
     ),

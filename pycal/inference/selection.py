@@ -109,6 +109,10 @@ def _search(
         if fit.nobs != first.nobs:
             raise DataError(ROWS_CHANGED)
         _say(trace, "\nStep", fit, aic := fit.extract_aic(k, scale))
+        if math.isnan(aic):
+            raise DataError(
+                f"{caller} reached {fit.formula}, which fits exactly and has no AIC. Narrow the scope."
+            )
         if aic >= before + _NO_GAIN:
             break
         path.append((move, fit.deviance, _residual_df(fit), aic))

@@ -66,7 +66,7 @@ def _explained(section: Section, answer: Answer, suite: Suite, case: Case, r: R)
         elif not (unexplained := [f for f in unexplained if not _moves_as_much(f, other, None)]):
             return UNSTABLE
     # Moving whole numbers may change what they mean, so that counts only where R's answer barely moves.
-    for other in nudged_answers(r, suite.r_code, inputs, 2, whole=True):
+    for other in nudged_answers(r, suite.r_code, inputs, _NUDGES, whole=True):
         unexplained = [finding for finding in unexplained if not _moves_as_much(finding, other, _BARELY)]
     return DIFFER if unexplained else UNSTABLE
 

@@ -33,6 +33,7 @@ port = method_of(load_port({port!r}), {suite!r})"""
     show_default=True,
     help="Where a difference's data, scripts and regression test go.",
 )
+@click.option("--keep-going", is_flag=True, help="Go on past a suite's differences, and shrink none.")
 @click.option("--add", is_flag=True, help="With a DIR: add the smallest differing calls to its captures.")
 @rscript_option
 @reports_audit
@@ -43,6 +44,7 @@ def command(
     cases: int | None,
     seed: int,
     out: Path,
+    keep_going: bool,
     add: bool,
     rscript: str | None,
 ) -> "Audit":
@@ -54,6 +56,8 @@ def command(
     if len(names) == 1 and (add or rscript or "/" in names[0] or Path(names[0], "captures.json").exists()):
         from rparity.packages.fuzz import fuzz_folder
 
+        if keep_going:
+            raise click.UsageError("--keep-going goes with suites, and not with a folder of captures.")
         return fuzz_folder(Path(names[0]), port, rscript, seed=seed, seconds=budget, cases=cases, add=add)
     if add or rscript:
         raise click.UsageError("--add and --rscript go with a folder of captures.")
@@ -89,6 +93,7 @@ def command(
                     seconds=left / (len(suites) - position),
                     cases=cases,
                     shrink_seconds=min(max(left / 3, 1), 30),
+                    keep_going=keep_going,
                 )
             except MissingPackage as error:
                 if names:
@@ -97,11 +102,13 @@ def command(
                 continue
             click.echo(f"{suite.name}: {campaign}", err=True)
             notes.append(f"{suite.name}: {campaign}")
-            if campaign.failure:
-                source = _PORT_SOURCE.format(port=port, suite=suite.name)
-                notes.append(f"  The smallest is in {write_failure(suite, campaign.failure, source, out, r)}")
-                sections.append(with_causes(campaign.failure.section, context_of(campaign.failure.inputs)))
-            elif campaign.compared:
+            for failure in campaign.failures:
+                folder = write_failure(
+                    suite, failure, _PORT_SOURCE.format(port=port, suite=suite.name), out, r
+                )
+                notes.append(f"  {'One' if keep_going else 'The smallest'} is in {folder}")
+                sections.append(with_causes(failure.section, context_of(failure.inputs)))
+            if campaign.compared and not campaign.failures:
                 agreed = Finding(f"{campaign.compared} cases", "agree")
                 sections.append(Section(suite.name, "fuzzed", (agreed,), suite.r_code, "live"))
     return Audit(f"{port} against R, fuzzed with seed {seed}", tuple(sections), tuple(notes))

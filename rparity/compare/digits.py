@@ -14,6 +14,7 @@ _LARGEST_NEIGHBOUR = 1e6
 # What a long sum can lose on its way to a whole number.
 _SUMMED = 1e-12
 _EXACT_IN_DOUBLES = 2.0**53
+_MOST_MONEY = 1e12  # from here on, any double is nearly a whole number of cents
 LOST_TO_ONE = 3e-16
 
 
@@ -83,6 +84,7 @@ def digits_of_agreement(
     with np.errstate(invalid="ignore"):
         if not tolerance.given and r.dtype.kind != "c" and port.dtype.kind != "c":
             within[_other_whole_numbers(port, r, within & ~same, limit)] = False
+            within[_other_cents(port, r, within & ~same)] = False
         if within.all():
             return errors, within
         outside = np.flatnonzero(~within)
@@ -122,6 +124,17 @@ def _other_whole_numbers(port: NDArray, r: NDArray, close: NDArray[np.bool_], li
         other = (ours == np.rint(ours)) & (gaps > _NOISE * sizes)
     # Every double is whole from 2^53 on, so there only an integer type shows what the number is.
     return positions[other & ((sizes < _EXACT_IN_DOUBLES) | ("i" in (port.dtype.kind, r.dtype.kind)))]
+
+
+def _other_cents(port: NDArray, r: NDArray, close: NDArray[np.bool_]) -> NDArray:
+    """The close positions at which two columns that are rounded to two decimals are more than one apart."""
+    positions = np.flatnonzero(close)
+    positions = positions[
+        (_gaps(port[positions], r[positions]) > 0.011) & (np.abs(r[positions]) < _MOST_MONEY)
+    ]
+    cents = (100 * side[np.isfinite(side)].astype(float) for side in (r, port))
+    is_money = positions.size and all(np.allclose(side, side.round(), 4 * _EPSILON, 0) for side in cents)
+    return positions if is_money else positions[:0]
 
 
 def _typical_size(r: NDArray) -> float:

@@ -19,11 +19,12 @@ from rparity.recordings.key import Key
 from rparity.values import from_python
 
 _CASE_SECONDS = 60
+_MOST_KEPT = 20
 
 
 @dataclass(frozen=True)
 class Failure:
-    """The smallest inputs found on which the port differs."""
+    """Inputs on which the port differs."""
 
     inputs: Inputs
     section: Section
@@ -35,7 +36,7 @@ class Campaign:
 
     suite: Suite
     counts: Counter[str] = field(default_factory=Counter)
-    failure: Failure | None = None
+    failures: list[Failure] = field(default_factory=list)
 
     @property
     def compared(self) -> int:
@@ -64,8 +65,12 @@ def run_campaign(
     seconds: float | None,
     cases: int | None,
     shrink_seconds: float,
+    keep_going: bool = False,
 ) -> Campaign:
-    """Search until the time or the number of cases is used up, or a difference is found and shrunk."""
+    """Search until the time or the number of cases is used up, or a difference is found and shrunk.
+
+    With ``keep_going``, the search goes on past a difference, and keeps the first few as they were drawn.
+    """
     campaign = Campaign(suite)
     seen: dict[str, Section | None] = {}
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
@@ -83,24 +88,26 @@ def run_campaign(
     @hypothesis.given(strategy)
     def search(drawn: Inputs) -> None:
         nonlocal deadline
-        searching = campaign.failure is None
+        searching = keep_going or not campaign.failures
         if seen and (time.monotonic() > deadline or (searching and campaign.counts.total() == cases)):
             raise _Stop
         inputs = {**suite.defaults, **drawn}
         if (checksum := Key("", from_python(inputs)).checksum) not in seen:
             outcome, seen[checksum] = _try(suite, inputs, port, r)
             campaign.counts[outcome] += searching
-        if section := seen[checksum]:
+            if keep_going and (section := seen[checksum]) and len(campaign.failures) < _MOST_KEPT:
+                campaign.failures.append(Failure(inputs, section))
+        if not keep_going and (section := seen[checksum]):
             if searching:
                 deadline = time.monotonic() + shrink_seconds / 2
-            campaign.failure = Failure(inputs, section)
+            campaign.failures = [Failure(inputs, section)]
             raise _Differs
 
     with contextlib.suppress(_Stop, _Differs):
         search()
     campaign.counts = +campaign.counts
-    if campaign.failure:
-        campaign.failure = _with_fewer_rows(suite, campaign.failure, port, r, shrink_seconds / 2)
+    if campaign.failures and not keep_going:
+        campaign.failures = [_with_fewer_rows(suite, campaign.failures[0], port, r, shrink_seconds / 2)]
     return campaign
 
 

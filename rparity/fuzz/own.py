@@ -47,7 +47,7 @@ def fuzz(
         campaign = run_campaign(
             suite, strategy, port, r, seed=seed, seconds=seconds, cases=cases, shrink_seconds=max(seconds, 5)
         )
-        if failure := campaign.failure:
+        for failure in campaign.failures:
             lines = [f"The function differs from R after {campaign}.", explain(failure.section)]
             lines += [f"{name} =\n{value!r}" for name, value in failure.inputs.items()]
             if out is not None:

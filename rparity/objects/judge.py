@@ -31,7 +31,7 @@ class Judge:
 
     rules: Rules
     dispatch: Callable[["Judge", str, Any, Any, Usual], list[Part]]
-    kept: Mapping[str, float] = field(default_factory=dict)
+    kept: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def match(self, name: str, port: Any, r: Any, usual: Usual = SIX_DIGITS) -> list[Part]:
         if reason := self.rules.ignored(name):
@@ -46,10 +46,13 @@ class Judge:
             if usual[0].digits < Tolerance.digits and usual[0].digits < own.digits <= Tolerance.digits:
                 tolerance, reason = replace(tolerance, digits=usual[0].digits), usual[1]
         # One digit is left for the port's own stopping rule.
-        if (kept := self.kept.get(name, np.inf)) - 1 < tolerance.digits:
+        kept, move = self.kept.get(name, (np.inf, 0.0))
+        if kept - 1 < tolerance.digits:
             digits = min(tolerance.digits, max(_FEWEST_DIGITS, np.floor(10 * kept) / 10 - 1))
             reason = f"Run to convergence, R keeps only {kept:.1f} of these digits."
             tolerance = replace(tolerance, digits=digits)
+        if kept < _FEWEST_DIGITS + 1:
+            tolerance = replace(tolerance, atol=max(tolerance.atol, 2 * move))
         return tolerance, reason
 
     def compared(

@@ -11,9 +11,11 @@ from rparity.objects.part import Part
 
 # A result that moves by more than this when R's solvers run on was not merely stopped early.
 _SAME_OPTIMUM = 2.0
+_NEGLIGIBLE = 7.0
 
 
-def digits_kept(moved: Sequence[Part]) -> dict[str, float]:
+def digits_kept(moved: Sequence[Part]) -> dict[str, tuple[float, float]]:
+    """The digits of each part that stay, and its largest move if that is negligible."""
     kept = {}
     for part in moved:
         if part.tolerance is None or not part.size:
@@ -23,7 +25,8 @@ def digits_kept(moved: Sequence[Part]) -> dict[str, float]:
             for floor in (part.tolerance.floor, 1.0)
         )
         if overall >= _SAME_OPTIMUM and own < ALL_DIGITS:
-            kept[part.name] = own
+            largest = np.abs(_numbers(part.r)).max(initial=0.0)
+            kept[part.name] = own, largest * 10**-overall * (overall >= _NEGLIGIBLE)
     return kept
 
 

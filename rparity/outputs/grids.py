@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 # In a column of text, all but the first two are words like any other.
 MISSING = ["", "NA"]
+TITLE = "rparity title"  # the key in a frame's attrs
 _MISSING_NUMBERS = pa.array(
     [*MISSING, "NaN", "nan", "<NA>", "NaT", "None", "null", "NULL", "#N/A", "N/A", "."]
 )
@@ -26,11 +27,15 @@ _MEASURED = re.compile(r"-?\d*\.\d{3,}|-?[\d.]+[eE][-+]\d+")
 
 @dataclass(frozen=True)
 class Heading:
-    """The ``labels`` of columns that begin at row ``body``. The first ``names`` columns name the rows."""
+    """The ``labels`` of columns that begin at row ``body``. The first ``names`` columns name the rows.
+
+    ``title`` is the text above them.
+    """
 
     labels: list[str]
     body: int
     names: int = 0
+    title: str = ""
 
 
 def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
@@ -40,6 +45,10 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
     start = next((i for i, row in enumerate(rows) if filled[i] > 1 or not row[0]), 0)
     if start == 1 and list(rows[0]) == ["x"]:
         start = 0
+    return replace(_heading_from(rows, start), title="".join(f"{row[0]}\n" for row in rows[:start]))
+
+
+def _heading_from(rows: Sequence[Sequence[str]], start: int) -> Heading:
     top, width = list(rows[start]), max(map(len, rows[start : start + 2]))
     if len(top) == width - 1:
         # write.table leaves out the heading of the row names.
@@ -49,7 +58,7 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
         return Heading([str(i) for i in range(width)], start)
     # pandas writes a row for each level of a heading, and then one with only the names of the index.
     for last in range(start + 2, min(start + 4, len(rows) - 1)):
-        names = filled[last]
+        names = sum(map(bool, rows[last]))
         above = rows[start:last]
         if 0 < names < width and all(rows[last][:names]) and _are_levels(above, names):
             labels = ["_".join(filter(None, cells)) for cells in zip(*above, strict=True)]
@@ -80,7 +89,9 @@ def frame_of(heading: Heading, columns: Sequence[Any], decimal: str = ".") -> pd
             frame = frame.reset_index(drop=True)
     labels = labels[heading.names :]
     counts = labels == [str(i) for i in range(len(labels))]
-    return frame.set_axis(pd.RangeIndex(len(labels)) if counts else labels, axis=1)
+    frame = frame.set_axis(pd.RangeIndex(len(labels)) if counts else labels, axis=1)
+    frame.attrs = {TITLE: heading.title} if heading.title else {}
+    return frame
 
 
 def _all_are(cells: Any, pattern: str) -> bool:

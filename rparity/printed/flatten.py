@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 from rparity.printed.precision import Declared
-from rparity.printed.reading import FAR, NEAR, ROW, Author, Line, Number, numbers_in_cell
+from rparity.printed.reading import FAR, NEAR, ROW, Author, Line, Number, numbers_in_cell, stars_of
 from rparity.printed.words import words_of
 
+_NAME = re.compile(r"[^\W\d][^%.]*|[^\W\d]\D*")
+_ATTACHED = re.compile(r"(?<=[^\W\d])-?(\d+)")
+_STARRED = re.compile(r"(.*\d\)?)? *\*{1,4}( .*)?")
 _EPOCH = pd.Timestamp("1970-01-01")
 
 
@@ -45,8 +48,18 @@ def lines_of(value: Any, owner: int, title: frozenset[str], author: Author, path
     elif isinstance(value, list) and not all(map(np.isscalar, value)):
         for part in value:
             yield from lines_of(part, owner, title, author, path)
+    elif _is_list_of_names(value):
+        text = " ".join(value)
+        yield Line(f"{path} {text}".strip(), owner, title | {*words_of(f"{path} {text}")}, words_of(text))
     elif (table := _as_table(value)) is not None:
         yield from _rows(table, owner, title, author, path.strip())
+
+
+def _is_list_of_names(value: Any) -> bool:
+    is_vector = (
+        isinstance(value, list | np.ndarray | pd.api.extensions.ExtensionArray) and np.ndim(value) == 1
+    )
+    return is_vector and len(value) > 0 and all(isinstance(x, str) and _NAME.fullmatch(x) for x in value)
 
 
 def _as_table(value: Any) -> pd.DataFrame | None:
@@ -96,6 +109,7 @@ def _rows(
         and list(map(str, index)) == [str(i + 1) for i in range(len(index))]
         and any(value is not None and value % 1 > 0 for value in values.flat)
     )
+    has_stars = any(isinstance(cell, str) and _STARRED.fullmatch(cell) for cell in cells.flat)
     for i, label in enumerate(index):
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
         line = Line("", owner)
@@ -106,7 +120,7 @@ def _rows(
         }
         # A first cell such as "18-34" may also be the row's label.
         plain = [j for j, value in enumerate(values[i]) if value is None and (j not in formatted or not j)]
-        texts += [str(cells[i, j]) for j in plain]
+        texts = list(dict.fromkeys([*texts, *(str(cells[i, j]) for j in plain)]))
         row = words_of(" ".join(texts))
         rest = (cells[i, j] if x is None else f"{x:.7g}" for j, x in enumerate(values[i]) if j not in plain)
         line.text = " ".join([path, *texts, *rest]).strip()
@@ -114,7 +128,10 @@ def _rows(
             words_of(f"{path} {' '.join(map(str, [*table.columns, *filter(None, index.names)]))}")
         )
         line.words, line.around = frozenset(words_of(line.text)), title | named
-        line.choices = tuple(word for word in row if not word[0].isdecimal())
+        # The digits of a name such as S029 are part of it. Others are keys, which may be numbers elsewhere.
+        named_by = words_of(" ".join(_ATTACHED.findall(" ".join(texts))))
+        line.choices = tuple(word for word in row if not word[0].isdecimal() or word in named_by)
+        line.stars = stars_of(line.text) if has_stars else None
         keys: list[str] = []
         for j, value in enumerate(values[i]):
             own = formatted.get(j, []) if value is None else [_number(cells[i, j], value, line, places[j][i])]

@@ -172,6 +172,16 @@ class Matching:
         if len(left := [r for r in self._left() if not r.optional]) == len(self.unexplained):
             self._take(zip(left, self.unexplained, strict=True))
         self._check_words()
+        self._excuse_blanks()
+
+    def _excuse_blanks(self) -> None:
+        """A table has an NA where a line of text has nothing."""
+        for line, others in self._partner_lines().items():
+            if not line.statement and all(
+                n in self._taken or n.fixed for each in others for n in each.numbers
+            ):
+                blanks = (r for r in line.numbers if r not in self.found and math.isnan(r.value))
+                self.found |= {r: Match(r, "agree") for r in blanks}
 
     def _repeats(self, r: Number, port: Number) -> bool:
         """R may print one number twice, perhaps to other places. Two equal counts of a table are not that."""
@@ -256,6 +266,7 @@ class Matching:
                     break
                 if (
                     other not in self._is_offered
+                    or (other.line is port.line and _by_words(r, other) <= _by_words(r, port) + _MARGIN)
                     or not self._is_open(r, other)
                     or self._status(r, other) != "differ"
                 ):
@@ -316,6 +327,13 @@ class Matching:
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
+
+
+def _by_words(r: Number, port: Number) -> float:
+    """The score without the row's keys, which say nothing of a number's place within that row."""
+    return sum(
+        min(weight, port.labels.get(word, 0)) for word, weight in r.labels.items() if not word[0].isdecimal()
+    )
 
 
 def _as_key(key: Number, r: Number, port: Number) -> float:

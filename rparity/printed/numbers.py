@@ -24,10 +24,20 @@ _UNITS = (
         "billion": 1e9,
     },
     {"ng": 1e-9, "ug": 1e-6, "\u00b5g": 1e-6, "mg": 1e-3, "g": 1.0, "kg": 1e3, "lb": 453.59237},
+    {"ul": 1e-6, "ml": 1e-3, "mL": 1e-3, "dl": 0.1, "dL": 0.1, "l": 1.0, "L": 1.0},
+    {"nmol": 1e-9, "umol": 1e-6, "\u00b5mol": 1e-6, "mmol": 1e-3, "mol": 1.0},
+    {"pM": 1e-12, "nM": 1e-9, "uM": 1e-6, "\u00b5M": 1e-6, "mM": 1e-3},
+    *(
+        {unit: 1.0, f"k{unit}": 1e3, f"M{unit}": 1e6, f"G{unit}": 1e9}
+        for unit in ("N", "Pa", "J", "W", "Wh", "Hz")
+    ),
     {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "mile": 1609.344},
     {
         "ms": 1e-3,
         "second": 1,
+        "s": 1,
+        "min": 60,
+        "h": 3600,
         "minute": 60,
         "hour": 3600,
         "day": 86400,
@@ -38,12 +48,20 @@ _UNITS = (
 )
 
 
+def _ratio(theirs: str, ours: str) -> float | None:
+    for sizes in _UNITS:
+        first, second = (sizes.get(unit) or sizes.get(unit.removesuffix("s")) for unit in (theirs, ours))
+        if first and second:
+            return second / first
+    return None
+
+
 def _scales(r: Number, port: Number) -> tuple[float, ...]:
     """The factors that may bring the port's number to R's unit."""
-    for sizes in _UNITS:
-        theirs, ours = (sizes.get(n.unit) or sizes.get(n.unit.removesuffix("s")) for n in (r, port))
-        if theirs and ours:
-            return (ours / theirs,)
+    theirs, ours = r.unit.split("/"), port.unit.split("/")
+    ratios = [_ratio(*pair) for pair in zip(theirs, ours, strict=True)] if len(theirs) == len(ours) else []
+    if any(ratios):
+        return ((ratios[0] or 1.0) / math.prod(filter(None, ratios[1:])),)
     return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
 
 

@@ -28,10 +28,14 @@ _FURNITURE = re.compile(
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
-_CLAUSE = re.compile(r"[,;] ")
+_ASSIGNED = re.compile(r"[:=] *\S")
+_CLOSED = re.compile(r" ?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: ")
 _NAME = re.compile(r"([^\W\d][-\w]*)(?:[ _-]stat\w*)? ?(?:\([^()]*\))? *[=:]? *$")
 _BEFORE_DF = re.compile(r"(?<!\w)(?:t|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
-_UNIT = re.compile(r"\s?([A-Za-z\u00b5]+)\b")
+_JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
+# In code, the text in quotes and the names of functions, which may print them as a title.
+_TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
+_UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
 _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.*\}\))?")
 # Arrows, triangles, ticks, crosses and daggers.
@@ -193,6 +197,10 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     )
 
 
+def stars_of(text: str) -> tuple[str, ...]:
+    return tuple(_STARS.findall(text))
+
+
 def _read_numbers(
     text: str, parts: Sequence[Piece], line: Line, author: Author
 ) -> Iterator[tuple[Number, tuple[int, int]]]:
@@ -213,6 +221,8 @@ def _read_numbers(
             number.label(number.names, NEAR + ROW)
         if last and not text[last[1] : found.start()].strip(", "):
             number.in_list = last[0].in_list = True
+        if last and last[0].unit in ("", "to") and _JOINING.fullmatch(text, last[1], found.start()):
+            last[0].unit = number.unit
         last = number, found.end()
         yield number, found.span()
 
@@ -241,6 +251,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     has_symbols = not author.symbols.isdisjoint(other.symbols)
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
+    above: tuple[str, ...] = ()
     for parts in _lines(pieces):
         text = _FURNITURE.sub(
             lambda found: " " * len(found[0]), "".join(part.text for part in parts).expandtabs(1)
@@ -250,19 +261,24 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             continue
         line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
         line.statement = parts[-1].code
-        line.stars = tuple(_STARS.findall(text)) if has_stars else None
+        line.stars = stars_of(text) if has_stars else None
         line.symbols = frozenset(_SYMBOLS.findall(text)) if has_symbols else None
         spans: list[tuple[int, int]] = []
         for number, span in _read_numbers(text, parts, line, author):
             line.numbers.append(number)
             spans.append(span)
-        typed = set(words_of(" ".join(part.code for part in parts)))
+        typed = {word for part in parts for text in _TYPED.findall(part.code) for word in words_of(text)}
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]
         line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
-        line.around = heading | previous
+        # An indented line goes on from a line that names a group and has numbers of its own.
+        if text.startswith("  ") and above and not _is_in_columns(text):
+            line.around = heading | previous | frozenset(above)
+        else:
+            line.around, above = heading | previous, words_of(_NUMBER.sub(" ", text.partition(":")[0]))
+            above = above if line.numbers and ":" in text else ()
         if _label(line, text, spans, header) and lines and lines[-1].words is heading:
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()
@@ -277,6 +293,10 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     return lines
 
 
+def _is_in_columns(text: str) -> bool:
+    return "  " in text.strip() or len(_CELL.findall(text)) > 1
+
+
 def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> bool:
     """Label a line's numbers, and say whether they stand in columns under the header."""
     own = [(number, span) for number, span in zip(line.numbers, spans, strict=True) if not number.fixed]
@@ -288,8 +308,22 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
     after: list[tuple[str, ...]] = [()] * len(own)
     # In "12 cards, exposure 75.3", each clause labels its own number.
     for position, (start, (_, (begin, _))) in enumerate(zip(starts[1:], own[1:], strict=False)):
-        if len(clauses := list(map(words_of, _CLAUSE.split(text[start:begin])))) == 2 and all(clauses):
-            after[position], before[position + 1] = clauses
+        if closed := _CLOSED.match(text, start, begin):
+            after[position], before[position + 1] = words_of(closed[0]), words_of(text[closed.end() : begin])
+    following = [
+        words_of(text[end:begin])
+        for end, begin in zip(starts[1:], [*(a for _, (a, _) in own[1:]), None], strict=True)
+    ]
+    if (
+        not text[: own[0][1][0]].strip()
+        and all(following)
+        and not (_is_in_columns(text) or _ASSIGNED.search(text))
+    ):
+        # In "3 lines, 500 policies", every number comes before its words.
+        for (number, _), words in zip(own, following, strict=True):
+            number.label([*line.around, *everything], FAR)
+            number.label(words[:3], NEAR)
+        return False
     is_row = not all(before) or len(_CELL.findall(text)) > 1
     runs: dict[int, list[Number]] = defaultdict(list)
     leader = 0
@@ -303,8 +337,10 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
         number.label(before[0], ROW)
         # In a table the row's words belong to every column alike.
         number.label(before[leader][-3:], NEAR if words or is_row else ROW)
-        number.label(after[position][:1], ROW if words else NEAR)
-        number.label(words_of(text[end:].partition(",")[0])[:1] if position == len(own) - 1 else (), ROW)
+        number.label(after[position][:1], NEAR)
+        if position == len(own) - 1:
+            is_own = _CLOSED.match(text, end) or not (words or _is_in_columns(text))
+            number.label(words_of(text[end:].partition(",")[0])[:1], NEAR if is_own else ROW)
         # A row often starts with its key, such as a week or a dose.
         for key, _ in own[: min(position, 2)]:
             if key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5):

@@ -162,15 +162,15 @@ def match_words(
     listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
     if line.is_sorted and sorted(listed) == sorted(line.choices) and listed != line.choices:
         return "differ", best, "R has sorted these, and the port has them in another order."
-    is_its_line = bool(best and typed and 2 * len(typed & best.words) >= len(typed))
-    printed = {
-        word
-        for other in port
-        for word in (*other.words, *other.choices, *other.around)
-        if other not in spent
-        or (other is best and is_its_line)
-        or (word not in spent[other] and word not in other.around)
-    }
+    if own := _under(typed, port):
+        printed = {word for other in own for word in (*other.words, *other.choices)}
+    else:
+        printed = {
+            word
+            for other in port
+            for word in (*other.words, *other.choices, *other.around)
+            if other not in spent or (word not in spent[other] and word not in other.around)
+        }
     if wanted <= printed:
         return "agree", best, ""
     if best and is_same_line and wanted & best.words:
@@ -187,6 +187,18 @@ def match_words(
     if not typed and (instead := next((o for o in others if all(" " in c for c in o.choices)), None)):
         return "differ", instead, "The port chose another sentence."
     return "missing", None, ""
+
+
+def _under(title: frozenset[str], port: Sequence[Line]) -> list[Line]:
+    """The port's lines that have most of a title's words, each with the bare list that may follow it."""
+    shared = [len(title & line.words) for line in port]
+    most, found, is_open = max(shared, default=0), [], False
+    for line, count in zip(port, shared, strict=True) if 2 * most > len(title) else ():
+        is_open = count == most or (
+            is_open and bool(line.statement and line.choices) and not _typed(line) - line.around
+        )
+        found += [line] * is_open
+    return found if any(line.words - title for line in found if not line.numbers or line.choices) else []
 
 
 def _typed(line: Line) -> frozenset[str]:

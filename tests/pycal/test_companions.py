@@ -23,7 +23,7 @@ d = cohort(3, 150)
     ],
 )
 def test_a_printed_function_gives_rs_predictions_in_r(r, terms):
-    text = str(pycal.Function(pycal.ols(f"score ~ {terms}", d)))
+    text = str(pycal.Function(pycal.ols(f"score ~ {terms}", d), digits=15))
     printed = r(f"f <- {text}; do.call(f, lapply(d[names(formals(f))], as.vector))", d=d)
     code = f"""library(rms); options(contrasts = c("contr.treatment", "contr.treatment"))
         as.vector(fitted(ols(score ~ {terms}, d)))"""
@@ -134,3 +134,15 @@ def test_compare_knows_their_results(tmp_path, side, verdict):
             code,
             [f.detail for f in own],
         )
+
+
+@pytest.mark.usefixtures("r")
+@pytest.mark.parametrize(("digits", "verdict"), [(4, "agree"), (5, "differ")])
+def test_compare_knows_a_printed_function(tmp_path, digits, verdict):
+    d[["y", "age", "dose", "sex"]].to_csv(tmp_path / "d.csv", index=False)
+    model = "y ~ rcs(age, 4) * sex + log(dose)"
+    start = "library(rms); d <- read.csv('d.csv'); options(datadist = datadist(d))"
+    (tmp_path / "analysis.R").write_text(f"{start}\nprint(Function(lrm({model}, d), digits = 4))")
+    fit = f"pycal.lrm('{model}', pycal.read_table('d.csv'))"
+    (tmp_path / "port.py").write_text(f"import pycal\nprint(pycal.Function({fit}, digits={digits}))")
+    assert compare_folder(tmp_path).verdict == verdict

@@ -117,6 +117,11 @@ def test_a_number_that_stands_in_the_code_is_no_result():
         ("educ 6.21 ***\ntenure 2.13 *\n", "educ 6.21 ***\ntenure 2.13 **\n", "differ"),
         ("Revenue $81.42K", "Revenue 0.08142 million", "agree"),
         ("Revenue $81.42K", "Revenue $81.42M", "differ"),
+        ("Median 12.25 N/mm", "Median 12.25 N/m", "differ"),
+        ("Median 12.25 mg/ml", "Median 1225 mg/dl", "agree"),
+        ("Median 12.25 +/- 1.5 uM", "Median 12.25 mM (1.5)", "differ"),
+        ("Record: 260\nOutliers: 14", "260 records with 14 outliers", "agree"),
+        ("Record: 260\nOutliers: 14", "14 records with 260 outliers", "differ"),
         ("Median 12.25 days", "Median 12.25 weeks", "differ"),
         ("Record 123456780000001999", "Record 123456780000001998", "differ"),
         ("Outliers: 13 27", "Outliers: [13, 27]", "agree"),
@@ -126,7 +131,9 @@ def test_a_number_that_stands_in_the_code_is_no_result():
     ],
 )
 def test_marks_units_and_the_length_of_a_list_count(r, port, verdict):
-    code = "cat('Outliers', 'Revenue', 'Median', 'Record', 'mean', 'K', 'million')"
+    code = (
+        "cat('Outliers', 'Revenue', 'Median', 'Record', 'mean', 'K', 'million', 'mg/ml', 'mg/dl', 'uM', 'mM')"
+    )
     found = set(statuses(r, port, code, code.replace("cat", "print")))
     assert found == {"agree"} if verdict == "agree" else "differ" in found
 

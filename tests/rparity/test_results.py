@@ -589,6 +589,8 @@ _WELCH = "from scipy import stats\na, b = (d.x[d.arm == arm] for arm in 'AB')\n"
 )
 _CELLS = "print(data.frame(arm = c('A', 'B'), n = 3:4, cell = sprintf('%.2f (%.1f%%)', d$x[3:4], d$y[3:4])))"
 _TIMES = "print(data.frame(at = c('2024-03-06 15:13', '2024-03-17 11:46'), wait = c(298, 298)))"
+_STARS = "print(data.frame(term = c('A', 'B'), estimate = c('0.123**', '0.456*')))"
+_IDS = "ids <- sprintf('S%03d', c(7, 29)); cat('Outliers:\\n'); print(ids[1:2]); cat('Low:', ids[2], '\\n')"
 _LIST = "x <- c(IL6 = 0.012, CRP = 0.023, TNF = 0.034); print(x); cat('Hits:', names(x), '\\n')"
 _TABLE = "print(pd.Series({'IL6': 0.012, 'CRP': 0.023, 'TNF': 0.034}))\n"
 
@@ -607,9 +609,69 @@ _TABLE = "print(pd.Series({'IL6': 0.012, 'CRP': 0.023, 'TNF': 0.034}))\n"
         (_CELLS, "print('A 3 1.97 (4.1%)')\nprint('B 4 2.39 (?%)')", "3.7", "3.9"),
         (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 ?:46 298 s')", "11", "10"),
         (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 11:46 ? s')", "298", "218"),
+        (_STARS, "print('A 0.123?')\nprint('B 0.456*')", "**", "***"),
+        (
+            _IDS,
+            "ids = [f'S{n:03}' for n in (7, 29)]\nprint('outliers:', *ids[:?])\nprint('low:', ids[1])",
+            "2",
+            "1",
+        ),
         (_LIST, _TABLE + "print('Hits:', ', '.join('IL6 CRP TNF'.split()[:?]))", "3", "2"),
     ],
 )
 def test_what_the_port_prints_in_its_own_layout_is_checked_whole(compared, analysis, port, right, wrong):
     assert compared(READ_R + analysis, READ + port.replace("?", right)).verdict == "agree"
     assert compared(READ_R + analysis, READ + port.replace("?", wrong)).verdict in ("differ", "incomplete")
+
+
+_SHEET = """import openpyxl
+book = openpyxl.Workbook()
+for row in [['arm', 'x'], ['A', 1.5], ['B', 2.5], ['Total', '=SUM(B2:B?)']]:
+    book.active.append(row)
+book.save('made.xlsx')
+"""
+_PLAN = "plan <- data.frame(mid = d$x / 3, lower = d$x / 7, upper = d$x / 1.1); print(sum(plan$mid))"
+_TITLED = "cat('# peak', which.max(d$y), '\\nx,y\\n1.5,2\\n3.5,4\\n', file = 'out.csv')"
+_CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names = 'B-A'))"
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port", "right", "wrong"),
+    [
+        (
+            _PLAN,
+            "t = pd.DataFrame({'m': d.x / 3, 'low': d.x / ?, 'high': d.x / 1.1})\nprint(t.m.sum())",
+            "7",
+            "6",
+        ),
+        (
+            _TITLED,
+            "n = d.?.idxmax() + 1\nopen('out.csv', 'w').write(f'# peak {n}\\nx,y\\n1.5,2\\n3.5,4\\n')",
+            "y",
+            "x",
+        ),
+        (
+            _CONTRAST,
+            "a, b, v = *sorted(set(d.arm))[::?], 1.234\nprint(f'{a} - {b}: diff {v}, p {v / 100:.4f}')",
+            "-1",
+            "1",
+        ),
+        ("total <- round(sum(d$x) * 1e6 + 0.25, 2)", "total = round(d.x.sum() * 1e6 + ?, 2)", "0.25", "1.25"),
+        (
+            "cat('Mean', mean(d$x), '\\n'); cat('Spread', sd(d$x), '\\n')",
+            "r = {'mean': d.x.mean(), 'spread': d.x.std()}\nfor k in list(r)[:?]:\n    print(k, r[k])",
+            "2",
+            "1",
+        ),
+    ],
+)
+def test_a_result_in_a_corner_is_checked_too(compared, analysis, port, right, wrong):
+    assert compared(READ_R + analysis, READ + port.replace("?", right)).verdict == "agree"
+    assert compared(READ_R + analysis, READ + port.replace("?", wrong)).verdict in ("differ", "incomplete")
+
+
+def test_a_sheets_formulas_are_compared(compared):
+    exec(_SHEET.replace("?", "3").replace("made", "given"))
+    analysis = "writeBin(readBin('given.xlsx', 'raw', 1e6), 'made.xlsx')"
+    assert compared(analysis, _SHEET.replace("?", "3")).verdict == "agree"
+    assert compared(analysis, _SHEET.replace("?", "2")).verdict == "differ"

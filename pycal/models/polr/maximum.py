@@ -1,7 +1,7 @@
 """The maximum of a cumulative-link likelihood, by Newton's method on well-conditioned columns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -51,16 +51,16 @@ def fit_cumulative(
     offset: np.ndarray | None,
     distribution: Distribution,
     *,
-    start: np.ndarray | None = None,
+    starts: Sequence[np.ndarray] = (),
     maxit: int = 100,
 ) -> Maximum:
     """Fit P(Y <= j) = F(cut[j] - x b - offset). Every level from 0 to the last must have some weight.
 
-    ``start`` holds a slope for each column of ``x`` and the cut points; one without likelihood is not used.
+    Each start holds a slope for each column of ``x`` and the cut points; one without likelihood is not used.
     """
     likelihood, kept, restore = _conditioned(CumulativeLikelihood.of(x, codes, weights, offset, distribution))
     climbs = []
-    if start is not None:
+    for start in starts:
         given = np.linalg.solve(restore, np.concatenate([start[kept], start[x.shape[1] :]]))
         climbs.append(_climb(likelihood, given, maxit))
     if not (any(climbs) and distribution.log_concave):

@@ -39,8 +39,12 @@ class PolrProblem(Problem):
             raise FitError("The response has fewer than two levels with any weight.")
         codes = self.y if used.all() else np.maximum(np.cumsum(used) - 1, 0)[self.y]
         x = self.matrix[:, self.has_intercept :]
+        starts = [] if self.start is None else [self.start]
+        # Along a profile, cauchit's highest maximum may only be in reach of the point before.
+        if starts and not distribution.log_concave and isinstance(start, PolrSolution):
+            starts += [start.maximum.parameters] * (len(start.maximum.parameters) == len(starts[0]))
         best = fit_cumulative(
-            x, codes, self.weights, self.offset, distribution, start=self.start, maxit=self.maxit
+            x, codes, self.weights, self.offset, distribution, starts=starts, maxit=self.maxit
         )
         # An unused level has no width, or lies at infinity.
         n_slopes, below = len(best.kept), np.cumsum(used)[:-1]

@@ -1,5 +1,6 @@
 """pycal's results, whose attributes are already in R's terms."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -88,6 +89,11 @@ def _axes(chart: Any) -> dict[str, Any]:
     return marks | {"total.points": {"points": chart.total_points}}
 
 
+def _equation(equation: Any) -> dict[str, Any]:
+    written = re.findall(r"(?<![\w.\"])\d[\d.]*(?:e[-+]\d+)?", str(equation).partition("{")[2])
+    return {"at_defaults": equation(), "constants": sorted({x for x in map(float, written) if x % 1})}
+
+
 _BY_CLASS: dict[str, Callable[[Any], Any]] = {
     "BackwardSelection": _selection,
     "PenaltyTrace": lambda trace: Fit(
@@ -96,6 +102,7 @@ _BY_CLASS: dict[str, Callable[[Any], Any]] = {
     "Nomogram": _axes,
     "GofTest": lambda test: test.stats,
     "Description": lambda made: vars(made) | {"table": made.table.T},
+    "Equation": _equation,
     "GroupSummary": vars,
     "VariableClusters": lambda tree: _named(tree, ("sim", "n", "height")),
     "BrantTest": lambda test: _named(test, ("statistic", "df", "p_value", "table")),

@@ -220,7 +220,7 @@ def selected(resampler: str, seed: int, options: Options, **model: Any) -> Answe
 def deletions(options: Mapping[str, float], **model: Any) -> Answers:
     fit, data = _fit(**model), model["data"]
     kinds = ["hat", "dfbeta", "dfbetas", "dffit", "dffits", *["partial"] * (len(fit.levels) == 2)]
-    rows, equation = pycal.which_influence(fit, options["cutoff"]), pycal.Function(fit)
+    rows, equation = pycal.which_influence(fit, options["cutoff"]), pycal.Function(fit, digits=15)
     return {
         "residuals": {kind: fit.residuals(kind).head(6).to_numpy().squeeze() for kind in kinds},
         "n_terms": len(rows),

@@ -22,6 +22,7 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
+_MOST_CELLS = 10_000
 # One side may round a table before it writes it, and the other while it does.
 _ROUNDED_DIGITS = 3
 _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
@@ -30,6 +31,7 @@ _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
     named = variables.named | _by_headings(variables)
+    named |= _by_a_column(judge, variables, named)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     for name, (ours, how) in named.items():
         if (theirs := variables.r[name]).final or name in done:
@@ -90,6 +92,32 @@ def _by_headings(variables: Variables) -> dict[str, tuple[Item, str]]:
     return {r[0].name: (port[0], "headings") for r, port in groups.values() if len(r) == len(port) == 1}
 
 
+def _by_a_column(
+    judge: Judge, variables: Variables, named: Mapping[str, tuple[Item, str]]
+) -> dict[str, tuple[Item, str]]:
+    """A small table that R computes has a like partner in the only one of its shape that shares a column."""
+    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
+    theirs = [
+        item for name, item in variables.r.items() if name not in named and not (item.final or item.as_read)
+    ]
+    ours = [item for item in variables.port.values() if item not in taken] if theirs else []
+    found = {}
+    for r in theirs:
+        if isinstance(r.value, pd.DataFrame) and r.value.size <= _MOST_CELLS:
+            shaped = (
+                item
+                for item in ours
+                if isinstance(item.value, pd.DataFrame) and item.value.shape == r.value.shape
+            )
+            if len(related := [item for item in shaped if _are_related(judge, r, item)]) == 1:
+                found[r.name] = related[0], "values"
+    return found
+
+
+def _are_related(judge: Judge, r: Item, port: Item) -> bool:
+    return any(part.agrees and particular(part.r) for part in judge.parts(r, port))
+
+
 def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
     """The digits of each part that differs."""
     compared = (
@@ -144,14 +172,10 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         return "the port's has no labels, and another shape"
     if isinstance(r.value, Mapping) and isinstance(port.value, list) and _hold_the_same(r, port):
         return "the port's has no names, and another order"
-    if how == "headings":
-        is_related = any(part.agrees and particular(part.r) for part in judge.parts(r, port))
-        if (
-            not is_related
-            or min(_differing(judge, r, port)) >= _ROUNDED_DIGITS
-            or _is_rounded(judge, r, port)
-        ):
-            return f"the port's {port.name} only has the same headings"
+    if how in ("headings", "values"):
+        is_rounded = min(_differing(judge, r, port)) >= _ROUNDED_DIGITS or _is_rounded(judge, r, port)
+        if is_rounded or not _are_related(judge, r, port):
+            return f"the port's {port.name} only looks like it"
     if r.kind == port.kind and r.numbers.size == port.numbers.size > 0 and particular(r.value):
         for factor in (100, 0.01):
             if np.allclose(port.numbers * factor, r.numbers, rtol=1e-6, atol=0):

@@ -40,6 +40,7 @@ class Displays:
         self._text = printouts.lines(0, self._r.texts())
         for line in self._text:
             line.is_sorted = self._r.shown[line.owner].sorted_by is not None
+        self._printed = {name for each in port.statements if "print" in each.calls for name in each.reads}
         self.compared_variables: set[str] = set()
         self.spare: list[Item] = list(self._port.items.values())
 
@@ -171,7 +172,7 @@ class Displays:
         if is_quiet:
             prints = any(match.port and match.port.line.statement for match in matches)
             matches = [match for match in matches if r.items.get(match.r.owner) not in held]
-            found = by_owner(held_numbers(matches, variables, tolerances, prints=prints))
+            found = by_owner(held_numbers(matches, variables, tolerances, self._printed if prints else None))
         words = defaultdict(list)
         for judged in self._printouts.words(theirs, ours, spare, matching.matches):
             words[judged[0].owner].append(judged)

@@ -7,8 +7,11 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any, Literal
 
+import pandas as pd
+
 from rparity import outputs
 from rparity.files import sha256_of
+from rparity.outputs.grids import TITLE
 from rparity.scripts.outcome import Outcome, Shown, Written
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
@@ -54,6 +57,13 @@ def _text_of(file: Written) -> list[Shown]:
         text = text if "<pre" in text else " ".join(text.split())
         text = html.unescape(_TAG.sub("", _BREAK.sub("\n", _CELL_END.sub(" | ", text))))
     return [Shown(text, file.place)]
+
+
+def _titles(value: Any) -> str:
+    """The text above a table's heading, or above that of each sheet."""
+    if isinstance(value, dict):
+        return "".join(_titles(sheet) for sheet in value.values() if isinstance(sheet, pd.DataFrame))
+    return value.attrs.get(TITLE, "") if isinstance(value, pd.DataFrame) else ""
 
 
 def _by_name(
@@ -151,6 +161,8 @@ def judge_files(
     for item in partners.wanted:
         if paired := partners.paired.get(item):
             judge.record(item, paired.port, paired.how)
+            above, in_port = ([Shown(_titles(each.value), each.place)] for each in (item, paired.port))
+            printouts.judge_title(f"{item.name}.title", above, in_port, paired.how)
         else:
             judge.leave(
                 item.name,

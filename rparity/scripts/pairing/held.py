@@ -1,6 +1,6 @@
 """The port's variables as partners for what R prints and the port does not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from rparity.compare.tolerance import Tolerance
@@ -38,11 +38,15 @@ def held_objects(
 
 
 def held_numbers(
-    matches: list[Match], variables: Variables, tolerances: dict[int, Tolerance], *, prints: bool
+    matches: list[Match],
+    variables: Variables,
+    tolerances: dict[int, Tolerance],
+    printed: Collection[str] | None,
 ) -> list[Match]:
     """The matches, with a variable's number in place of each that is missing, where one suits.
 
-    A port that ``prints`` other results has not delivered a value that it only passes on the way.
+    ``printed`` are the variables from which the port prints its other results, or None if it prints none.
+    It has then not delivered what it leaves out of those, nor a value that it only passes on the way.
     """
     # What the port prints in part, it has meant to deliver that way.
     begun = {match.r.owner for match in matches if match.status != "missing"}
@@ -53,7 +57,9 @@ def held_numbers(
     lines: dict[bool, list[Line]] = {True: [], False: []}
     for item in variables.port.values():
         if size_of(value := unfolded(item.value, needed=False)) <= _MOST_IN_A_VARIABLE:
-            is_final = item.final and item not in results and bool(item.sources)
+            is_final = (
+                item.final and item not in results and bool(item.sources) and item.name not in (printed or ())
+            )
             lines[is_final] += lines_of(value, -1, frozenset(), Author("", ()), item.name)
     theirs = [
         replace(line, numbers=[number for number in line.numbers if number in wanted])
@@ -61,7 +67,9 @@ def held_numbers(
     ]
     found = {
         match.r: match
-        for match in Matching(theirs, lines[True], [] if prints else lines[False], tolerances).matches
+        for match in Matching(
+            theirs, lines[True], lines[False] if printed is None else [], tolerances
+        ).matches
         if match.port
         and (score(match.r, match.port) >= ROW or (match.status == "agree" and is_telling(match.r)))
     }

@@ -87,6 +87,11 @@ class Judge:
         rounded = {
             part.name: found for part in filter(_differs, parts) if (found := _rounding(part, *declared))
         }
+        # A column that R rounded cannot have been found by its values.
+        for part in parts:
+            side = Side.of(part.r) if part.status == "unpartnered" else None
+            if side and side.size and (place := decimals_of(side.flat, declared[0]).max()):
+                rounded[part.name] = Tolerance(atol=0.5 * (1 + 1e-9) * place), False
         if not rounded:
             return parts
         parts = self._match(

@@ -94,6 +94,12 @@ class Printouts:
                 words.append((theirs[-1], "differ", extra, "The port lists more items than R."))
             self.record(name, r[0].place, matches, words, lambda owner: place, how)
 
+    def judge_title(self, name: str, r: Sequence[Shown], port: Sequence[Shown], how: str) -> None:
+        """The text above a table is a result if something in it comes from the data."""
+        lines = self.lines(0, ((0, one) for one in r))
+        if any(line.choices or not all(number.fixed for number in line.numbers) for line in lines):
+            self.judge_text(name, r, port, how, port[0].place)
+
     def record_same(self, name: str, r: Place | None, port: Place | None, how: str) -> None:
         self._judge.findings.append(
             Finding(name, "agree", ALL_DIGITS, pairing=how, size=1, r_place=r, port_place=port)

@@ -18,7 +18,16 @@ local(envir = new.env(parent = .BaseNamespaceEnv), function(output, step) {
     key <- paste(deparse(call, 500L, nlines = 3L, control = NULL), collapse = "")
     events[[length(events) + 1L]] <<- list(start = start, end = last, step = step(), key = key, ...)
   }
+  # What rms's Function makes is a formula in its arguments' defaults. It is known by those and its constants.
+  as_equation <- function(f) {
+    constants <- function(x) if (is.call(x)) unlist(lapply(x, constants)) else if (is.numeric(x)) x
+    arithmetic <- c("{", "(", "<-", "+", "-", "*", "/", "^", "==", "pmax", "log", "log2", "log10", "sqrt", "exp")
+    found <- constants(body(f))
+    if (!any(found %% 1 != 0) || !all(all.names(body(f)) %in% c(names(formals(f)), arithmetic))) return(f)
+    tryCatch(list(at_defaults = f(), constants = sort(unique(found[found %% 1 != 0]))), error = function(e) f)
+  }
   note_object <- function(start, call, value) {
+    if (typeof(value) == "closure") value <- as_equation(value)
     if (!is.null(table <- attr(value, "rparity_table", exact = TRUE))) value <- table
     is_text <- inherits(value, c("knitr_kable", "knit_asis", "glue", "xtable")) ||
       (is.character(value) && is.null(attributes(value)) && (length(value) == 1L || any(grepl("\\s.*\\d", value))))

@@ -23,8 +23,10 @@ statistic <- function(freed) {
   step <- lm.wfit(derivatives, c(diag(cuts + 1)[as.integer(y), ]) - p, w / p, tol = 1e-10)
   c(sum(w / p * step$fitted.values^2), step$rank - cuts - ncol(x))
 }
-tests <- rbind(statistic(seq_len(ncol(x))), t(sapply(seq_len(ncol(x)), statistic)))
-list(
-  statistic = tests[, 1], df = tests[, 2], p_value = pchisq(tests[, 1], tests[, 2], lower.tail = FALSE),
-  doubtful = if (min(fitted(small)) < 1e-7) "the fit is nearly separated"
-)
+if (!(min(fitted(small)) > 0)) list(set_aside = "the fit is separated, so some probability is zero") else {
+  tests <- rbind(statistic(seq_len(ncol(x))), t(sapply(seq_len(ncol(x)), statistic)))
+  list(
+    statistic = tests[, 1], df = tests[, 2], p_value = pchisq(tests[, 1], tests[, 2], lower.tail = FALSE),
+    doubtful = if (min(fitted(small)) < 1e-7) "the fit is nearly separated"
+  )
+}

@@ -86,7 +86,8 @@ unless_lme4_gives_up <- function(results) tryCatch(results, error = function(pro
 doubt_about <- function(fit) {
   if (is_tmb) {
     errors <- sqrt(diag(fit$sdr$cov.fixed))
-    if (!fit$sdr$pdHess || any(errors > 30 & names(errors) != "beta") || any(errors > 300)) {
+    is_poisson <- isTRUE(switch(family(fit)$family, nbinom2 = sigma(fit) > 1e6, nbinom1 = sigma(fit) < 1e-6))
+    if (!fit$sdr$pdHess || any(errors > 30 & names(errors) != "beta") || any(errors > 300) || is_poisson) {
       "a parameter has no finite estimate, so glmmTMB's search stops where it happens to"
     }
   } else if (method != "lmer") {

@@ -1,4 +1,4 @@
-# Likelihood ratio tests and intervals of mixed models, as R gives them.
+# Likelihood ratio tests and intervals of mixed models, as R gives them but for a finer profile.
 source("fitting.R")
 
 fit <- fit_of(formula)
@@ -23,7 +23,7 @@ by_refits <- function(limits) {
   }, 0)
   limits
 }
-limits <- if (profiled) quietly(confint(fit, level = level))
+limits <- if (profiled) quietly(confint(fit, level = level, delta.cutoff = 1 / 40, maxpts = 500))
 if (profiled && method == "lmer" && !is.null(weights)) {
   limits <- edited(by_refits(limits), "with weights, lme4's profile of a coefficient can be far too narrow", limits)
 }

@@ -54,7 +54,9 @@ numbers <- function(table) unname(matrix(as.numeric(as.matrix(table)), nrow(tabl
 is_level <- function(name, code) !code %in% c(5, 7) || as.character(fit$Design$limits[[name]][2]) %in% fit$Design$parms[[name]]
 after_fitting <- function(results, holds_others = FALSE) {
   stopifnot(!failed, !anyNA(coef(fit)))
-  errors <- tail(sqrt(Matrix::diag(vcov(fit))), ncol(fit$x))
+  errors <- tryCatch(tail(sqrt(Matrix::diag(vcov(fit))), ncol(fit$x)), error = function(problem) {
+    if (fitter != "ols" && diff(range(fit$linear.predictors, na.rm = TRUE)) > 50) Inf else stop(problem)
+  })
   if (anyNA(errors)) {
     list(set_aside = "R's fit stops at a saddle point")
   } else if (fitter != "ols" && max(errors * apply(fit$x, 2, sd)) > 1000) {

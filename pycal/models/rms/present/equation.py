@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from pycal.checks import number, public
+from pycal.checks import number, public, whole_number
 from pycal.errors import DataError
+from pycal.formula.data import Table
 from pycal.formula.design import DesignSpec
+from pycal.formula.evaluate import evaluate
 from pycal.formula.labels import name_label, quoted
 from pycal.formula.parser import parse_expression
 from pycal.formula.syntax import Call, Chain, Unary
-from pycal.models.rms.present.datadist import as_label
+from pycal.formula.vectors import as_numbers
+from pycal.models.rms.present.datadist import Datadist, as_label
 from pycal.models.rms.present.model import RmsModel
-from pycal.text import Printable
+from pycal.text import Printable, format_number
 
 Sum = dict[str, float]
 """Expressions in R's syntax, each with its factor."""
@@ -27,11 +30,11 @@ Sum = dict[str, float]
 class Equation(Printable):
     """Call it with the predictors, in the model's order or by name. It prints as an R function."""
 
-    _model: RmsModel
-    _intercept: float
+    _predictors: Datadist
+    _sum: Sum  # the intercept's expression is 1
 
     def __call__(self, *values: Any, **named: Any) -> Any:
-        known = self._model.datadist
+        known = self._predictors
         if len(values) > len(known):
             raise DataError(f"The model has {len(known)} predictors: {', '.join(known)}.")
         given = known.settings([dict(zip(known, values, strict=False))], named)
@@ -40,36 +43,47 @@ class Equation(Printable):
             raise DataError(f"The predictors have different lengths: {sorted(sizes)}.")
         count = max(sizes, default=1)
         whole = known.filled({name: np.resize(column, count) for name, column in columns.items()}, count)
-        slopes = self._model.fit.estimates[self._model.slopes]
-        found = self._intercept + self._model.rows(whole).matrix[:, 1:] @ slopes
+        table = Table({name: known[name].as_data(column) for name, column in whole.items()})
+        found = np.zeros(count)
+        for text, factor in self._sum.items():
+            found += factor * as_numbers(
+                evaluate(parse_expression(text), table, {}), text, missing=True, infinite=True
+            )
         return found if any(np.ndim(value) for value in given.values()) else float(found[0])
 
     def __str__(self) -> str:
-        model, columns = self._model, dict[str, Sum]()
-        spec, slopes = model.fit.design.spec, model.fit.estimates[model.slopes]
-        total: Sum = defaultdict(float)
-        for term in model.terms:
-            for slope, label in zip(term.slopes, term.labels, strict=True):
-                if spec.columns[slope + 1].parts[0].kind == "ia":
-                    factors = [columns[half] for half in label.split(" * ")]
-                else:
-                    factors = list(_written(spec, slope + 1))
-                    columns[label] = factors[0]
-                for chosen in product(*(factor.items() for factor in factors)):
-                    total["*".join(text for text, _ in chosen)] += slopes[slope] * math.prod(
-                        x for _, x in chosen
-                    )
-        typical = {name_label(name): each.adjust_to for name, each in model.datadist.items()}
+        typical = {name_label(name): each.adjust_to for name, each in self._predictors.items()}
         defaults = (
             f"{name} = {quoted(value) if isinstance(value, str) else as_label(value)}"
             for name, value in typical.items()
         )
-        lines = [f"{self._intercept:.15g}", *(f"{value:.15g}*{text}" for text, value in total.items())]
+        lines = [f"{value:.15g}*{text}".removesuffix("*1") for text, value in self._sum.items()]
         return f"function({', '.join(defaults)}) {{\n  " + " +\n  ".join(lines) + "\n}"
 
 
-def _written(spec: DesignSpec, column: int) -> Iterator[Sum]:
-    """Each variable's share in a column. A basis that rms lacks, such as ``ns``, keeps its label."""
+def _expanded(model: RmsModel, digits: int) -> Sum:
+    spec, slopes = model.fit.design.spec, model.fit.estimates[model.slopes]
+    columns: dict[str, Sum] = {}
+    total: Sum = defaultdict(float)
+    for term in model.terms:
+        for slope, label in zip(term.slopes, term.labels, strict=True):
+            if spec.columns[slope + 1].parts[0].kind == "ia":
+                factors = [columns[half] for half in label.split(" * ")]
+            else:
+                factors = list(_written(spec, slope + 1, digits))
+                columns[label] = factors[0]
+            for chosen in product(*(factor.items() for factor in factors)):
+                total["*".join(text for text, _ in chosen)] += slopes[slope] * math.prod(x for _, x in chosen)
+    return total
+
+
+def _rounded(value: float, digits: int) -> float:
+    """As R's ``format`` does it, which keeps every digit before the point."""
+    return float(format_number(value, digits))
+
+
+def _written(spec: DesignSpec, column: int, digits: int) -> Iterator[Sum]:
+    """Each variable's share in a column. A spline's is restated in cubes beyond each knot."""
     for part, (position, j, coding) in zip(
         spec.columns[column].parts, spec.layout.recipes[column], strict=True
     ):
@@ -83,27 +97,29 @@ def _written(spec: DesignSpec, column: int) -> Iterator[Sum]:
             weights = zip(levels, coding.dense(len(levels))[:, j].tolist(), strict=True)
             yield {f"(({name}) == {quoted(level)})": weight for level, weight in weights if weight}
         elif part.kind not in ("rcs", "lsp", "pol", "numeric"):
-            yield {name_label(part.variable + part.suffix): 1.0}
+            raise DataError(
+                f"Function cannot write out {part.variable}. Use rcs, lsp or pol, or else predict."
+            )
         elif not j:
             yield {x: 1.0}
         elif part.kind == "pol":
             yield {f"{x}^{j + 1}": 1.0}
         elif part.kind == "lsp":
-            yield {f"pmax({x} - {spec.knots[part.variable][j - 1]:.15g}, 0)": 1.0}
+            yield {f"pmax({x} - {_rounded(spec.knots[part.variable][j - 1], digits)}, 0)": 1.0}
         else:
             knots = spec.knots[part.variable]
-            own, before, last = knots[[j - 1, -2, -1]]
-            weights = zip((own, before, last), (last - before, own - last, before - own), strict=True)
-            scale = (last - before) * (last - knots[0]) ** 2
-            yield {f"pmax({x} - {knot:.15g}, 0)^3": weight / scale for knot, weight in weights}
+            (own, before, last), shares = knots[[j - 1, -2, -1]], np.zeros(len(knots))
+            shares[[j - 1, -2, -1]] = last - before, own - last, before - own
+            cubes = (f"pmax({x} - {_rounded(knot, digits)}, 0)^3" for knot in knots)
+            yield dict(zip(cubes, shares / ((last - before) * (last - knots[0]) ** 2), strict=True))
 
 
 @public
-def Function(fit: Any, intercept: float | None = None) -> Equation:
+def Function(fit: Any, intercept: float | None = None, digits: int = 8) -> Equation:
     """rms's ``Function``. A predictor that is left out has its typical value, and any offset is left out.
 
-    As in R, a model with several intercepts has none unless ``intercept`` gives its value. R rounds the
-    coefficients to eight digits, and this does not.
+    As in R, a model with several intercepts has none unless ``intercept`` gives its value. The coefficients,
+    knots and typical values are rounded to ``digits``.
 
     >>> import pycal
     >>> round(pycal.Function(pycal.ols("dist ~ speed", pycal.datasets.load("cars")))(speed=20), 3)
@@ -111,4 +127,11 @@ def Function(fit: Any, intercept: float | None = None) -> Equation:
     """
     model = RmsModel.of(fit, "Function")
     own = fit.estimates[0] if model.intercepts == 1 else 0.0
-    return Equation(model, float(own) if intercept is None else number(intercept, "intercept"))
+    digits = min(whole_number(digits, "digits", least=1), 15)
+    whole = {"1": own if intercept is None else number(intercept, "intercept")} | _expanded(model, digits)
+    typical = {name: each.adjust_to for name, each in model.datadist.items() if not each.is_discrete}
+    predictors = model.datadist.adjusted({name: _rounded(value, digits) for name, value in typical.items()})
+    return Equation(
+        predictors,
+        {text: _rounded(factor, digits) for text, factor in whole.items() if factor or text == "1"},
+    )
