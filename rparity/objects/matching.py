@@ -187,13 +187,13 @@ def _lists(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Par
     idle = {i for i, value in enumerate(theirs) if value is None or isinstance(value, RCode)}
     rest = [i for i in range(len(theirs)) if i not in found and i not in idle]
     used = {j for j, _ in partners.values()}
-    if rest:
+    groups = bool(rest and partners) and _are_groups(labels, theirs)
+    if rest and not (groups and isinstance(theirs[0], Mapping) and judge.rules.is_read_by_keys()):
         found |= pair_the_rest(
             {j: Candidate(our_labels[j], kind_of(ours[j])) for j in range(len(ours)) if j not in used},
             {i: Candidate(labels[i], kind_of(theirs[i]), information(theirs[i])) for i in rest},
             trial,
         )
-    groups = bool(rest and partners) and _are_groups(labels, theirs)
     parts = []
     for i, value in enumerate(theirs):
         if i in idle and (isinstance(value, RCode) or i not in found):

@@ -69,6 +69,10 @@ class Rules:
         """R's label for each of the port's that the user paired."""
         return {}
 
+    def is_read_by_keys(self) -> bool:
+        """Whether the value is a file's, whose reader knows a group only by its name."""
+        return False
+
     def sorted_by(self, name: str) -> tuple[str, ...] | None:
         """The columns by which R's script sorted the rows: empty if they are unknown, None if it did not."""
         return None

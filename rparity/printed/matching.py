@@ -156,8 +156,12 @@ class Matching:
         bonds = {(r.owner, port.owner) for port, r in self._taken.items() if is_telling(r)}
         self._take(sorted(likes, key=lambda pair: (pair[0].owner, pair[1].owner) not in bonds))
         self._pair_within_lines()
+        # Of the lines of one statement, the port prints all or none for itself.
+        begun = {r.line for r in self.found}
+        listing = {line.statement for line in begun} - {""}
         for r, port in sure:
-            if r not in self.found and port in self._taken and self._repeats(r, port):
+            is_left_out = r.line not in begun and r.line.statement in listing and r.line.choices
+            if r not in self.found and port in self._taken and not is_left_out and self._repeats(r, port):
                 self.found[r] = Match(r, "agree", port)
         for r in self._left():
             # A key may be a number on one side and a row's or column's label on the other.

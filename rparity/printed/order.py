@@ -24,14 +24,18 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
             continue
         for a, b in combinations(sorted(numbers, key=theirs.numbers.index), 2):
             x, y = partners[a], partners[b]
+            if a.percent == y.percent != b.percent == x.percent:
+                yield a, "differ", "The port has the percentage and the other number in each other's places."
             if ours.numbers.index(x) <= ours.numbers.index(y) or x.value == y.value:
                 continue
             if _is_known(a, b, x, y) or _is_known(b, a, y, x):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
                 yield a, "differ", "The port has the interval's ends the other way round."
-            elif ours.statement and _is_bare(x, y):
-                why = f"The port has {a.text} and {b.text} in the other order, and nothing labels them."
+            elif ours.statement and (_is_bare(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
+                why = (
+                    f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
+                )
                 yield a, "coarse", why
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
@@ -282,7 +282,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         if _label(line, text, spans, header) and lines and lines[-1].words is heading:
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()
-        if all(number.fixed for number in line.numbers):
+        if not header and _are_column_keys(line, text):
+            header = text
+        elif all(number.fixed for number in line.numbers):
             # pandas puts the name of the index on a line of its own, under the headings.
             if header[: len(text.rstrip())].isspace() and not text[0].isspace():
                 text = header
@@ -295,6 +297,19 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
 
 def _is_in_columns(text: str) -> bool:
     return "  " in text.strip() or len(_CELL.findall(text)) > 1
+
+
+def _are_column_keys(line: Line, text: str) -> bool:
+    """Whether a line is the headings of a table whose columns are years, or other evenly spaced numbers."""
+    values = [number.value for number in line.numbers]
+    steps = {after - before for before, after in pairwise(values)}
+    are_years = len(values) > 1 and all(1800 < value < 2200 for value in values)
+    is_even = len(values) > 2 and len(steps) == 1 and min(steps) > 0
+    return (
+        _is_in_columns(text)
+        and all(number.text.isdecimal() for number in line.numbers)
+        and (are_years or is_even)
+    )
 
 
 def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> bool:

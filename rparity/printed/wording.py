@@ -159,6 +159,8 @@ def match_words(
     is_same_line = best and typed and _typed(best) == typed and all(number.fixed for number in best.numbers)
     if best and is_same_line and (more := [word for word in best.choices if word not in wanted | line.words]):
         return "differ", best, f"Only the port has {' '.join(more)!r}."
+    if best and best in _under(typed, port) and (more := _other_items(best, line)):
+        return "differ", best, f"Only the port has {' '.join(more)!r}."
     listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
     if line.is_sorted and sorted(listed) == sorted(line.choices) and listed != line.choices:
         return "differ", best, "R has sorted these, and the port has them in another order."
@@ -187,6 +189,15 @@ def match_words(
     if not typed and (instead := next((o for o in others if all(" " in c for c in o.choices)), None)):
         return "differ", instead, "The port chose another sentence."
     return "missing", None, ""
+
+
+def _other_items(port: Line, r: Line) -> list[str]:
+    """What the port lists between commas, beside R's items, that R does not."""
+    items = {item: set(words_of(item)) for item in port.text.rpartition(":")[2].split(",")}
+    if port.numbers or all(words.isdisjoint(r.choices) for words in items.values()):
+        return []
+    known = r.words | r.around
+    return [item.strip() for item, words in items.items() if words & set(port.choices) and not words & known]
 
 
 def _under(title: frozenset[str], port: Sequence[Line]) -> list[Line]:

@@ -183,6 +183,10 @@ def test_case_and_signs_count_where_they_tell_labels_apart(r, port, agrees):
         ("t = -4.69, df = 76.9", "t(-4.69) = 76.9", False),
         ("mean peak: 8.12\nmean area: 78.5", "means: area 78.5, peak 8.12", True),
         ("mean peak: 8.12\nmean area: 78.5", "means: peak 78.5, area 8.12", False),
+        ("educ 0.0827 (0.0055)", "educ: b = 0.0827, se = 0.0055", True),
+        ("educ 0.0827 (0.0055)", "educ: b = 0.0055, se = 0.0827", False),
+        ("mean 38.6% (39/101)", "39 rows of 101, mean 38.6%", True),
+        ("mean 38.6% (39/101)", "38.6 rows of 101, mean 39%", False),
         ("Leeds 78 89.7 PASS", "Leeds 78 89.7", False),
     ],
 )

@@ -639,6 +639,21 @@ _CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names 
     ("analysis", "port", "right", "wrong"),
     [
         (
+            "print(matrix(d$x[1:4], 2, dimnames = list(c('A', 'B'), 2019:2020)))",
+            "y = 2019\nprint(f'    {y}  {y + ?}')\n"
+            "for i in (0, 1):\n    print(f'{d.arm[i]}   {d.x[i]}  {d.x[i + 2]}')",
+            "1",
+            "2",
+        ),
+        (
+            "tops <- lapply(split(d$x, d$arm), function(x) list(top = max(x), n = 3))\n"
+            "jsonlite::write_json(tops, 'o.json', auto_unbox = TRUE)",
+            "t = d.groupby('arm').x.agg(top='max', n='size')\n"
+            "t.rename({'B': '?'}).to_json('o.json', orient='index')",
+            "B",
+            "C",
+        ),
+        (
             _PLAN,
             "t = pd.DataFrame({'m': d.x / 3, 'low': d.x / ?, 'high': d.x / 1.1})\nprint(t.m.sum())",
             "7",

@@ -44,6 +44,9 @@ class _Rules(Rules):
     def renaming(self, in_r: Iterable[Any], in_port: Iterable[Any]) -> dict[str, str]:
         return self.settings.renaming(in_r, in_port)
 
+    def is_read_by_keys(self) -> bool:
+        return self.item.needs_labels
+
     def sorted_by(self, name: str) -> tuple[str, ...] | None:
         return self.item.sorted_by if name == self.item.name else None
 
