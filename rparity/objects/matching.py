@@ -58,8 +58,20 @@ def _by_column(name: str, converged: Any, r: Any) -> list[Part]:
 
 def _dispatch(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
     port, r = as_pandas(port), as_pandas(r)
+    r = _with_blank_names_filled(port, r)
     times = [part for part in other_times(name, port, r) if not judge.rules.ignored(part.name)]
     return _by_kind(judge, name, port, r, usual) + times
+
+
+def _with_blank_names_filled(port: Any, r: Any) -> Any:
+    """``c()`` can leave some elements of a vector without a name. Those go by their places."""
+    if not (isinstance(port, pd.Series) and isinstance(r, pd.Series)) or len(port) != len(r):
+        return r
+    if r.index.nlevels > 1 or port.index.nlevels > 1 or r.index.dtype.kind != "O":
+        return r
+    blank = r.index.isna() | (r.index == "")
+    # One missing name is a group of the data's.
+    return r.set_axis(np.where(blank, port.index, r.index)) if 1 < blank.sum() < len(r) else r
 
 
 def _by_kind(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:

@@ -334,9 +334,9 @@ class Matching:
 
 
 def _by_words(r: Number, port: Number) -> float:
-    """The score without the row's keys, which say nothing of a number's place within that row."""
+    """The score by words alone. Within one line, keys tell nothing, and places are judged by ``crossed``."""
     return sum(
-        min(weight, port.labels.get(word, 0)) for word, weight in r.labels.items() if not word[0].isdecimal()
+        min(weight, port.labels.get(word, 0)) for word, weight in r.labels.items() if word[0].isalpha()
     )
 
 

@@ -44,6 +44,7 @@ _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
+_ONLY_PRINTS = re.compile(r"print\([\w.:]+\([\w.$, =]*\)\)")
 _LIBRARY_TEXT = re.compile(r"capture\.output|kable|summary|tabulate|\.to_\w+\(|toString|format\.pval|xtable")
 _TAKEN_AS_SHOWN = 5
 _LONGEST_NAME = 60
@@ -190,6 +191,8 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     is_padded = "." in digits and digits.endswith("0") and not digits.endswith(".0")
     is_long = len(digits.replace(".", "").strip("0")) >= _TAKEN_AS_SHOWN
     is_plain = _OWN_TEXT.search(piece.code) and not _LIBRARY_TEXT.search(piece.code)
+    # Columns that the code has no text of its own for were laid out by a library.
+    is_plain = is_plain and not (_is_in_columns(found.string) and _ONLY_PRINTS.fullmatch(piece.code))
     is_doubtful = not (is_padded or is_long) and (is_plain or "." not in digits)
     place = author.declared.last_place(value, shown) if is_doubtful else shown
     return Number(
@@ -332,6 +335,7 @@ def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> 
     if (
         not text[: own[0][1][0]].strip()
         and all(following)
+        and not any(word and rest for word, rest in zip(after, before[1:], strict=False))
         and not (_is_in_columns(text) or _ASSIGNED.search(text))
     ):
         # In "3 lines, 500 policies", every number comes before its words.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from rparity.printed.numbers import Status
 from rparity.printed.reading import NEAR, ROW, Line, Number
@@ -36,7 +36,7 @@ def conflict(r: Line, port: Line) -> str:
         return "The marks of significance differ."
     if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
         return "The symbols differ."
-    theirs, ours = own(r, port), own(port, r)
+    theirs, ours = [word for word in own(r, port) if not _is_joined(word, port.words)], own(port, r)
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
 
 
@@ -47,7 +47,13 @@ def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
     is_begun = bool(r.statement and said & _typed(r)) or not said.isdisjoint(r.choices)
     own = {word for word in said - r.words - r.around if not word[0].isdecimal()}
     lost = {word for choice in r.choices for word in choice.split()} - said - implied
-    return is_begun and bool(lost) and not own
+    return is_begun and not own and not all(_is_joined(word, said) for word in lost)
+
+
+def _is_joined(word: str, words: Collection[str]) -> bool:
+    """Whether it is two of the words run together, as R joins a factor and its level."""
+    starts = (start for each in words for start in (each, f"{each}s") if word.startswith(start))
+    return any({word[len(start) :], f"{word[len(start) :]}s"} & set(words) for start in starts)
 
 
 def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:

@@ -146,3 +146,21 @@ def test_compare_knows_a_printed_function(tmp_path, digits, verdict):
     fit = f"pycal.lrm('{model}', pycal.read_table('d.csv'))"
     (tmp_path / "port.py").write_text(f"import pycal\nprint(pycal.Function({fit}, digits={digits}))")
     assert compare_folder(tmp_path).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "factors"),
+    [
+        ("y ~ site * age + sex", "binomial", ["site"]),
+        ("visits ~ site + sex * log(dose)", "poisson", ["site", "sex"]),
+        ("score ~ site * age", "gaussian", ["site"]),
+    ],
+)
+def test_counterfactual_means_are_emmeanss(r, formula, family, factors):
+    means = pycal.emmeans(pycal.glm(formula, d, family), factors, counterfactuals=factors, vcov=pycal.vcov_hc)
+    code = f"""fit <- glm({formula}, {family}, d); factors <- unlist(factors)
+        means <- emmeans::emmeans(fit, factors, counterfactuals = factors, vcov. = sandwich::vcovHC(fit))
+        lapply(list(means, pairs(means, adjust = "none")), function(x) as.data.frame(unclass(summary(x))))"""
+    expected = r(code, d=d, factors=factors)
+    for ours, theirs in zip((means, means.pairs(adjust="none")), expected, strict=True):
+        assert_parity(ours.table, theirs, digits=8)

@@ -187,6 +187,11 @@ def test_case_and_signs_count_where_they_tell_labels_apart(r, port, agrees):
         ("educ 0.0827 (0.0055)", "educ: b = 0.0055, se = 0.0827", False),
         ("mean 38.6% (39/101)", "39 rows of 101, mean 38.6%", True),
         ("mean 38.6% (39/101)", "38.6 rows of 101, mean 39%", False),
+        ("age 1.05 (1.04-1.07)", "age: OR 1.05, CI 1.04 to 1.07", True),
+        ("age 1.05 (1.04-1.07)", "age: OR 1.05, CI 1.07 to 1.04", False),
+        ("diabetesyes 3.012", "diabetes[T.yes] 3.012", True),
+        ("diabetesyes 3.012", "diabetes[T.no] 3.012", False),
+        ("rows: 90\nmean time: 617.9", "90 rows, mean time 617.9 ms", True),
         ("Leeds 78 89.7 PASS", "Leeds 78 89.7", False),
     ],
 )

@@ -690,3 +690,10 @@ def test_a_sheets_formulas_are_compared(compared):
     analysis = "writeBin(readBin('given.xlsx', 'raw', 1e6), 'made.xlsx')"
     assert compared(analysis, _SHEET.replace("?", "3")).verdict == "agree"
     assert compared(analysis, _SHEET.replace("?", "2")).verdict == "differ"
+
+
+def test_elements_without_names_pair_by_their_places(compared):
+    port = "print(pd.Series([d.x.mean(), ?], ['mean', 'low', 'high']))"
+    for ends, verdict in (("d.x.min(), d.x.max()", "agree"), ("d.x.max(), d.x.min()", "differ")):
+        found = compared(READ_R + "print(c(mean = mean(d$x), range(d$x)))", READ + port.replace("?", ends))
+        assert found.verdict == verdict

@@ -22,7 +22,7 @@ from pycal.inference.emmeans.scales import scale_of
 from pycal.inference.grid import Predictors
 from pycal.inference.hypotheses import with_vcov
 from pycal.protocol.fit import Fit, require_fit
-from pycal.protocol.problem import Block, Rows
+from pycal.protocol.problem import Block, Rows, Solution
 from pycal.protocol.random_effects import RandomEffects
 from pycal.protocol.results import check_level
 
@@ -44,6 +44,7 @@ def emmeans(
     vcov: Any = None,
     adjust: str | None = None,
     component: str = "cond",
+    counterfactuals: Names = None,
 ) -> Any:
     """emmeans' ``emmeans``: the fit's prediction at each level of ``specs``, averaged over other factors.
 
@@ -55,6 +56,9 @@ def emmeans(
     A formula such as ``"pairwise ~ a"`` gives both ``.emmeans`` and their ``.contrasts``, which take
     ``adjust``. ``component="zi"`` is for the extra zeros of a ``glmm_tmb`` fit.
 
+    With ``counterfactuals``, the factors of ``specs``, each mean is standardised: it is the mean response of
+    the fit's own rows, had they all been at that level.
+
     >>> import pycal
     >>> fit = pycal.lm("breaks ~ wool + tension", pycal.datasets.load("warpbreaks"))
     >>> pycal.emmeans(fit, "tension").pairs().table["p.value"].round(4).tolist()
@@ -62,6 +66,12 @@ def emmeans(
     """
     require_fit(fit, "emmeans")
     fit = fit.component(component)
+    if counterfactuals is not None:
+        if at or offset is not None or (weights, mode) != ("equal", "latent"):
+            raise DataError(
+                "counterfactuals takes the fit's own rows, so at, offset, weights and mode do not apply."
+            )
+        return _standardised(fit, specs, by, _read_specs(counterfactuals, None)[1], level, vcov, adjust)
     return _marginal(fit, specs, by, None, at, type, level, weights, mode, offset, vcov, adjust)
 
 
@@ -149,9 +159,6 @@ def _marginal(
         else np.tile(rows.matrix @ directions, (len(values) // len(rows.matrix), 1))
     )
     _note_interactions(fit, kept, [name for name in axes if name != var])
-    has_t = family is not None and family.kind in ("gaussian", "Gamma")
-    # glmmTMB's own tests are z tests, but its means of a plain linear model have t intervals.
-    is_plain = isinstance(solution, RandomEffects) and not solution.has_random_effects
     means = MarginalMeans(
         _solution=solution,
         _grid=_combinations({name: axes[name] for name in kept}),
@@ -159,7 +166,7 @@ def _marginal(
         _values=averaged(values[None])[:, 0],
         _gradients=averaged(gradients),
         _outside=averaged(outside.T),
-        _df=float(solution.df_residual if is_plain else solution.wald_df) if has_t else math.inf,
+        _df=_degrees_of_freedom(solution),
         _scale=None if by_level or var else scale_of(fit),
         _column="prob" if by_level else f"{var}.trend" if var else "emmean",
         _averaged=tuple(name for name, axis in axes.items() if name not in kept and len(axis) > 1),
@@ -168,6 +175,62 @@ def _marginal(
         _adjust=choice("none" if method else adjust or "none", "adjust", METHODS),
     )
     return MeansWithContrasts(means, means.contrast(method, adjust=adjust)) if method else means
+
+
+def _standardised(
+    fit: Fit, specs: Names, by: Names, factors: list[str], level: float, vcov: Any, adjust: str | None
+) -> Any:
+    check_level(level)
+    design, solution, predictors = fit.design, with_vcov(fit, vcov), Predictors(fit.design)
+    method, own, groups = _read_specs(specs, by)
+    predictors.require(factors)
+    if {*own, *groups} != set(factors) or any(map(predictors.is_continuous, factors)):
+        raise DataError("counterfactuals must be factors, and the same as those of specs and by.")
+    is_plain = solution.problem.family and not isinstance(solution, RandomEffects)
+    if (
+        not is_plain
+        or design.weights is not None
+        or design.offset is not None
+        or np.isnan(fit.estimates).any()
+    ):
+        raise DataError(
+            "counterfactuals needs a model with one mean, and no weights, offset, random effects or "
+            "aliased columns."
+        )
+    grid = _combinations({name: predictors.distinct(name) for name in (*own, *groups)})
+    values, gradients = np.empty(len(grid)), np.empty((len(grid), len(fit.estimates)))
+    for j, setting in enumerate(grid.to_dict("records")):
+        rows = design.spec.build(predictors.data.assign(**setting))
+        ((positions, slopes),) = solution.mean_gradients(rows)
+        values[j], gradients[j, positions] = solution.mean(rows).mean(), slopes.mean(axis=1)
+    scale = scale_of(fit)
+    if scale and scale.link and solution.problem.family.link.name == "identity":  # type: ignore[union-attr]
+        raise DataError("counterfactuals needs a response that the formula does not transform.")
+    means = MarginalMeans(
+        _solution=solution,
+        _grid=grid,
+        _by=tuple(groups),
+        _values=values,
+        _gradients=gradients,
+        _outside=np.zeros((len(grid), 1)),
+        _df=_degrees_of_freedom(solution),
+        _scale=None,
+        _column=scale.column if scale else "emmean",
+        _averaged=tuple(f"actual_{name}" for name in factors),
+        _type="link",
+        _level=level,
+        _adjust=choice("none" if method else adjust or "none", "adjust", METHODS),
+    )
+    return MeansWithContrasts(means, means.contrast(method, adjust=adjust)) if method else means
+
+
+def _degrees_of_freedom(solution: Solution) -> float:
+    family = solution.problem.family
+    if family is None or family.kind not in ("gaussian", "Gamma"):
+        return math.inf
+    # glmmTMB's own tests are z tests, but its means of a plain linear model have t intervals.
+    is_plain = isinstance(solution, RandomEffects) and not solution.has_random_effects
+    return float(solution.df_residual if is_plain else solution.wald_df)
 
 
 def _slopes(predictors: Predictors, axes: dict[str, np.ndarray], rows: Rows, var: str) -> Rows:

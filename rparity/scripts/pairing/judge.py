@@ -137,7 +137,7 @@ class Judge:
             return 0.0
         # Two tables without a row in common give one part, which says so.
         found = [part for part in found if part.agrees or part.name != r.name or r.kind == port.kind]
-        agreeing = sum(part.agrees for part in found)
+        agreeing = sum(part.agrees and bool(part.size) for part in found)
         return (len(found) + agreeing / 2) / max(len(self.needed(r, port)), 1)
 
     def unique(self, name: str) -> str:
