@@ -11,7 +11,7 @@ from pycal.formula.data import Table
 from pycal.formula.frame import check_rows, row_argument
 from pycal.formula.pairing import on_rows
 from pycal.formula.values import Value
-from pycal.formula.vectors import as_column
+from pycal.formula.vectors import as_column, as_factor
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +63,19 @@ class UsedRows:
         value = row_argument(source, name, table, {})
         check_rows({name: value}, len(table.index()))
         return value if self.positions is None else value[self.positions]
+
+    def groups(self, given: Any, name: str) -> np.ndarray:
+        """Each row's level of an argument such as ``cluster``, coded from 0. None may be missing."""
+        codes = as_factor(self.variable(given, name), name, missing=True).codes
+        if codes.min() < 0:
+            raise DataError(f"{name} is missing in the row labelled {self.labels[codes.argmin()]}.")
+        return codes
+
+
+def members_of(codes: np.ndarray) -> list[np.ndarray]:
+    """The positions of each code that occurs, in the order of the codes."""
+    ends = np.cumsum(np.bincount(codes))[:-1]
+    return [rows for rows in np.split(np.argsort(codes, kind="stable"), ends) if len(rows)]
 
 
 def _in_days(values: Any) -> Any:

@@ -12,6 +12,7 @@ import pandas as pd
 from pycal.checks import choice, collected_warnings, public, warn, whole_number
 from pycal.errors import DataError, FitError
 from pycal.formula.data import snapshot
+from pycal.formula.rows import members_of
 from pycal.formula.vectors import as_factor, check_lengths
 from pycal.numerics.bootstrap_limits import normal_scale_quantiles
 from pycal.numerics.least_squares import LeastSquares
@@ -199,7 +200,7 @@ def _resamples(strata: np.ndarray, count: int, seed: int | Rng | None) -> np.nda
         raise DataError("There are no rows to resample.")
     require_memory(20 * count * len(strata), f"The rows of {count:,} resamples")
     rows = np.empty((count, len(strata)), np.int32)
-    for own in np.split(np.argsort(strata, kind="stable"), np.bincount(strata).cumsum()[:-1]):
+    for own in members_of(strata):
         is_alone = len(own) == 1 < len(strata)
         drawn = own if is_alone else own[rng.indices(len(own), count * len(own), replace=True)]
         rows[:, own] = drawn.reshape(len(own), -1).T

@@ -9,7 +9,6 @@ import pandas as pd
 
 from pycal.checks import public, warn, whole_number
 from pycal.errors import DataError, FitError
-from pycal.formula.vectors import as_factor
 from pycal.parallel.chunks import map_chunks
 from pycal.protocol.fit import Fit, require_fit
 from pycal.protocol.problem import Problem
@@ -36,11 +35,7 @@ def vcov_bs(
     problem, rounds, rng = fit.solution.problem, whole_number(R, "R", least=2), as_rng(seed)
     if isinstance(fit.solution, RandomEffects):
         raise DataError("vcov_bs takes no mixed model. Use the fit's own bootstrap.")
-    codes = np.arange(len(problem.y))
-    if cluster is not None:
-        codes = as_factor(fit.design.variable(cluster, "cluster"), "cluster", missing=True).codes
-    if codes.min() < 0:
-        raise DataError(f"cluster is missing in the row labelled {fit.design.index[codes.argmin()]}.")
+    codes = np.arange(len(problem.y)) if cluster is None else fit.design.used_rows.groups(cluster, "cluster")
     order, sizes = np.argsort(codes, kind="stable"), np.unique(codes, return_counts=True)[1]
     if len(sizes) < 2:
         raise DataError("cluster has only one value, and a clustered covariance needs two or more.")

@@ -15,7 +15,7 @@ from pycal.calibration.resampling.plans import METHODS, Plan, Rounds
 from pycal.calibration.resampling.subjects import Refits, Subject
 from pycal.checks import choice, number, warn, whole_number
 from pycal.errors import DataError
-from pycal.formula.vectors import as_factor
+from pycal.formula.rows import members_of
 from pycal.models.rms.fastbw import BackwardSelection
 from pycal.parallel.chunks import map_chunks
 from pycal.parallel.memory import require_memory
@@ -103,13 +103,7 @@ def plan_for(subject: Subject, method: str, B: int, group: Any, cluster: Any) ->
 
 def _members(subject: Subject, values: Any, name: str) -> list[np.ndarray] | None:
     """The rows at each level of a column or a vector."""
-    if values is None:
-        return None
-    codes = as_factor(subject.rows.variable(values, name), name, missing=True).codes
-    if codes.min() < 0:
-        raise DataError(f"{name} is missing in the row labelled {subject.rows.labels[codes.argmin()]}.")
-    ends = np.cumsum(np.bincount(codes))[:-1]
-    return [rows for rows in np.split(np.argsort(codes, kind="stable"), ends) if len(rows)]
+    return None if values is None else members_of(subject.rows.groups(values, name))
 
 
 def whole_sample(subject: Subject) -> Sample:

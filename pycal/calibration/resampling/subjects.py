@@ -69,19 +69,20 @@ class Subject:
     @property
     def largest_batch(self) -> int:
         """How many rounds to work on at once."""
-        if self.levels > 2 or not isinstance(self.problem, LrmProblem):
+        is_linear = isinstance(self.problem, OlsProblem) and not self.stepdown
+        if not is_linear and (self.levels > 2 or not isinstance(self.problem, LrmProblem)):
             return 1
         return int(np.clip(_CELLS_PER_BATCH // len(self.codes), 1, _MOST_ROUNDS_PER_BATCH))
 
     def refit(self, rounds: Rounds, counts: np.ndarray) -> Refits:
-        """Fit each round, which trains on each row ``counts`` times. lrm solves a whole batch at once."""
+        """Fit each round, which trains on each row ``counts`` times."""
         problem, codes = self.problem, rounds.training_outcomes(self.codes)
         if isinstance(problem, OlsProblem):
+            if not self.stepdown:
+                return _linear(problem, problem.solve_counted(counts, codes), codes, counts)
             if not np.isnan((solution := in_training(problem, rounds).solve()).estimates).any():
-                kept = self.stepdown and self.stepdown.kept(
-                    solution.estimates[1:], solution.covariance[1:, 1:]
-                )
-                return _linear(problem, solution, self.stepdown, kept)
+                kept = self.stepdown.kept(solution.estimates[1:], solution.covariance[1:, 1:])
+                return _linear_kept(problem, solution, self.stepdown, kept, codes, counts)
         elif isinstance(problem, LrmProblem):
             batch = replace(problem.batch, codes=codes, weights=counts, counted=True)
             if self.levels == 2 or batch.totals.all():
@@ -132,17 +133,26 @@ def _solve_kept(problems: LogisticProblems, level: int, stepdown: Stepdown, kept
     return refits._replace(kept=kept[refits.rounds])
 
 
-def _linear(whole: Problem, solution: Solution, stepdown: Stepdown | None, kept: Any) -> Refits:
-    """A least squares fit's predictions for the ``whole`` data, after a refit of any ``kept`` terms."""
-    if stepdown and not kept.all():
+def _linear(whole: Problem, estimates: np.ndarray, y: Any = None, counts: Any = 1.0) -> Refits:
+    """Predictions for the ``whole`` data, by least squares fits to ``counts`` of ``y``."""
+    # BLAS may round equal rows differently, and a smoother would then take them for different.
+    eta = np.einsum("fj,jn->fn", estimates, whole.matrix.T) + (0.0 if whole.offset is None else whole.offset)
+    deviance = (counts * np.square((whole.y if y is None else y) - eta)).sum(axis=1)
+    good = np.flatnonzero(~np.isnan(deviance))
+    nothing = np.zeros((len(good), 0), bool)
+    return Refits(
+        good, eta[good], deviance[good], np.zeros(len(good), bool), np.zeros((len(good), 1)), nothing
+    )
+
+
+def _linear_kept(
+    whole: Problem, solution: Solution, stepdown: Stepdown, kept: np.ndarray, *training: Any
+) -> Refits:
+    """The same for one fit, after a refit of the ``kept`` terms."""
+    if not kept.all():
         gone = ~stepdown.columns(kept)
         whole, solution = whole.without(gone), solution.problem.without(gone).solve()
-    # BLAS may round equal rows differently, and a smoother would then take them for different.
-    eta = np.einsum("j,jn->n", solution.estimates, whole.matrix.T) + (
-        0.0 if whole.offset is None else whole.offset
-    )
-    deviance, terms = np.array([solution.deviance]), kept[None] if stepdown else _NO_TERMS
-    return Refits(np.zeros(1, int), eta[None], deviance, np.zeros(1, bool), np.zeros((1, 1)), terms)
+    return _linear(whole, solution.estimates[None], *training)._replace(kept=kept[None])
 
 
 def _from_probabilities(probabilities: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> Refits:
@@ -208,7 +218,7 @@ def _from_ols(name: str, fit: OlsFit, has_more: bool) -> Subject:
         level=0,
         event=source.response,
         rows=source.rows,
-        original=_linear(problem, fit.solution, None, None),
+        original=_linear(problem, fit.estimates[None]),
         statistics=None,
     )
 
@@ -227,7 +237,7 @@ def with_selection(subject: Subject, model: Any, bw: bool, **rule: Any) -> Subje
     selection, stepdown = fastbw(model, **rule), Stepdown.of(RmsModel.of(model, "bw=True").terms, **rule)
     kept = np.isin(stepdown.names, selection.names_kept)
     if isinstance(problem, OlsProblem):
-        original = _linear(problem, model.solution, stepdown, kept)
+        original = _linear_kept(problem, model.solution, stepdown, kept)
     elif not len((original := _solve_kept(problem.batch, subject.level, stepdown, kept[None])).rounds):
         raise FitError("The model that backward selection chose could not be fitted.")
     return replace(subject, original=original, statistics=None, stepdown=stepdown, selection=selection)

@@ -12,10 +12,11 @@ import pandas as pd
 
 from pycal.checks import choice, flag, public, read_only, warn, whole_number
 from pycal.errors import DataError, FitError
-from pycal.formula.vectors import as_factor
+from pycal.formula.rows import members_of
 from pycal.models.rms.base import Clusters, RmsFit
 from pycal.models.rms.newton import Ending
 from pycal.models.rms.problem import LrmProblem
+from pycal.models.rms.ridge import OlsProblem
 from pycal.models.rms.sparse import OrmProblem
 from pycal.parallel.chunks import block_sizes, map_chunks
 from pycal.parallel.memory import require_memory
@@ -93,11 +94,11 @@ def bootcov(
         24 * size * (count + size), f"The estimates of {count:,} resamples, with their covariance,"
     )
     codes, clusters = _clusters(fit, cluster)
-    strata = np.zeros(len(codes), np.intp) if group is None else _codes(fit, group, "group")
+    strata = np.zeros(len(codes), np.intp) if group is None else fit.design.used_rows.groups(group, "group")
     rng = Rng(int(seed.indices(_SEEDS, 1)[0]) + 1 if isinstance(seed, Rng) else seed)
     problem = fit.solution.problem
-    at_once = max(1, _CELLS_PER_BATCH // len(codes)) if len(fit.levels) == 2 and fit.kind.name == "lrm" else 1
-    sizes = block_sizes(count, at_once)
+    is_batched = isinstance(problem, OlsProblem) or (isinstance(problem, LrmProblem) and problem.levels == 2)
+    sizes = block_sizes(count, max(1, _CELLS_PER_BATCH // len(codes)) if is_batched else 1)
     work = partial(_refit, problem, _numbers(fit))
     batches = map_chunks(
         work, _draws(rng, codes, strata, sizes), total=len(sizes), label="bootcov", executor=executor
@@ -116,18 +117,11 @@ def _restated(fit: Kind, covariance: np.ndarray, clusters: Clusters | None, repl
     return replace(fit, solution=solution, clusters=clusters, replicates=replicates)
 
 
-def _codes(fit: RmsFit, given: Any, name: str) -> np.ndarray:
-    codes = as_factor(fit.design.variable(given, name), name, missing=True).codes
-    if codes.min() < 0:
-        raise DataError(f"{name} is missing in the row labelled {fit.design.index[codes.argmin()]}.")
-    return codes
-
-
 def _clusters(fit: RmsFit, cluster: Any) -> tuple[np.ndarray, Clusters | None]:
     """Each row's cluster, numbered in order of appearance."""
     if cluster is None:
         return np.arange(len(fit.y)), None
-    codes, distinct = pd.factorize(_codes(fit, cluster, "cluster"))
+    codes, distinct = pd.factorize(fit.design.used_rows.groups(cluster, "cluster"))
     if len(distinct) < 2:
         raise DataError("cluster has only one value, and a clustered covariance needs two or more.")
     name = cluster if isinstance(cluster, str) else getattr(cluster, "name", None) or "cluster"
@@ -136,8 +130,7 @@ def _clusters(fit: RmsFit, cluster: Any) -> tuple[np.ndarray, Clusters | None]:
 
 def _draws(rng: Rng, clusters: np.ndarray, strata: np.ndarray, sizes: list[int]) -> Iterator[np.ndarray]:
     """How often each resample holds each row. The strata draw their own clusters in turn."""
-    order = np.argsort(strata, kind="stable")
-    members = [rows for rows in np.split(order, np.cumsum(np.bincount(strata))[:-1]) if len(rows)]
+    members = members_of(strata)
     units = [pd.factorize(clusters[rows]) for rows in members]
     for size in sizes:
         if len(members) == 1 and len(units[0][1]) == (n := len(strata)):
@@ -166,18 +159,18 @@ def _refit(problem: Problem, values: np.ndarray | None, counts: np.ndarray) -> n
             raise _missed_level()
         solved = batch.solve(control=problem.control)
         return solved.estimates[solved.endings == Ending.CONVERGED]
+    if isinstance(problem, OlsProblem):
+        estimates = problem.solve_counted(counts, problem.y[None])
+        return estimates[~np.isnan(estimates).any(axis=1)]
+    assert isinstance(problem, OrmProblem)
     resample = problem.on_rows(np.repeat(np.arange(counts.shape[1]), counts[0].astype(np.intp)))
-    size = problem.matrix.shape[1] + (problem.levels - 2 if isinstance(problem, OrmProblem) else 0)
-    if isinstance(resample, OrmProblem) and not resample.totals.all() and resample.levels > 2:
-        if values is None:
-            raise _missed_level()
-        with suppress(FitError):
-            return _interpolated(resample, values)[None]
-    else:
-        with suppress(FitError):
-            if not np.isnan(estimates := resample.solve().estimates).any():
-                return estimates[None]
-    return np.empty((0, size))
+    if (has_gaps := resample.levels > 2 and not resample.totals.all()) and values is None:
+        raise _missed_level()
+    with suppress(FitError):
+        estimates = _interpolated(resample, values) if has_gaps else resample.solve().estimates  # type: ignore[arg-type]
+        if not np.isnan(estimates).any():
+            return estimates[None]
+    return np.empty((0, problem.matrix.shape[1] + problem.levels - 2))
 
 
 def _interpolated(problem: OrmProblem, values: np.ndarray) -> np.ndarray:
