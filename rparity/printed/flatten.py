@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
-from rparity.printed.reading import FAR, NEAR, ROW, Author, Line, Number, numbers_in_cell, stars_of
+from rparity.printed.reading import Author, numbers_in_cell, stars_of
 from rparity.printed.words import words_of
 
 _NAME = re.compile(r"[^\W\d][^%.]*|[^\W\d]\D*")

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.order import crossed
-from rparity.printed.reading import FAR, NEAR, ROW, Line, Number
 from rparity.printed.wording import (
     conflict,
     lacks_a_word,

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from rparity.compare.tolerance import Tolerance
-from rparity.printed.reading import Number
+from rparity.printed.lines import Number
 
 LEAST_SIGNIFICANT = 3
 Status = Literal["agree", "differ", "coarse", "missing"]

@@ -1,11 +1,11 @@
-"""Whether the numbers of a line have changed places with nothing to say so."""
+"""Whether the numbers of a line, or the lines of a ranking, have changed places."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, islice, pairwise
 
+from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.numbers import Status
-from rparity.printed.reading import ROW, Line, Number
 
 _MOST_IN_A_LINE = 30
 
@@ -37,6 +37,28 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
                     f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
                 )
                 yield a, "coarse", why
+
+
+def reranked(partners: Mapping[Line, Line], port: Sequence[Line]) -> Iterator[Line]:
+    """Of each ranking of R's, the first line that the port prints before the one above it.
+
+    ``partners`` are in R's order. Two lines that share a number may be tied, and come in any order.
+    """
+    places = {line: place for place, line in enumerate(port)}
+    rankings: dict[object, list[Line]] = defaultdict(list)
+    for r, partner in partners.items():
+        if r.is_sorted and partner in places:
+            rankings[r.statement or r.owner].append(r)
+    for lines in rankings.values():
+        turned = (
+            below
+            for above, below in pairwise(lines)
+            if places[partners[below]] < places[partners[above]]
+            and not any(
+                a.value == b.value and not a.fixed for a, b in zip(above.numbers, below.numbers, strict=False)
+            )
+        )
+        yield from islice(turned, 1)
 
 
 def _own(number: Number, other: Number) -> set[str]:

@@ -3,12 +3,13 @@
 import math
 import re
 from bisect import bisect
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
+from rparity.printed.labelling import are_column_keys, is_in_columns, label_numbers
+from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
 
@@ -27,9 +28,6 @@ _FURNITURE = re.compile(
     r"^ *\[\d+,?\]|\[,\d+\]|\[\[\d+\]\]|\x1b\[[\d;]*m|\b(?:np\.)?u?(?:float|int)\d+\b|^Name: .*, dtype: .*"
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
-_CELL = re.compile(r"\||\t|[\u2502\u2506]")
-_ASSIGNED = re.compile(r"[:=] *\S")
-_CLOSED = re.compile(r" ?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: ")
 _NAME = re.compile(r"([^\W\d][-\w]*)(?:[ _-]stat\w*)? ?(?:\([^()]*\))? *[=:]? *$")
 _BEFORE_DF = re.compile(r"(?<!\w)(?:t|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
@@ -49,66 +47,6 @@ _LIBRARY_TEXT = re.compile(r"capture\.output|kable|summary|tabulate|\.to_\w+\(|t
 _TAKEN_AS_SHOWN = 5
 _LONGEST_NAME = 60
 _EPOCH = date(1970, 1, 1)
-NEAR, ROW, FAR = 2.0, 1.0, 0.5
-
-
-@dataclass(eq=False)
-class Line:
-    """A line of text, or a row of a table. ``choices`` are its words that depend on the data.
-
-    ``stars`` are its marks of significance, or None in a printout that has none anywhere. ``symbols`` are its
-    arrows and ticks, or None unless both sides write with the same ones.
-    """
-
-    text: str
-    owner: int
-    words: frozenset[str] = frozenset()
-    choices: tuple[str, ...] = ()
-    around: frozenset[str] = frozenset()
-    numbers: list["Number"] = field(default_factory=list)
-    statement: str = ""
-    stars: tuple[str, ...] | None = None
-    symbols: frozenset[str] | None = None
-    is_sorted: bool = False
-
-
-@dataclass(eq=False)
-class Number:
-    """``place`` is that of the last digit, or 0 for a value known exactly. ``labels`` weigh its words.
-
-    A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
-    word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
-    ``optional`` one is compared only if the other side has a number under its label. ``keys`` are the labels
-    of its row and its column, where those are numbers. ``names`` hold the word that it stands right after, as
-    in "t(12) = 2.1"; an optional number's are those under which it is compared.
-    """
-
-    value: float
-    text: str
-    line: Line
-    owner: int
-    place: float = 0.0
-    labels: dict[str, float] = field(default_factory=dict)
-    bound: str = ""
-    percent: bool = False
-    fixed: bool = False
-    unit: str = ""
-    in_list: bool = False
-    optional: bool = False
-    names: frozenset[str] = frozenset()
-    keys: tuple[float | None, float | None] = (None, None)
-    clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
-    slack: float = 0.0  # how far R's own stopping error may have moved it
-
-    @property
-    def significant(self) -> float:
-        if not self.place or not math.isfinite(self.value):
-            return math.inf
-        return math.floor(math.log10(abs(self.value) / self.place) + 1e-9) + 1 if self.value else 0
-
-    def label(self, words: Iterable[str], weight: float) -> None:
-        for word in words:
-            self.labels[word] = max(weight, self.labels.get(word, 0.0))
 
 
 @dataclass(frozen=True)
@@ -192,7 +130,7 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     is_long = len(digits.replace(".", "").strip("0")) >= _TAKEN_AS_SHOWN
     is_plain = _OWN_TEXT.search(piece.code) and not _LIBRARY_TEXT.search(piece.code)
     # Columns that the code has no text of its own for were laid out by a library.
-    is_plain = is_plain and not (_is_in_columns(found.string) and _ONLY_PRINTS.fullmatch(piece.code))
+    is_plain = is_plain and not (is_in_columns(found.string) and _ONLY_PRINTS.fullmatch(piece.code))
     is_doubtful = not (is_padded or is_long) and (is_plain or "." not in digits)
     place = author.declared.last_place(value, shown) if is_doubtful else shown
     return Number(
@@ -277,15 +215,15 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         ]
         line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
         # An indented line goes on from a line that names a group and has numbers of its own.
-        if text.startswith("  ") and above and not _is_in_columns(text):
+        if text.startswith("  ") and above and not is_in_columns(text):
             line.around = heading | previous | frozenset(above)
         else:
             line.around, above = heading | previous, words_of(_NUMBER.sub(" ", text.partition(":")[0]))
             above = above if line.numbers and ":" in text else ()
-        if _label(line, text, spans, header) and lines and lines[-1].words is heading:
+        if label_numbers(line, text, spans, header) and lines and lines[-1].words is heading:
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()
-        if not header and _are_column_keys(line, text):
+        if not header and are_column_keys(line, text):
             header = text
         elif all(number.fixed for number in line.numbers):
             # pandas puts the name of the index on a line of its own, under the headings.
@@ -296,90 +234,3 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             header = ""
         lines.append(line)
     return lines
-
-
-def _is_in_columns(text: str) -> bool:
-    return "  " in text.strip() or len(_CELL.findall(text)) > 1
-
-
-def _are_column_keys(line: Line, text: str) -> bool:
-    """Whether a line is the headings of a table whose columns are years, or other evenly spaced numbers."""
-    values = [number.value for number in line.numbers]
-    steps = {after - before for before, after in pairwise(values)}
-    are_years = len(values) > 1 and all(1800 < value < 2200 for value in values)
-    is_even = len(values) > 2 and len(steps) == 1 and min(steps) > 0
-    return (
-        _is_in_columns(text)
-        and all(number.text.isdecimal() for number in line.numbers)
-        and (are_years or is_even)
-    )
-
-
-def _label(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> bool:
-    """Label a line's numbers, and say whether they stand in columns under the header."""
-    own = [(number, span) for number, span in zip(line.numbers, spans, strict=True) if not number.fixed]
-    if not own:
-        return False
-    starts = [0, *(end for _, (_, end) in own)]
-    before = [words_of(text[start:begin]) for start, (_, (begin, _)) in zip(starts, own, strict=False)]
-    everything = {word for words in before for word in words} | set(words_of(text[starts[-1] :]))
-    after: list[tuple[str, ...]] = [()] * len(own)
-    # In "12 cards, exposure 75.3", each clause labels its own number.
-    for position, (start, (_, (begin, _))) in enumerate(zip(starts[1:], own[1:], strict=False)):
-        if closed := _CLOSED.match(text, start, begin):
-            after[position], before[position + 1] = words_of(closed[0]), words_of(text[closed.end() : begin])
-    following = [
-        words_of(text[end:begin])
-        for end, begin in zip(starts[1:], [*(a for _, (a, _) in own[1:]), None], strict=True)
-    ]
-    if (
-        not text[: own[0][1][0]].strip()
-        and all(following)
-        and not any(word and rest for word, rest in zip(after, before[1:], strict=False))
-        and not (_is_in_columns(text) or _ASSIGNED.search(text))
-    ):
-        # In "3 lines, 500 policies", every number comes before its words.
-        for (number, _), words in zip(own, following, strict=True):
-            number.label([*line.around, *everything], FAR)
-            number.label(words[:3], NEAR)
-        return False
-    is_row = not all(before) or len(_CELL.findall(text)) > 1
-    runs: dict[int, list[Number]] = defaultdict(list)
-    leader = 0
-    for position, ((number, (start, end)), words) in enumerate(zip(own, before, strict=True)):
-        leader = position if words else leader
-        if ":" in text[starts[position] : start]:
-            runs[leader].clear()
-        runs[leader].append(number)
-        number.label(line.around, FAR)
-        number.label(everything, FAR)
-        number.label(before[0], ROW)
-        # In a table the row's words belong to every column alike.
-        number.label(before[leader][-3:], NEAR if words or is_row else ROW)
-        number.label(after[position][:1], NEAR)
-        if position == len(own) - 1:
-            is_own = _CLOSED.match(text, end) or not (words or _is_in_columns(text))
-            number.label(words_of(text[end:].partition(",")[0])[:1], NEAR if is_own else ROW)
-        # A row often starts with its key, such as a week or a dose.
-        for key, _ in own[: min(position, 2)]:
-            if key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5):
-                number.label([f"{key.value:.15g}"], ROW if key is own[0][0] else FAR)
-        if is_row and header:
-            number.label(_above(header, text, start, end), NEAR + ROW)
-    for leader, numbers in runs.items():
-        for position, number in enumerate(numbers * (len(numbers) > 1)):
-            number.label([f"@{position}"], FAR)
-        if len(numbers) == 2 and {"ci", "interval", "range", "limit"} & set(before[leader]):
-            numbers[0].label(["lower", "min"], NEAR)
-            numbers[1].label(["upper", "max"], NEAR)
-    return is_row and len(header.split()) > 1
-
-
-def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:
-    """The heading of the column in which a number stands."""
-    for separator in (_CELL, re.compile(",")):
-        cells = separator.split(header)
-        if len(cells) > 2 and len(cells) == len(separator.split(text)):
-            return words_of(cells[len(separator.findall(text[:start]))])
-    over = [found[0] for found in re.finditer(r"\S+", header) if found.start() < end and found.end() > start]
-    return words_of(" ".join(over))

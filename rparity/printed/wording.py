@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status
-from rparity.printed.reading import NEAR, ROW, Line, Number
 from rparity.printed.words import words_of
 
 # What stands between the two sides of a contrast, a ratio or a move.

@@ -697,3 +697,21 @@ def test_elements_without_names_pair_by_their_places(compared):
     for ends, verdict in (("d.x.min(), d.x.max()", "agree"), ("d.x.max(), d.x.min()", "differ")):
         found = compared(READ_R + "print(c(mean = mean(d$x), range(d$x)))", READ + port.replace("?", ends))
         assert found.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port"),
+    [
+        ("writeLines(top$id, 'top.txt')", "open('top.txt', 'w').write('\\n'.join(top.id))"),
+        ("print(top[c('id', 'y')])", "for row in top.itertuples():\n    print(row.id, 'y', row.y)"),
+        (
+            "cat(sprintf('%s: %.1f\\n', top$id, top$y), sep = '')",
+            "for row in top.itertuples():\n    print(row.id, row.y)",
+        ),
+    ],
+)
+def test_a_ranking_keeps_its_order_line_by_line(compared, analysis, port):
+    analysis = READ_R + f"d$id <- paste0(d$arm, 1:6); top <- head(d[order(-d$y), ], 3)\n{analysis}"
+    start = READ + "d['id'] = d.arm + (d.index + 1).astype(str)\n"
+    assert compared(analysis, f"{start}top = d.nlargest(3, 'y')\n{port}").verdict == "agree"
+    assert compared(analysis, f"{start}top = d.sort_values('y').tail(3)\n{port}").verdict == "differ"

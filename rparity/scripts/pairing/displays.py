@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from rparity.audit.findings import Place
 from rparity.objects import Fit
 from rparity.printed.flatten import size_of
+from rparity.printed.lines import Line, Number
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling
-from rparity.printed.reading import Line, Number
 from rparity.printed.wording import filled_in
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.held import held_numbers, held_objects
@@ -38,8 +38,6 @@ class Displays:
             if self._tight and number in self._tight.items:
                 item.converged = self._tight.items[number].load
         self._text = printouts.lines(0, self._r.texts())
-        for line in self._text:
-            line.is_sorted = self._r.shown[line.owner].sorted_by is not None
         self._printed = {name for each in port.statements if "print" in each.calls for name in each.reads}
         self.compared_variables: set[str] = set()
         self.spare: list[Item] = list(self._port.items.values())

@@ -56,7 +56,7 @@ def _text_of(file: Written) -> list[Shown]:
     if file.path.suffix.lower() in (".html", ".htm"):
         text = text if "<pre" in text else " ".join(text.split())
         text = html.unescape(_TAG.sub("", _BREAK.sub("\n", _CELL_END.sub(" | ", text))))
-    return [Shown(text, file.place)]
+    return [Shown(text, file.place, sorted_by=file.sorted_by)]
 
 
 def _titles(value: Any) -> str:

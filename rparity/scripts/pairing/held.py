@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.flatten import lines_of, size_of
+from rparity.printed.lines import ROW, Line
 from rparity.printed.matching import Match, Matching, score
 from rparity.printed.numbers import is_telling
-from rparity.printed.reading import ROW, Author, Line
+from rparity.printed.reading import Author
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Paired, Partners

@@ -9,8 +9,10 @@ from dataclasses import replace
 from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
+from rparity.printed.lines import Line
 from rparity.printed.matching import Match, Matching
-from rparity.printed.reading import Author, Line, Piece, read_lines
+from rparity.printed.order import reranked
+from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.wording import look_alikes, match_words
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
@@ -55,8 +57,13 @@ class Printouts:
             author.brackets_losses = any(each.brackets_losses for each in self.authors)
 
     def lines(self, side: int, shown: Iterable[tuple[int, Shown]]) -> list[Line]:
+        shown = list(shown)
         pieces = [Piece(one.text, one.code, owner) for owner, one in shown]
-        return read_lines(pieces, self.authors[side], self.authors[1 - side])
+        found = read_lines(pieces, self.authors[side], self.authors[1 - side])
+        ranked = {owner for owner, one in shown if one.sorted_by is not None}
+        for line in found:
+            line.is_sorted = line.owner in ranked
+        return found
 
     def tolerance_of(self, name: str) -> Tolerance:
         settings = self._judge.settings
@@ -108,7 +115,7 @@ class Printouts:
     def words(
         self, theirs: Sequence[Line], ours: Sequence[Line], spare: Sequence[Line], matches: Sequence[Match]
     ) -> list[Worded]:
-        """The judgement of each of R's lines that has words from the data and no number."""
+        """The judgement of each of R's lines that has words from the data and no number, and of rankings."""
         wordy = (line for line in theirs if line.choices and all(number.fixed for number in line.numbers))
         alike = look_alikes(theirs)
         # A word that the port prints for another of R's lines does not stand for this one too.
@@ -116,7 +123,18 @@ class Printouts:
         for match in matches:
             if match.port:
                 spent[match.port.line] = spent.get(match.port.line, frozenset()) | match.r.line.words
-        return [(line, *match_words(line, theirs, [*ours, *spare], alike, spent)) for line in wordy]
+        judged: list[Worded] = [
+            (line, *match_words(line, theirs, [*ours, *spare], alike, spent)) for line in wordy
+        ]
+        partners = {
+            match.r.line: match.port.line for match in matches if match.port and match.status == "agree"
+        }
+        partners |= {
+            line: other for line, _, other, _ in judged if other and other.words >= set(line.choices)
+        }
+        in_order = {line: partners[line] for line in theirs if line in partners}
+        why = "R has sorted these lines, and the port has them in another order."
+        return judged + [(line, "differ", partners[line], why) for line in reranked(in_order, ours)]
 
     def record(
         self,

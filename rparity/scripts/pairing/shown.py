@@ -10,7 +10,8 @@ import numpy as np
 
 from rparity.objects import Fit, Opaque, main_parts, parts
 from rparity.printed.flatten import lines_of, size_of
-from rparity.printed.reading import Author, Line
+from rparity.printed.lines import Line
+from rparity.printed.reading import Author
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.items import PLAIN_PARTS, Item
@@ -102,7 +103,9 @@ class Side:
             if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
-                found += lines_of(value, number, title, self._author, path)
+                for line in lines_of(value, number, title, self._author, path):
+                    line.is_sorted = item.sorted_by is not None and not isinstance(value, Mapping)
+                    found.append(line)
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
             elif isinstance(item.value, Fit) and not needed:

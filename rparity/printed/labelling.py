@@ -1,0 +1,100 @@
+"""Which words of a line, and of the headings above it, label each of its numbers."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
+from rparity.printed.words import words_of
+
+_CELL = re.compile(r"\||\t|[\u2502\u2506]")
+_ASSIGNED = re.compile(r"[:=] *\S")
+_CLOSED = re.compile(r" ?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: ")
+
+
+def is_in_columns(text: str) -> bool:
+    return "  " in text.strip() or len(_CELL.findall(text)) > 1
+
+
+def are_column_keys(line: Line, text: str) -> bool:
+    """Whether a line is the headings of a table whose columns are years, or other evenly spaced numbers."""
+    values = [number.value for number in line.numbers]
+    steps = {after - before for before, after in pairwise(values)}
+    are_years = len(values) > 1 and all(1800 < value < 2200 for value in values)
+    is_even = len(values) > 2 and len(steps) == 1 and min(steps) > 0
+    return (
+        is_in_columns(text)
+        and all(number.text.isdecimal() for number in line.numbers)
+        and (are_years or is_even)
+    )
+
+
+def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: str) -> bool:
+    """Label a line's numbers, and say whether they stand in columns under the header."""
+    own = [(number, span) for number, span in zip(line.numbers, spans, strict=True) if not number.fixed]
+    if not own:
+        return False
+    starts = [0, *(end for _, (_, end) in own)]
+    before = [words_of(text[start:begin]) for start, (_, (begin, _)) in zip(starts, own, strict=False)]
+    everything = {word for words in before for word in words} | set(words_of(text[starts[-1] :]))
+    after: list[tuple[str, ...]] = [()] * len(own)
+    # In "12 cards, exposure 75.3", each clause labels its own number.
+    for position, (start, (_, (begin, _))) in enumerate(zip(starts[1:], own[1:], strict=False)):
+        if closed := _CLOSED.match(text, start, begin):
+            after[position], before[position + 1] = words_of(closed[0]), words_of(text[closed.end() : begin])
+    following = [
+        words_of(text[end:begin])
+        for end, begin in zip(starts[1:], [*(a for _, (a, _) in own[1:]), None], strict=True)
+    ]
+    if (
+        not text[: own[0][1][0]].strip()
+        and all(following)
+        and len(following[-1][0]) > 2
+        and not any(word and rest for word, rest in zip(after, before[1:], strict=False))
+        and not (is_in_columns(text) or _ASSIGNED.search(text))
+    ):
+        # In "3 lines, 500 policies", every number comes before its words.
+        for (number, _), words in zip(own, following, strict=True):
+            number.label([*line.around, *everything], FAR)
+            number.label(words[:3], NEAR)
+        return False
+    is_row = not all(before) or len(_CELL.findall(text)) > 1
+    runs: dict[int, list[Number]] = defaultdict(list)
+    leader = 0
+    for position, ((number, (start, end)), words) in enumerate(zip(own, before, strict=True)):
+        leader = position if words else leader
+        if ":" in text[starts[position] : start]:
+            runs[leader].clear()
+        runs[leader].append(number)
+        number.label(line.around, FAR)
+        number.label(everything, FAR)
+        number.label(before[0], ROW)
+        # In a table the row's words belong to every column alike.
+        number.label(before[leader][-3:], NEAR if words or is_row else ROW)
+        number.label(after[position][:1], NEAR)
+        if position == len(own) - 1:
+            is_own = _CLOSED.match(text, end) or not (words or is_in_columns(text))
+            number.label(words_of(text[end:].partition(",")[0])[:1], NEAR if is_own else ROW)
+        # A row often starts with its key, such as a week or a dose.
+        for key, _ in own[: min(position, 2)]:
+            if key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5):
+                number.label([f"{key.value:.15g}"], ROW if key is own[0][0] else FAR)
+        if is_row and header:
+            number.label(_above(header, text, start, end), NEAR + ROW)
+    for leader, numbers in runs.items():
+        for position, number in enumerate(numbers * (len(numbers) > 1)):
+            number.label([f"@{position}"], FAR)
+        if len(numbers) == 2 and {"ci", "interval", "range", "limit"} & set(before[leader]):
+            numbers[0].label(["lower", "min"], NEAR)
+            numbers[1].label(["upper", "max"], NEAR)
+    return is_row and len(header.split()) > 1
+
+
+def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:
+    """The heading of the column in which a number stands."""
+    for separator in (_CELL, re.compile(",")):
+        cells = separator.split(header)
+        if len(cells) > 2 and len(cells) == len(separator.split(text)):
+            return words_of(cells[len(separator.findall(text[:start]))])
+    over = [found[0] for found in re.finditer(r"\S+", header) if found.start() < end and found.end() > start]
+    return words_of(" ".join(over))

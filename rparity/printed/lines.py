@@ -1,0 +1,67 @@
+"""A line of a printout, and its numbers with their labels."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+# How closely a word labels a number.
+NEAR, ROW, FAR = 2.0, 1.0, 0.5
+
+
+@dataclass(eq=False)
+class Line:
+    """A line of text, or a row of a table. ``choices`` are its words that depend on the data.
+
+    ``stars`` are its marks of significance, or None in a printout that has none anywhere. ``symbols`` are its
+    arrows and ticks, or None unless both sides write with the same ones.
+    """
+
+    text: str
+    owner: int
+    words: frozenset[str] = frozenset()
+    choices: tuple[str, ...] = ()
+    around: frozenset[str] = frozenset()
+    numbers: list["Number"] = field(default_factory=list)
+    statement: str = ""
+    stars: tuple[str, ...] | None = None
+    symbols: frozenset[str] | None = None
+    is_sorted: bool = False
+
+
+@dataclass(eq=False)
+class Number:
+    """``place`` is that of the last digit, or 0 for a value known exactly. ``labels`` weigh its words.
+
+    A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
+    word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
+    ``optional`` one is compared only if the other side has a number under its label. ``keys`` are the labels
+    of its row and its column, where those are numbers. ``names`` hold the word that it stands right after, as
+    in "t(12) = 2.1"; an optional number's are those under which it is compared.
+    """
+
+    value: float
+    text: str
+    line: Line
+    owner: int
+    place: float = 0.0
+    labels: dict[str, float] = field(default_factory=dict)
+    bound: str = ""
+    percent: bool = False
+    fixed: bool = False
+    unit: str = ""
+    in_list: bool = False
+    optional: bool = False
+    names: frozenset[str] = frozenset()
+    keys: tuple[float | None, float | None] = (None, None)
+    clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
+    slack: float = 0.0  # how far R's own stopping error may have moved it
+
+    @property
+    def significant(self) -> float:
+        if not self.place or not math.isfinite(self.value):
+            return math.inf
+        return math.floor(math.log10(abs(self.value) / self.place) + 1e-9) + 1 if self.value else 0
+
+    def label(self, words: Iterable[str], weight: float) -> None:
+        for word in words:
+            self.labels[word] = max(weight, self.labels.get(word, 0.0))
