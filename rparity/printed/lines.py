@@ -23,6 +23,8 @@ class Line:
     around: frozenset[str] = frozenset()
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""
+    is_text: bool = False
+    group: tuple[str, ...] = ()  # the words from the data in the heading under which it is indented
     stars: tuple[str, ...] | None = None
     symbols: frozenset[str] | None = None
     is_sorted: bool = False

@@ -181,9 +181,7 @@ class Matching:
     def _excuse_blanks(self) -> None:
         """A table has an NA where a line of text has nothing."""
         for line, others in self._partner_lines().items():
-            if not line.statement and all(
-                n in self._taken or n.fixed for each in others for n in each.numbers
-            ):
+            if not line.is_text and all(n in self._taken or n.fixed for each in others for n in each.numbers):
                 blanks = (r for r in line.numbers if r not in self.found and math.isnan(r.value))
                 self.found |= {r: Match(r, "agree") for r in blanks}
 
@@ -252,7 +250,7 @@ class Matching:
         label = {word for word, weight in r.labels.items() if weight >= NEAR}
         if r.names and not r.names & port.names:
             return False
-        if label == r.names:
+        if r.names and label <= r.names:
             return any(
                 self._taken[each].owner == r.owner for each in port.line.numbers if each in self._taken
             )

@@ -32,7 +32,7 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
                 yield a, "differ", "The port has the interval's ends the other way round."
-            elif ours.statement and (_is_bare(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
+            elif ours.is_text and (_is_bare(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
                 why = (
                     f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
                 )

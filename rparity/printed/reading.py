@@ -201,7 +201,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             header = header if text.strip() else ""
             continue
         line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
-        line.statement = parts[-1].code
+        line.statement, line.is_text = parts[-1].code, True
         line.stars = stars_of(text) if has_stars else None
         line.symbols = frozenset(_SYMBOLS.findall(text)) if has_symbols else None
         spans: list[tuple[int, int]] = []
@@ -220,6 +220,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         else:
             line.around, above = heading | previous, words_of(_NUMBER.sub(" ", text.partition(":")[0]))
             above = above if line.numbers and ":" in text else ()
+        if lines and line.numbers and text.startswith(" ") and not is_in_columns(text):
+            line.group = lines[-1].group if lines[-1].numbers else lines[-1].choices
         if label_numbers(line, text, spans, header) and lines and lines[-1].words is heading:
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()

@@ -37,6 +37,7 @@ def conflict(r: Line, port: Line) -> str:
     if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
         return "The symbols differ."
     theirs, ours = [word for word in own(r, port) if not _is_joined(word, port.words)], own(port, r)
+    ours = ours or [word for word in port.group if word not in r.words | r.around]
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
 
 
@@ -44,7 +45,7 @@ def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
     """Whether the port's lines are R's but for a word from the data, with nothing in its place."""
     said = {word for line in partners for word in line.words}
     implied = {word for line in partners for number in line.numbers for word in number.labels}
-    is_begun = bool(r.statement and said & _typed(r)) or not said.isdisjoint(r.choices)
+    is_begun = bool(r.is_text and said & _typed(r)) or not said.isdisjoint(r.choices)
     own = {word for word in said - r.words - r.around if not word[0].isdecimal()}
     lost = {word for choice in r.choices for word in choice.split()} - said - implied
     return is_begun and not own and not all(_is_joined(word, said) for word in lost)
@@ -212,7 +213,7 @@ def _under(title: frozenset[str], port: Sequence[Line]) -> list[Line]:
     most, found, is_open = max(shared, default=0), [], False
     for line, count in zip(port, shared, strict=True) if 2 * most > len(title) else ():
         is_open = count == most or (
-            is_open and bool(line.statement and line.choices) and not _typed(line) - line.around
+            is_open and bool(line.is_text and line.choices) and not _typed(line) - line.around
         )
         found += [line] * is_open
     return found if any(line.words - title for line in found if not line.numbers or line.choices) else []

@@ -654,6 +654,25 @@ _CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names 
             "C",
         ),
         (
+            "writeLines(sprintf('%s & %.2f & %.1f', d$arm, d$x, d$y)[1:2], 'rows.tex')",
+            "open('rows.tex', 'w').writelines('{} & {} & {}\\n'.format(*row) for row in d[?].values[:2])",
+            "['arm', 'x', 'y']",
+            "['arm', 'y', 'x']",
+        ),
+        (
+            "print(aggregate(x ~ arm, d, mean))",
+            "for arm, x in d.groupby('arm').x:\n    print(?)\n    print('  x', x.mean())",
+            "arm",
+            "chr(ord(arm) + 2)",
+        ),
+        (
+            "print(summary(prcomp(d[2:3])))",
+            "v = pd.Series(__import__('numpy').linalg.eigvalsh(d[['x', 'y']].cov())[::-1], ['PC1', 'PC2'])\n"
+            "print(pd.DataFrame({'sd': v**0.5, 'proportion': ? / (?).sum()}))",
+            "v",
+            "v**0.5",
+        ),
+        (
             _PLAN,
             "t = pd.DataFrame({'m': d.x / 3, 'low': d.x / ?, 'high': d.x / 1.1})\nprint(t.m.sum())",
             "7",

@@ -59,7 +59,12 @@ components <- function(x, ...) {
   shares <- x$sdev^2 / sum(x$sdev^2)
   known(
     list(sdev = unname(x$sdev[seq_len(ncol(rotation))]), rotation = unname(t(t(rotation) * signs))), "sdev",
-    list(loadings = rotation, variances = unname(x$sdev^2), proportions = unname(shares))
+    list(
+      loadings = rotation, variances = unname(x$sdev^2), proportions = unname(shares),
+      importance = if (!is.null(x[["importance"]])) {
+        data.frame(proportion = shares, cumulative = cumsum(shares), row.names = colnames(x$importance))
+      }
+    )
   )
 }
 

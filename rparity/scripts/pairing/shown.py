@@ -19,7 +19,7 @@ from rparity.scripts.pairing.judge import Judge
 
 _NAME_LENGTH = 40
 MOST_FLATTENED = 5_000
-_PLAIN_STATISTICS = ("t", "F", "chi-squared")
+_PLAIN_STATISTICS = {"t": ("t",), "F": ("f",), "chi-squared": ("chisq", "bp", "h", "lm")}
 _REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
 _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
@@ -130,7 +130,7 @@ def _labelled(
     role: str, value: Any, conventions: Mapping[str, Any]
 ) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
     """A lesser part under its label. Where that is too common to tell, also the words that must lead it."""
-    if role in (*PLAIN_PARTS, "p_values"):
+    if role in (*PLAIN_PARTS, "p_values", "importance"):
         yield role, value, ()
     elif role == "estimate" and (name := conventions.get("estimate_name")):
         yield name, value, ()
@@ -140,4 +140,4 @@ def _labelled(
     elif role == "df" and np.ndim(value) == 0:
         yield role, value, (role,)
     elif role == "statistic" and (symbol := conventions.get(role)) in _PLAIN_STATISTICS:
-        yield symbol, value, words_of(symbol)
+        yield symbol, value, _PLAIN_STATISTICS[symbol]
