@@ -96,7 +96,7 @@ def val_prob(
     if group is not None and group is not False:
         source.require_binary("val_prob", weighted=True)
         counts = row_weights(source, weights)
-        counts = counts / counts.mean() if flag(normwt, "normwt") else counts
+        counts = len(counts) * counts / counts.sum() if flag(normwt, "normwt") else counts
         return by_group(source, group, counts, whole_number(g_group, "g_group", least=1))
     if normwt:
         raise DataError("normwt goes with a group. Pass group=True for all rows as one.")

@@ -107,8 +107,11 @@ def _weighted_quantiles(ascending: np.ndarray, weights: np.ndarray, shares: np.n
     """Hmisc's ``wtd.quantile``, which takes weights as frequencies."""
     if not ascending.size:
         return shares * np.nan
-    # As in R, the sum is in extended precision, which decides whether scaled weights reach a whole number.
-    reached = weights.cumsum(dtype=np.longdouble).astype(float)
+    # R sums for each value and then across them, in extended precision. That rounding decides whether scaled
+    # weights reach a whole number.
+    ascending, starts = np.unique(ascending, return_index=True)
+    totals = np.add.reduceat(weights, starts, dtype=np.longdouble).astype(float)
+    reached = totals.cumsum(dtype=np.longdouble).astype(float)
     places = 1 + (reached[-1] - 1) * shares
     low = np.maximum(np.floor(places), 1)
     ends = np.array([low, np.minimum(low + 1, reached[-1])])

@@ -284,7 +284,8 @@ def _reference_values(predictors: Predictors, at: Mapping[str, Any]) -> dict[str
         elif not is_number or term in as_factors or _is_indicator(column.to_numpy()):
             axes[name] = predictors.distinct(name)
         else:
-            axes[name] = np.array([column.mean()])
+            # A label shows 15 digits of the mean, which R sums in extended precision.
+            axes[name] = np.array([np.nanmean(column.to_numpy(), dtype=np.longdouble)], dtype=float)
             if term:
                 warn(
                     f"As in R, {term} is taken at the mean of {name}, {column.mean():.4g}. Give values in at."

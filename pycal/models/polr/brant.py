@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from pycal.checks import public, warn
-from pycal.errors import DataError
+from pycal.errors import DataError, FitError
 from pycal.inference.chi_squared import ChiSquaredTest
 from pycal.models.linear.irls import GlmProblem
 from pycal.models.polr.fit import PolrFit
 from pycal.numerics.families import make_family
 from pycal.numerics.least_squares import LeastSquares
 from pycal.numerics.tails import chi_squared_p
+
+_DIVERGED = 1e6  # log odds at which the deviance has only stopped changing because the link is clamped
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -51,6 +53,11 @@ def po_test(fit: Any) -> BrantTest:
         GlmProblem(matrix=x, y=1.0 * (y > cut), weights=weights, family=family).solve() for cut in range(cuts)
     ]
     for cut, solution in enumerate(binary):
+        if not solution.converged or np.abs(solution.eta).max() > _DIVERGED:
+            raise FitError(
+                f"The logistic regression above {fit.levels[cut]} does not converge, as when a predictor "
+                "separates it. proportional_odds_test needs no such fit."
+            )
         for note in solution.warnings:
             warn(f"Above {fit.levels[cut]}: {note}")
     # How far a row's outcome at each cut moves that cut's slopes.

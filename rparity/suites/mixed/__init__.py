@@ -65,7 +65,7 @@ SUITES = (
         ),
         cases.inference_cases,
         {**_DEFAULTS, "level": 0.95, "profiled": True},
-        reference=Reference("tightened R", "profiles in a fifth of lme4's steps"),
+        reference=Reference("tightened R", "the variances are profiled in a third of lme4's steps"),
     ),
     Suite(
         "mixed_residuals",

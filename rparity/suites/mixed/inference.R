@@ -1,4 +1,4 @@
-# Likelihood ratio tests and intervals of mixed models, as R gives them but for a finer profile.
+# Likelihood ratio tests and intervals of mixed models, as R gives them but for finer profiles of the variances.
 source("fitting.R")
 
 fit <- fit_of(formula)
@@ -23,7 +23,15 @@ by_refits <- function(limits) {
   }, 0)
   limits
 }
-limits <- if (profiled) quietly(confint(fit, level = level, delta.cutoff = 1 / 40, maxpts = 500))
+limits <- if (profiled) {
+  fine <- quietly(profile(fit, "theta_", delta.cutoff = 1 / 24, maxpts = 300))
+  rbind(confint(fine, level = level), quietly(confint(fit, "beta_", level)))
+}
+# Near zero a profile is a parabola in the deviation, which lme4's spline from zero to its next point misses.
+is_beside_zero <- profiled && any(vapply(grep("^\\.sig[0-9]", names(fine), value = TRUE), function(name) {
+  least <- head(sort(fine[fine$.par == name, name]), 3)
+  least[1] < 1e-3 * least[3] && limits[name, 1] > 0 && limits[name, 1] < least[3]
+}, NA))
 if (profiled && method == "lmer" && !is.null(weights)) {
   limits <- edited(by_refits(limits), "with weights, lme4's profile of a coefficient can be far too narrow", limits)
 }
@@ -32,5 +40,6 @@ marked(list(
   drop1 = cells(quietly(drop1(fit, test = "Chisq"))),
   anova = cells(anova(fit)),
   wald = confint(fit, "beta_", level, method = "Wald"),
-  profile = limits
+  profile = limits,
+  doubtful = if (is_beside_zero) "a lower limit lies where lme4 interpolates from a deviation of zero"
 ))

@@ -9,7 +9,9 @@ results <- list(
 )
 if (!is.null(other)) {
   second <- roc(if (is.null(other_y)) y else other_y, other, direction = direction, quiet = TRUE)
-  test <- roc.test(curve, second, method = "delong", alternative = alternative, conf.level = level)
+  is_single <- min(lengths(c(curve[c("cases", "controls")], second[c("cases", "controls")]))) == 1
+  test <- tryCatch(roc.test(curve, second, method = "delong", alternative = alternative, conf.level = level),
+                   error = function(problem) if (is_single) list(statistic = NaN) else stop(problem))
   results <- c(results, list(
     test = unname(c(test$estimate, test$statistic, test$parameter, test$conf.int)), p_value = test$p.value,
     doubtful = if (!is.finite(test$statistic) || abs(test$statistic) > 1e6) "the difference has no variance"

@@ -49,6 +49,9 @@ printed_fit <- function(fit) {
   if (!is.null(fit$clusterInfo)) fit$clusterInfo$name <- options$cluster
   sub("(max \\|deriv\\|) *\\S+", "\\1", printed(fit))
 }
+# survival's concordance takes linear predictors that differ by less than 1.5e-8 for ties, and other ranks do not.
+is_parted <- function() fitter != "ols" && any((near <- diff(sort(fit$linear.predictors))) > 0 & near < 1e-12)
+unless_parted <- function(value) dropped_if(!is.null(value) && is_parted(), "rounding parts identical rows", value)
 numbers <- function(table) unname(matrix(as.numeric(as.matrix(table)), nrow(table)))
 
 is_level <- function(name, code) !code %in% c(5, 7) || as.character(fit$Design$limits[[name]][2]) %in% fit$Design$parms[[name]]

@@ -16,9 +16,6 @@ after_fitting({
     link <- predict(fit, some, se.fit = TRUE)
     first <- predict(fit, some, se.fit = TRUE, kint = 1)
     lp <- unname(link$linear.predictors)
-    # survival's concordance takes linear predictors that differ by less than 1.5e-8 for ties.
-    near <- diff(sort(fit$linear.predictors))
-    unless_parted <- function(value) dropped_if(any(near > 0 & near < 1e-12), "rounding parts identical rows", value)
     result <- c(result, list(
       stats = stats[!ranks], aic = AIC(fit), printout = unless_parted(printed_fit(fit)),
       rank_stats = unless_parted(stats[ranks]),

@@ -9,7 +9,7 @@ after_fitting({
   printout <- if (!has_offset && is.null(weights)) printed_fit(replace(with_covariance(robcov, options), "na.action", list(dropped)))
   if (is.null(weights)) {
     result <- described(with_covariance(robcov, options))
-    result$printout <- printout
+    result$printout <- unless_parted(printout)
     if (has_offset && fitter != "ols") result[1:3] <- lapply(result[1:3], edited, "rms leaves out the offset")
   } else {
     bread <- as.matrix(vcov(fit, intercepts = "all")) / if (fitter == "ols") fit$stats[["Sigma"]]^2 else 1

@@ -33,6 +33,7 @@ after_fitting({
     ))
     if (identical(AIC(fit), Inf)) result$set_aside <- "every AIC is infinite, so R's search means nothing"
     if (is.null(result$doubtful)) result$doubtful <- unsound(chosen)
+    if (length(coef(chosen)) == 1 && isTRUE(abs(coef(chosen)) < 1e-15)) result$doubtful <- "the only coefficient is zero but for rounding"
   }
   result
 })
