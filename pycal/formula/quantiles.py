@@ -23,7 +23,7 @@ def _ordered_at(x: np.ndarray, places: np.ndarray) -> np.ndarray:
         rest = ordered[start:]
         if place == start:
             least = rest.argmin()
-            rest[[0, least]] = rest[[least, 0]]
+            rest[0], rest[least] = rest[least], rest[0]
         else:
             rest.partition(place - start)
         start = place + 1

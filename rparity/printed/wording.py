@@ -18,6 +18,8 @@ _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _CLAUSE = re.compile(r"[:=,;|]")
 _SYMMETRIC = frozenset(words_of("p se sd n df cor r rho tau cov distance kappa overlap abs"))
+_INTERVALS = frozenset(words_of("ci pi confidence prediction credible interval limits"))
+_NUMBERED = frozenset(words_of("table figure step model section part"))
 _DIRECTED = frozenset(words_of("diff estimate ratio or hr rr change effect contrast"))
 
 
@@ -223,6 +225,27 @@ def _typed(line: Line) -> frozenset[str]:
     """The words of a line that stand in the code."""
     chosen = {word for choice in line.choices for word in choice.split()}
     return frozenset(word for word in line.words - chosen if not word[0].isdecimal())
+
+
+def restated(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:
+    """Two lines that state different constants in the same words, such as the level of an interval."""
+    theirs, ours = _constants(r), _constants(port)
+    for key in theirs.keys() & ours.keys():
+        only_r, only_port = theirs[key].keys() - ours[key].keys(), ours[key].keys() - theirs[key].keys()
+        if only_r and only_port:
+            a, b = theirs[key][min(only_r)], ours[key][min(only_port)]
+            yield a.line, b.line, f"R states {a.text} where the port states {b.text}."
+
+
+def _constants(lines: Sequence[Line]) -> dict[tuple[str, ...], dict[float, Number]]:
+    found: dict[tuple[str, ...], dict[float, Number]] = defaultdict(dict)
+    for number in (number for line in lines for number in line.numbers if number.fixed):
+        after = words_of(number.unit)
+        if number.percent and _INTERVALS.intersection(after):
+            found["interval",][number.value] = number
+        elif after and number.names - _NUMBERED:
+            found[*number.names, *after][number.value] = number
+    return found
 
 
 def filled_in(line: Line, unexplained: Sequence[Number]) -> Line | None:

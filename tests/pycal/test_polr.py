@@ -1,6 +1,7 @@
 """polr: the published cheese table, the declared deviations, messages and properties."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ from scipy import stats
 import pycal
 from pycal.errors import DataError, FitError, PycalWarning
 from rparity import assert_parity
+from rparity.audit.suite import Case
+from rparity.audit.trial import try_case
+from rparity.ports import load_port
+from rparity.suites import find_suites
 from rparity.suites._categorical import graded
 from rparity.suites.polr.cases import METHODS
 
@@ -247,3 +252,17 @@ def test_the_score_is_zero_at_the_optimum(seed):
     edges, rows, codes = np.pad(below, ((0, 0), (1, 0))), np.arange(len(data)), data["y"].cat.codes
     score = (edges[rows, codes] + edges[rows, codes + 1] - 1) @ data[["x", "z"]]
     assert np.abs(score).max() < 1e-10
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize(
+    ("name", "formula", "weights"),
+    [("submodel", "y ~ x1 + x2 + g + x1:g", None), ("profile", "y ~ x1 + x2 + x3 + g", "w")],
+)
+def test_cauchit_refits_reach_the_maximum_beside_the_last_one(r, name, formula, weights):
+    data = pd.read_csv(Path(__file__).parent / "files" / f"cauchit_{name}.csv", dtype={"g": str})
+    data["y"] = pd.Categorical(data["y"], ordered=True)
+    data["g"] = pd.Categorical(data["g"], data["g"].unique())
+    inputs = {"data": data, "formula": formula, "smaller": "y ~ x1", "weights": weights, "method": "cauchit"}
+    (suite,) = find_suites(["polr_inference"])
+    assert try_case(suite, Case(name, inputs), load_port("pycal"), r)[0] == "agree"

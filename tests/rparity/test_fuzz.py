@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 
 import rparity
 from rparity.audit.printed import say_the_same
-from rparity.audit.suite import Case
+from rparity.audit.suite import Case, Quantity, Suite
 from rparity.audit.trial import try_case
 from rparity.fuzz import TRAITS, data_frames, fuzz, numbers, perturbed, regressions
+from rparity.fuzz.campaign import run_campaign
 from rparity.fuzz.inputs import find_strategies
 from rparity.fuzz.reproduce import literal
 from rparity.runtime.location import locate
@@ -195,3 +197,14 @@ def test_every_strategy_belongs_to_a_suite():
     strategies = find_strategies()
     assert strategies.keys() <= {suite.name for suite in find_suites()}
     assert all(isinstance(strategy, st.SearchStrategy) for strategy in strategies.values())
+
+
+@pytest.mark.live_r
+def test_a_campaign_that_keeps_going_runs_every_case_and_keeps_each_difference(r):
+    suite = Suite("same", "", "list(x = x)", (Quantity("x"),), list)
+    port = SimpleNamespace(same=lambda x: {"x": x + (x % 2)})
+    inputs = st.fixed_dictionaries({"x": st.integers(0, 9)})
+    options = {"seed": 1, "seconds": None, "cases": 10, "shrink_seconds": 1, "keep_going": True}
+    campaign = run_campaign(suite, inputs, port, r, **options)
+    assert campaign.counts == {"agree": 5, "differ": 5}
+    assert sorted(failure.inputs["x"] for failure in campaign.failures) == [1, 3, 5, 7, 9]

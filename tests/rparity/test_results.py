@@ -673,6 +673,12 @@ _CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names 
             "v**0.5",
         ),
         (
+            "cat('Range (80% interval)\\n'); print(quantile(d$x, c(0.1, 0.9)))",
+            "print('Spread, ?% CI')\nprint(d.x.quantile([0.1, 0.9]))",
+            "80",
+            "95",
+        ),
+        (
             _PLAN,
             "t = pd.DataFrame({'m': d.x / 3, 'low': d.x / ?, 'high': d.x / 1.1})\nprint(t.m.sum())",
             "7",

@@ -11,7 +11,7 @@ from pycal.errors import FitError
 from pycal.models.cumulative import CumulativeSolution
 from pycal.models.polr.maximum import Maximum, fit_cumulative
 from pycal.numerics.latent import DISTRIBUTIONS
-from pycal.protocol.problem import Gradient, Problem, Rows, Solution
+from pycal.protocol.problem import Gradient, Problem, Rows, Solution, Submodel
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,6 +93,14 @@ class PolrSolution(CumulativeSolution):
     def link_gradients(self, rows: Rows) -> Iterator[Gradient]:
         slopes = slice(len(self.maximum.kept))
         yield slopes, rows.matrix.T[self.columns[slopes]]
+
+    def submodel(self, columns: np.ndarray) -> Submodel:
+        """Cauchit's highest maximum may only be in reach of the larger model's."""
+        slopes = columns[self.problem.has_intercept :]
+        if self.distribution.log_concave or len(self.maximum.kept) < len(slopes) or not columns.any():
+            return super().submodel(columns)
+        start = np.delete(self.maximum.parameters, np.flatnonzero(slopes))
+        return self.compared_with(replace(self.problem.without(columns), start=start).solve())
 
     def holding(self, position: int, value: float) -> Problem:
         """It starts where the covariance says that the other parameters will move."""

@@ -9,7 +9,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling
-from rparity.printed.wording import filled_in
+from rparity.printed.wording import filled_in, restated
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.held import held_numbers, held_objects
 from rparity.scripts.pairing.items import Item
@@ -174,12 +174,13 @@ class Displays:
         words = defaultdict(list)
         for judged in self._printouts.words(theirs, ours, spare, matching.matches):
             words[judged[0].owner].append(judged)
-        for line in self._text:
-            if other := filled_in(line, matching.unexplained):
-                filled = [(line, "differ", other, "The port lists what R does not.")]
-                self._printouts.record(
-                    judge.unique(name_of(line)), r.shown[line.owner].place, [], filled, self._place_of
-                )
+        listed = ((line, filled_in(line, matching.unexplained)) for line in self._text)
+        for line, other, why in (
+            *((line, other, "The port lists what R does not.") for line, other in listed if other),
+            *restated(self._text, self._port_text),
+        ):
+            name, place = judge.unique(name_of(line)), r.shown[line.owner].place
+            self._printouts.record(name, place, [], [(line, "differ", other, why)], self._place_of)
         for name, owners in groups.items():
             own = [match for owner in owners for match in found.get(owner, ())]
             said = [line for owner in owners for line in words.get(owner, ())]
