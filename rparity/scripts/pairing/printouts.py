@@ -95,7 +95,8 @@ class Printouts:
             more = (
                 line
                 for line in ours
-                if (len(line.words), len(line.numbers)) in shapes and set(line.choices) - known
+                if (len(line.words), len(line.numbers)) in shapes
+                and set(" ".join(line.choices).split()) - known
             )
             if len(ours) > len(theirs) and (extra := next(more, None)):
                 words.append((theirs[-1], "differ", extra, "The port lists more items than R."))
