@@ -155,8 +155,9 @@ def _is_known_offset(offset: float, evidence: Evidence) -> bool:
 def constant_offset(evidence: Evidence) -> Iterator[Cause]:
     offsets = {pair: offset for pair in evidence.differing if (offset := _common_offset(pair))}
     for pair, offset in offsets.items():
-        text = f"The port's values of {{}} are R's {'plus' if offset > 0 else 'minus'} {abs(offset):.7g}."
         throughout = pair.differing[0].size == np.isfinite(pair.r.flat).sum()
+        part, sign = "" if throughout else " that differ", "plus" if offset > 0 else "minus"
+        text = f"The port's values of {{}}{part} are R's {sign} {abs(offset):.7g}."
         if pair.is_counts:
             off_by_one = abs(offset) == 1 and all(other.is_counts for other in evidence.differing)
             if throughout and (_is_varied(pair) or off_by_one):
