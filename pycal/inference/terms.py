@@ -75,7 +75,9 @@ def checked_options(fit: Fit, caller: str, test: str, scale: float, k: float) ->
     """``test``, ``scale`` and ``k``, if the kind of model has such tables."""
     require_fit(fit, caller)
     if not fit.kind.tests:
-        raise DataError(f"{caller} is not available for a {fit.kind.name} fit. Use anova to test its terms.")
+        raise DataError(
+            f"{caller} is not available for a {fit.kind.name} fit. anova(fit, type=2) tests its terms."
+        )
     if isinstance(fit.solution, RandomEffects) and (caller != "drop1" or scale):
         raise DataError(
             f"{'scale' if scale else caller} is not available for a {fit.kind.name} fit. "

@@ -66,9 +66,14 @@ class Flow:
 
     def sorted_by(self, statement: Statement | None) -> tuple[str, ...] | None:
         """The names in the sorting that gave a statement's rows their order, or None if none did."""
+        is_looped = False
         for _ in range(_MOST_STEPS_BACK):
             if statement is None:
                 break
+            is_looped |= statement.kind == "for"
+            # A loop over a column's sorted values lists the groups, and ranks nothing.
+            if is_looped and statement.calls[-2:] == ("unique", "sort"):
+                return None
             for call in reversed(statement.calls):
                 if call in _SORTS:
                     return _sort_keys(statement.text, call)

@@ -20,6 +20,7 @@ TIGHT = {"epsilon": 1e-13}
 KINDS = {
     "lm": (pycal.lm, "size", {"weights": "w"}),
     "glm": (pycal.glm, "event", {"family": "binomial", "link": "probit", **TIGHT}),
+    "rlm": (pycal.rlm, "size", {"acc": 1e-13, "maxit": 500}),
     "glm_nb": (pycal.glm_nb, "count", {}),
     "polr": (pycal.polr, "grade", {}),
     "multinomial": (pycal.vglm, "grade", {"family": "multinomial", "ref_level": 2, **TIGHT}),
@@ -33,6 +34,9 @@ VGLM, LRM = {"multinomial", "acat"}, {"lrm", "ordinal lrm"}
 RMS = {"ols", "orm", *LRM}
 BY_LEVEL = {"polr", "ordinal lrm", "orm", *VGLM}
 NOT_PRESENTED = set(KINDS) - RMS - {"lm", "glm"}
+RLM = {"rlm"}
+# rlm maximises no likelihood, and has no offset argument in R.
+of_likelihood_fits = pytest.mark.parametrize("kind", sorted(KINDS.keys() - RLM), indirect=True)
 
 
 def make_data(n=150):
@@ -83,22 +87,22 @@ CAPABILITIES = {
     "tidy": (lambda fit: fit.tidy().drop(columns="term"), set(), ""),
     "odds ratios": (
         lambda fit: fit.odds_ratios(),
-        {"lm", "glm", "glm_nb", "ols", "orm"},
+        {"lm", "glm", "glm_nb", "ols", "orm", *RLM},
         "Odds ratios need the logit",
     ),
-    "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr"}, "anova needs two or more polr"),
-    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], RMS, "drop1 is not available"),
-    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], RMS, "add1 is not available"),
-    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, RMS, "step is not available"),
+    "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr", *RLM}, "two or more polr|for a rlm"),
+    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], RMS | RLM, "drop1 is not available"),
+    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], RMS | RLM, "add1 is not available"),
+    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, RMS | RLM, "step is not available"),
     "update": (lambda fit: pycal.update(fit, "~ . + z").estimates, set(), ""),
     "anova of type 2": (lambda fit: pycal.anova(fit, type=2).iloc[0], set(), ""),
     "anova of type 3": (lambda fit: pycal.anova(fit, type=3).iloc[0], set(), ""),
     "vif": (pycal.vif, VGLM, "one coefficient for each column"),
-    "HC0": (lambda fit: pycal.coeftest(fit, pycal.vcov_hc(fit, "HC0")), set(), ""),
-    "HC3": (pycal.vcov_hc, BY_LEVEL | LRM, "HC3 needs hat values"),
+    "HC0": (lambda fit: pycal.coeftest(fit, pycal.vcov_hc(fit, "HC0")), RLM, "needs a likelihood"),
+    "HC3": (pycal.vcov_hc, BY_LEVEL | LRM | RLM, "HC3 needs hat values|needs a likelihood"),
     "resampled clusters": (lambda fit: pycal.vcov_bs(fit, "id", 3, seed=1), set(), ""),
-    "clusters": (lambda fit: pycal.coefci(fit, vcov=pycal.vcov_cl(fit, "id")), set(), ""),
-    "lrtest": (lambda fit: pycal.lrtest(fit, "g").iloc[1], set(), ""),
+    "clusters": (lambda fit: pycal.coefci(fit, vcov=pycal.vcov_cl(fit, "id")), RLM, "needs a likelihood"),
+    "lrtest": (lambda fit: pycal.lrtest(fit, "g").iloc[1], RLM, "needs a likelihood"),
     "waldtest": (lambda fit: pycal.waldtest(fit, "g").iloc[1], set(), ""),
     "linear_hypothesis": (
         lambda fit: pycal.linear_hypothesis(fit, fit.parameter_names[1]).iloc[1],
@@ -113,7 +117,7 @@ CAPABILITIES = {
     ),
     "plot_diagnostics": (
         lambda fit: pycal.plot_diagnostics(fit, 1, axes=[Figure().subplots()])[0].lines[0].get_ydata(),
-        BY_LEVEL | RMS,
+        BY_LEVEL | RMS | RLM,
         "takes lm, glm and glm_nb",
     ),
     "effects": (lambda fit: pycal.effects(fit).table["Effect"], NOT_PRESENTED, "effects is not available"),
@@ -137,20 +141,20 @@ CAPABILITIES = {
     "pentrace": (lambda fit: pycal.pentrace(fit, [1]).table, set(KINDS) - RMS, "pentrace is not available"),
     "plot": (lambda fit: fit.plot("x", ax=Figure().subplots()).lines[0].get_ydata(), set(), ""),
     "pickling": (lambda fit: pickle.loads(pickle.dumps(fit)).predict(DATA, type="link"), set(), ""),
-    "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM, "needs hat values"),
+    "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM | RLM, "needs hat values"),
     "drawing": (
         lambda fit: next(fit.solution.draw(pycal.Rng(1), [2])),
-        BY_LEVEL,
+        BY_LEVEL | RLM,
         "needs simulated responses",
     ),
     "simulate_residuals": (
         lambda fit: pycal.simulate_residuals(fit, n=10, refit=True).scaled_residuals,
-        BY_LEVEL,
-        "refit=True is not offered for an ordinal model",
+        BY_LEVEL | RLM,
+        "refit=True is not offered for an ordinal model|needs simulated responses",
     ),
     "validate": (
         lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
-        {"lm", "glm_nb"},
+        {"lm", "glm_nb", *RLM},
         "binary outcome",
     ),
 }
@@ -187,6 +191,7 @@ def test_leaving_out_columns_fits_the_smaller_model(kind, fit):
     assert_parity(again.estimates, fitted(kind, terms="x + offset(o)").estimates, digits=6)
 
 
+@of_likelihood_fits
 def test_holding_a_parameter_costs_what_its_error_foretells(fit):
     solution, position = fit.solution, np.flatnonzero(fit.solution.columns == 1)[0]
     held = solution.holding(position, fit.estimates[position] + 0.1 * fit.std_errors.iloc[position])
@@ -205,6 +210,7 @@ def test_standard_errors_follow_the_slopes_of_the_predictions(fit, scale):
     assert_parity(std_errors(robust, design, of_mean=scale == "mean"), 2 * expected, digits=6)
 
 
+@of_likelihood_fits
 def test_scores_are_the_slopes_of_each_rows_likelihood(kind, fit):
     solution, problem = fit.solution, fit.solution.problem
 
@@ -219,6 +225,7 @@ def test_scores_are_the_slopes_of_each_rows_likelihood(kind, fit):
     assert_parity(solution.scores(), expected, digits=5, floor=1)
 
 
+@of_likelihood_fits
 def test_one_name_means_one_thing(kind, fit):
     response = fit.predict(DATA, type="response")
     assert_parity(fit.fitted_values, response, digits=12)
@@ -232,6 +239,7 @@ def test_one_name_means_one_thing(kind, fit):
         assert list(fit.predict(DATA, type="class")) == list(response.idxmax(axis=1))
 
 
+@of_likelihood_fits
 def test_an_offset_that_was_an_array_is_asked_for(kind):
     function, response, options = KINDS[kind]
     fit = function(f"{response} ~ x + g", DATA, offset=DATA["o"].to_numpy(), **options)

@@ -143,8 +143,9 @@ class RlmFit(Regression):
         """Observed minus fitted."""
         return self._by_row(self.solution.residuals("response"))
 
-    def predict(self, newdata: Any = None, *, offset: Any = None) -> pd.Series:
+    def predict(self, newdata: Any = None, type: str = "response", *, offset: Any = None) -> pd.Series:
         """R's ``predict``."""
+        choice(type, "type", ("response", "link"))
         return self._predict(self._rows(newdata, offset), True)
 
     def summary(self) -> Summary:
