@@ -7,6 +7,7 @@ from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import Number
 
 LEAST_SIGNIFICANT = 3
+HALF = 0.5 * (1 + 1e-9)  # of a last place: the most that rounding moves, with room for a tie in doubles
 Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
 _CENT = 0.01
@@ -100,7 +101,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         last = max(place, r.place)
         if gap <= max(tolerance.atol, _allowance(r.value, value, last, tolerance)):
             return "agree"
-        if gap <= 0.5 * (1 + 1e-9) * last + r.slack:
+        if gap <= HALF * last + r.slack:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
             return "coarse" if is_cut else "agree"
     return "differ"

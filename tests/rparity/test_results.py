@@ -710,6 +710,16 @@ def test_a_result_in_a_corner_is_checked_too(compared, analysis, port, right, wr
     assert compared(READ_R + analysis, READ + port.replace("?", wrong)).verdict in ("differ", "incomplete")
 
 
+def test_a_renamed_column_rounded_to_digits_holds_its_small_values_to_those(compared):
+    analysis = """x <- c(123.44, 0.012344, 5.6781); y <- c(812.37, 44.218, 0.73119)
+print(data.frame(g = c('a', 'b', 'c'), n = c(11.5, 12.25, 13.75), est = signif(x, 3), err = signif(y, 3)))"""
+    port = """import pandas as pd
+t = pd.DataFrame({'g': list('abc'), 'n': [11.5, 12.25, 13.75]})
+print(t.assign(value=[123.44, ?, 5.6781], spread=[812.37, 44.218, 0.73119]))"""
+    assert compared(analysis, port.replace("?", "0.012344")).verdict == "agree"
+    assert compared(analysis, port.replace("?", "0.31234")).verdict in ("differ", "incomplete")
+
+
 def test_a_sheets_formulas_are_compared(compared):
     exec(_SHEET.replace("?", "3").replace("made", "given"))
     analysis = "writeBin(readBin('given.xlsx', 'raw', 1e6), 'made.xlsx')"

@@ -14,7 +14,7 @@ from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
 from rparity.objects import Opaque, Part, Rules, match
 from rparity.printed.flatten import decimals_of
-from rparity.printed.numbers import LEAST_SIGNIFICANT
+from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
@@ -93,8 +93,9 @@ class Judge:
         # A column that R rounded cannot have been found by its values.
         for part in parts:
             side = Side.of(part.r) if part.status == "unpartnered" else None
-            if side and side.size and (place := decimals_of(side.flat, declared[0]).max()):
-                rounded[part.name] = Tolerance(atol=0.5 * (1 + 1e-9) * place), False
+            values = side.flat[np.isfinite(side.flat)] if side else np.empty(0)
+            if (places := decimals_of(values, declared[0])).any():
+                rounded[part.name] = _to_half_a_place(Tolerance(), values, places), False
         if not rounded:
             return parts
         parts = self._match(
@@ -250,6 +251,14 @@ def _finding(part: Part) -> Finding:
     )
 
 
+def _to_half_a_place(tolerance: Tolerance, values: np.ndarray, places: np.ndarray) -> Tolerance:
+    """Absolute for values that are rounded to decimals, and relative for those rounded to digits."""
+    if np.ptp(places) == 0:
+        return replace(tolerance, atol=max(tolerance.atol, HALF * places[0]))
+    sizes = np.abs(values[values != 0])
+    return replace(tolerance, digits=-math.log10(np.max(HALF * places[values != 0] / sizes)))
+
+
 def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
     """The tolerance that two displayed values allow, and whether the port's is too coarse to tell."""
     sides: Sequence[Side | None] = Side.of(part.r), Side.of(part.port)
@@ -262,13 +271,7 @@ def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
     own, place = values[coarser], places[coarser]
     if not largest[coarser]:
         return None
-    half = 0.5 * (1 + 1e-9)
-    if np.ptp(place) == 0:
-        tolerance = replace(part.tolerance, atol=max(part.tolerance.atol, half * largest[coarser]))
-    else:
-        tolerance = replace(
-            part.tolerance, digits=-math.log10(np.max(half * place[own != 0] / np.abs(own[own != 0])))
-        )
+    tolerance = _to_half_a_place(part.tolerance, own, place)
     lost = np.abs(own) < 10 ** (LEAST_SIGNIFICANT - 1) * place
     # A short number has lost nothing if R's is just as short.
     return tolerance, bool(coarser and not np.isin(own[lost], values[0]).all())
