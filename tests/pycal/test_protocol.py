@@ -34,9 +34,8 @@ VGLM, LRM = {"multinomial", "acat"}, {"lrm", "ordinal lrm"}
 RMS = {"ols", "orm", *LRM}
 BY_LEVEL = {"polr", "ordinal lrm", "orm", *VGLM}
 NOT_PRESENTED = set(KINDS) - RMS - {"lm", "glm"}
-RLM = {"rlm"}
 # rlm maximises no likelihood, and has no offset argument in R.
-of_likelihood_fits = pytest.mark.parametrize("kind", sorted(KINDS.keys() - RLM), indirect=True)
+of_likelihood_fits = pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"rlm"}), indirect=True)
 
 
 def make_data(n=150):
@@ -87,22 +86,22 @@ CAPABILITIES = {
     "tidy": (lambda fit: fit.tidy().drop(columns="term"), set(), ""),
     "odds ratios": (
         lambda fit: fit.odds_ratios(),
-        {"lm", "glm", "glm_nb", "ols", "orm", *RLM},
+        {"lm", "glm", "glm_nb", "ols", "orm"},
         "Odds ratios need the logit",
     ),
-    "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr", *RLM}, "two or more polr|for a rlm"),
-    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], RMS | RLM, "drop1 is not available"),
-    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], RMS | RLM, "add1 is not available"),
-    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, RMS | RLM, "step is not available"),
+    "anova": (lambda fit: pycal.anova(fit).iloc[1, :2], {"polr"}, "anova needs two or more polr"),
+    "drop1": (lambda fit: pycal.drop1(fit)["AIC"], RMS, "drop1 is not available"),
+    "add1": (lambda fit: pycal.add1(fit, "~ . + z")["AIC"], RMS, "add1 is not available"),
+    "step": (lambda fit: pycal.step(fit, "~ . + z").estimates, RMS, "step is not available"),
     "update": (lambda fit: pycal.update(fit, "~ . + z").estimates, set(), ""),
     "anova of type 2": (lambda fit: pycal.anova(fit, type=2).iloc[0], set(), ""),
     "anova of type 3": (lambda fit: pycal.anova(fit, type=3).iloc[0], set(), ""),
     "vif": (pycal.vif, VGLM, "one coefficient for each column"),
-    "HC0": (lambda fit: pycal.coeftest(fit, pycal.vcov_hc(fit, "HC0")), RLM, "needs a likelihood"),
-    "HC3": (pycal.vcov_hc, BY_LEVEL | LRM | RLM, "HC3 needs hat values|needs a likelihood"),
+    "HC0": (lambda fit: pycal.coeftest(fit, pycal.vcov_hc(fit, "HC0")), set(), ""),
+    "HC3": (pycal.vcov_hc, BY_LEVEL | LRM, "HC3 needs hat values"),
     "resampled clusters": (lambda fit: pycal.vcov_bs(fit, "id", 3, seed=1), set(), ""),
-    "clusters": (lambda fit: pycal.coefci(fit, vcov=pycal.vcov_cl(fit, "id")), RLM, "needs a likelihood"),
-    "lrtest": (lambda fit: pycal.lrtest(fit, "g").iloc[1], RLM, "needs a likelihood"),
+    "clusters": (lambda fit: pycal.coefci(fit, vcov=pycal.vcov_cl(fit, "id")), set(), ""),
+    "lrtest": (lambda fit: pycal.lrtest(fit, "g").iloc[1], set(), ""),
     "waldtest": (lambda fit: pycal.waldtest(fit, "g").iloc[1], set(), ""),
     "linear_hypothesis": (
         lambda fit: pycal.linear_hypothesis(fit, fit.parameter_names[1]).iloc[1],
@@ -117,7 +116,7 @@ CAPABILITIES = {
     ),
     "plot_diagnostics": (
         lambda fit: pycal.plot_diagnostics(fit, 1, axes=[Figure().subplots()])[0].lines[0].get_ydata(),
-        BY_LEVEL | RMS | RLM,
+        BY_LEVEL | RMS,
         "takes lm, glm and glm_nb",
     ),
     "effects": (lambda fit: pycal.effects(fit).table["Effect"], NOT_PRESENTED, "effects is not available"),
@@ -141,28 +140,38 @@ CAPABILITIES = {
     "pentrace": (lambda fit: pycal.pentrace(fit, [1]).table, set(KINDS) - RMS, "pentrace is not available"),
     "plot": (lambda fit: fit.plot("x", ax=Figure().subplots()).lines[0].get_ydata(), set(), ""),
     "pickling": (lambda fit: pickle.loads(pickle.dumps(fit)).predict(DATA, type="link"), set(), ""),
-    "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM | RLM, "needs hat values"),
+    "hat values": (lambda fit: fit.solution.leverages(), BY_LEVEL | LRM, "needs hat values"),
     "drawing": (
         lambda fit: next(fit.solution.draw(pycal.Rng(1), [2])),
-        BY_LEVEL | RLM,
+        BY_LEVEL,
         "needs simulated responses",
     ),
     "simulate_residuals": (
         lambda fit: pycal.simulate_residuals(fit, n=10, refit=True).scaled_residuals,
-        BY_LEVEL | RLM,
-        "refit=True is not offered for an ordinal model|needs simulated responses",
+        BY_LEVEL,
+        "refit=True is not offered for an ordinal model",
     ),
     "validate": (
         lambda fit: pycal.validate(fit, B=3, seed=1).table["index.corrected"],
-        {"lm", "glm_nb", *RLM},
+        {"lm", "glm_nb"},
         "binary outcome",
     ),
+}
+
+# What rlm lacks besides, in its own words.
+RLM_LACKS = {
+    **{name: f"{name} is not available for a rlm fit" for name in ("anova", "drop1", "add1", "step")},
+    **dict.fromkeys(("HC0", "HC3", "clusters", "lrtest"), "needs a likelihood"),
+    **dict.fromkeys(("drawing", "simulate_residuals"), "needs simulated responses"),
+    **{name: CAPABILITIES[name][2] for name in ("odds ratios", "plot_diagnostics", "hat values", "validate")},
 }
 
 
 @pytest.mark.parametrize("capability", CAPABILITIES)
 def test_each_capability_works_or_is_refused_by_name(kind, fit, capability):
     use, lacking, words = CAPABILITIES[capability]
+    if kind == "rlm" and capability in RLM_LACKS:
+        lacking, words = {kind}, RLM_LACKS[capability]
     if kind in lacking:
         with pytest.raises(DataError, match=words):
             use(fit)
