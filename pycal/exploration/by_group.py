@@ -12,7 +12,7 @@ from pycal.errors import DataError
 from pycal.exploration.rank_correlation import squared_rho
 from pycal.exploration.variables import Variable, sides_of
 from pycal.formula.quantiles import quantile
-from pycal.formula.values import Factor, is_missing, to_factor
+from pycal.formula.values import Factor, cross_counts, is_missing, to_factor
 from pycal.models.rms.lrm import lrm
 from pycal.numerics.tails import chi_squared_p
 from pycal.protocol.results import table
@@ -114,15 +114,8 @@ def summary_m(
     )
 
 
-def _crossed(column: Factor, groups: Factor) -> np.ndarray:
-    shape = len(column.levels), len(groups.levels)
-    return np.bincount(
-        np.ravel_multi_index((column.codes, groups.codes), shape), minlength=math.prod(shape)
-    ).reshape(shape)
-
-
 def _counts(column: Factor, groups: Factor, combined: bool) -> pd.DataFrame:
-    cells = _crossed(column, groups)
+    cells = cross_counts(column, groups)
     cells = np.column_stack([cells, cells.sum(axis=1)]) if combined else cells
     return table(cells, column.levels, groups.levels + ("Combined",) * combined)
 
@@ -143,7 +136,7 @@ def _tested(column: Variable, groups: Factor, as_given: Variable) -> list[float]
         fit = lrm("y ~ g", {"y": column.codes, "g": by if by is as_given else groups.codes.astype(str)})
         statistic, df = fit.deviances[0] - fit.deviance, fit.x.shape[1] - 1
     else:
-        cells = _crossed(column, groups)
+        cells = cross_counts(column, groups)
         expected = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / len(column)
         statistic = (np.square(cells - expected) / expected).sum()
     return [statistic, df, math.nan, float(chi_squared_p(statistic, df))]

@@ -1,5 +1,6 @@
 """The values of a formula's variables: numeric arrays with NaN for NA, factors and matrices."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -113,6 +114,13 @@ def to_factor(vector: np.ndarray | Factor) -> Factor:
         return Factor(plain.codes, plain.levels, plain.ordered, contrast=plain.contrast)
     codes, distinct = pd.factorize(vector, sort=True)
     return merged(codes, [number_label(number) for number in distinct.tolist()])
+
+
+def cross_counts(*factors: Factor) -> np.ndarray:
+    """R's ``table`` of factors that have no missing value."""
+    shape = [len(factor.levels) for factor in factors]
+    places = np.ravel_multi_index([factor.codes for factor in factors], shape)
+    return np.bincount(places, minlength=math.prod(shape)).reshape(shape)
 
 
 def is_missing(value: Value) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from pycal.checks import choice, flag, public
 from pycal.errors import DataError
 from pycal.formula.pairing import line_up
+from pycal.formula.values import cross_counts
 from pycal.formula.vectors import as_factor, as_numbers, check_lengths
 from pycal.inference.chi_squared import ChiSquaredResult
 from pycal.inference.hypotheses import quadratic_form
@@ -109,10 +110,8 @@ def _counts(x: Any, y: Any, z: Any) -> np.ndarray:
         check_lengths(**factors)
         known = np.all([factor.codes >= 0 for factor in factors.values()], axis=0)
         kept = [factor[known].drop_unused() for factor in factors.values()]
-        shape = [len(factor.levels) for factor in kept]
-        require_memory(32 * math.prod(shape), "The table of counts")
-        places = np.ravel_multi_index([factor.codes for factor in kept], shape)
-        cells = np.bincount(places, minlength=math.prod(shape)).reshape(shape).astype(float)
+        require_memory(32 * math.prod(len(factor.levels) for factor in kept), "The table of counts")
+        cells = cross_counts(*kept).astype(float)
     if min(cells.shape[:2]) < 2 or not cells.size or cells.min() < 0:
         raise DataError("The table needs two or more rows and columns, and no negative count.")
     return cells

@@ -24,7 +24,7 @@ class OlsProblem(PenalisedProblem, LmProblem):
     def solve(self, start: Solution | None = None) -> MeanSolution:  # type: ignore[override]
         if self.penalty is None or not self.penalty.size:
             return LmProblem.solve(self)
-        roots = self._penalty_rows()
+        roots = self._penalty_rows
         target = self.y if self.offset is None else self.y - self.offset
         matrix = np.asfortranarray(np.vstack([self.matrix, roots]))
         centred = np.append(target - target.mean(), np.zeros(len(roots)))
@@ -50,7 +50,7 @@ class OlsProblem(PenalisedProblem, LmProblem):
         rows, further = basis[:, :n], basis[:, n:]
         gaps = (y - self.matrix @ whole - (0 if self.offset is None else self.offset)) * root
         products = (counts[:, None] * rows) @ rows.T + further @ further.T
-        pulls = (counts * gaps) @ rows.T - further @ (self._penalty_rows() @ whole)
+        pulls = (counts * gaps) @ rows.T - further @ (self._penalty_rows @ whole)
         is_plain = np.linalg.eigvalsh(products)[:, 0] > _WELL_HELD
         estimates = np.empty((len(counts), len(whole)))
         estimates[is_plain] = (
@@ -65,9 +65,10 @@ class OlsProblem(PenalisedProblem, LmProblem):
     def _orthonormal(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Those columns as rows, the map back from their coefficients, and the fit to all the data."""
         weighted = self.matrix * np.sqrt(self.prior_weights)[:, None]
-        basis, triangle = np.linalg.qr(np.vstack([weighted, self._penalty_rows()]))
+        basis, triangle = np.linalg.qr(np.vstack([weighted, self._penalty_rows]))
         return np.ascontiguousarray(basis.T), np.linalg.inv(triangle).T, self.solve().estimates
 
+    @cached_property
     def _penalty_rows(self) -> np.ndarray:
         """The penalty is the sum of squares of these further rows, whose responses are zero."""
         if self.penalty is None or not self.penalty.size:
