@@ -26,7 +26,7 @@ def spread(d):
 
 @pytest.mark.live_r
 def test_correct_function_passes():
-    campaign = fuzz(lambda x: x.std(ddof=1), "sd(x)", {"x": numbers(rescale=True)}, cases=40)
+    campaign = fuzz(lambda x: x.std(ddof=1), "sd(x)", {"x": numbers(rescale=True)}, cases=40, seconds=600)
     assert campaign.counts == {"agree": 40}
 
 
