@@ -58,6 +58,20 @@ FAULTS = [
         "",
     ),
     (
+        "standardised means taken as the median prediction",
+        "counterfactuals",
+        "pycal/inference/emmeans/means.py",
+        "solution.mean(rows).mean()",
+        "np.median(solution.mean(rows))",
+    ),
+    (
+        "a table of criteria that counts only the coefficients",
+        "sandwich",
+        "pycal/inference/criteria.py",
+        "[fit.n_parameters, of(fit)]",
+        "[len(fit.estimates), of(fit)]",
+    ),
+    (
         "a coarse rule for the studentized range",
         "emmeans",
         "pycal/numerics/studentized_range.py",

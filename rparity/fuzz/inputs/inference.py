@@ -103,10 +103,18 @@ def _marginal_means(draw: st.DrawFn) -> dict[str, Any]:
     )
 
 
+@st.composite
+def _counterfactuals(draw: st.DrawFn) -> dict[str, Any]:
+    inputs = draw(_fits().filter(lambda fit: "offset" not in fit["formula"]))
+    inputs["formula"] += draw(st.sampled_from([" + a + b", " + a * b + u", " + a * u + b"]))
+    return inputs | _one_of(draw, factors=[["a"], ["b"], ["a", "b"]], robust=[False, True], weights=[None])
+
+
 STRATEGIES = {
     "selection": _selections(),
     "influence": _fits(),
     "sandwich": _sandwiches(),
     "car": _cars(),
     "emmeans": _marginal_means(),
+    "counterfactuals": _counterfactuals(),
 }

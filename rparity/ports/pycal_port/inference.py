@@ -96,6 +96,7 @@ def sandwich(
         change = smaller if "~" in smaller else f". ~ . - {smaller}"
         small = pycal.update(fit, change, model["data"].loc[fit.design.index])
         results |= tabled("lrtest", pycal.lrtest(small, fit), "#Df")
+        results["lrtest_criteria"] = np.hstack([pycal.aic(small, fit), pycal.bic(small, fit)])
         if not fit.coefficients.isna().any():
             results |= tabled("waldtest", pycal.waldtest(fit, smaller, vcov=robust, test=test), "Res.Df")
     return results
@@ -162,6 +163,19 @@ def emmeans(
                 f"{prefix}limits": limits.to_numpy(),
             }
     return results
+
+
+def counterfactuals(factors: list[str], robust: bool, **model: Any) -> dict[str, Any]:
+    vcov = partial(pycal.vcov_hc, type="HC1") if robust else None
+    grid = pycal.emmeans(fitted(**model), factors, counterfactuals=factors, vcov=vcov)
+    differences = grid.pairs(adjust="none").table
+    return {
+        "columns": list(grid.table.columns),
+        "means": grid.table.iloc[:, len(factors) :].to_numpy(),
+        "contrast_labels": list(differences["contrast"]),
+        "contrasts": differences.iloc[:, 1:-1].to_numpy(),
+        "p_values": differences["p.value"].to_numpy(),
+    }
 
 
 def _as_in_r(value: object) -> str:

@@ -3,7 +3,7 @@
 from rparity.audit.suite import Quantity, Suite
 from rparity.suites._fits import FIT_DEFAULTS, with_polr_allowance
 from rparity.suites._reference import read_r
-from rparity.suites.emmeans.cases import cases
+from rparity.suites.emmeans.cases import cases, counterfactual_cases
 
 _RANGE = "R's ptukey holds about 1e-8 absolutely, and its qtukey stops at steps of 1e-4"
 _QUANTITIES = (
@@ -33,5 +33,16 @@ SUITES = (
             "method": "pairwise",
             "adjust": None,
         },
+    ),
+    Suite(
+        "counterfactuals",
+        "emmeans with counterfactuals",
+        read_r(__file__, "counterfactuals.R"),
+        (
+            *map(Quantity, ("columns", "contrast_labels")),
+            *(Quantity(name, 8, floor=1e-4) for name in ("means", "contrasts", "p_values")),
+        ),
+        counterfactual_cases,
+        {**FIT_DEFAULTS, "factors": None, "robust": False},
     ),
 )

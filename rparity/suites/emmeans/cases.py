@@ -58,3 +58,11 @@ def cases() -> Iterator[Case]:
     yield case("lrm", births, "low ~ race + age", model="lrm", **race)
     yield case("ordinal lrm", births, "ftv ~ race + age", model="lrm", **race)
     yield case("unknown column", births, "bwt ~ age", refused=True, **race)
+
+
+def counterfactual_cases() -> Iterator[Case]:
+    births, race = load("birthwt").astype({"race": str}), {"factors": ["race"]}
+    yield case("linear", births, "bwt ~ race * age", **race)
+    yield case("risks", births, "low ~ race * age + smoke", model="glm", family="binomial", **race)
+    yield case("robust", births, "low ~ race + log(lwt)", model="glm", family="poisson", robust=True, **race)
+    yield case("two factors", "quine", "Days ~ Eth * Sex + Age", model="glm_nb", factors=["Eth", "Sex"])

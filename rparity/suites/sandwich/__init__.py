@@ -8,6 +8,7 @@ from rparity.suites.sandwich.cases import cases
 _QUANTITIES = (
     *(Quantity(name, 8) for name in ("hc_errors", "cl_variances")),
     *(Quantity(name, 8, floor=1) for name in ("hc_correlations", "cl_scaled")),
+    Quantity("lrtest_criteria", 8),
     Quantity("coefci", 8, floor=1e-4),
     *tables("coeftest", "lrtest", "waldtest"),
 )

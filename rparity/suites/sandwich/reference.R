@@ -26,6 +26,7 @@ after_fitting({
     change <- if (grepl("~", smaller)) as.formula(smaller) else as.formula(paste(". ~ . -", smaller))
     small <- update(fit, change, data = data[if (model == "vglm") TRUE else rownames(model.frame(fit)), ])
     result <- c(result, tabled("lrtest", if (model != "vglm" && !is.na(logLik(fit))) lmtest::lrtest(small, fit), "#Df"))
+    if (!is.null(result$lrtest)) result$lrtest_criteria <- unname(as.matrix(cbind(AIC(small, fit), BIC(small, fit))))
     if (!anyNA(coef(fit))) {
       wald <- do.call(lmtest::waldtest, c(list(quote(fit), quote(small)), vcov = if (!is.null(v)) robust, test = test))
       result <- c(result, tabled("waldtest", wald, "Res.Df"))
