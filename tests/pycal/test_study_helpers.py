@@ -157,10 +157,22 @@ def test_what_rms_adds_to_a_fit(rms, fitter, response):
     fit, in_r = getattr(pycal, fitter)(formula, d), f"{fitter}({formula}, d, x = TRUE, y = TRUE"
     if fitter != "orm":  # where rms's vif stops
         assert_table(pycal.vif(fit, by="column"), rms, f"rms::vif({in_r}))", digits=8)
+    if fitter != "ols":  # which keeps nothing of a penalty of 0
+        assert_table(
+            pycal.effective_df(pycal.update(fit, penalty=0)), rms, f"effective.df({in_r}, penalty = 0))"
+        )
     assert_table(pycal.effective_df(pycal.update(fit, penalty=3)), rms, f"effective.df({in_r}, penalty = 3))")
     for names in (["bmi", "ped"], ["age"], ["glu", "bmi"], ["bmi", "age", "glu"], ["ped"]):
         code = f"unclass(anova({in_r}), {', '.join(names)}))"
         assert_table(pycal.anova(fit, *names), rms, code, digits=8, atol=3e-16)
+
+
+@pytest.mark.parametrize("fitter", ["lrm", "ols", "orm"])
+def test_the_draws_after_bootcov_are_rs(rms, fitter):
+    rng = pycal.Rng(7)
+    pycal.bootcov(getattr(pycal, fitter)("I(glu > 120) + 0 ~ age", d), B=9, seed=rng)
+    code = f"set.seed(7); bootcov({fitter}(I(glu > 120) + 0 ~ age, d, x = TRUE, y = TRUE), B = 9); runif(3)"
+    assert_parity(rng.runif(3), rms(code, d=d), digits=15)
 
 
 def test_a_contrast_as_a_ratio(rms):

@@ -22,7 +22,7 @@ from pycal.parallel.chunks import block_sizes, map_chunks
 from pycal.parallel.memory import require_memory
 from pycal.protocol.fit import require_fit
 from pycal.protocol.problem import Problem
-from pycal.random.rng import Rng
+from pycal.random.rng import Rng, as_rng
 from pycal.random.sampling import times_drawn
 
 Kind = TypeVar("Kind", bound=RmsFit)
@@ -86,7 +86,8 @@ def bootcov(
 
     Each level of ``group`` keeps its size. With ``coef_reps``, effects, grids and contrasts take
     percentile limits. A number as ``seed`` is R's argument ``seed``. From ``Rng(s)`` that seed is drawn, as
-    in R after ``set.seed(s)``. Unlike rms's, the refits keep the weights and the offset.
+    in R after ``set.seed(s)``, and the generator goes on in the new stream. Unlike rms's,
+    the refits keep the weights and the offset.
     """
     require_rms(fit, "bootcov")
     count, size = whole_number(B, "B", least=2), len(fit.estimates)
@@ -95,7 +96,9 @@ def bootcov(
     )
     codes, clusters = _clusters(fit, cluster)
     strata = np.zeros(len(codes), np.intp) if group is None else fit.design.used_rows.groups(group, "group")
-    rng = Rng(int(seed.indices(_SEEDS, 1)[0]) + 1 if isinstance(seed, Rng) else seed)
+    if isinstance(seed, Rng):
+        seed.state = Rng(int(seed.indices(_SEEDS, 1)[0]) + 1).state
+    rng = as_rng(seed)
     problem = fit.solution.problem
     is_batched = isinstance(problem, OlsProblem) or (isinstance(problem, LrmProblem) and problem.levels == 2)
     sizes = block_sizes(count, max(1, _CELLS_PER_BATCH // len(codes)) if is_batched else 1)

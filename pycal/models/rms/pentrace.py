@@ -128,14 +128,7 @@ def effective_df(fit: RmsFit) -> pd.DataFrame:
     ['Original', 'Penalized']
     """
     require_rms(fit, "effective_df")
-    if fit.penalty_matrix is None:
-        raise DataError("effective_df needs a fit with a penalty.")
-    solution, slopes = fit.solution, slice(fit.non_slopes, None)
-    if isinstance(solution, RidgeSolution):
-        inverse, scale = solution.inverse[slopes, slopes], solution.penalised_squares / solution.deviance
-    else:
-        inverse, scale = replace(solution, stated_covariance=None).covariance_of(slopes), 1.0
-    shares = scale * (1 - (fit.penalty_matrix * inverse).sum(axis=1))
+    shares = _shares(fit)
     curved = np.concatenate([term.nonlinear.any(axis=1) for term in fit.terms])
     crossed = np.concatenate([[term.is_interaction] * len(term.slopes) for term in fit.terms])
     kinds = {
@@ -151,6 +144,18 @@ def effective_df(fit: RmsFit) -> pd.DataFrame:
         "Penalized": [shares[chosen].sum() for chosen in kinds.values()],
     }
     return anova_table(columns, kinds, ["Original and Effective Degrees of Freedom\n"])
+
+
+def _shares(fit: RmsFit) -> np.ndarray:
+    """What the penalty leaves of each slope's degree of freedom. The best penalty of a trace may be 0."""
+    solution, slopes = fit.solution, slice(fit.non_slopes, None)
+    if fit.penalty_matrix is None:
+        return np.ones(len(fit.estimates) - fit.non_slopes)
+    if isinstance(solution, RidgeSolution):
+        inverse, scale = solution.inverse[slopes, slopes], solution.penalised_squares / solution.deviance
+    else:
+        inverse, scale = replace(solution, stated_covariance=None).covariance_of(slopes), 1.0
+    return scale * (1 - (fit.penalty_matrix * inverse).sum(axis=1))
 
 
 def _candidates(
