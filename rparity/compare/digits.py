@@ -158,3 +158,8 @@ def _is_residue(r: NDArray, typical: float, scale: Scale) -> NDArray[np.bool_]:
     faint = sizes < typical * _EPSILON * 1e-3
     signed = negative.any() & (~faint | negative | np.any(negative & (sizes < _NOISE * typical)))
     return small & ((r == 0) | (signed & ~np.asarray(scale.tails)))
+
+
+def spelled_digits(digits: float) -> str:
+    """Rounded down, so that a value which misses six digits never shows as 6.0."""
+    return f"{np.floor(digits * 10) / 10:.1f}"

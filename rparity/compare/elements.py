@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rparity.compare.codes import are_identical, shared_codes
-from rparity.compare.digits import ALONE, Scale, digits_of_agreement, to_digits
+from rparity.compare.digits import ALONE, Scale, digits_of_agreement, spelled_digits, to_digits
 from rparity.compare.labels import quoted
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.compare.vectors import Vector, alike
@@ -138,7 +138,7 @@ def _side_by_side(ours: Vector, theirs: Vector, position: int, error: float) -> 
     sides = f"R {_shown(r, shown)}{units[0]}   port {_shown(port, shown)}{units[1]}"
     if digits >= Tolerance.digits and r % 1 == 0 and abs(port - r) >= 0.25:
         return f"{sides}   whole numbers must be equal"
-    return f"{sides}   {np.floor(digits * 10) / 10:g} digits agree"
+    return f"{sides}   {float(spelled_digits(digits)):g} digits agree"
 
 
 def _shown(value: Any, digits: int) -> str:

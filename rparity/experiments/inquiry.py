@@ -44,10 +44,12 @@ class Results:
     """``fixes`` are changes to the port that were confirmed, and ``in_r`` changes to R that give its values.
 
     ``leads`` are changes to the port that explain a difference and are in no patch. ``partings`` say where
-    each finding first differs. ``contents`` are the port's files with all the fixes.
+    each finding first differs, once the fix that it is ``behind`` is made. ``contents`` are the port's files
+    with all the fixes.
     """
 
     partings: dict[str, Parting] = field(default_factory=dict)
+    behind: dict[str, Found] = field(default_factory=dict)
     fixes: list[Found] = field(default_factory=list)
     leads: list[Found] = field(default_factory=list)
     in_r: list[Found] = field(default_factory=list)
@@ -199,6 +201,7 @@ class Inquiry:
                         kept.append(found)
                         search.keep(found.effect)
                         self.results.partings |= later
+                        self.results.behind |= dict.fromkeys(later, found)
                         problems += self._problems(later, side)
                     else:
                         self.results.leads.append(found)

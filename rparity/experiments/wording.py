@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from rparity.audit.findings import Explanation, Place
+from rparity.compare.digits import spelled_digits
 from rparity.diagnosis.cause import Cause
 from rparity.experiments.calls import Change
 from rparity.experiments.inquiry import Results
@@ -37,11 +38,12 @@ def _place(found: Found) -> Place:
     return Place(change.source.name, change.line)
 
 
-def _where(r: Place | None, port: Place | None, parting: Parting | None) -> list[str]:
+def _where(r: Place | None, port: Place | None, parting: Parting | None, first: Found | None) -> list[str]:
     if not (places := " and ".join(str(place) for place in (r, port) if place)):
         return []
     agree = parting and parting.inputs_agree and parting.port_place == port
-    lines = [f"First differs at {places}{'; their inputs agree' if agree else ''}."]
+    opening = f"With the fix at {_place(first)}, still differs" if first else "First differs"
+    lines = [f"{opening} at {places}{'; their inputs agree' if agree else ''}."]
     if parting and parting.values:
         code = "\n".join(
             statement.text for trail in (parting.r, parting.port) for statement in trail.suspects
@@ -63,9 +65,9 @@ def _in_port(found: Found, *, is_fix: bool) -> list[str]:
     lines = [f"Fix, checked: {code}" if is_fix else f"The port comes near R's value with {code}"]
     lines += [f"These results cannot tell it from {_code([other])}" for other in found.equals[:3]]
     if effect.nearer:
-        digits = min(effect.after[name].digits or 0.0 for name in effect.nearer)
+        digits = spelled_digits(min(effect.after[name].digits or 0.0 for name in effect.nearer))
         lines.append(
-            f"With that, {', '.join(sorted(effect.nearer)[:3])} still agree to only {digits:.1f} digits."
+            f"With that, {', '.join(sorted(effect.nearer)[:3])} still agree to only {digits} digits."
         )
     return lines
 
@@ -81,7 +83,8 @@ def explanations_of(results: Results, causes: Sequence[Cause], wrong: Sequence[s
     for names in groups.values():
         parting = results.partings.get(names[0])
         r, port = (parting.r_place, parting.port_place) if parting else (None, None)
-        found.append(Explanation("\n".join(_where(r, port, parting)), False, tuple(names), r, port))
+        text = "\n".join(_where(r, port, parting, results.behind.get(names[0])))
+        found.append(Explanation(text, False, tuple(names), r, port))
     order = {name: number for number, name in enumerate(wrong)}
     explanations, untold = [], list(causes)
     for one in found:
@@ -97,7 +100,18 @@ def explanations_of(results: Results, causes: Sequence[Cause], wrong: Sequence[s
             explanations.append(
                 replace(one, text=text, proved=proved and bool(own or one.proved), quantities=tuple(names))
             )
-    return sorted(explanations, key=lambda e: (not e.proved, order[e.quantities[0]] if e.quantities else 0))
+
+    def rank(one: Explanation) -> tuple[bool, bool, int]:
+        name = one.quantities[0] if one.quantities else ""
+        return not one.proved, results.behind.keys() >= set(one.quantities), order.get(name, 0)
+
+    return sorted(explanations, key=rank)
+
+
+def _first_parting(results: Results, names: Set[str]) -> tuple[Parting | None, Found | None]:
+    """Where some findings part, and the fix that must be made before they part there."""
+    name = next((name for name in results.partings if name in names), "")
+    return results.partings.get(name), results.behind.get(name)
 
 
 def _experiments(results: Results) -> Iterator[Explanation]:
@@ -105,19 +119,20 @@ def _experiments(results: Results) -> Iterator[Explanation]:
     done: set[str] = set()
     for found in (*results.fixes, *results.leads):
         names, port = found.effect.explained, _place(found)
-        parting = next((parting for name, parting in results.partings.items() if name in names), None)
+        parting, first = _first_parting(results, names)
         parting = parting.through(port) if parting and found.proved else parting
         twin = next((other for other in in_r if other.effect.explained & names), None)
         r = _place(twin) if twin else parting.r_place if parting else None
         if parting and not (found.proved or twin):
             port = parting.port_place or port
-        lines = _where(r, port, parting) + ([_in_r(twin)] if twin else [])
+        lines = _where(r, port, parting, first) + ([_in_r(twin)] if twin else [])
         lines += _in_port(found, is_fix=any(found is fix for fix in results.fixes))
         yield Explanation("\n".join(lines), found.proved or bool(twin), tuple(names), r, port)
         done |= names
     for found in in_r:
         # A round value that only a change to R gives has nothing to bear it out.
         if found.effect.convincing and (names := found.effect.explained - done):
-            parting = next((p for name, p in results.partings.items() if name in names), None)
+            parting, first = _first_parting(results, names)
             r, own = _place(found), parting.port_place if parting else None
-            yield Explanation("\n".join([*_where(r, own, parting), _in_r(found)]), True, tuple(names), r, own)
+            text = "\n".join([*_where(r, own, parting, first), _in_r(found)])
+            yield Explanation(text, True, tuple(names), r, own)

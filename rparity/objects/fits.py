@@ -24,6 +24,8 @@ from rparity.objects.row_labels import with_rows_of
 # What two kinds of model can share although their coefficients follow different conventions.
 _FREE_OF_CONVENTION = ("fitted_values", "log_lik", "nobs")
 _DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
+# What people quote from a test besides its p-value.
+_REPORTED = ("estimate", "conf_int")
 _SPREAD_DIGITS = 4.0
 _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 # Statistics of R's for which SciPy reports another under the same word.
@@ -138,7 +140,10 @@ def _two_fits(judge: Judge, name: str, port: Fit, r: Fit) -> list[Part]:
         part, needed = f"{name}.{role}", role in r.main
         ours, theirs = port.conventions.get(role), r.conventions.get(role)
         if role not in offered or (role not in port.quantities and not needed and role in _DEFINED_MANY_WAYS):
-            found.append(judge.without_partner(part, value, needed=needed))
+            lacking = judge.without_partner(part, value, needed=needed)
+            if lacking.status == "optional" and role in _REPORTED and "p_value" in r.main:
+                lacking = replace(lacking, notes=(f"{part} is not in the port's test object.",))
+            found.append(lacking)
             continue
         problem = ""
         if port.form not in ("", r.form) and r.form and role not in _FREE_OF_CONVENTION:

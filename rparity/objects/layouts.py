@@ -221,7 +221,8 @@ def as_one_matrix(judge: Judge, port: pd.DataFrame, r: pd.DataFrame) -> Any:
     """The port's matrix under R's labels, if R's holds one thing throughout, as a covariance matrix does."""
     ours, theirs = _labels(port.columns), _labels(r.columns)
     if counts_positions(port.columns) and port.shape[1] == r.shape[1] and not _shared(ours, theirs):
-        return port
+        is_labelled = r.columns.is_unique and not counts_positions(port.index)
+        return port.set_axis(r.columns, axis=1) if is_labelled else port
     if not is_matrix(r) or theirs == [""] or (any(map(heading, theirs)) and are_headings(theirs)):
         return None
     grouped = "table" in _classes(r)

@@ -42,15 +42,17 @@ def match(name: str, port: Any, r: Any, rules: Rules = NO_RULES, converged: Any 
     R's own stopping rule keeps.
     """
     # A table's columns may be matched as one matrix or one by one, so both get their figure.
-    moved = [] if converged is None else match(name, converged, r) + _by_column(name, converged, r)
+    moved = [] if converged is None else match(name, converged, r) + _otherwise(name, converged, r)
     kept = digits_kept(moved)
     found = Judge(rules, _dispatch, kept).match(name, port, r)
     return with_exact_elements(found, match(name, port, r, rules), moved) if kept else found
 
 
-def _by_column(name: str, converged: Any, r: Any) -> list[Part]:
+def _otherwise(name: str, converged: Any, r: Any) -> list[Part]:
+    """The parts that a port in another layout would be matched as."""
     if isinstance(r, pd.DataFrame) and isinstance(converged, pd.DataFrame) and is_matrix(r):
-        return match_tables(Judge(NO_RULES, _dispatch), name, converged, r, (Tolerance(), ""))
+        whole = match(name, converged.set_axis(range(converged.shape[1]), axis=1), r)
+        return whole + match_tables(Judge(NO_RULES, _dispatch), name, converged, r, (Tolerance(), ""))
     if isinstance(r, Fit) and isinstance(converged, Fit):
         return match(name, dict(converged.extras), dict(r.extras))
     return []

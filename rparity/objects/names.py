@@ -8,7 +8,7 @@ from functools import lru_cache
 from rparity.compare.labels import canonical
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|(?:(?<![^\W_])-)?\d+(?:\.\d+)?|[<>=+%]+")
-_NUMBER = re.compile(r"-?[\d.]+")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def _table(*groups: str) -> dict[str, str]:
@@ -167,10 +167,24 @@ def closeness(ours: str, theirs: str) -> int:
 
 
 def are_opposed(ours: str, theirs: str) -> bool:
+    """Whether two names say that they are different things, whatever their values.
+
+    >>> are_opposed("lower_95", "lwr90"), are_opposed("q0.25", "age_q25"), are_opposed("fit2", "m1")
+    (True, False, False)
+    """
     a, b = set(_reworded(ours)), set(_reworded(theirs))
-    if a != b and all(_NUMBER.fullmatch(word) for word in a | b):
+    numbers = set(filter(_NUMBER.fullmatch, a | b))
+    if a != b and numbers == a | b:
+        return True
+    if a & b - numbers and _differ(a & numbers, b & numbers):
         return True
     return any(a & words and b & words and not a & b & words for words in _OPPOSED)
+
+
+def _differ(ours: set[str], theirs: set[str]) -> bool:
+    """Whether each name has a number that the other lacks. A fraction is its percentage."""
+    a, b = ({round(x * 100 if 0 < x < 1 else x, 9) for x in map(float, side)} for side in (ours, theirs))
+    return bool(a - b and b - a)
 
 
 def pair_names(ours: Sequence[str], theirs: Sequence[str], *, headings: bool = False) -> dict[int, int]:

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rparity.audit.coverage import Coverage, counted, standing
 from rparity.audit.findings import Audit, Finding, Place, Section
+from rparity.compare.digits import spelled_digits
 from rparity.compare.tolerance import ALL_DIGITS
 from rparity.report import overlay, summary
 from rparity.report.changes import versions_of
@@ -98,6 +99,7 @@ def render_html(audit: Audit) -> str:
         "listing": Listing(audit.sections),
         "most": _MOST_FINDINGS,
         "counted": counted,
+        "spelled_digits": spelled_digits,
         "standing": standing,
         "side_by_side": side_by_side,
         "by_line": lambda rows: groupby(rows, key=lambda row: row.first.r_place),

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from rparity.audit.coverage import Coverage, counted
 from rparity.audit.findings import Audit, Section
+from rparity.compare.digits import spelled_digits
 from rparity.report.summary import (
     FAILED,
     Row,
@@ -145,4 +146,4 @@ def _remarks(row: Row) -> str:
 
 
 def _figure(digits: float | None, width: int) -> str:
-    return ("" if digits is None else f"{digits:.1f}").rjust(width)
+    return ("" if digits is None else spelled_digits(digits)).rjust(width)

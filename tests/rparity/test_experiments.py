@@ -88,6 +88,24 @@ def test_independent_slips_each_get_their_cause_and_one_patch_mends_them(tmp_pat
     assert not Path("fix.patch").exists()
 
 
+def test_a_fix_that_needs_another_says_so_and_comes_after_it(tmp_path):
+    project(
+        tmp_path,
+        "x <- c(1.5, 2, 4.2, 7.7, 9.1)\nx <- x[x >= 2]\ns <- sd(x)",
+        "x = np.array([1.5, 2, 4.2, 7.7, 9.1])\nx = x[x > 2]\ns = np.std(x)",
+    )
+    first, second = explained(tmp_path)[1].sections[0].explanations
+    assert first.text.startswith("First differs at analysis.R:3 and port.py:4")
+    assert second.text.startswith("With the fix at port.py:4, still differs at analysis.R:4 and port.py:5")
+
+
+def test_limits_in_numbered_columns_keep_their_rows_labels(tmp_path):
+    analysis = "ci <- confint(lm(y ~ x1 + x2, d))"
+    port = "import statsmodels.formula.api as smf\nci = smf.ols('y ~ x2 + x1', d).fit().conf_int() + 3e-6"
+    _, audit = explained(project(tmp_path, analysis, port))
+    assert "reordered" not in {cause.tag for cause in audit.sections[0].causes}
+
+
 def test_a_boundary_is_found_inside_a_module_and_a_sourced_file(tmp_path):
     project(
         tmp_path,

@@ -195,6 +195,17 @@ def test_statistics_that_mean_other_things_are_noted_and_not_compared(r):
     found = {part.name: part for part in match("ft", port, in_r(r, "fisher.test(d$sex, d$event)", d=d))}
     assert found["ft.estimate"].status == "optional"
     assert "R's is the conditional odds ratio" in found["ft.estimate"].notes[0]
+    assert found["ft.conf_int"].notes == ("ft.conf_int is not in the port's test object.",)
+
+
+def test_rs_stopping_error_is_excused_in_numbered_columns():
+    code = "confint.default(glm(event ~ x + z, binomial('cloglog'), d))"
+    with rparity.R() as r:
+        theirs, converged = (in_r(r, start + code, d=d) for start in ("", f"({r_tightener()})(); "))
+    port = converged.set_axis([0, 1], axis=1)
+    assert verdict(match("ci", port, theirs)) == "differ"
+    assert verdict(match("ci", port, theirs, converged=converged)) == "agree"
+    assert verdict(match("ci", port * 1.01, theirs, converged=converged)) == "differ"
 
 
 def test_a_test_needs_its_p_value_and_a_model_its_coefficients(r):

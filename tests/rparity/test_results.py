@@ -392,6 +392,13 @@ RANKED = 'top <- c("ABC", "TNF", "MYC")[order(-d$y[1:3])]\n'
             "f'y {s.y:.5f}'",
             "''",
         ),
+        (
+            'write.csv(data.frame(lower_90 = d$x / 3, upper_90 = d$y / 3), "out.csv", row.names = FALSE)',
+            "pd.DataFrame({'lo@': d.x / 3, 'hi@': d.y / 3}).to_csv('out.csv', index=False)",
+            "90",
+            "95",
+        ),
+        ("risk_5y <- mean(d$x) / 7", "death_risk_@ = d.x.mean() / 7", "5", "10"),
         (RANKED + "print(top[1:2])", "print(['MYC', 'TNF', 'ABC'][:@])", "2", "3"),
     ],
     ids=[
@@ -403,6 +410,8 @@ RANKED = 'top <- c("ABC", "TNF", "MYC")[order(-d$y[1:3])]\n'
         "two ends",
         "synonyms",
         "printed in part",
+        "level in a column's name",
+        "horizon in a variable's name",
         "one name too many",
     ],
 )

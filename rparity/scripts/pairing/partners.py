@@ -111,7 +111,7 @@ class Partners:
             (claim, r, port)
             for r in wanted
             for port in free
-            if (claim := self._claim(r, port, port in final)) and self._judge.are_comparable(r, port)
+            if (claim := self._claim(r, port, port in final)) and self._may_be_leftovers(r, port)
         ]
         for claim, r, port in sorted(claims, key=lambda found: -found[0]):
             rivals = [
@@ -128,8 +128,13 @@ class Partners:
         for theirs, ours in kinds.values():
             if len(theirs) == len(ours) and (len(ours) == 1 or self._in_order):
                 for r, port in zip(theirs, ours, strict=True):
-                    if self._judge.are_comparable(r, port):
+                    if self._may_be_leftovers(r, port):
                         self.pair(r, port, "leftover")
+
+    def _may_be_leftovers(self, r: Item, port: Item) -> bool:
+        """Names that say different things may show a difference, but never an agreement."""
+        judge = self._judge
+        return judge.are_comparable(r, port) and not (are_opposed(port.key, r.key) and judge.agrees(r, port))
 
     def _claim(self, r: Item, port: Item, is_unexplained: bool) -> float:
         """How strongly two values look like one thing, whatever their numbers. 0 is not enough."""
