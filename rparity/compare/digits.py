@@ -15,6 +15,7 @@ _LARGEST_NEIGHBOUR = 1e6
 _SUMMED = 1e-12
 _EXACT_IN_DOUBLES = 2.0**53
 _MOST_MONEY = 1e12  # from here on, any double is nearly a whole number of cents
+_OF_SPREAD = 1e-3
 LOST_TO_ONE = 3e-16
 
 
@@ -85,6 +86,8 @@ def digits_of_agreement(
         if not tolerance.given and r.dtype.kind != "c" and port.dtype.kind != "c":
             within[_other_whole_numbers(port, r, within & ~same, limit)] = False
             within[_other_cents(port, r, within & ~same)] = False
+            if tolerance.digits == Tolerance.digits:
+                within[_hidden_by_offset(errors, r, limit)] = False
         if within.all():
             return errors, within
         outside = np.flatnonzero(~within)
@@ -135,6 +138,16 @@ def _other_cents(port: NDArray, r: NDArray, close: NDArray[np.bool_]) -> NDArray
     cents = (100 * side[np.isfinite(side)].astype(float) for side in (r, port))
     is_money = positions.size and all(np.allclose(side, side.round(), 4 * _EPSILON, 0) for side in cents)
     return positions if is_money else positions[:0]
+
+
+def _hidden_by_offset(errors: NDArray, r: NDArray, limit: float) -> NDArray:
+    """Where all values begin alike, as times or limits around a large mean do, the rest is what they say."""
+    positions = np.flatnonzero(errors > limit * _OF_SPREAD)
+    if not positions.size or not (values := r[np.isfinite(r)].astype(float)).size:
+        return positions[:0]
+    spread = np.ptp(values) / (np.abs(values).max() or 1.0)
+    # Values that agree with each other may be one value, but for a solver's error.
+    return positions[errors[positions] > _OF_SPREAD * spread] if spread > limit else positions[:0]
 
 
 def _typical_size(r: NDArray) -> float:

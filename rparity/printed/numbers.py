@@ -11,6 +11,8 @@ HALF = 0.5 * (1 + 1e-9)  # of a last place: the most that rounding moves, with r
 Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
 _CENT = 0.01
+_SHOWN_UNASKED = 7  # R's own number of digits
+_FINEST_ASKED_FOR = 1e-4
 # Units of one kind, each with its size. A word that has none is no unit.
 _UNITS = (
     {
@@ -66,14 +68,15 @@ def _scales(r: Number, port: Number) -> tuple[float, ...]:
     return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
 
 
-def _allowance(r: float, port: float, last: float, tolerance: Tolerance) -> float:
-    """What the digits excuse. In a large sum that is printed to the cent, every cent is meant."""
-    relative = 10**-tolerance.digits * abs(r)
+def _allowance(r: Number, port: float, last: float, tolerance: Tolerance) -> float:
+    """What the digits excuse. In a large number that is printed to a few places, every place is meant."""
+    relative = 10**-tolerance.digits * abs(r.value)
     if tolerance.given:
         return relative
-    if r % 1 == port % 1 == 0:
+    if r.value % 1 == port % 1 == 0:
         return 0.0
-    return min(relative, 1.01 * last) if last > 0.99 * _CENT else relative
+    finest = _FINEST_ASKED_FOR if _SHOWN_UNASKED < r.significant < math.inf else _CENT
+    return min(relative, 1.01 * last) if last > 0.99 * finest else relative
 
 
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
@@ -99,7 +102,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         if port.bound == "<" and r.value < value:
             return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
         last = max(place, r.place)
-        if gap <= max(tolerance.atol, _allowance(r.value, value, last, tolerance)):
+        if gap <= max(tolerance.atol, _allowance(r, value, last, tolerance)):
             return "agree"
         if gap <= HALF * last + r.slack:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
