@@ -57,6 +57,7 @@ class Number:
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     slack: float = 0.0  # how far R's own stopping error may have moved it
+    rounds_twice: bool = False  # R prints a coefficient table from values that it has rounded to more places
 
     @property
     def significant(self) -> float:

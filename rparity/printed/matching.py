@@ -313,9 +313,11 @@ class Matching:
             if port and (
                 words := conflict(r.line, port.line) or turned(r, port) or self._respelled(r, port, alike)
             ):
-                self.found[r] = (
-                    Match(r, "differ", port, words) if self._is_open(r, port) else Match(r, "missing")
+                # A spare line stands for another result, so its words say nothing against this one.
+                is_own = self._is_open(r, port) and (
+                    port in self._is_offered or port.fixed or port.line.is_text
                 )
+                self.found[r] = Match(r, "differ", port, words) if is_own else Match(r, "missing")
             elif port and not r.optional and lacks_a_word(r.line, beside[r.line]):
                 self.found[r] = Match(r, "missing")
         agreeing = {

@@ -104,7 +104,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         last = max(place, r.place)
         if gap <= max(tolerance.atol, _allowance(r, value, last, tolerance)):
             return "agree"
-        if gap <= HALF * last + r.slack:
+        if gap <= HALF * last * (1.1 if r.rounds_twice else 1) + r.slack:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
             return "coarse" if is_cut else "agree"
     return "differ"

@@ -98,6 +98,36 @@ def test_context_that_differs_is_a_difference(compared):
     assert (audit.verdict, results(audit)) == ("differ", {"n": "agree"})
 
 
+@pytest.mark.parametrize(("position", "verdict"), [("d.y.idxmax()", "agree"), ("d.y.idxmax() - 3", "differ")])
+def test_a_position_on_the_way_may_count_from_zero(compared, position, verdict):
+    port = READ + f"peak = {position}\ntop = d.x[d.y.idxmax()] + 0 * peak"
+    assert compared(READ_R + "peak <- which.max(d$y)\ntop <- d$x[peak]", port).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"), [("0.16752", "agree"), ("0.16753", "agree"), ("0.16754", "differ")]
+)
+def test_a_coefficient_table_may_be_rounded_twice_as_rs_is(compared, error, verdict):
+    analysis = "summary(lm(y ~ 1, data.frame(y = 0.24738 + c(-1, 1) * 0.1675247)))"
+    port = f"print('            Estimate Std. Error\\n(Intercept)  0.24738    {error}')"
+    assert compared(analysis, port).verdict == verdict
+
+
+def test_a_test_of_proportional_hazards_is_its_table(compared):
+    code = "library(survival)\nz <- cox.zph(coxph(Surv(time, status) ~ age + sex, lung))"
+    table = "{'chisq': [0.209, 2.608, 2.771], 'df': [1, 1, 2], 'p': [0.647, 0.106, 0.25]}"
+    port = f"import pandas as pd\nprint(pd.DataFrame({table}, ['age', 'sex', 'GLOBAL']).round(3))"
+    assert compared(code + "\nprint(z)", port).verdict == "agree"
+    assert compared(code + "\nprint(z)", port.replace("2.608", "2.68")).verdict == "differ"
+
+
+def test_a_printout_that_the_port_lacks_is_not_held_against_another(compared):
+    odds = "data.frame(low = 60, high = 76, row.names = 'Odds Ratio', effect = mean(d$x))"
+    hazards = odds.replace("Odds", "Hazard").replace("d$x", "d$y")
+    port = "print(pd.DataFrame({'low': 60, 'high': 76, 'effect': d.x.mean()}, ['Odds Ratio']))"
+    assert compared(f"{READ_R}{odds}\n{hazards}", READ + port).verdict == "incomplete"
+
+
 MEANS = READ_R + 'mean_control <- mean(d$y[d$arm == "A"])\nmean_treated <- mean(d$x[d$arm == "B"])\n'
 
 

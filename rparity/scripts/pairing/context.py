@@ -26,6 +26,7 @@ _MOST_CELLS = 10_000
 # One side may round a table before it writes it, and the other while it does.
 _ROUNDED_DIGITS = 3
 _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
+_FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", "max.col"}
 
 
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
@@ -33,6 +34,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
     named = variables.named | _by_headings(variables)
     named |= _by_a_column(judge, variables, named)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
+    positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     for name, (ours, how) in named.items():
         if (theirs := variables.r[name]).final or name in done:
             continue
@@ -55,6 +57,8 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             reason = ""
         elif roles == ("context", "data") and not theirs.as_read and _has_more_rows(ours.value, theirs.value):
             reason = "the port's is the data as read, and R's has been filtered"
+        elif name in positions and _counts_from_zero(theirs, ours):
+            reason = "a position, which R counts from 1 and the port from 0"
         else:
             reason = _unlike(judge, theirs, ours, how) or _named_otherwise(judge, variables, theirs, ours)
         if reason:
@@ -137,6 +141,10 @@ def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
         )
         for a, b in sides
     )
+
+
+def _counts_from_zero(r: Item, port: Item) -> bool:
+    return r.numbers.size > 0 and not (r.numbers % 1).any() and np.array_equal(port.numbers + 1, r.numbers)
 
 
 def _has_more_rows(port: object, r: object) -> bool:

@@ -35,6 +35,10 @@ def _is_whole(shown: Shown) -> bool:
     return isinstance(value, Real) and value % 1 == 0
 
 
+def _has_coefficient_table(value: Any) -> bool:
+    return isinstance(value, Fit) and "std_errors" in value.main
+
+
 def unfolded(value: Any, *, needed: bool) -> Any:
     if isinstance(value, Fit):
         value = main_parts(value) if needed else parts(value)
@@ -106,6 +110,8 @@ class Side:
                 for line in lines_of(value, number, title, self._author, path):
                     line.is_sorted = item.sorted_by is not None and not isinstance(value, Mapping)
                     found.append(line)
+                    for each in line.numbers if _has_coefficient_table(item.value) else ():
+                        each.rounds_twice = True
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
             elif isinstance(item.value, Fit) and not needed:
