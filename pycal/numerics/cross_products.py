@@ -18,18 +18,20 @@ _LOG_2 = math.log(2)
 
 @kernel(fastmath=_ANY_ORDER)
 def _add_products(tile: np.ndarray, i: int, j: int, total: np.ndarray) -> None:
-    """Add the products of rows ``i`` to ``i + 3`` with rows ``j`` to ``j + 3``, summed in registers."""
-    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = 0.0
-    for k in range(tile.shape[1]):
-        a, b, c, d = tile[i, k], tile[i + 1, k], tile[i + 2, k], tile[i + 3, k]
-        w, x, y, z = tile[j, k], tile[j + 1, k], tile[j + 2, k], tile[j + 3, k]
-        a0, a1, a2, a3 = a0 + a * w, a1 + a * x, a2 + a * y, a3 + a * z
-        b0, b1, b2, b3 = b0 + b * w, b1 + b * x, b2 + b * y, b3 + b * z
-        c0, c1, c2, c3 = c0 + c * w, c1 + c * x, c2 + c * y, c3 + c * z
-        d0, d1, d2, d3 = d0 + d * w, d1 + d * x, d2 + d * y, d3 + d * z
-    sums = (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3)
-    for k in range(16):
-        total[i + k // 4, j + k % 4] += sums[k]
+    """Add the products of rows ``i`` to ``i + 3`` with rows ``j`` to ``j + 3``.
+
+    Eight sums at a time fit, with their factors, in the sixteen vector registers of AVX2.
+    """
+    for left in (j, j + 2):
+        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = 0.0
+        for k in range(_TILE_ROWS):
+            a, b, c, d = tile[i, k], tile[i + 1, k], tile[i + 2, k], tile[i + 3, k]
+            w, x = tile[left, k], tile[left + 1, k]
+            a0, a1, b0, b1 = a0 + a * w, a1 + a * x, b0 + b * w, b1 + b * x
+            c0, c1, d0, d1 = c0 + c * w, c1 + c * x, d0 + d * w, d1 + d * x
+        sums = (a0, a1, b0, b1, c0, c1, d0, d1)
+        for k in range(8):
+            total[i + k // 2, left + k % 2] += sums[k]
 
 
 @kernel(fastmath=_ANY_ORDER)
