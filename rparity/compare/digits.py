@@ -131,13 +131,18 @@ def _other_whole_numbers(port: NDArray, r: NDArray, close: NDArray[np.bool_], li
 
 def _other_cents(port: NDArray, r: NDArray, close: NDArray[np.bool_]) -> NDArray:
     """The close positions at which two columns that are rounded to two decimals are more than one apart."""
-    positions = np.flatnonzero(close)
+    # The first few values rule out most columns.
+    positions = np.flatnonzero(close if _has_two_decimals(r[:100]) else close[:0])
     positions = positions[
         (_gaps(port[positions], r[positions]) > 0.011) & (np.abs(r[positions]) < _MOST_MONEY)
     ]
-    cents = (100 * side[np.isfinite(side)].astype(float) for side in (r, port))
-    is_money = positions.size and all(np.allclose(side, side.round(), 4 * _EPSILON, 0) for side in cents)
+    is_money = positions.size and _has_two_decimals(r) and _has_two_decimals(port)
     return positions if is_money else positions[:0]
+
+
+def _has_two_decimals(values: NDArray) -> bool:
+    cents = 100 * values[np.isfinite(values)].astype(float)
+    return bool((np.abs(cents - cents.round()) <= 4 * _EPSILON * np.abs(cents)).all())
 
 
 def _hidden_by_offset(errors: NDArray, r: NDArray, limit: float) -> NDArray:
