@@ -131,8 +131,9 @@ def _other_whole_numbers(port: NDArray, r: NDArray, close: NDArray[np.bool_], li
 
 def _other_cents(port: NDArray, r: NDArray, close: NDArray[np.bool_]) -> NDArray:
     """The close positions at which two columns that are rounded to two decimals are more than one apart."""
-    # The first few values rule out most columns.
-    positions = np.flatnonzero(close if _has_two_decimals(r[:100]) else close[:0])
+    if not _has_two_decimals(r[:100]):  # which rules out most columns cheaply
+        return np.empty(0, np.intp)
+    positions = np.flatnonzero(close)
     positions = positions[
         (_gaps(port[positions], r[positions]) > 0.011) & (np.abs(r[positions]) < _MOST_MONEY)
     ]

@@ -176,7 +176,7 @@ def are_opposed(ours: str, theirs: str) -> bool:
     numbers = set(filter(_NUMBER.fullmatch, a | b))
     if a != b and numbers == a | b:
         return True
-    if a & b - numbers and _differ(a & numbers, b & numbers):
+    if (a & b) - numbers and _differ(a & numbers, b & numbers):
         return True
     return any(a & words and b & words and not a & b & words for words in _OPPOSED)
 

@@ -149,13 +149,11 @@ def statement(finding: Finding) -> str:
     return "\n".join([heading, *(f"  {line}" for line in finding.detail.splitlines())])
 
 
-_SEEN = ("First differs at", "With the fix at")
-
-
 def worded(explanation: Explanation) -> str:
     """An explanation that no experiment proved says so first, unless it starts with what was seen."""
     first = explanation.text.partition("\n")[0]
-    marked = explanation.proved or "guess" in first.lower() or first.startswith(_SEEN)
+    is_seen = first.startswith(("First differs at", "With the fix at"))
+    marked = explanation.proved or "guess" in first.lower() or is_seen
     return explanation.text if marked else f"A guess: {explanation.text}"
 
 

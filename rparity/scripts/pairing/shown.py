@@ -35,10 +35,6 @@ def _is_whole(shown: Shown) -> bool:
     return isinstance(value, Real) and value % 1 == 0
 
 
-def _has_coefficient_table(value: Any) -> bool:
-    return isinstance(value, Fit) and "std_errors" in value.main
-
-
 def unfolded(value: Any, *, needed: bool) -> Any:
     if isinstance(value, Fit):
         value = main_parts(value) if needed else parts(value)
@@ -107,11 +103,12 @@ class Side:
             if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
+                is_coefficient_table = isinstance(item.value, Fit) and "std_errors" in item.value.main
                 for line in lines_of(value, number, title, self._author, path):
                     line.is_sorted = item.sorted_by is not None and not isinstance(value, Mapping)
                     found.append(line)
-                    for each in line.numbers if _has_coefficient_table(item.value) else ():
-                        each.rounds_twice = True
+                    for each in line.numbers:
+                        each.rounds_twice = is_coefficient_table
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
             elif isinstance(item.value, Fit) and not needed:
