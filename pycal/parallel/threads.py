@@ -1,6 +1,8 @@
 """Work on fixed blocks of rows, spread over threads, with results that do not depend on their number."""
 
 import contextvars
+import itertools
+import math
 import os
 import sys
 import threading
@@ -30,24 +32,43 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
     """``work(start, stop)`` for each block of ``range(size)``, in order.
 
     The blocks depend on ``size`` and ``block`` alone, so adding the results in order gives the same bits on
-    any number of threads. ``work`` gains only where it releases the GIL. A single block runs in the caller.
+    any number of threads. ``work`` gains only where it releases the GIL. The caller is one of the threads.
+    An error or Ctrl-C leaves out the blocks that have not started, and the earliest block's error is raised.
     """
     if size <= block:
         return [work(0, size)]
-    from concurrent.futures import ThreadPoolExecutor
-
     reuse_freed_memory()
-    # Each block runs in a copy of the caller's context, which carries numpy's error state.
-    context = contextvars.copy_context()
-    starts = range(0, size, block)
-    with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
+    starts = itertools.count(0, block)
+    results: dict[int, T] = {}
+    errors: dict[int, Exception] = {}
+    stopped = False
+
+    def take_blocks() -> None:
+        while not (stopped or errors) and (start := next(starts)) < size:
+            try:
+                results[start] = work(start, min(start + block, size))
+            except Exception as error:
+                errors[start] = error
+
+    # No executor: Ctrl-C during its ``submit`` can leave a lock held, on which its threads then wait forever.
+    helpers = []
+    with serial_blas():
         try:
-            return list(
-                pool.map(lambda start: context.copy().run(work, start, min(start + block, size)), starts)
-            )
+            for _ in range(min(thread_count(), math.ceil(size / block)) - 1):
+                # The caller's context carries numpy's error state.
+                helper = threading.Thread(
+                    target=contextvars.copy_context().run, args=[take_blocks], daemon=True
+                )
+                helper.start()
+                helpers.append(helper)
+            take_blocks()
         finally:
-            # Ctrl-C may come while the blocks are still being queued.
-            pool.shutdown(cancel_futures=True)
+            stopped = True
+            for helper in helpers:
+                helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[start] for start in range(0, size, block)]
 
 
 def map_behind(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
