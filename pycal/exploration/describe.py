@@ -15,11 +15,13 @@ from pycal.formula.values import Factor
 from pycal.formula.vectors import as_vector
 from pycal.numerics.ranks import gini_mean_difference
 from pycal.protocol.results import labels, table
+from pycal.random.rng import Rng, as_rng
 from pycal.text import Printable, format_number, format_numbers, layout_matrix, layout_vector, round_to
 
 _SHARES = {".05": 0.05, ".10": 0.1, ".25": 0.25, ".50": 0.5, ".75": 0.75, ".90": 0.9, ".95": 0.95}
 _COLUMNS = ("n", "missing", "distinct", "Info", "Sum", "Mean", "pMedian", "Gmd", *_SHARES)
 _MOST_LISTED = 20
+_DRAWS_PER_PSEUDOMEDIAN = 1000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -52,15 +54,18 @@ class Description(Printable):
 
 
 @public
-def describe(x: Any) -> Description:
+def describe(x: Any, *, seed: int | Rng | None = None) -> Description:
     """Hmisc's ``describe`` of a table or of one column. Blank text counts as missing.
+
+    No result depends on ``seed``. But R draws numbers for each pseudomedian, so an ``Rng`` given here moves
+    on as R's stream does, and later draws stay R's.
 
     >>> import pycal
     >>> float(pycal.describe(pycal.datasets.load("cars")).table.loc["speed", "pMedian"])
     15.5
     """
     source = Table(x if is_table(x) else {str(getattr(x, "name", None) or "x"): x})
-    rows, frequencies, extremes = [], {}, {}
+    rows, frequencies, extremes, draws = [], {}, {}, 0
     for name in source.positions:
         column = as_vector(source.raw(name), name)
         values, counts = _distinct(column if isinstance(column, Factor) else finite(column, name))
@@ -72,7 +77,10 @@ def describe(x: Any) -> Description:
         if 0 < len(values) <= _MOST_LISTED and "Sum" not in row:
             names = map(number_label, values.tolist()) if isinstance(values, np.ndarray) else values
             frequencies[name] = pd.Series(counts, labels(names))
+        draws += "pMedian" in row
         rows.append([row.get(key, np.nan) for key in _COLUMNS])
+    if seed is not None:
+        as_rng(seed).runif(_DRAWS_PER_PSEUDOMEDIAN * draws)
     cells = np.array(rows, dtype=float).reshape(-1, len(_COLUMNS))
     return Description(
         table=table(cells, source.positions, _COLUMNS), frequencies=frequencies, extremes=extremes

@@ -8,7 +8,7 @@ UNTAGGED = ""
 # In order of precedence: a cause that says why comes before one that only describes the numbers.
 FIXES = {
     "random-stream": "Draw the random numbers once and give them to both sides, or use R's generator "
-    "(pycal.Rng) with R's seed.",
+    "(pycal.Rng) with R's seed, for every earlier draw too: NumPy turns one seed into other draws.",
     "event-level": "Recode the outcome so that both sides model the same level; R takes the second level "
     "of a factor as the event.",
     "reference-level": "Give both sides the same baseline, with relevel() in R or the order of a "

@@ -48,7 +48,7 @@ _SYMPTOMS = {
     "rounded": {"convergence", "constant-offset", "constant-factor"},
     "random-stream": {"convergence", "ddof", "constant-factor", "constant-offset", "rounded"},
     "parameterisation": {"convergence", "penalised"},
-    "sign-flip": {"parameterisation", "convergence"},
+    "sign-flip": {"parameterisation", "convergence", "constant-offset"},
     "reordered": {"parameterisation", "convergence"},
     "transposed": {"parameterisation"},
     "link-scale": {"convergence"},

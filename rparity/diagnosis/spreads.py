@@ -95,5 +95,5 @@ def random_stream(evidence: Evidence) -> Iterator[Cause]:
     # A random result that agrees, other than a small count, shows that the port has R's stream.
     same_stream = any(pair.agrees and not (pair.is_counts and pair.r.size < 5) for pair in seeded)
     if (pairs := [pair for pair in seeded if not pair.agrees]) and not same_stream:
-        text = "The values of {} change with R's seed, and R and Python turn one seed into different draws."
+        text = "The values of {} change with R's seed, so the port needs the very draws that R makes."
         yield cause("random-stream", text, pairs)

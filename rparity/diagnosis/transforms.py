@@ -39,9 +39,17 @@ def related_by(pair: Pair, change: Callable[[np.ndarray], np.ndarray], *, partly
     return None
 
 
+def _is_mirrored(pair: Pair) -> bool:
+    """Whether the two are the intervals of a - b and of b - a."""
+    r, port = pair.r.flat, pair.port.flat
+    return r.size == port.size == 2 and not pair.is_counts and np.allclose(-port[::-1], r, 1e-6, 0)
+
+
 def sign_flip(evidence: Evidence) -> Iterator[Cause]:
     if negated := list(filter(is_negated, evidence.differing)):
         yield cause("sign-flip", "Every value of {} matches R once negated.", negated)
+    if mirrored := [pair for pair in evidence.differing if pair not in negated and _is_mirrored(pair)]:
+        yield cause("sign-flip", "The ends of {} match R's once negated and exchanged.", mirrored)
     partly = [pair for pair in evidence.differing if related_by(pair, np.negative, partly=True)]
     if partly := [pair for pair in partly if pair not in negated]:
         yield cause("sign-flip", "The values that differ in {} match R once negated.", partly)

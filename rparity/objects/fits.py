@@ -19,6 +19,7 @@ from rparity.objects.kinds import Fit
 from rparity.objects.likeness import is_nested, kind_of, main_parts, particular
 from rparity.objects.names import are_headings, heading, mentions_a_p_value
 from rparity.objects.part import Part, all_agree
+from rparity.objects.quotes import HAS_RIVALS
 from rparity.objects.row_labels import with_rows_of
 
 # What two kinds of model can share although their coefficients follow different conventions.
@@ -28,8 +29,6 @@ _DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
 _REPORTED = ("estimate", "conf_int")
 _SPREAD_DIGITS = 4.0
 _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
-# Statistics of R's for which SciPy reports another under the same word.
-_HAS_RIVALS = ("V", "S", "T", "z")
 _TUKEY = (Tolerance(atol=1e-7), "R's ptukey integrates to about eight decimals.")
 _SUBTRACTED = (
     Tolerance(atol=LOST_TO_ONE),
@@ -192,7 +191,7 @@ def _taken_out(
         if i in partners:
             j, pairing = partners[i]
             parts = [paired(each, pairing, labels[j]) for each in judge.match(part, values[j], value, usual)]
-            doubtful = r.conventions.get(role) in _HAS_RIVALS or role in _DEFINED_MANY_WAYS
+            doubtful = r.conventions.get(role) in HAS_RIVALS or role in _DEFINED_MANY_WAYS
             doubtful = doubtful or (role == "statistic" and _stands_for_statistic(values[j], r))
             if all_agree(parts) or not doubtful:
                 found += parts

@@ -60,9 +60,18 @@ def _otherwise(name: str, converged: Any, r: Any) -> list[Part]:
 
 def _dispatch(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
     port, r = as_pandas(port), as_pandas(r)
-    r = _with_blank_names_filled(port, r)
+    port, r = _lower_end_first(port, r), _with_blank_names_filled(port, r)
     times = [part for part in other_times(name, port, r) if not judge.rules.ignored(part.name)]
     return _by_kind(judge, name, port, r, usual) + times
+
+
+def _lower_end_first(port: Any, r: Any) -> Any:
+    """R's intervals often have no labels, and the port's labels still say which end is which."""
+    if isinstance(r, np.ndarray) and isinstance(port, pd.Series | pd.DataFrame) and port.shape[-1] == 2:
+        labels = port.keys()
+        if [heading(label_of(label)) for label in labels] == ["confhigh", "conflow"]:
+            return port[labels[::-1]]
+    return port
 
 
 def _with_blank_names_filled(port: Any, r: Any) -> Any:

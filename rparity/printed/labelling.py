@@ -80,7 +80,8 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
             if key.value % 1 == 0 or (key is own[0][0] and len(key.text) < 5):
                 number.label([f"{key.value:.15g}"], ROW if key is own[0][0] else FAR)
         if is_row and header:
-            number.label(_above(header, text, start, end), NEAR + ROW)
+            number.label(heading := _above(header, text, start, end), NEAR + ROW)
+            number.name = heading if heading and len(own) > 1 else number.name
     for leader, numbers in runs.items():
         for position, number in enumerate(numbers * (len(numbers) > 1)):
             number.label([f"@{position}"], FAR)

@@ -37,8 +37,8 @@ class Number:
     A ``fixed`` number stands in the code, as the 95 of "95% CI" does, so it is no result. ``unit`` is the
     word after it. It is ``in_list`` if only a comma or spaces part it from another number. An
     ``optional`` one is compared only if the other side has a number under its label. ``keys`` are the labels
-    of its row and its column, where those are numbers. ``names`` hold the word that it stands right after, as
-    in "t(12) = 2.1"; an optional number's are those under which it is compared.
+    of its row and its column, where those are numbers. ``name`` holds the words that it stands right after,
+    as in "Welch t(12) = 2.1". A ``quoted`` one is an optional one whose label is too common to pair it by.
     """
 
     value: float
@@ -53,7 +53,8 @@ class Number:
     unit: str = ""
     in_list: bool = False
     optional: bool = False
-    names: frozenset[str] = frozenset()
+    quoted: bool = False
+    name: tuple[str, ...] = ()
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     slack: float = 0.0  # how far R's own stopping error may have moved it

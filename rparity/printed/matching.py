@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status, agreement, is_telling
-from rparity.printed.order import crossed
+from rparity.printed.order import crossed, inverted
 from rparity.printed.wording import (
     conflict,
     lacks_a_word,
@@ -242,19 +242,8 @@ class Matching:
             for port in self._free(r)
             if score(r, port) >= (FAR if (r.line, port.line) in lines else NEAR)
             and self._is_open(r, port)
-            and (not r.optional or self._is_named(r, port))
+            and (not r.optional or _has_its_label(r, port))
         )
-
-    def _is_named(self, r: Number, port: Number) -> bool:
-        """A bare symbol, such as t or df, belongs to the test whose other numbers stand beside it."""
-        label = {word for word, weight in r.labels.items() if weight >= NEAR}
-        if r.names and not r.names & port.names:
-            return False
-        if r.names and label <= r.names:
-            return any(
-                self._taken[each].owner == r.owner for each in port.line.numbers if each in self._taken
-            )
-        return all(port.labels.get(word, 0) >= ROW for word in label)
 
     def _undo_swaps(self) -> None:
         for r in list(self.found):
@@ -269,6 +258,7 @@ class Matching:
                 if (
                     other not in self._is_offered
                     or (other.line is port.line and _by_words(r, other) <= _by_words(r, port) + _MARGIN)
+                    or (other.line is port.line and r.name and r.name == port.name != other.name)
                     or not self._is_open(r, other)
                     or self._status(r, other) != "differ"
                 ):
@@ -323,7 +313,7 @@ class Matching:
         agreeing = {
             r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
         }
-        for r, status, why in crossed(agreeing):
+        for r, status, why in (*crossed(agreeing), *inverted(agreeing)):
             self.found[r] = Match(r, status, agreeing[r], why)
         for r, words in renumbered(self._taken):
             if (match := self.found[r]).status == "agree":
@@ -331,6 +321,11 @@ class Matching:
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
+
+
+def _has_its_label(r: Number, port: Number) -> bool:
+    label = (word for word, weight in r.labels.items() if weight >= NEAR)
+    return not r.quoted and all(port.labels.get(word, 0) >= ROW for word in label)
 
 
 def _by_words(r: Number, port: Number) -> float:

@@ -8,6 +8,7 @@ from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.numbers import Status
 
 _MOST_IN_A_LINE = 30
+_OTHER_WAY_ROUND = "The port has the interval's ends the other way round."
 
 
 def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
@@ -31,12 +32,22 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
             if _is_known(a, b, x, y) or _is_known(b, a, y, x):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
-                yield a, "differ", "The port has the interval's ends the other way round."
+                yield a, "differ", _OTHER_WAY_ROUND
             elif ours.is_text and (_is_bare(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
                 why = (
                     f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
                 )
                 yield a, "coarse", why
+
+
+def inverted(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+    """R's numbers that have no name, and that the port calls a lower end although the upper one is less."""
+    for r, port in partners.items():
+        if "lower" in port.name and "lower" not in r.labels:
+            name = tuple("upper" if word == "lower" else word for word in port.name)
+            others = [other for other in port.line.numbers if other.name == name]
+            if len(others) == 1 and others[0].value < port.value:
+                yield r, "differ", _OTHER_WAY_ROUND
 
 
 def reranked(partners: Mapping[Line, Line], port: Sequence[Line]) -> Iterator[Line]:

@@ -28,8 +28,10 @@ _FURNITURE = re.compile(
     r"^ *\[\d+,?\]|\[,\d+\]|\[\[\d+\]\]|\x1b\[[\d;]*m|\b(?:np\.)?u?(?:float|int)\d+\b|^Name: .*, dtype: .*"
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
-_NAME = re.compile(r"([^\W\d][-\w]*)(?:[ _-]stat\w*)? ?(?:\([^()]*\))? *[=:]? *$")
-_BEFORE_DF = re.compile(r"(?<!\w)(?:t|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
+_AFTER_NAME = re.compile(r" ?(?:\([^()]*\))?['\"]? *[=:]? *$")
+_BEFORE_NAME = re.compile(r".*(?:[,;:=|({]|  |\d\.\d+)")
+_BEFORE_DF = re.compile(r"(?<!\w)(?:t|F|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
+_MULTIPLIES = re.compile(r" ?\* ?[^\W\d]")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
@@ -66,6 +68,7 @@ class Author:
         self.literals = set(literals)
         self.words = {word for text in self.literals for word in words_of(text)}
         self.choices = set(choices)
+        self._sentences = "\n".join(self.choices)
         self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
         self.brackets_losses = "parens" in code or bool(
             re.search(r"[<>]=?\s*0\b(?!\.\d*[1-9])", code) and any(map(_BRACKET.fullmatch, self.choices))
@@ -73,6 +76,14 @@ class Author:
         self.fixed = {
             key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))
         }
+
+    def says(self, phrase: str) -> bool:
+        """Whether the code has the phrase, by itself or within a sentence that it may choose."""
+        return phrase in self.literals or bool(re.search(_as_whole_words(phrase), self._sentences))
+
+
+def _as_whole_words(phrase: str) -> str:
+    return rf"(?<!\w){re.escape(phrase)}(?!\w)"
 
 
 def _sides(text: str, start: int, end: int) -> tuple[tuple[str, str, str], ...]:
@@ -155,11 +166,15 @@ def _read_numbers(
         if author.brackets_losses and _is_bracketed(text, *found.span()):
             number.value = -abs(number.value)
         number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
-        name = _NAME.search(text, max(0, found.start() - _LONGEST_NAME), found.start())
-        number.names = frozenset(words_of(name[1])[-1:] if name else ())
-        if _BEFORE_DF.search(text, max(0, found.start() - _LONGEST_NAME), found.start()):
-            number.names = frozenset(["df"])
-            number.label(number.names, NEAR + ROW)
+        lead = text[max(0, found.start() - _LONGEST_NAME) : found.start()]
+        number.name = words_of(_BEFORE_NAME.sub("", _AFTER_NAME.sub("", lead, 1), 1))
+        if _MULTIPLIES.match(text, found.end()):
+            number.name = ()
+        elif _BEFORE_DF.search(lead):
+            number.name = ("df",)
+            number.label(number.name, NEAR + ROW)
+        if last and last[0].name == ("df",) and text[last[1] : found.start()].strip() in (",", "and"):
+            last[0].name, number.name = ("df", "1"), ("df", "2")
         if last and not text[last[1] : found.start()].strip(", "):
             number.in_list = last[0].in_list = True
         if last and last[0].unit in ("", "to") and _JOINING.fullmatch(text, last[1], found.start()):
@@ -179,12 +194,9 @@ def numbers_in_cell(text: str, line: Line, author: Author) -> list[Number]:
 
 def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[Line]:
     """The lines of a printout. ``other`` is the author of the one that it will be compared with."""
-    phrases = sorted(
-        (author.choices | other.choices) & author.literals & other.literals, key=len, reverse=True
-    )
-    chosen = re.compile(
-        "|".join(rf"(?<!\w){re.escape(p.strip())}(?!\w)" for p in phrases if words_of(p)) or "(?!)"
-    )
+    phrases = sorted(filter(words_of, author.choices | other.choices), key=len, reverse=True)
+    shared = (phrase for phrase in phrases if author.says(phrase) and other.says(phrase))
+    chosen = re.compile("|".join(map(_as_whole_words, shared)) or "(?!)")
     has_stars = any(
         re.search(r"\d\)?\s*\*{1,3}(?![\w*])", piece.text) and not _BOLD.search(piece.text)
         for piece in pieces

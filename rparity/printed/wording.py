@@ -243,8 +243,8 @@ def _constants(lines: Sequence[Line]) -> dict[tuple[str, ...], dict[float, Numbe
         after = words_of(number.unit)
         if number.percent and _INTERVALS.intersection(after):
             found["interval",][number.value] = number
-        elif after and number.names - _NUMBERED:
-            found[*number.names, *after][number.value] = number
+        elif after and number.name and number.name[-1] not in _NUMBERED:
+            found[number.name[-1], *after][number.value] = number
     return found
 
 

@@ -1,7 +1,9 @@
 """The words of a label, in one spelling."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import combinations, takewhile
 
 _WORD = re.compile(r"[^\W\d_a-z]+(?![a-z])|[^\W\d_][a-z]*|\d+(?:\.\d+)?")
 _CODING = re.compile(r"\bC\(|\[T\.|\bfactor\(|np\.\w+(?=\()|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]")
@@ -51,6 +53,7 @@ _SAME = {
     "last": "latest",
 }
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
+_MOST_BRANCHES, _LONGEST_CHOICE = 60, 3
 _FILLERS = frozenset(
     ["to", "and", "of", "the", "is", "was", "were", "are", "with", "for", "in", "at", "by", "on"]
 )
@@ -74,3 +77,28 @@ def _spelled(word: str) -> str:
         return f"{float(word):.15g}"
     word = word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "nobs")) else word
     return _SPELLING.get(word, word)
+
+
+def alternatives(sentences: Collection[str]) -> Iterator[str]:
+    """The few words in which two sentences differ, where they are otherwise the same.
+
+    >>> sorted(alternatives(["is above the limit", "is below the limit", "Done"]))
+    ['above', 'below']
+    >>> sorted(alternatives(["The effect is significant.", "The effect is not significant."]))
+    ['not significant', 'significant']
+    """
+    split = [re.findall(r"[^\W\d_]{2,}", re.sub(r"%[-+\d.]*[a-z]", " ", text)) for text in sentences]
+    for one, other in combinations(split, 2) if len(split) <= _MOST_BRANCHES else ():
+        start = _in_common(one, other)
+        end = _in_common(one[start:][::-1], other[start:][::-1])
+        shared = start + end
+        # A word that one of them only lacks goes with its neighbour.
+        if shared == min(len(one), len(other)):
+            start, end = (start, end - 1) if end else (start - 1, end)
+        middles = [words[start : len(words) - end] for words in (one, other)]
+        if shared and one != other and max(map(len, middles)) <= _LONGEST_CHOICE:
+            yield from map(" ".join, middles)
+
+
+def _in_common(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))

@@ -96,10 +96,17 @@ def _row(findings: Sequence[Finding]) -> Row:
 
 
 def most_telling(rows: Sequence[Row], limit: int) -> tuple[list[Row], str]:
-    """At most ``limit`` rows in their order, failures before all others, and a sentence on the rest."""
-    ranked = sorted(
-        range(len(rows)), key=lambda i: (rows[i].verdict not in FAILED, rows[i].standing == "agree")
-    )
+    """At most ``limit`` rows in their order, and a sentence on the rest.
+
+    Failures come before all others, and what is held to fewer digits than usual before the rest.
+    """
+
+    def rank(i: int) -> tuple[bool, ...]:
+        row = rows[i]
+        is_loose = row.tolerance is not None and row.tolerance.digits < Tolerance.digits
+        return row.verdict not in FAILED, row.standing == "agree", not is_loose
+
+    ranked = sorted(range(len(rows)), key=rank)
     rest = Counter(rows[i].standing for i in ranked[limit:])
     counts = ", ".join(f"{count} {verdict}" for verdict, count in rest.items())
     return [rows[i] for i in sorted(ranked[:limit])], f"{rest.total()} more: {counts}" if rest else ""

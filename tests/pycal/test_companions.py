@@ -14,6 +14,12 @@ pytestmark = pytest.mark.live_r
 d = cohort(3, 150)
 
 
+def test_describe_moves_a_stream_on_as_r_does(r):
+    rng = pycal.Rng(4)
+    pycal.describe(d, seed=rng)
+    assert_parity(rng.runif(3), r("set.seed(4); Hmisc::describe(d); runif(3)", d=d), digits=15)
+
+
 @pytest.mark.parametrize(
     "terms",
     [

@@ -32,6 +32,7 @@ rebased = pd.Series(
 CASES = [
     ("sign-flip", -b, b),
     ("sign-flip", -0.4182, 0.4182),
+    ("sign-flip", np.array([-0.1187, -0.0431]), np.array([0.0431, 0.1187])),
     ("sign-flip", matrix * [1, -1, 1], matrix),
     ("event-level", {"a": -b, "b": 1 - p, "c": se}, {"a": b, "b": p, "c": se}),
     ("event-level", {"a": -b, "b": 1 - p, "c": covariance}, {"a": b, "b": p, "c": covariance}),

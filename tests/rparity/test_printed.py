@@ -53,6 +53,11 @@ def test_a_number_agrees_to_the_last_place_that_both_show(r, port, status):
     assert statuses(r, port, port_code="print(f'{x:.2f} {p:.3f}')") == [status]
 
 
+def test_ends_that_r_does_not_name_must_have_the_right_names():
+    assert statuses("0.1234 0.4567", "lower 0.1234, upper 0.4567") == ["agree", "agree"]
+    assert "differ" in statuses("0.1234 0.4567", "upper 0.1234, lower 0.4567")
+
+
 def test_a_short_number_counts_as_rounded_where_the_code_rounds():
     assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 1))") == ["agree"]
     assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 3))") == ["differ"]

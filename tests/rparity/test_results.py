@@ -552,7 +552,9 @@ def test_a_result_that_was_never_ported_is_unchecked_and_harms_no_other(compared
         READ_R + "summary(lm(y ~ x, d))\nrbind(x = c(Estimate = 0.317, Bias = 2.41, Rank = 1), z = 4:6)"
     )
     port = READ + "import pycal\nprint(pycal.lm('y ~ x', d).summary())"
-    assert list(results(compared(analysis, port)).values()) == ["agree", "unchecked"]
+    verdicts = results(compared(analysis, port))
+    assert [verdict for name, verdict in verdicts.items() if name.startswith("rbind")] == ["unchecked"]
+    assert {verdict for name, verdict in verdicts.items() if name.startswith("summary")} == {"agree"}
 
 
 def test_an_environment_beside_the_project_is_not_copied_for_a_word_in_the_code(folder):
@@ -755,6 +757,21 @@ _CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names 
             "r = {'mean': d.x.mean(), 'spread': d.x.std()}\nfor k in list(r)[:?]:\n    print(k, r[k])",
             "2",
             "1",
+        ),
+        (
+            "for (i in 1:6) {\n"
+            "if (d$x[i] > 4) cat('Row', i, 'is above the limit, at', d$x[i], '\\n')\n"
+            "if (d$x[i] < 0.5) cat('Row', i, 'is below the limit, at', d$x[i], '\\n') }",
+            "for i in (0, 5):\n    side = 'above' if d.x[i] > ? else 'below'\n"
+            "    print(f'Row {i + 1} lies {side} its limit: {d.x[i]}')",
+            "4",
+            "0",
+        ),
+        (
+            "limits <- unname(quantile(d$x, c(0.025, 0.975)))",
+            "limits = pd.Series(d.x.quantile([0.025, 0.975]).to_numpy(), ['lower', 'upper'][::?])",
+            "1",
+            "-1",
         ),
     ],
 )

@@ -66,7 +66,7 @@ summarised <- function(s, ...) {
     # The table leaves out the coefficients that could not be estimated.
     table$coefficients <- named(table$coefficients[names(s$aliased)], names(s$aliased))
     table[-1L] <- lapply(table[-1L], function(values) named(values[names(s$aliased)], names(s$aliased)))
-    return(known(c(table, overall(s)), c("coefficients", "std_errors")))
+    return(known(c(table, overall(s)), c("coefficients", "std_errors"), list(nobs = length(s$residuals))))
   }
   others <- list(
     test = if (inherits(s, "summary.glm")) substr(colnames(s$coefficients)[3L], 1L, 1L),
@@ -74,7 +74,10 @@ summarised <- function(s, ...) {
     log_lik = as.vector(or_else(s[["logLik"]], utils::tail(s[["loglik"]], 1L)))
   )
   ratios <- if (inherits(s, "summary.coxph")) list(hazard_ratios = exp(table$coefficients))
-  known(c(table[1:2], others), c("coefficients", "std_errors"), c(table[3:4], ratios, list(aic = s[["aic"]])), iterative = TRUE)
+  quoted <- list(
+    aic = s[["aic"]], null_deviance = s[["null.deviance"]], theta = s[["theta"]], concordance = unname(s[["concordance"]][1L])
+  )
+  known(c(table[1:2], others), c("coefficients", "std_errors"), c(table[3:4], ratios, quoted), iterative = TRUE)
 }
 
 wald <- function(coefficients, covariance, ..., extras = list()) {

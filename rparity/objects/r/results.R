@@ -14,9 +14,7 @@ test <- function(x, ...) {
     conf_int = if (!is.null(level)) sprintf("a %g%% interval", 100 * level)
   )
   extras <- list(expected = unname(unclass(x[["expected"]])), conf_low = x$conf.int[1L], conf_high = x$conf.int[2L])
-  conventions$estimate_name <- if (length(x$estimate) == 1L) names(x$estimate)
-  is_group <- startsWith(or_else(names(x$estimate), ""), "mean in group ")
-  conventions$group_names <- if (all(is_group)) paste(substring(names(x$estimate), 15L), collapse = "\n")
+  conventions$estimate_names <- paste(names(x$estimate), collapse = "\n")
   known(quantities, "p_value", extras, conventions)
 }
 

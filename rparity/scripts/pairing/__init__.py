@@ -19,5 +19,6 @@ def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Out
     judge_files(judge, r, port, converged, printouts)
     displays.pair(variables)
     variables.pair(displays.spare)
+    variables.pair_quotes(printouts)
     judge_context(judge, variables, r, port, displays.compared_variables)
     return judge

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rparity.audit.findings import Place
 from rparity.objects import Fit
@@ -16,6 +17,7 @@ from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
 from rparity.scripts.pairing.printouts import MOST_NUMBERS, Printouts, by_owner, name_of
+from rparity.scripts.pairing.quoted import Delivery, compared_roles, deliveries_of, judge_quotes
 from rparity.scripts.pairing.shown import MOST_FLATTENED, Side, unfolded
 from rparity.scripts.pairing.variables import Variables
 
@@ -54,7 +56,36 @@ class Displays:
         for item, paired in partners.paired.items():
             self._judge.record(item, paired.port, paired.how)
         left, free = self._r.besides(partners.paired), self._port.besides(partners.taken)
-        self._pair_lesser_parts(partners, self._pair_numbers(left, free, variables))
+        ours = [*self._port_text, *self._port.flattened(free, needed=False)]
+        matching = self._pair_numbers(left, free, ours, variables)
+        if matching:
+            self._pair_lesser_parts(partners, matching.unexplained)
+            self._pair_quotes(partners, ours, matching)
+
+    def _pair_quotes(self, partners: Partners, ours: Sequence[Line], matching: Matching) -> None:
+        r, port = self._r, self._port
+        done: dict[Item, set[str]] = {item: set() for item in r.items.values() if isinstance(item.value, Fit)}
+        if not done:
+            return
+        results: dict[Line, set[Item | None]] = defaultdict(set)
+        taken = set()
+        for match in matching.matches:
+            if match.port and not match.r.quoted:
+                results[match.port.line].add(r.items.get(match.r.owner))
+                taken.add(match.port)
+        deliveries = [
+            Delivery(line, results[line], [n for n in line.numbers if not (n.fixed or n in taken)])
+            for line in ours
+        ]
+        numbers = {item: number for number, item in port.items.items()}
+        for item, paired in partners.paired.items():
+            own = deliveries_of(paired.port, numbers[paired.port], self._printouts.authors[1], {item})
+            deliveries += own if item in done else [replace(own[0], free=())]
+            if item in done:
+                done[item] = compared_roles(self._judge, item, paired.port)
+        fits = {item: (r.shown[n].text, done[item]) for n, item in r.items.items() if item in done}
+        deliveries.sort(key=lambda each: each.line.owner)
+        judge_quotes(self._printouts, fits, deliveries, self._place_of)
 
     def _pair_lesser_parts(self, partners: Partners, unexplained: Sequence[Number]) -> None:
         """What the port's object lacks of R's test or model, the port may print beside it."""
@@ -140,16 +171,16 @@ class Displays:
             settled[1].update(port.items[number] for number in used - with_more)
         return settled
 
-    def _pair_numbers(self, left: list[int], free: list[int], variables: Variables) -> list[Number]:
-        """Returns the numbers of the port's that stand for none of R's."""
+    def _pair_numbers(
+        self, left: list[int], free: list[int], ours: Sequence[Line], variables: Variables
+    ) -> Matching | None:
         judge, r, port = self._judge, self._r, self._port
         theirs = [*self._text, *r.flattened(left, needed=True)]
-        ours = [*self._port_text, *port.flattened(free, needed=False)]
         groups = self._groups(theirs, left)
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             for name, owners in groups.items():
                 judge.leave(name, r.shown[owners[0]].place, TOO_MANY)
-            return []
+            return None
         spare = port.flattened(port.items.keys() - free, needed=False) if theirs else []
         spare += self._printouts.lines(1, port.remarks()) if self._text else []
         tolerances = {
@@ -183,6 +214,7 @@ class Displays:
             self._printouts.record(name, place, [], [(line, "differ", other, why)], self._place_of)
         for name, owners in groups.items():
             own = [match for owner in owners for match in found.get(owner, ())]
+            own = [match for match in own if not match.r.quoted or match.status == "differ"]
             said = [line for owner in owners for line in words.get(owner, ())]
             item, place = r.items.get(owners[0]), r.shown[owners[0]].place
             if item and item in held:
@@ -191,7 +223,7 @@ class Displays:
                 self._printouts.record(name, place, own, said, self._place_of)
             elif item and (size_of(unfolded(item.value, needed=True)) or not is_quiet):
                 judge.leave(name, place, "The port displays nothing like it.", item.value)
-        return matching.unexplained
+        return matching
 
     def _place_of(self, owner: int) -> Place | None:
         return self._port.shown[owner].place if owner in self._port.shown else None

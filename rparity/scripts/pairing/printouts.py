@@ -11,11 +11,13 @@ from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.printed.lines import Line
 from rparity.printed.matching import Match, Matching
+from rparity.printed.numbers import LEAST_SIGNIFICANT
 from rparity.printed.order import reranked
 from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.wording import look_alikes, match_words
+from rparity.printed.words import alternatives
 from rparity.scripts.outcome import Outcome, Shown
-from rparity.scripts.pairing.judge import AS_ROUNDED, TOO_COARSE, Judge
+from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
 
 # One of R's lines, its status, the port's line and the reason for a difference.
 Worded = tuple[Line, str, Line | None, str]
@@ -36,10 +38,17 @@ def author_of(outcome: Outcome) -> Author:
         or " else " in s.text
         or ((s.place.file, s.unit) in conditional and len(s.strings) < 3)
     )
+    branches: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for s in outcome.statements:
+        if (s.place.file, s.unit) in conditional or not _CHOOSING.isdisjoint(s.calls) or " else " in s.text:
+            branches[s.place.file, s.unit].update(s.strings)
     return Author(
         "\n".join(outcome.sources.values()),
         (text.strip() for statement in outcome.statements for text in statement.strings),
-        (text.strip() for statement in choosing for text in statement.strings),
+        [
+            *(text.strip() for statement in choosing for text in statement.strings),
+            *(phrase for texts in branches.values() for phrase in alternatives(texts)),
+        ],
     )
 
 
@@ -165,7 +174,7 @@ class Printouts:
             judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
         if not wrong and (unsure := next((match for match in matches if match.status == "coarse"), None)):
-            judge.leave(name, place, unsure.why or TOO_COARSE)
+            judge.leave(name, place, unsure.why or _too_coarse(unsure))
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)
@@ -212,6 +221,14 @@ def _digits(matches: Iterable[Match]) -> Iterator[float]:
             else:
                 error = abs(port.value - r.value) / abs(r.value) if r.value else math.inf
                 yield min(shown, to_digits(error if math.isfinite(error) else math.inf))
+
+
+def _too_coarse(match: Match) -> str:
+    assert match.port is not None
+    return (
+        f"Only the port's {match.port.text} could stand for R's {match.r.text}, in: {match.port.line.text}\n"
+        f"If it does, print at least {LEAST_SIGNIFICANT} significant digits."
+    )
 
 
 def _difference(name: str, match: Match) -> str:

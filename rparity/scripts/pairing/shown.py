@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rparity.objects import Fit, Opaque, main_parts, parts
+from rparity.objects.quotes import quotes_of
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line
 from rparity.printed.reading import Author
@@ -19,7 +20,6 @@ from rparity.scripts.pairing.judge import Judge
 
 _NAME_LENGTH = 40
 MOST_FLATTENED = 5_000
-_PLAIN_STATISTICS = {"t": ("t",), "F": ("f",), "chi-squared": ("chisq", "bp", "h", "lm")}
 _REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
 _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
@@ -111,6 +111,7 @@ class Side:
                         each.rounds_twice = is_coefficient_table
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
+                    found += self._quotes(number, title)
             elif isinstance(item.value, Fit) and not needed:
                 found += self.flattened([number], needed=True)
         return found
@@ -119,28 +120,17 @@ class Side:
         """Of a test or model. They count only where the other side prints a number under their label."""
         item = self.items[number]
         own, title = parts(item.value), frozenset(words_of(f"{item.title} {item.key}"))
-        lines: list[Line] = []
-        for role in roles:
-            for label, value, names in _labelled(role, own.get(role), item.value.conventions):
-                for line in lines_of({label: value}, number, title, self._author):
-                    lines.append(line)
-                    for each in line.numbers:
-                        each.optional, each.names = True, frozenset(names)
+        plain = {role: own[role] for role in roles if role in (*PLAIN_PARTS, "p_values", "importance")}
+        lines = list(lines_of(plain, number, title, self._author))
+        for each in (each for line in lines for each in line.numbers):
+            each.optional = True
         return lines
 
-
-def _labelled(
-    role: str, value: Any, conventions: Mapping[str, Any]
-) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
-    """A lesser part under its label. Where that is too common to tell, also the words that must lead it."""
-    if role in (*PLAIN_PARTS, "p_values", "importance"):
-        yield role, value, ()
-    elif role == "estimate" and (name := conventions.get("estimate_name")):
-        yield name, value, ()
-    elif role == "estimate" and conventions.get("group_names"):
-        for group, mean in zip(conventions["group_names"].split("\n"), value, strict=True):
-            yield f"mean {group}", mean, ("mean",)
-    elif role == "df" and np.ndim(value) == 0:
-        yield role, value, (role,)
-    elif role == "statistic" and (symbol := conventions.get(role)) in _PLAIN_STATISTICS:
-        yield symbol, value, _PLAIN_STATISTICS[symbol]
+    def _quotes(self, number: int, title: frozenset[str]) -> Iterator[Line]:
+        """These explain the numbers of the port's that equal them. ``judge_quotes`` judges the others."""
+        fit = self.items[number].value
+        for quote in quotes_of(fit) if fit.main == ("p_value",) else ():
+            label = f"{quote.names[0]} {quote.group}"
+            for line in lines_of({label: quote.value}, number, title, self._author):
+                line.numbers[0].optional = line.numbers[0].quoted = True
+                yield line

@@ -1,0 +1,111 @@
+"""The lesser numbers of a test or model are compared wherever the port delivers them under a usual name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.scripts import compare_folder
+
+pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
+
+READ = """import numpy as np, pandas as pd, pycal
+from scipy import stats
+d = pd.read_csv('data.csv')
+f, m = (g.y for _, g in d.groupby('sex'))
+tab = pd.crosstab(d.sex, d.e)
+"""
+# Each has R's statement, the port's, and for its ? a right and a wrong expression, and the part that differs.
+PRINTED = [
+    (
+        "print(oneway.test(y ~ arm, d, var.equal = TRUE))",
+        "t = stats.f_oneway(*(g.y for _, g in d.groupby('arm')))\n"
+        "print(f'F(2, {len(d) - ?}) = {t.statistic:.4f}, p = {t.pvalue:.5f}')",
+        *("3", "2", "df2"),
+    ),
+    (
+        "print(fisher.test(d$sex, d$e))",
+        "t = stats.fisher_exact(tab)\nprint({'odds_ratio': ?.statistic, 'p_value': t.pvalue})",
+        *("stats.contingency.odds_ratio(tab)", "t", "estimate"),
+    ),
+    (
+        "print(wilcox.test(y ~ sex, d))",
+        "t = stats.mannwhitneyu(?)\nprint(f'Mann-Whitney U = {t.statistic}, p = {t.pvalue:.5f}')",
+        *("f, m", "m, f", "statistic"),
+    ),
+    (
+        "print(cor.test(d$x, d$y))",
+        "t = stats.pearsonr(d.x, d.y)\nprint(f'r: {t.statistic?:.4f}')\nprint(f'p: {t.pvalue:.4g}')",
+        *("", "**2", "estimate"),
+    ),
+    (
+        "print(t.test(y ~ sex, d))",
+        "t = stats.ttest_ind(f, m, equal_var=False)\n"
+        "print(pd.Series({'p': t.pvalue, 'mean_F': f.?(), 'mean_M': m.mean()}))",
+        *("mean", "median", "mean F"),
+    ),
+    (
+        "print(summary(glm(e ~ x, binomial, d)))",
+        "t = pycal.glm('e ~ x', d, family='binomial')\n"
+        "print(pd.DataFrame({'coef': t.coefficients, 'se': t.std_errors}))\n"
+        "print(f'AIC: {t.aic:.3f}, null deviance: {t.?:.3f}')",
+        *("null_deviance", "deviance", "null_deviance"),
+    ),
+]
+HELD = [
+    (
+        "rank_test <- wilcox.test(y ~ sex, d)",
+        "u = stats.mannwhitneyu(?)\nrank_test = dict(W=u.statistic, p=u.pvalue)\ndel u",
+        *("f, m", "m, f", "statistic"),
+    ),
+    (
+        "welch <- t.test(y ~ sex, d)",
+        "t_stat, p_value = stats.ttest_ind(?, equal_var=False)",
+        *("f, m", "m, f", "statistic"),
+    ),
+    (
+        "shares <- prop.test(table(d$sex, d$e))",
+        "k = tab[?] / tab.sum(axis=1)\nmen = 1 - d.e[m.index].mean()\n"
+        "shares = {'p': stats.chi2_contingency(tab).pvalue, 'prop_1': k['F'], 'prop_2': men}",
+        *("0", "1", "prop 1"),
+    ),
+]
+
+
+@pytest.fixture
+def compared(tmp_path):
+    rng = np.random.default_rng(3)
+    d = pd.DataFrame({"arm": rng.choice([*"ABC"], 121), "sex": rng.choice([*"FM"], 121)})
+    d["x"] = rng.normal(50, 9, 121).round(3)
+    d["y"] = (0.1 * d.x + 0.6 * (d.arm == "B") + 0.4 * (d.sex == "M") + rng.normal(size=121)).round(4)
+    d["e"] = 1 * (rng.random(121) < 0.3 + 0.25 * (d.sex == "M"))
+    d.to_csv(tmp_path / "data.csv", index=False)
+
+    def run(analysis, port):
+        (tmp_path / "analysis.R").write_text(f'd <- read.csv("data.csv")\n{analysis}\n')
+        (tmp_path / "port.py").write_text(f"{READ}{port}\n")
+        return compare_folder(tmp_path)
+
+    return run
+
+
+@pytest.mark.parametrize("cases", [PRINTED, HELD], ids=["printed", "held"])
+def test_each_wrong_number_beside_a_right_p_value_is_named(compared, cases):
+    analysis = "\n".join(case[0] for case in cases)
+    right, wrong = ("\n".join(case[1].replace("?", case[k]) for case in cases) for k in (2, 3))
+    assert compared(analysis, right).verdict == "agree"
+    findings = compared(analysis, wrong).sections[0].findings
+    differing = [finding.name.rpartition(".")[2] for finding in findings if finding.verdict == "differ"]
+    assert sorted(differing) == sorted(case[4] for case in cases)
+
+
+def test_the_same_names_for_other_things_do_no_harm(compared):
+    analysis = """print(shapiro.test(d$y)); print(cor.test(d$x, d$y)); print(wilcox.test(d$y, mu = 5))
+    print(summary(lm(y ~ x, d)))"""
+    port = """print('Shapiro p', stats.shapiro(d.y).pvalue)
+print('Levene W = %.4f, p = %.4f' % stats.levene(f, m))
+print('statistic = %.5f, p = %.4g' % tuple(stats.pearsonr(d.x, d.y)))
+print('critical t = %.4f' % stats.t.ppf(0.975, 119))
+print('W = %.1f, p = %.4g' % tuple(stats.wilcoxon(d.y - 5, correction=True)))
+fit = pycal.lm('y ~ x', d)
+print(pd.DataFrame({'coef': fit.coefficients, 'se': fit.std_errors}))
+print(f'AIC: {fit.aic - 2:.2f}')"""
+    assert compared(analysis, port).verdict == "agree"
