@@ -28,6 +28,7 @@ _DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
 # What people quote from a test besides its p-value.
 _REPORTED = ("estimate", "conf_int")
 _SPREAD_DIGITS = 4.0
+_FROM_THE_COVARIANCE = ("std_errors", "zi_std_errors", "vcov")
 _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 _TUKEY = (Tolerance(atol=1e-7), "R's ptukey integrates to about eight decimals.")
 _SUBTRACTED = (
@@ -36,13 +37,15 @@ _SUBTRACTED = (
 )
 
 
-def _usual(role: str, fit: Fit) -> Usual:
+def usual_for(role: str, fit: Fit) -> Usual:
     floor = _FLOORS.get(role, 0.0)
-    if fit.iterative and role in ("std_errors", "zi_std_errors", "vcov"):
+    if fit.iterative and role in _FROM_THE_COVARIANCE:
         reason = "An iterative fit's covariance lags its estimates or is differenced."
         return Tolerance(_SPREAD_DIGITS, floor), reason
     if fit.form == "rms tests":
         return _SUBTRACTED
+    if fit.form == "tukey" and role in ("conf_low", "conf_high"):
+        return Tolerance(4, 1.0), "R's qtukey stops within 1e-4 of the quantile."
     return _TUKEY if (fit.form, role) == ("tukey", "p_values") else (Tolerance(floor=floor), "")
 
 
@@ -50,7 +53,7 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
     if "anova" in r.extras and _is_analysis_of_variance(port):
         return judge.match(name, port, r.extras["anova"])
     if r.main == ("tests",):
-        return judge.match(name, port, r.quantities["tests"], _usual("tests", r))
+        return judge.match(name, port, r.quantities["tests"], usual_for("tests", r))
     if isinstance(port, Fit):
         return _two_fits(judge, name, port, r)
     main = main_parts(r)
@@ -90,7 +93,7 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
             Part(name, "incomparable", port=port, r=r, reason="a test or model in R, and none in the port")
         ]
     rest = [judge.without_partner(f"{name}.{role}", main[role]) for role in list(main)[1:]]
-    return [*judge.match(f"{name}.{first}", port, main[first], _usual(first, r)), *rest]
+    return [*judge.match(f"{name}.{first}", port, main[first], usual_for(first, r)), *rest]
 
 
 def _described(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
@@ -155,12 +158,12 @@ def _two_fits(judge: Judge, name: str, port: Fit, r: Fit) -> list[Part]:
             found.append(Part(part, status, port=offered[role], r=value, reason=problem, notes=notes))
         elif role in port.shown:
             parts = judge.match(
-                part, _as_printed(offered[role], port.shown[role], value), value, _usual(role, r)
+                part, _as_printed(offered[role], port.shown[role], value), value, usual_for(role, r)
             )
             reason = "The port's summary holds it only to the places that it prints."
             found += [replace(each, reason=each.reason or reason) for each in parts]
         else:
-            found += judge.match(part, offered[role], value, _usual(role, r))
+            found += judge.match(part, offered[role], value, usual_for(role, r))
     return found
 
 
@@ -185,7 +188,7 @@ def _taken_out(
     free = unused(range(len(values)), (j for j, _ in partners.values()))
     found = []
     for i, (role, value) in enumerate(r.everything.items()):
-        part, usual = f"{name}.{role}", _usual(role, r)
+        part, usual = f"{name}.{role}", usual_for(role, r)
         if role == "statistic" and labels[:2] == ["1", "2"] and 0 in free:
             partners = {**partners, i: (0, "leftover")}
         if i in partners:

@@ -1,10 +1,13 @@
-"""The single numbers that people quote from a test or model, and the names under which they do."""
+"""The lesser numbers that people quote from a test or model, and the names under which they do."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rparity.objects.kinds import Fit
 
@@ -32,28 +35,43 @@ _OF_MODELS = {
     "f_statistic": ("F", "F statistic", "F value"),
     "deviance": ("deviance",),
     "null_deviance": ("null deviance", "deviance null"),
+    "sigma2": ("sigma2",),
     "theta": ("theta",),
     "concordance": ("concordance", "C index"),
     "nobs": ("observations",),
 }
 # Libraries define these in their own ways, so they count only where R's printout has the word.
 _IF_PRINTED = {"aic": ("AIC", ("AIC",)), "log_lik": ("lik", ("log likelihood", "loglik", "log lik", "llf"))}
+_OF_ROWS = {
+    "std_errors": ("se",),
+    "statistics": ("t", "z", "t value", "z value", "t statistic", "z statistic"),
+    "p_values": ("p",),
+    "hazard_ratios": ("HR", "exp coef"),
+    "differences": ("difference", "meandiff"),
+    "conf_low": ("lower",),
+    "conf_high": ("upper",),
+}
+_MOST_ROWS = 200
 
 
 @dataclass(frozen=True)
 class Quote:
-    """``key`` tells it from the object's others. A ``group``'s mean or share has that group's name too.
+    """A number, with the ``key`` that reports give it and the ``names`` under which a port may deliver it.
 
     ``vague`` names may also stand for any of the ``rivals``, as SciPy's statistic is a correlation.
+    A ``group``'s mean has that group's name too. The number of a table's ``row`` stands ``beside`` that row's
+    main number. That of a contrast is ``turned`` where the port names the two sides in the other order.
     """
 
-    role: str
     key: str
     value: float
     names: tuple[str, ...]
-    group: str = ""
     vague: tuple[str, ...] = ()
     rivals: tuple[float, ...] = ()
+    group: str = ""
+    row: str = ""
+    beside: float | None = None
+    turned: float | None = None
 
 
 def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
@@ -62,11 +80,62 @@ def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
         return [*_statistic(fit), *_degrees(fit), *_estimates(fit)]
     names = _OF_MODELS | {role: own for role, (word, own) in _IF_PRINTED.items() if word in printed}
     values = fit.everything
-    return [
-        Quote(role, role, float(values[role]), own)
+    single = (
+        Quote(role, float(values[role]), own)
         for role, own in names.items()
         if isinstance(values.get(role), Real) and role not in fit.main
-    ]
+    )
+    return [*single, *_overall_test(values), *_of_rows(fit), *_unordered(values), *_loadings(values)]
+
+
+def _overall_test(values: Mapping[str, Any]) -> Iterator[Quote]:
+    if "f_df" in values:
+        statistic = values["f_statistic"]
+        yield Quote("f_p_value", values["f_p_value"], ("p",), beside=statistic)
+        for key, value, names in zip(("df1", "df2"), values["f_df"], _BOTH_DF, strict=True):
+            yield Quote(key, float(value), names, beside=statistic)
+
+
+def _of_rows(fit: Fit) -> Iterator[Quote]:
+    values = fit.everything
+    main = values.get(fit.main[0]) if fit.main else None
+    if not isinstance(main, pd.Series) or len(main) > _MOST_ROWS:
+        return
+    own = {
+        role: column.to_numpy(float).tolist()
+        for role in _OF_ROWS.keys() - {fit.main[0]}
+        if isinstance(column := values.get(role), pd.Series) and column.index.equals(main.index)
+    }
+    opposite = {"differences": "differences", "conf_low": "conf_high", "conf_high": "conf_low"}
+    for role in sorted(own):
+        for i, (row, value) in enumerate(zip(main.index, own[role], strict=True)):
+            quote = Quote(role, value, _OF_ROWS[role], row=str(row), beside=float(main.iloc[i]))
+            if fit.form == "tukey":
+                quote = replace(quote, turned=-own[opposite[role]][i])
+            elif role in opposite and "hazard_ratios" in own and value > 0:
+                # The port's limits may be those of the coefficient.
+                quote = replace(quote, names=(), vague=quote.names, rivals=(math.log(value),))
+            yield from [quote] * math.isfinite(value)
+
+
+def _unordered(values: Mapping[str, Any]) -> Iterator[Quote]:
+    """A port names a mixed model's groups and numbers clusters in its own way, so each may be any of R's."""
+    if isinstance(table := values.get("var_corr"), pd.DataFrame):
+        variances = tuple(table["vcov"])
+        yield from (Quote("variances", variance, (), ("variance",), variances) for variance in variances)
+    if "centers" in values and "sizes" in values:
+        sizes = np.ravel(values["sizes"]).astype(float).tolist()
+        yield from (Quote("sizes", size, (), ("sizes",), (*sizes, sum(sizes))) for size in sizes)
+
+
+def _loadings(values: Mapping[str, Any]) -> Iterator[Quote]:
+    """A component's sign is arbitrary, and some people scale its loadings by its standard deviation."""
+    table = values.get("loadings")
+    if isinstance(table, pd.DataFrame) and table.size <= _MOST_ROWS:
+        for k, ((_, column), sdev) in enumerate(zip(table.items(), np.ravel(values["sdev"]), strict=True), 1):
+            for row, value in column.items():
+                rivals = (-value, value * sdev, -value * sdev)
+                yield Quote("rotation", value, (), (f"PC{k}",), rivals, str(row), f"{row} PC{k}")
 
 
 def _numbers(fit: Fit, role: str) -> list[float]:
@@ -81,9 +150,7 @@ def _statistic(fit: Fit) -> Iterator[Quote]:
         # A z test gives either root of R's chi-squared.
         roots = (abs(values[0]) ** 0.5, -(abs(values[0]) ** 0.5)) * (symbol == "chi-squared")
         vague = ("statistic",) * (symbol not in HAS_RIVALS)
-        yield Quote(
-            "statistic", "statistic", values[0], names, "", vague, (*roots, *_numbers(fit, "estimate"))
-        )
+        yield Quote("statistic", values[0], names, vague, (*roots, *_numbers(fit, "estimate")))
 
 
 def _degrees(fit: Fit) -> Iterator[Quote]:
@@ -92,10 +159,10 @@ def _degrees(fit: Fit) -> Iterator[Quote]:
     if fit.conventions.get("statistic") not in ("t", "F", "chi-squared"):
         return
     if len(values) == 1:
-        yield Quote("df", "df", values[0], _DF)
+        yield Quote("df", values[0], _DF)
     elif len(values) == 2:
-        yield Quote("df", "df1", values[0], _BOTH_DF[0], "", _DF, (values[1],))
-        yield Quote("df", "df2", values[1], _BOTH_DF[1])
+        yield Quote("df1", values[0], _BOTH_DF[0], _DF, (values[1],))
+        yield Quote("df2", values[1], _BOTH_DF[1])
 
 
 def _estimates(fit: Fit) -> Iterator[Quote]:
@@ -103,8 +170,8 @@ def _estimates(fit: Fit) -> Iterator[Quote]:
     if len(labels) == len(values) == 1:
         # R calls a proportion p, which is the p-value to everyone else.
         own = [label for label in labels if label != "p"]
-        yield Quote("estimate", "estimate", values[0], (*own, *_ESTIMATES.get(labels[0], ()), "estimate"))
+        yield Quote("estimate", values[0], (*own, *_ESTIMATES.get(labels[0], ()), "estimate"))
     elif len(labels) == len(values):
         for label, value in zip(labels, values, strict=True):
             kind, _, group = label.replace(" in group ", " ").replace(" of ", " ").partition(" ")
-            yield Quote("estimate", f"{kind} {group}", value, (kind,), group)
+            yield Quote(f"{kind} {group}", value, (kind,), group=group)

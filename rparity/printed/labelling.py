@@ -88,6 +88,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
         if len(numbers) == 2 and {"ci", "interval", "range", "limit"} & set(before[leader]):
             numbers[0].label(["lower", "min"], NEAR)
             numbers[1].label(["upper", "max"], NEAR)
+            numbers[0].name, numbers[1].name = ("lower",), ("upper",)
     return is_row and len(header.split()) > 1
 
 

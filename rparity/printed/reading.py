@@ -32,6 +32,7 @@ _AFTER_NAME = re.compile(r" ?(?:\([^()]*\))?['\"]? *[=:]? *$")
 _BEFORE_NAME = re.compile(r".*(?:[,;:=|({]|  |\d\.\d+)")
 _BEFORE_DF = re.compile(r"(?<!\w)(?:t|F|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _MULTIPLIES = re.compile(r" ?\* ?[^\W\d]")
+_AS_DF = re.compile(r" (?:DF|df|degrees)\b")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
@@ -153,6 +154,14 @@ def stars_of(text: str) -> tuple[str, ...]:
     return tuple(_STARS.findall(text))
 
 
+def _name(text: str, found: re.Match[str]) -> tuple[str, ...]:
+    if _MULTIPLIES.match(text, found.end()):
+        return ()
+    lead = text[max(0, found.start() - _LONGEST_NAME) : found.start()]
+    words = words_of(_BEFORE_NAME.sub("", _AFTER_NAME.sub("", lead, 1), 1))
+    return ("df",) if _AS_DF.match(text, found.end()) and lead.endswith((" on ", " and ")) else words
+
+
 def _read_numbers(
     text: str, parts: Sequence[Piece], line: Line, author: Author
 ) -> Iterator[tuple[Number, tuple[int, int]]]:
@@ -166,15 +175,15 @@ def _read_numbers(
         if author.brackets_losses and _is_bracketed(text, *found.span()):
             number.value = -abs(number.value)
         number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
-        lead = text[max(0, found.start() - _LONGEST_NAME) : found.start()]
-        number.name = words_of(_BEFORE_NAME.sub("", _AFTER_NAME.sub("", lead, 1), 1))
-        if _MULTIPLIES.match(text, found.end()):
-            number.name = ()
-        elif _BEFORE_DF.search(lead):
+        number.name = _name(text, found)
+        if _BEFORE_DF.search(text, max(0, found.start() - _LONGEST_NAME), found.start()):
             number.name = ("df",)
             number.label(number.name, NEAR + ROW)
-        if last and last[0].name == ("df",) and text[last[1] : found.start()].strip() in (",", "and"):
-            last[0].name, number.name = ("df", "1"), ("df", "2")
+        if last and (between := text[last[1] : found.start()].strip()) in ("", ",", "and"):
+            if between and ("df",) in (last[0].name, number.name) and () in (last[0].name, number.name):
+                last[0].name, number.name = ("df", "1"), ("df", "2")
+            elif "[" in text[: last[1]]:
+                number.name = last[0].name
         if last and not text[last[1] : found.start()].strip(", "):
             number.in_list = last[0].in_list = True
         if last and last[0].unit in ("", "to") and _JOINING.fullmatch(text, last[1], found.start()):

@@ -49,8 +49,36 @@ PRINTED = [
         "print(f'AIC: {t.aic:.3f}, null deviance: {t.?:.3f}')",
         *("null_deviance", "deviance", "null_deviance"),
     ),
+    (
+        "print(summary(lm(y ~ x + sex, d)))",
+        "t = pycal.lm('y ~ x + sex', d)\n"
+        "for (k, b), se in zip(t.coefficients.items(), t.std_errors):\n"
+        "    print(f'{k}: b = {b:.5f}, se = {se:.5f}, t = {(b / se)?:.3f}')",
+        *("", "**2", "statistics"),
+    ),
+    (
+        "print(TukeyHSD(aov(y ~ arm, d)))",
+        "from statsmodels.stats.multicomp import pairwise_tukeyhsd\n"
+        "t = pairwise_tukeyhsd(d.y, d.arm)\n"
+        "for k, gap, p in zip(['B-A', 'C-A', 'C-B'], t.meandiffs, t.pvalues):\n"
+        "    print(f'{k}: diff {?gap:.4f}, p {p:.5f}')",
+        *("", "-", "differences"),
+    ),
+    (
+        "print(prcomp(d[c('x', 'y', 'e')], scale. = TRUE))",
+        "w, v = np.linalg.eigh(d[['x', 'y', 'e']].corr())\nprint('sdev', np.sqrt(w[::-1]))\n"
+        "print(pd.DataFrame(v[:, ::-1]?, ['x', 'y', 'e'], ['PC1', 'PC2', 'PC3']))",
+        *("", ".T", "rotation"),
+    ),
 ]
 HELD = [
+    (
+        "by_arm <- lapply(split(d, d$arm), function(g) cor.test(g$x, g$y))",
+        "by_arm = {\n"
+        "    arm: {'p': stats.pearsonr(g.x, g.y).pvalue, 'df': len(g) - (? if arm == 'B' else 2)}\n"
+        "    for arm, g in d.groupby('arm')\n}",
+        *("2", "1", "df"),
+    ),
     (
         "rank_test <- wilcox.test(y ~ sex, d)",
         "u = stats.mannwhitneyu(?)\nrank_test = dict(W=u.statistic, p=u.pvalue)\ndel u",

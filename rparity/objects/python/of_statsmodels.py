@@ -26,6 +26,8 @@ def read(value: Any) -> Any:
         found = {
             "p_values": pd.Series(value.pvalues, labels),
             "differences": pd.Series(value.meandiffs, labels),
+            "conf_low": pd.Series(value.confint[:, 0], labels),
+            "conf_high": pd.Series(value.confint[:, 1], labels),
         }
         return Fit(found, "tukey", main=("p_values",), extras={"conf_int": value.confint})
     if kind == "DecomposeResult":

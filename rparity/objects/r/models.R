@@ -42,6 +42,7 @@ overall <- function(s) {
   f <- s[["fstatistic"]]
   list(
     r_squared = s[["r.squared"]], adj_r_squared = s[["adj.r.squared"]], sigma = s[["sigma"]], f_statistic = f[[1L]],
+    f_df = unname(f[2:3]),
     f_p_value = if (!is.null(f)) stats::pf(f[[1L]], f[[2L]], f[[3L]], lower.tail = FALSE)
   )
 }
@@ -73,7 +74,9 @@ summarised <- function(s, ...) {
     deviance = s[["deviance"]], sigma = s[["sigma"]],
     log_lik = as.vector(or_else(s[["logLik"]], utils::tail(s[["loglik"]], 1L)))
   )
-  ratios <- if (inherits(s, "summary.coxph")) list(hazard_ratios = exp(table$coefficients))
+  ratios <- if (inherits(s, "summary.coxph")) {
+    list(hazard_ratios = exp(table$coefficients), conf_low = column(s$conf.int, 3L), conf_high = column(s$conf.int, 4L))
+  }
   quoted <- list(
     aic = s[["aic"]], null_deviance = s[["null.deviance"]], theta = s[["theta"]], concordance = unname(s[["concordance"]][1L])
   )

@@ -43,9 +43,10 @@ survival_curve <- function(x, ...) {
     at <- function(values) named(values[steps], x$time[steps])
     # The fit holds the error of the logarithm, and its summary that of the curve.
     errors <- if (summary || isFALSE(x$logse)) x$std.err else x$std.err * x$surv
+    limits <- if (summary) list(conf_low = at(x$lower), conf_high = at(x$upper))
     known(
       list(survival = at(x$surv), n_risk = at(x$n.risk), n_events = if (!summary) at(x$n.event)), "survival",
-      list(std_errors = at(errors), median = x$time[steps][x$surv[steps] <= 0.5][1L]), form = "survfit"
+      c(list(std_errors = at(errors), median = x$time[steps][x$surv[steps] <= 0.5][1L]), limits), form = "survfit"
     )
   })
 }
@@ -78,7 +79,10 @@ tukey <- function(x, ...) {
     pairs <- strsplit(rownames(table), "-", fixed = TRUE)
     turned <- vapply(pairs, function(pair) length(pair) == 2L && order(pair, method = "radix")[1L] == 1L, NA)
     labels <- ifelse(turned, vapply(pairs, function(pair) paste(rev(pair), collapse = "-"), ""), rownames(table))
-    quantities <- list(p_values = named(table[, 4L], labels), differences = named(table[, 1L] * (1 - 2 * turned), labels))
+    at <- function(own, opposite) named(ifelse(turned, -table[, opposite], table[, own]), labels)
+    quantities <- list(
+      p_values = named(table[, 4L], labels), differences = at(1L, 1L), conf_low = at(2L, 3L), conf_high = at(3L, 2L)
+    )
     known(quantities, "p_values", form = "tukey")
   })
   if (length(found) == 1L) found[[1L]] else found

@@ -6,6 +6,7 @@ from rparity.scripts.pairing.displays import Displays
 from rparity.scripts.pairing.files import judge_files
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
+from rparity.scripts.pairing.quoted import judge_quotes
 from rparity.scripts.pairing.variables import Variables
 from rparity.scripts.settings import Settings
 
@@ -19,6 +20,8 @@ def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Out
     judge_files(judge, r, port, converged, printouts)
     displays.pair(variables)
     variables.pair(displays.spare)
-    variables.pair_quotes(printouts)
+    results = [*displays.results(), *((item, "") for item in variables.r.values() if item.final)]
+    streams = displays.deliveries(variables.partnered()), variables.deliveries()
+    judge_quotes(judge, printouts, results, streams)
     judge_context(judge, variables, r, port, displays.compared_variables)
     return judge

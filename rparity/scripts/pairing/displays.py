@@ -1,8 +1,8 @@
 """Pairing what two scripts print or display: objects as objects, and the rest by their words."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from rparity.audit.findings import Place
 from rparity.objects import Fit
@@ -12,12 +12,12 @@ from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling
 from rparity.printed.wording import filled_in, restated
 from rparity.scripts.outcome import Outcome
+from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
 from rparity.scripts.pairing.held import held_numbers, held_objects
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
 from rparity.scripts.pairing.printouts import MOST_NUMBERS, Printouts, by_owner, name_of
-from rparity.scripts.pairing.quoted import Delivery, compared_roles, deliveries_of, judge_quotes
 from rparity.scripts.pairing.shown import MOST_FLATTENED, Side, unfolded
 from rparity.scripts.pairing.variables import Variables
 
@@ -42,7 +42,13 @@ class Displays:
         self._text = printouts.lines(0, self._r.texts())
         self._printed = {name for each in port.statements if "print" in each.calls for name in each.reads}
         self.compared_variables: set[str] = set()
+        self._taken: set[Number] = set()
+        self._partnered: dict[Item, Item] = {}
         self.spare: list[Item] = list(self._port.items.values())
+
+    @cached_property
+    def _port_text(self) -> list[Line]:
+        return self._printouts.lines(1, self._port.texts())
 
     @property
     def has_results(self) -> bool:
@@ -51,41 +57,33 @@ class Displays:
     def pair(self, variables: Variables) -> None:
         if not (self._r.items or self._text):
             return
-        self._port_text = self._printouts.lines(1, self._port.texts())
         partners = self._pair_objects()
         for item, paired in partners.paired.items():
             self._judge.record(item, paired.port, paired.how)
         left, free = self._r.besides(partners.paired), self._port.besides(partners.taken)
-        ours = [*self._port_text, *self._port.flattened(free, needed=False)]
-        matching = self._pair_numbers(left, free, ours, variables)
-        if matching:
+        if matching := self._pair_numbers(left, free, variables):
             self._pair_lesser_parts(partners, matching.unexplained)
-            self._pair_quotes(partners, ours, matching)
+            self._taken = {match.port for match in matching.matches if match.port and not match.r.optional}
+        self._partnered = {paired.port: item for item, paired in partners.paired.items()}
 
-    def _pair_quotes(self, partners: Partners, ours: Sequence[Line], matching: Matching) -> None:
-        r, port = self._r, self._port
-        done: dict[Item, set[str]] = {item: set() for item in r.items.values() if isinstance(item.value, Fit)}
-        if not done:
-            return
-        results: dict[Line, set[Item | None]] = defaultdict(set)
-        taken = set()
-        for match in matching.matches:
-            if match.port and not match.r.quoted:
-                results[match.port.line].add(r.items.get(match.r.owner))
-                taken.add(match.port)
-        deliveries = [
-            Delivery(line, results[line], [n for n in line.numbers if not (n.fixed or n in taken)])
-            for line in ours
-        ]
-        numbers = {item: number for number, item in port.items.items()}
-        for item, paired in partners.paired.items():
-            own = deliveries_of(paired.port, numbers[paired.port], self._printouts.authors[1], {item})
-            deliveries += own if item in done else [replace(own[0], free=())]
-            if item in done:
-                done[item] = compared_roles(self._judge, item, paired.port)
-        fits = {item: (r.shown[n].text, done[item]) for n, item in r.items.items() if item in done}
-        deliveries.sort(key=lambda each: each.line.owner)
-        judge_quotes(self._printouts, fits, deliveries, self._place_of)
+    def results(self) -> list[tuple[Item, str]]:
+        """R's objects, each with its printout."""
+        return [(item, self._r.shown[number].text) for number, item in self._r.items.items()]
+
+    def deliveries(self, partnered: Mapping[Item, Item]) -> Iterator[Delivery]:
+        """``partnered`` gives the variable of R's that an object of the port's stands for."""
+        port, partnered = self._port, {**partnered, **self._partnered}
+        lines = defaultdict(list)
+        for line in self._port_text:
+            lines[line.owner].append(line)
+        # An object that was paired by its words has been read as lines once, and is read anew here.
+        used = defaultdict(set)
+        for number in self._taken:
+            used[number.owner].add((number.value, number.name))
+        for owner, shown in port.shown.items():
+            yield from (of_text(line, shown.place, self._taken) for line in lines[owner])
+            if item := port.items.get(owner):
+                yield from of_object(item, self._printouts.authors[1], partnered.get(item), used[owner])
 
     def _pair_lesser_parts(self, partners: Partners, unexplained: Sequence[Number]) -> None:
         """What the port's object lacks of R's test or model, the port may print beside it."""
@@ -171,11 +169,10 @@ class Displays:
             settled[1].update(port.items[number] for number in used - with_more)
         return settled
 
-    def _pair_numbers(
-        self, left: list[int], free: list[int], ours: Sequence[Line], variables: Variables
-    ) -> Matching | None:
+    def _pair_numbers(self, left: list[int], free: list[int], variables: Variables) -> Matching | None:
         judge, r, port = self._judge, self._r, self._port
         theirs = [*self._text, *r.flattened(left, needed=True)]
+        ours = [*self._port_text, *port.flattened(free, needed=False)]
         groups = self._groups(theirs, left)
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             for name, owners in groups.items():

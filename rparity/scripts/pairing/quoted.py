@@ -1,156 +1,227 @@
-"""The lesser numbers of R's tests and models, where the port delivers them loose under their usual names.
+"""The lesser numbers of R's tests and models, wherever the port delivers them under their usual names.
 
-A name such as t or AIC says which number it is, but not of which test or model. That is told by its
-neighbours: the partner of R's object stands in the same line, in the same statement, or next to it.
+A name such as t or AIC says which number it is, but not of which test or model. That is told by the numbers
+around it: the object's p-value or one of its coefficients stands in the same line, or in the next.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from rparity.audit.findings import Place
-from rparity.objects import Fit
+from rparity.compare.tolerance import Tolerance
+from rparity.objects import Fit, main_parts
+from rparity.objects.fits import usual_for
 from rparity.objects.quotes import Quote, quotes_of
-from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
-from rparity.printed.numbers import Status, agreement
-from rparity.printed.reading import Author
+from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.words import words_of
+from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
 
-_MOST_IN_AN_OBJECT = 200
+_MOST_TERMS = 200
 _STOPPING_ERROR = 1e-3
+_RECOGNISED = Tolerance(4)
 # Before a name, these make it another number's.
 _QUALIFIERS = frozenset(
     words_of(
-        "null pseudo adjusted mcfadden nagelkerke critical crit abs absolute log partial scaled relative "
-        "standardized standardised weighted pooled delta se sd lower upper min max p z t f chisq"
+        "null pseudo adjusted adj mcfadden nagelkerke critical crit abs absolute log partial scaled relative "
+        "standardized standardised weighted pooled delta se sd lower upper min max p z t f chisq robust boot "
+        "bootstrap permutation total explained"
     )
 )
 
 
 @dataclass(eq=False)
-class Delivery:
-    """A line of the port's, with R's results that it stands for and the numbers that stand for none."""
+class _Source:
+    """A test or model among R's results. ``slack`` is how far R's own stopping rule moves each quote."""
 
-    line: Line
-    results: set[Item | None] = field(default_factory=set)
-    free: Collection[Number] = ()
-
-
-def deliveries_of(port: Item, owner: int, author: Author, results: set[Item | None]) -> list[Delivery]:
-    """The lines of an object that the port built of single numbers. Any other only marks its place."""
-    value = port.value
-    is_own = not isinstance(value, Fit) and (not isinstance(value, pd.DataFrame) or len(value) == 1)
-    if isinstance(value, Mapping):
-        value = {name: part for name, part in value.items() if pd.api.types.is_scalar(part)}
-    path = port.key if pd.api.types.is_scalar(value) else ""
-    is_own = is_own and size_of(value) <= _MOST_IN_AN_OBJECT
-    lines = list(lines_of(value, owner, frozenset(), author, path)) if is_own else []
-    return [Delivery(line, results, line.numbers) for line in lines or [Line("", owner)]]
+    name: str
+    place: Place | None
+    fit: Fit
+    quotes: list[Quote]
+    slack: Mapping[tuple[str, str], float]
 
 
-def compared_roles(judge: Judge, r: Item, port: Item) -> set[str]:
-    parts = judge.parts(r, port)
-    return {part.name.removeprefix(f"{r.name}.") for part in parts if part.status in ("compared", "ignored")}
+def _sources(name: str, value: Any, tight: Any, place: Place | None, printed: str) -> Iterator[_Source]:
+    if isinstance(value, Fit):
+        quotes = quotes_of(value, printed)
+        again = {(q.key, q.row): q.value for q in quotes_of(tight, printed)} if isinstance(tight, Fit) else {}
+        moves = ((q, abs(again.get((q.key, q.row), q.value) - q.value)) for q in quotes)
+        slack = {(q.key, q.row): 2 * move for q, move in moves if move <= _STOPPING_ERROR * abs(q.value)}
+        yield _Source(name, place, value, quotes, slack)
+    elif isinstance(value, Mapping | list):
+        labels = value.keys() if isinstance(value, Mapping) else range(len(value))
+        is_alike = type(tight) is type(value) and len(tight) == len(value)
+        for label in (label for label in labels if isinstance(value[label], Fit | Mapping | list)):
+            part = f"{name}.{label if isinstance(value, Mapping) else label + 1}"
+            yield from _sources(part, value[label], tight[label] if is_alike else None, place, printed)
+
+
+def _exact(value: float, label: str = "", slack: float = 0.0) -> Number:
+    return Number(value, f"{value:.7g}", Line(f"{label} {value:.7g}".strip(), 0), 0, slack=slack)
+
+
+class _Marks:
+    """The numbers by which a line is known to speak of a source, and of which of its rows."""
+
+    def __init__(self, sources: Iterable[_Source]) -> None:
+        marks = []
+        for source in sources:
+            main = next(iter(main_parts(source.fit).values()), ())
+            values = np.ravel(main)[:_MOST_TERMS].tolist() if np.asarray(main).dtype == float else []
+            values += [quote.beside for quote in source.quotes if quote.beside is not None]
+            marks += [(value, source) for value in set(values) if np.isfinite(value)]
+        self._marks = sorted(marks, key=lambda mark: mark[0])
+
+    def in_line(self, numbers: Iterable[Number]) -> dict[_Source, set[float]]:
+        found = defaultdict(set)
+        for number in numbers:
+            if is_telling(number) or (number.name[-1:] == ("p",) and number.value > 0):
+                reach = number.place / 2 + 10**-_RECOGNISED.digits * abs(number.value)
+                start, end = (
+                    bisect.bisect(self._marks, number.value + side * reach, key=lambda mark: mark[0])
+                    for side in (-1, 1)
+                )
+                for value, source in self._marks[start:end]:
+                    found[source].add(value)
+        return found
 
 
 def _ends_in(name: tuple[str, ...], phrases: Sequence[str]) -> bool:
-    for words in filter(None, map(words_of, phrases)):
-        before = name[: -len(words)]
-        if name[-len(words) :] == words and _QUALIFIERS.isdisjoint(before[-2:]):
-            return True
-    return False
+    return any(
+        name[-len(words) :] == words and _QUALIFIERS.isdisjoint(name[: -len(words)][-2:])
+        for words in filter(None, map(words_of, phrases))
+    )
 
 
 def _is_called(quote: Quote, number: Number) -> bool:
     if not quote.group:
-        return _ends_in(number.name, quote.names + quote.vague)
-    kind, group = set(words_of(quote.names[0])), set(words_of(quote.group))
+        name = tuple(word for word in number.name if word not in ("95", "ci"))
+        return _ends_in(name, quote.names + quote.vague)
+    kind, group = set(words_of((quote.names + quote.vague)[0])), set(words_of(quote.group))
     labels = {word for word, weight in number.labels.items() if weight >= ROW} | set(number.name)
     return bool(group) and group <= labels and kind <= set(number.name) <= {*kind, *group, "group"}
 
 
+def _is_turned(contrast: str, line: Line) -> bool:
+    """Whether the line names the two sides of "a-b" in the other order."""
+    words, sides = words_of(line.text), [words_of(side) for side in contrast.split("-")]
+    own = [
+        [word for word in side if word not in other] for side, other in zip(sides, sides[::-1], strict=True)
+    ]
+    return all(side and side[0] in words for side in own) and words.index(own[0][0]) > words.index(own[-1][0])
+
+
 class _Quoted:
-    def __init__(self, printouts: Printouts, fits: Mapping[Item, tuple[str, Collection[str]]]) -> None:
+    """The quotes in one stream of deliveries."""
+
+    def __init__(self, printouts: Printouts) -> None:
         self._printouts = printouts
-        self.open: dict[Item, list[tuple[Quote, Number]]] = {}
-        self.found: list[tuple[Item, Quote, Match]] = []
-        for item, (printed, done) in fits.items():
-            tight = item.converged() if item.converged else None
-            again = {q.key: q.value for q in quotes_of(tight, printed)} if isinstance(tight, Fit) else {}
-            self.open[item] = []
-            for quote in quotes_of(item.value, printed):
-                text = f"{quote.value:.7g}"
-                number = Number(quote.value, text, Line(f"{quote.key} {text}", 0), 0)
-                moved = abs(again.get(quote.key, quote.value) - quote.value)
-                number.slack = 2 * moved * (moved <= _STOPPING_ERROR * abs(quote.value))
-                if quote.role not in done:
-                    self.open[item].append((quote, number))
+        self._found: dict[tuple[_Source, Quote], list[Match]] = defaultdict(list)
+        self._places: dict[Match, Place | None] = {}
 
-    def _status(self, item: Item, quote: Quote, r: Number, port: Number) -> Status:
-        tolerance = self._printouts.tolerance_of(f"{item.name}.{quote.key}")
-        status = agreement(r, port, tolerance)
-        if status == "differ" and quote.vague and not _ends_in(port.name, quote.names):
+    def _tolerance_of(self, source: _Source, quote: Quote) -> Tolerance:
+        own = self._printouts.tolerance_of(f"{source.name}.{quote.key}")
+        # A row's other numbers follow from its standard error, and are known no better.
+        role = "std_errors" if quote.beside is not None and source.fit.iterative else quote.key
+        return own if own.given else usual_for(role, source.fit)[0]
+
+    def _match(self, source: _Source, quote: Quote, port: Number) -> Match:
+        value = quote.turned if quote.turned is not None and _is_turned(quote.row, port.line) else quote.value
+        label = f"{quote.key} {quote.row}".strip()
+        r = _exact(value, label, source.slack.get((quote.key, quote.row), 0.0))
+        tolerance = self._tolerance_of(source, quote)
+        status: Status = agreement(r, port, tolerance)
+        if status == "differ" and not _ends_in(port.name, quote.names):
             rivals = (replace(r, value=value) for value in quote.rivals)
-            if any(agreement(rival, port, tolerance) != "differ" for rival in rivals):
-                return "missing"
-        return status
+            status = "missing" if any(agreement(x, port, tolerance) != "differ" for x in rivals) else status
+        return Match(r, status, replace(port, owner=0))
 
-    def take(self, port: Number, items: Collection[Item | None], *, if_equal: bool = True) -> bool:
-        """Pair the port's number with an open one of the ``items`` that has its name."""
-        for item in (item for item in self.open if item in items):
-            for quote, r in (each for each in self.open[item] if _is_called(each[0], port)):
-                if (status := self._status(item, quote, r, port)) == "differ" and if_equal:
-                    continue
-                if status != "missing":
-                    self.open[item].remove((quote, r))
-                    self.found.append((item, quote, Match(r, status, port)))
-                return True
+    def _take(
+        self, port: Number, at: Delivery, near: Mapping[_Source, set[float]], *, if_equal: bool = True
+    ) -> bool:
+        """Pair the port's number with a quote that has its name.
+
+        One that differs only counts where the port has not given R's value under that name too.
+        """
+        for source, marks in near.items():
+            for quote in source.quotes:
+                if (quote.beside is None or quote.beside in marks) and _is_called(quote, port):
+                    match = self._match(source, quote, port)
+                    if match.status == "differ" and (if_equal or self._found[source, quote]):
+                        continue
+                    self._found[source, quote] += [match] * (match.status != "missing")
+                    self._places[match] = at.place
+                    return True
         return False
 
+    def search(self, deliveries: Sequence[Delivery], sources: Sequence[_Source], marks: _Marks) -> None:
+        marked = [marks.in_line(each.numbers) for each in deliveries]
+        before, after = _near(marked, deliveries), _near(marked[::-1], deliveries[::-1])[::-1]
+        everywhere = {source: set[float]() for source in sources}
+        waiting = []
+        for each, own, earlier, later in zip(deliveries, marked, before, after, strict=True):
+            # A p-value that stands for nothing of R's is that of a test which only the port makes.
+            is_apart = any(number.name[-1:] == ("p",) for number in each.free)
+            near = own or {source: everywhere[source] for source in earlier + later if not is_apart}
+            for number in each.numbers if near and (each.free or each.taken) else ():
+                if number.name and not self._take(number, each, near) and number in each.free:
+                    waiting.append((number, each, near, bool(own)))
+        for number, each, near, is_own in waiting:
+            # The port may gather the AICs of several models at its end.
+            if is_own or not self._take(number, each, everywhere):
+                self._take(number, each, near, if_equal=False)
 
-def _carried_on(results: Sequence[set[Item | None]]) -> list[set[Item | None]]:
-    last: set[Item | None] = set()
-    return [last := found or last for found in results]
+    def record(self, verdicts: Mapping[str, str]) -> None:
+        """``verdicts`` are those of the parts that have been compared in another way."""
+        parts: dict[tuple[_Source, str], list[Match]] = defaultdict(list)
+        for (source, quote), matches in self._found.items():
+            parts[source, quote.key] += [match for match in matches if match.status != "coarse"]
+        for (source, key), matches in parts.items():
+            name, wrong = f"{source.name}.{key}", [match for match in matches if match.status == "differ"]
+            if matches and (name not in verdicts or (wrong and verdicts[name] == "agree")):
+                place = self._places[(wrong or matches)[0]]
+                self._printouts.record(name, source.place, matches, [], {0: place}.get, "its name")
 
 
-def _neighbours(deliveries: Sequence[Delivery]) -> Iterator[tuple[Delivery, set[Item | None]]]:
-    """Each line, with the results that it may belong to."""
-    statements = [list(own) for _, own in groupby(deliveries, lambda each: each.line.owner)]
-    results = [set().union(*(each.results for each in own)) for own in statements]
-    before, after = _carried_on(results), _carried_on(results[::-1])[::-1]
-    for own, found, earlier, later in zip(statements, results, before, after, strict=True):
-        # A p-value that stands for nothing of R's is that of a test which only the port makes.
-        is_apart = any(number.name[-1:] == ("p",) for each in own for number in each.free)
-        around = found or (set() if is_apart else earlier | later)
-        yield from ((each, each.results or around) for each in own)
+def _near(
+    marked: Sequence[Mapping[_Source, set[float]]], deliveries: Sequence[Delivery]
+) -> list[list[_Source]]:
+    """For each line, the sources of the last line up to it that stands for a result of R's."""
+    last: list[_Source] = []
+    return [
+        last := list(own) if own or each.taken else last for own, each in zip(marked, deliveries, strict=True)
+    ]
 
 
 def judge_quotes(
+    judge: Judge,
     printouts: Printouts,
-    fits: Mapping[Item, tuple[str, Collection[str]]],
-    deliveries: Sequence[Delivery],
-    place_of: Callable[[int], Place | None],
+    results: Iterable[tuple[Item, str]],
+    streams: Iterable[Iterable[Delivery]],
 ) -> None:
-    """``fits`` have R's printout and the parts already compared. ``deliveries`` are in the port's order."""
-    quoted = _Quoted(printouts, fits)
-    if not any(quoted.open.values()):
+    """``results`` are R's, each with its printout. Each of the ``streams`` is in the port's order."""
+    sources = [
+        source
+        for item, printed in results
+        if isinstance(item.value, Fit | Mapping | list) and not judge.settings.rule("ignore", item.name)
+        for source in _sources(
+            item.name, item.value, item.converged and item.converged(), item.place, printed
+        )
+        if source.quotes
+    ]
+    if not sources:
         return
-    waiting = []
-    for delivery, near in _neighbours(deliveries):
-        for number in filter(lambda number: number.name, delivery.line.numbers):
-            is_explained = quoted.take(number, near)
-            waiting += [(number, near, delivery)] * (not is_explained and number in delivery.free)
-    for number, near, delivery in waiting:
-        # The port may gather the AICs of several models at its end.
-        if delivery.results or not quoted.take(number, fits):
-            quoted.take(number, near, if_equal=False)
-    for item, quote, match in quoted.found:
-        if match.status != "coarse":
-            printouts.record(f"{item.name}.{quote.key}", item.place, [match], [], place_of, "its name")
+    marks = _Marks(sources)
+    for stream in streams:
+        quoted = _Quoted(printouts)
+        quoted.search(list(stream), sources, marks)
+        quoted.record({finding.name: finding.verdict for finding in judge.findings})

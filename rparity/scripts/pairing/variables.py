@@ -1,20 +1,18 @@
 """Pairing the variables of two scripts."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from rparity.objects import Fit, Opaque, pair_names
+from rparity.objects import Opaque, pair_names
 from rparity.printed.reading import Author
 from rparity.scripts.outcome import Outcome, Variable
+from rparity.scripts.pairing.deliveries import Delivery, of_object
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
-from rparity.scripts.pairing.printouts import Printouts
-from rparity.scripts.pairing.quoted import compared_roles, deliveries_of, judge_quotes
 
 
 def _items(
@@ -99,27 +97,19 @@ class Variables:
             else:
                 judge.leave(r.name, r.place, self._problem(r), r.value, r.key)
 
-    def pair_quotes(self, printouts: Printouts) -> None:
-        """The port may hold more of a test or model in the partner's own entries, or in loose variables."""
-        done: dict[Item, set[str]] = {}
-        results: dict[Item, set[Item | None]] = {item: set() for item in self.partners.unexplained}
-        for r, paired in self.partners.paired.items():
-            fit = r.whole or r
-            results.setdefault(paired.port.whole or paired.port, set()).add(fit)
-            if isinstance(fit.value, Fit):
-                roles = {r.key} if r.whole else compared_roles(self._judge, r, paired.port)
-                done.setdefault(fit, set()).update(roles)
-        places = sorted({item.place for item in results if item.place}, key=lambda at: (at.file, at.line))
-        owners = {place: owner for owner, place in enumerate(places)}
-        deliveries = []
-        for item, own in results.items() if done else ():
-            if item.place and item.whole is None:
-                found = deliveries_of(item, owners[item.place], Author("", ()), own)
-                is_open = item.final and own <= done.keys() and not (own and np.isscalar(item.value))
-                deliveries += found if is_open else [replace(found[0], free=())]
-        deliveries.sort(key=lambda each: each.line.owner)
-        fits = {item: ("", roles) for item, roles in done.items()}
-        judge_quotes(printouts, fits, deliveries, places.__getitem__)
+    def partnered(self) -> dict[Item, Item]:
+        """R's variable that each of the port's objects stands for."""
+        found = {port: self.r[name] for name, (port, _) in self.named.items()}
+        pairs = self.partners.paired.items()
+        return found | {paired.port.whole or paired.port: r.whole or r for r, paired in pairs}
+
+    def deliveries(self) -> Iterator[Delivery]:
+        """The port's variables, in the order of the lines that set them."""
+        partnered, author = self.partnered(), Author("", ())
+        placed = sorted(self.port.values(), key=lambda item: item.place.line if item.place else 0)
+        for item in placed:
+            if item.final or item in partnered or isinstance(item.value, float):
+                yield from of_object(item, author, partnered.get(item))
 
     def _pair_interval(self, r: Item, port: Item) -> None:
         """A test's interval that the port's object lacks may be a value of its own, known by its centre."""

@@ -1,0 +1,76 @@
+"""What the port prints, displays and keeps, as lines of named numbers in the order in which it does."""
+
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from rparity.audit.findings import Place
+from rparity.objects import Fit, main_parts
+from rparity.printed.flatten import lines_of, size_of
+from rparity.printed.lines import Line, Number
+from rparity.printed.reading import Author
+from rparity.scripts.pairing.items import Item
+
+_MOST_IN_AN_OBJECT = 2_000
+
+
+@dataclass(eq=False)
+class Delivery:
+    """A line of text, a row of a table, or the single numbers of a dict.
+
+    The ``free`` numbers may stand for anything. It is ``taken`` if it stands for a result of R's.
+    """
+
+    numbers: Sequence[Number]
+    free: Collection[Number]
+    place: Place | None
+    taken: bool = False
+
+
+def of_text(line: Line, place: Place | None, taken: Container[Number]) -> Delivery:
+    numbers = [number for number in line.numbers if not number.fixed]
+    free = [number for number in numbers if number not in taken]
+    return Delivery(numbers, free, place, len(free) < len(numbers))
+
+
+def of_object(
+    item: Item, author: Author, partner: Item | None, taken: Container[tuple[float, tuple[str, ...]]] = ()
+) -> Iterator[Delivery]:
+    """``partner`` is R's result that it stands for. ``taken`` are the named values that stand for others."""
+    is_open = item.final and not _has_fits(item.value)
+    if partner:
+        is_open = is_open and _has_fits(partner.value) and not pd.api.types.is_scalar(item.value)
+    for numbers in list(_records(item.value, item.key or item.title, author)) or [[]]:
+        free = [number for number in numbers if (number.value, number.name) not in taken]
+        yield Delivery(numbers, free * is_open, item.place, bool(partner) or len(free) < len(numbers))
+
+
+def _has_fits(value: Any) -> bool:
+    if isinstance(value, Mapping | list):
+        return any(map(_has_fits, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, Fit)
+
+
+def _numbers(lines: Iterable[Line]) -> list[Number]:
+    return [number for line in lines for number in line.numbers]
+
+
+def _records(value: Any, name: str, author: Author) -> Iterator[list[Number]]:
+    value = main_parts(value) if isinstance(value, Fit) else value
+    if size_of(value) > _MOST_IN_AN_OBJECT:
+        return
+    if isinstance(value, Mapping | list):
+        parts = value.items() if isinstance(value, Mapping) else (("", part) for part in value)
+        own: list[Number] = []
+        for label, part in parts:
+            if pd.api.types.is_scalar(part):
+                own += _numbers(lines_of(part, 0, frozenset(), author, str(label)))
+            else:
+                yield from _records(part, "", author)
+        yield own
+    elif isinstance(value, pd.DataFrame):
+        yield from (line.numbers for line in lines_of(value, 0, frozenset(), author))
+    else:
+        yield _numbers(lines_of(value, 0, frozenset(), author, name))
