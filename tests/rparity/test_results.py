@@ -768,6 +768,14 @@ _CONTRAST = "print(data.frame(pair = 'B-A', diff = 1.234, p = 0.0123, row.names 
             "0",
         ),
         (
+            "ratio <- sum(d$x) / sum(d$y)\nloaded <- ratio + 0.27\n"
+            "by_arm <- sapply(split(d, d$arm), function(g) sum(g$x) / sum(g$y))",
+            "ratio = d.x.sum() / d.y.sum()\nloaded = ratio + 0.27\nby_arm = {}\n"
+            "for arm, g in d.groupby('arm'):\n    ? = g.x.sum() / g.y.sum()\n    by_arm[arm] = ?",
+            "own",
+            "ratio",
+        ),
+        (
             "limits <- unname(quantile(d$x, c(0.025, 0.975)))",
             "limits = pd.Series(d.x.quantile([0.025, 0.975]).to_numpy(), ['lower', 'upper'][::?])",
             "1",

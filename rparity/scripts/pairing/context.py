@@ -35,6 +35,10 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
     named |= _by_a_column(judge, variables, named)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
+    # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
+    is_workspace = not (r.shown or r.written)
+    kept = {name for each in port.statements if is_workspace and not each.loop for name in each.targets}
+    kept -= {name for each in port.statements if each.kind == "for" for name in each.targets}
     for name, (ours, how) in named.items():
         if (theirs := variables.r[name]).final or name in done:
             continue
@@ -49,7 +53,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         roles = r.variables[name].role, port.variables[ours.name].role
         if rule := judge.settings.rule("ignore", name):
             reason = rule.reason
-        elif "working" in roles:
+        elif roles[0] == "working" or (roles[1] == "working" and ours.name not in kept):
             reason = "a loop's working value"
         elif not judge.are_comparable(theirs, ours):
             reason = next((part.reason for part in judge.parts(theirs, ours) if part.reason), "unlike things")
