@@ -4,16 +4,18 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pycal.errors import DataError
 from pycal.parallel.memory import reuse_freed_memory
 from pycal.parallel.threads import serial_blas, thread_count
+from pycal.parallel.workers import Task, workers
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
+Submit = Callable[[Any, Any], Future[Any] | Task]
 
 _QUIET_SECONDS = 1.0
 # An executor does not tell how many workers it has, so it gets enough chunks to keep a cluster busy.
@@ -41,26 +43,32 @@ def map_chunks(
     reuse_freed_memory()
     with ExitStack() as stack:
         if executor is not None:
-            results = _in_order(work, chunks, executor, _CHUNKS_IN_AN_EXECUTOR, stack)
+            results = _in_order(work, chunks, executor.submit, _CHUNKS_IN_AN_EXECUTOR, stack)
         else:
             stack.enter_context(serial_blas())
             threads = min(thread_count(), total)
             if threads > 1:
-                results = _in_order(
-                    work, chunks, stack.enter_context(ThreadPoolExecutor(threads)), 2 * threads, stack
-                )
+                results = _in_order(work, chunks, stack.enter_context(workers(threads)), 2 * threads, stack)
             else:
                 results = map(work, chunks)
         yield from progress(results, total=total, label=label)
 
 
+def map_behind(work: Callable[[Chunk], Result], items: Iterable[Chunk]) -> list[Result]:
+    """``work(item)`` for one item at a time, on a second thread while the caller makes the next."""
+    if thread_count() == 1:
+        return list(map(work, items))
+    with ExitStack() as stack:
+        return list(_in_order(work, items, stack.enter_context(workers(1)), 2, stack))
+
+
 def _in_order(
-    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], executor: Executor, ahead: int, stack: ExitStack
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], submit: Submit, ahead: int, stack: ExitStack
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Result] | Task] = deque()
     stack.callback(lambda: [future.cancel() for future in pending])
     for chunk in chunks:
-        pending.append(executor.submit(work, chunk))
+        pending.append(submit(work, chunk))
         while pending and (len(pending) >= ahead or pending[0].done()):
             yield pending.popleft().result()
     while pending:

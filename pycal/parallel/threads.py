@@ -6,13 +6,14 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 from pycal.errors import DataError
 from pycal.parallel.memory import reuse_freed_memory
+from pycal.parallel.workers import workers
 
 T = TypeVar("T")
 
@@ -50,40 +51,18 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int = BLOCK_ROWS
             except Exception as error:
                 errors[start] = error
 
-    # No executor: Ctrl-C during its ``submit`` can leave a lock held, on which its threads then wait forever.
-    helpers = []
-    with serial_blas():
+    helpers = min(thread_count(), math.ceil(size / block)) - 1
+    with serial_blas(), workers(helpers) as submit:
         try:
-            for _ in range(min(thread_count(), math.ceil(size / block)) - 1):
+            for _ in range(helpers):
                 # The caller's context carries numpy's error state.
-                helper = threading.Thread(
-                    target=contextvars.copy_context().run, args=[take_blocks], daemon=True
-                )
-                helper.start()
-                helpers.append(helper)
+                submit(contextvars.copy_context().run, take_blocks)
             take_blocks()
         finally:
             stopped = True
-            for helper in helpers:
-                helper.join()
     if errors:
         raise errors[min(errors)]
     return [results[start] for start in range(0, size, block)]
-
-
-def map_behind(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-    """``work(item)`` for one item at a time, on a second thread while the caller makes the next."""
-    if thread_count() == 1:
-        return list(map(work, items))
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    results: list[Future[T]] = []
-    with ThreadPoolExecutor(1) as pool:
-        for item in items:
-            if results:
-                results[-1].result()
-            results.append(pool.submit(work, item))
-    return [each.result() for each in results]
 
 
 @cache

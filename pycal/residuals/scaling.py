@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pycal.parallel.threads import BLOCK_ROWS, map_behind
+from pycal.parallel.chunks import map_behind
+from pycal.parallel.threads import BLOCK_ROWS
 from pycal.random.rng import Rng
 from pycal.random.twister import SMALLEST_UNIFORM, WORD_SCALE, Words
 from pycal.residuals.kernels import Block, Counts, Floats, enclose, tally_block

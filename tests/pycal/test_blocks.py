@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 
@@ -54,3 +56,24 @@ def test_every_block_has_the_callers_error_state():
 
     with np.errstate(divide="ignore"):
         assert map_blocks(work, 30, 1) == ["ignore"] * 30
+
+
+INTERRUPTED = """
+import itertools, signal
+from pycal.parallel.chunks import map_behind, map_chunks
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+def items(wait):
+    signal.setitimer(signal.ITIMER_REAL, wait)
+    yield from itertools.count()
+for run in (map_behind, lambda work, chunks: list(map_chunks(work, chunks, total=10**9, label=""))):
+    for i in range(300):
+        try:
+            run(lambda x: x, items(0.001 + i * 1e-6))
+        except KeyboardInterrupt:
+            print("stopped")
+"""
+
+
+def test_ctrl_c_at_any_moment_stops_a_run_of_chunks():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True, timeout=120)
+    assert done.stdout.split() == ["stopped"] * 600, done.stderr
