@@ -64,12 +64,19 @@ def effect_of(
 ) -> Effect:
     """``wanted`` is the findings' field that holds the values to be reproduced."""
 
+    def has_taken_over(whole: str) -> bool:
+        """A whole with fewer values than it and its parts had has lost some, and mended nothing."""
+        own = (f.size for other, f in before.items() if other == whole or _is_within(other, whole))
+        return after[whole].size >= sum(own)
+
     def status(name: str) -> str:
         """A finding on a table's rows gives way to those on its columns, and one on a list to its parts."""
         if name in after:
             return after[name].verdict
         related = {
-            f.verdict for other, f in after.items() if _is_within(other, name) or _is_within(name, other)
+            f.verdict
+            for other, f in after.items()
+            if _is_within(other, name) or (_is_within(name, other) and has_taken_over(other))
         }
         return "agree" if "agree" in related and related <= {"agree", "waived"} else "lost"
 

@@ -31,6 +31,8 @@ _ESTIMATES = {
     "ratio of variances": ("ratio",),
 }
 _OF_MODELS = {
+    "r_squared": ("R-squared",),
+    "adj_r_squared": ("adjusted R-squared", "R-squared adjusted"),
     "sigma": ("sigma", "residual se", "resid se", "residual sd", "resid sd", "RSE"),
     "f_statistic": ("F", "F statistic", "F value"),
     "deviance": ("deviance",),
@@ -85,7 +87,8 @@ def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
         for role, own in names.items()
         if isinstance(values.get(role), Real) and role not in fit.main
     )
-    return [*single, *_overall_test(values), *_of_rows(fit), *_unordered(values), *_loadings(values)]
+    others = (_overall_test, _residuals, _unordered, _loadings)
+    return [*single, *_of_rows(fit), *(quote for each in others for quote in each(values))]
 
 
 def _overall_test(values: Mapping[str, Any]) -> Iterator[Quote]:
@@ -94,6 +97,18 @@ def _overall_test(values: Mapping[str, Any]) -> Iterator[Quote]:
         yield Quote("f_p_value", values["f_p_value"], ("p",), beside=statistic)
         for key, value, names in zip(("df1", "df2"), values["f_df"], _BOTH_DF, strict=True):
             yield Quote(key, float(value), names, beside=statistic)
+
+
+def _residuals(values: Mapping[str, Any]) -> Iterator[Quote]:
+    if "residual_quartiles" in values:
+        for name, value in zip(
+            ("min", "Q1", "median", "Q3", "max"), values["residual_quartiles"], strict=True
+        ):
+            yield Quote("residuals", float(value), (name,), group="residuals", row=name)
+    if "df_residual" in values:
+        # A bare df may be that of the model, or of the null model.
+        own, terms = float(values["df_residual"]), len(values.get("coefficients", ()))
+        yield Quote("df_residual", own, _BOTH_DF[1][-2:], ("df",), (terms - 1, terms, own + terms - 1))
 
 
 def _of_rows(fit: Fit) -> Iterator[Quote]:

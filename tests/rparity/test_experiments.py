@@ -285,3 +285,18 @@ def test_no_fix_types_in_an_answer_or_renames_a_result_away(tmp_path):
     assert "12345678" not in patch
     assert all("pval" in line for line in patch.splitlines() if line.startswith("+res"))
     assert "link-scale" not in [cause.tag for cause in audit.sections[0].causes]
+
+
+def test_hiding_the_heading_of_a_wrong_column_is_no_fix(tmp_path):
+    project(
+        tmp_path,
+        "summary(lm(y ~ x1 + x2, d))\n",
+        """\
+        import pycal
+        fit = pycal.lm("y ~ x1 + x2", d)
+        b, se = fit.coefficients, fit.std_errors
+        print(pd.DataFrame({"coef": b, "se": se, "t": np.cbrt(b / se)}).to_string())
+        """,
+    )
+    explanations, _ = explained(tmp_path)
+    assert not any(one.proved for one in explanations.values())

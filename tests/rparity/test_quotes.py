@@ -137,3 +137,21 @@ fit = pycal.lm('y ~ x', d)
 print(pd.DataFrame({'coef': fit.coefficients, 'se': fit.std_errors}))
 print(f'AIC: {fit.aic - 2:.2f}')"""
     assert compared(analysis, port).verdict == "agree"
+
+
+def test_two_numbers_under_each_others_names_differ(compared):
+    port = """fit = pycal.lm('y ~ x + sex', d)
+print(pd.DataFrame({'coef': fit.coefficients, 'se': fit.std_errors}).to_string())
+told = fit.summary()
+print('R2 = %.4f | adj. R2 = %.4f' % (told.r_squared, told.adj_r_squared)[::?])"""
+    verdicts = [compared("summary(lm(y ~ x + sex, d))", port.replace("?", k)).verdict for k in ("1", "-1")]
+    assert verdicts == ["agree", "differ"]
+
+
+def test_an_empty_cell_of_an_anova_table_needs_no_partner(compared):
+    port = """table = pycal.anova(pycal.lm('y ~ arm + sex', d))
+*terms, (_, df, rest, mean, *_) = table.itertuples()
+for term, own, squares, square, F, p in terms:
+    print(f'{term}: SS = {squares:.3f}, MS = {square:.3f}, F({own:.0f}, {df:.0f}) = {F:.4f}, p = {p:.4g}')
+print(f'Residuals: SS = {rest:.3f}, MS = {mean:.4f}')"""
+    assert compared("anova(lm(y ~ arm + sex, d))", port).verdict == "agree"

@@ -67,7 +67,11 @@ summarised <- function(s, ...) {
     # The table leaves out the coefficients that could not be estimated.
     table$coefficients <- named(table$coefficients[names(s$aliased)], names(s$aliased))
     table[-1L] <- lapply(table[-1L], function(values) named(values[names(s$aliased)], names(s$aliased)))
-    return(known(c(table, overall(s)), c("coefficients", "std_errors"), list(nobs = length(s$residuals))))
+    quoted <- list(
+      nobs = length(s$residuals), df_residual = s$df[2L],
+      residual_quartiles = if (is.null(s$weights)) stats::quantile(s$residuals, names = FALSE)
+    )
+    return(known(c(table, overall(s)), c("coefficients", "std_errors"), quoted))
   }
   others <- list(
     test = if (inherits(s, "summary.glm")) substr(colnames(s$coefficients)[3L], 1L, 1L),

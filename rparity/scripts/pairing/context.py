@@ -135,13 +135,15 @@ def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
 
 
 def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
-    """Whether, in each part that differs, one side has the other's numbers to fewer decimals."""
+    """Whether, in each part that differs, one side has the other's numbers or percentages, rounded."""
     differing = (part for part in judge.parts(r, port) if part.status == "compared" and not part.agrees)
     sides = ([Item("", partial(getattr, part, side)).numbers for side in ("r", "port")] for part in differing)
     return all(
         a.size == b.size > 0
         and any(
-            np.allclose(x.round(places), y, 1e-12, 0) for places in range(1, 4) for x, y in ((a, b), (b, a))
+            np.allclose(x.round(places), y, 1e-12, 0)
+            for places in range(1, 4)
+            for x, y in ((a, b), (b, a), (100 * a, b), (100 * b, a))
         )
         for a, b in sides
     )

@@ -5,6 +5,7 @@ around it: the object's p-value or one of its coefficients stands in the same li
 """
 
 import bisect
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -139,6 +140,9 @@ class _Quoted:
         label = f"{quote.key} {quote.row}".strip()
         r = _exact(value, label, source.slack.get((quote.key, quote.row), 0.0))
         tolerance = self._tolerance_of(source, quote)
+        if quote.key == "p_values" and value > 0:
+            # A far tail moves by its statistic's relative error times that statistic's square.
+            r.slack = max(r.slack, -2 * value * math.log(value) * 10**-tolerance.digits)
         status: Status = agreement(r, port, tolerance)
         if status == "differ" and not _ends_in(port.name, quote.names):
             rivals = (replace(r, value=value) for value in quote.rivals)

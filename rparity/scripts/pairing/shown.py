@@ -1,5 +1,6 @@
 """One side's printouts, as objects and as lines of labelled numbers."""
 
+import math
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rparity.objects import Fit, Opaque, main_parts, parts
+from rparity.objects.layouts import is_test_table
 from rparity.objects.quotes import quotes_of
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line
@@ -107,6 +109,9 @@ class Side:
                 for line in lines_of(value, number, title, self._author, path):
                     line.is_sorted = item.sorted_by is not None and not isinstance(value, Mapping)
                     found.append(line)
+                    if is_test_table(item.value):
+                        # R leaves the cells without a test empty.
+                        line.numbers = [each for each in line.numbers if not math.isnan(each.value)]
                     for each in line.numbers:
                         each.rounds_twice = is_coefficient_table
                 if needed and isinstance(fit := item.value, Fit):
