@@ -15,6 +15,7 @@ _PHRASES = {
     r"\bchi[-_ ]?(squared?|sq|2)\b|\bX-squared|\u03c7[2\u00b2]": " chisq ",
     r"\bodds[_ ]ratio": " or ",
     r"\bhazard[_ ]ratio": " hr ",
+    r"\blikelihood[-_ ]ratio|\bLRT\b": " lr ",
     r"(?<![a-z])r[-_. ]?squared\b|\br\^?2\b|\br²": " rsquared ",
     r"\b(conf|ci)[._ ]?(low(er)?|lo)\b|\[0\.025|\b2\.5 ?%": " lower ",
     r"\b(conf|ci)[._ ]?(high|hi|upper)\b|0\.975\]|\b97\.5 ?%": " upper ",

@@ -70,6 +70,15 @@ PRINTED = [
         "print(pd.DataFrame(v[:, ::-1]?, ['x', 'y', 'e'], ['PC1', 'PC2', 'PC3']))",
         *("", ".T", "rotation"),
     ),
+    (
+        "library(survival); print(summary(coxph(Surv(y, e) ~ x + sex, d)))",
+        "from statsmodels.duration.hazard_regression import PHReg\n"
+        "t = PHReg.from_formula('y ~ x + sex', d, status=d.e, ties='efron').fit()\n"
+        "print(pd.DataFrame({'coef': t.params, 'se': t.bse}, t.model.exog_names))\n"
+        "lr = ? * (t.llf - t.model.loglike(0 * t.params))\n"
+        "print(f'LR test: {lr:.2f}, p = {stats.chi2.sf(lr, 2):.2g}')",
+        *("2", "1", "lr test"),
+    ),
 ]
 HELD = [
     (

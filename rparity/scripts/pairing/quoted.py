@@ -7,20 +7,24 @@ around it: the object's p-value or one of its coefficients stands in the same li
 import bisect
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rparity.audit.findings import Place
 from rparity.compare.tolerance import Tolerance
 from rparity.objects import Fit, main_parts
 from rparity.objects.fits import usual_for
 from rparity.objects.quotes import Quote, quotes_of
+from rparity.printed.echoes import misstated
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
 from rparity.printed.numbers import Status, agreement, is_telling
+from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.items import Item
@@ -49,6 +53,19 @@ class _Source:
     fit: Fit
     quotes: list[Quote]
     slack: Mapping[tuple[str, str], float]
+    printed: str
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        """Those of R's printout, which may have more than the object's known parts."""
+        library = Author("", ())
+        lines = read_lines([Piece(self.printed, "summary()", 0)], library, library)
+        return [number for line in lines for number in line.numbers]
+
+    @cached_property
+    def terms(self) -> set[str]:
+        main = next(iter(main_parts(self.fit).values()), None)
+        return set(words_of(" ".join(map(str, main.index)))) if isinstance(main, pd.Series) else set()
 
 
 def _sources(name: str, value: Any, tight: Any, place: Place | None, printed: str) -> Iterator[_Source]:
@@ -57,7 +74,7 @@ def _sources(name: str, value: Any, tight: Any, place: Place | None, printed: st
         again = {(q.key, q.row): q.value for q in quotes_of(tight, printed)} if isinstance(tight, Fit) else {}
         moves = ((q, abs(again.get((q.key, q.row), q.value) - q.value)) for q in quotes)
         slack = {(q.key, q.row): 2 * move for q, move in moves if move <= _STOPPING_ERROR * abs(q.value)}
-        yield _Source(name, place, value, quotes, slack)
+        yield _Source(name, place, value, quotes, slack, printed)
     elif isinstance(value, Mapping | list):
         labels = value.keys() if isinstance(value, Mapping) else range(len(value))
         is_alike = type(tight) is type(value) and len(tight) == len(value)
@@ -175,14 +192,26 @@ class _Quoted:
         for each, own, earlier, later in zip(deliveries, marked, before, after, strict=True):
             # A p-value that stands for nothing of R's is that of a test which only the port makes.
             is_apart = any(number.name[-1:] == ("p",) for number in each.free)
-            near = own or {source: everywhere[source] for source in earlier + later if not is_apart}
-            for number in each.numbers if near and (each.free or each.taken) else ():
+            around = own or {source: everywhere[source] for source in earlier + later}
+            near = around if own or not is_apart else {}
+            for number in each.numbers if around and (each.free or each.taken) else ():
                 if number.name and not self._take(number, each, near) and number in each.free:
-                    waiting.append((number, each, near, bool(own)))
-        for number, each, near, is_own in waiting:
+                    waiting.append((number, each, near, around, bool(own)))
+        for number, each, near, around, is_own in waiting:
             # The port may gather the AICs of several models at its end.
-            if is_own or not self._take(number, each, everywhere):
-                self._take(number, each, near, if_equal=False)
+            is_explained = not is_own and self._take(number, each, everywhere)
+            if not (is_explained or self._take(number, each, near, if_equal=False)):
+                self._hold_to_printouts(number, each, around)
+
+    def _hold_to_printouts(self, port: Number, at: Delivery, sources: Collection[_Source]) -> None:
+        printed = [number for source in sources for number in source.numbers]
+        for source in sources:
+            r = misstated(port, at.numbers, printed, source.terms, _RECOGNISED)
+            if r in source.numbers and r and not any(_is_called(quote, port) for quote in source.quotes):
+                match = Match(r, "differ", replace(port, owner=0))
+                self._found[source, Quote(" ".join(r.name), r.value, ())].append(match)
+                self._places[match] = at.place
+                return
 
     def record(self, verdicts: Mapping[str, str]) -> None:
         """``verdicts`` are those of the parts that have been compared in another way."""
@@ -220,7 +249,7 @@ def judge_quotes(
         for source in _sources(
             item.name, item.value, item.converged and item.converged(), item.place, printed
         )
-        if source.quotes
+        if source.quotes or source.printed
     ]
     if not sources:
         return
