@@ -1,5 +1,6 @@
-"""A number of the port's that has the words of one in R's printout, and the value of none."""
+"""A number of the port's that has the words of one in R's printout, but not its value."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from rparity.compare.tolerance import Tolerance
@@ -46,4 +47,7 @@ def misstated(
         r for r in alike if _NO_RESULTS.isdisjoint(r.line.words) and (name - _COMMON or shares_a_line(r))
     )
     r = next(meant, None)
-    return None if r is None or any(equal(other, port) for other in printed) else r
+    # The headings of R's columns have spaces in them, so the name of a number in a table is unsure.
+    is_sure = r is not None and bool(re.search(rf"[=:] *{re.escape(r.text)}", r.line.text))
+    rivals = (other for other in printed if not is_sure or _words(other) == name)
+    return None if any(equal(other, port) for other in rivals) else r

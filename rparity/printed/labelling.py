@@ -57,6 +57,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
         for (number, _), words in zip(own, following, strict=True):
             number.label([*line.around, *everything], FAR)
             number.label(words[:3], NEAR)
+            number.name = words[:3]
         return False
     is_row = not all(before) or len(_CELL.findall(text)) > 1
     runs: dict[int, list[Number]] = defaultdict(list)
@@ -81,7 +82,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
                 number.label([f"{key.value:.15g}"], ROW if key is own[0][0] else FAR)
         if is_row and header:
             number.label(heading := _above(header, text, start, end), NEAR + ROW)
-            number.name = heading if heading and len(own) > 1 else number.name
+            number.name = heading if heading and len(own) > 1 and not any(before[1:]) else number.name
     for leader, numbers in runs.items():
         for position, number in enumerate(numbers * (len(numbers) > 1)):
             number.label([f"@{position}"], FAR)
@@ -89,7 +90,16 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
             numbers[0].label(["lower", "min"], NEAR)
             numbers[1].label(["upper", "max"], NEAR)
             numbers[0].name, numbers[1].name = ("lower",), ("upper",)
+    _name_limits(text, own)
     return is_row and len(header.split()) > 1
+
+
+def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
+    """In "1.2 (0.9, 1.5)", the brackets hold the limits of the number before them."""
+    for (centre, (_, end)), (low, (start, _)), (high, (_, stop)) in zip(own, own[1:], own[2:], strict=False):
+        brackets = text[end:start].strip() + text[stop : stop + 1]
+        if brackets in ("()", "[]") and low.value < centre.value < high.value:
+            low.name, high.name = ("lower",), ("upper",)
 
 
 def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:

@@ -164,3 +164,21 @@ for term, own, squares, square, F, p in terms:
     print(f'{term}: SS = {squares:.3f}, MS = {square:.3f}, F({own:.0f}, {df:.0f}) = {F:.4f}, p = {p:.4g}')
 print(f'Residuals: SS = {rest:.3f}, MS = {mean:.4f}')"""
     assert compared("anova(lm(y ~ arm + sex, d))", port).verdict == "agree"
+
+
+def test_a_count_before_its_word_and_limits_in_brackets_are_known(compared):
+    analysis = "library(survival); print(coxph(Surv(y, e) ~ x + sex, d)); TukeyHSD(aov(y ~ arm, d))"
+    port = """from statsmodels.duration.hazard_regression import PHReg
+t = PHReg.from_formula('y ~ x + sex', d, status=d.e, ties='efron').fit()
+print(pd.Series(t.params, t.model.exog_names))
+print(f'{len(d)} people, {d.e.%s()} events')
+hsd = stats.tukey_hsd(*(g.y for _, g in d.groupby('arm')))
+ci = hsd.confidence_interval(%s)
+print('Tukey HSD, family-wise')
+for name, at in (('B - A', (1, 0)), ('C - A', (2, 0)), ('C - B', (2, 1))):
+    gap = hsd.statistic[at]
+    print(f'{name}: diff {gap:.4f} ({ci.low[at]:.4f}, {ci.high[at]:.4f}), p {hsd.pvalue[at]:.5f}')"""
+    assert compared(analysis, port % ("sum", 0.95)).verdict == "agree"
+    findings = compared(analysis, port % ("count", 0.9)).sections[0].findings
+    differing = {finding.name.rpartition(".")[2] for finding in findings if finding.verdict == "differ"}
+    assert differing == {"n event", "conf_low", "conf_high"}

@@ -155,6 +155,7 @@ result_readers <- list(
     })
     if (length(limits) == 1L) limits[[1L]] else limits
   },
+  power.htest = function(x, ...) Filter(is.numeric, unclass(x)),
   cox.zph = function(x, ...) plain(x$table),
   forecast = function(x, ...) plain(as.data.frame(x)),
   summary.aov = function(x, ...) if (length(x) == 1L) plain(x[[1L]]),

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rparity.objects import Fit, Opaque, main_parts, parts
 from rparity.objects.layouts import is_test_table
@@ -35,6 +36,15 @@ def _is_whole(shown: Shown) -> bool:
     """A whole number is too common to pair by its value, so the words of ``fit$penalty`` are its title."""
     value = shown.packed and shown.packed.value
     return isinstance(value, Real) and value % 1 == 0
+
+
+def _as_shown(value: Any, text: str) -> Any:
+    """lme4's table of components has each variance and its root, and prints the roots alone unless asked."""
+    if isinstance(value, pd.DataFrame) and {"var2", "vcov", "sdcor"} <= set(value) and "Std.Dev." in text:
+        kept = ["grp", "sdcor", *["vcov"] * ("Variance" in text)]
+        # A group's only term needs no name.
+        return value[kept] if value["grp"].is_unique else value.drop(columns=list({"vcov"} - set(kept)))
+    return value
 
 
 def unfolded(value: Any, *, needed: bool) -> Any:
@@ -103,6 +113,7 @@ class Side:
         for number in numbers:
             item = self.items[number]
             if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
+                value = _as_shown(value, self.shown[number].text) if needed else value
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 is_coefficient_table = isinstance(item.value, Fit) and "std_errors" in item.value.main
