@@ -54,6 +54,8 @@ _OF_ROWS = {
     "conf_high": ("upper",),
 }
 _MOST_ROWS = 200
+_STARS = (0.05, 0.01, 0.001)
+ANY_GROUP = "*"
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,13 @@ class Quote:
 def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
     """``printed`` is R's printout of the object, if it has one."""
     if fit.main == ("p_value",):
-        return [*_statistic(fit), *_degrees(fit), *_estimates(fit)]
+        return [
+            *_statistic(fit),
+            *_degrees(fit),
+            *_estimates(fit),
+            *_interval(fit),
+            *_unordered(fit.everything),
+        ]
     names = _OF_MODELS | {role: own for role, (word, own) in _IF_PRINTED.items() if word in printed}
     values = fit.everything
     single = (
@@ -87,8 +95,12 @@ def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
         for role, own in names.items()
         if isinstance(values.get(role), Real) and role not in fit.main
     )
-    others = (_overall_test, _residuals, _unordered, _loadings)
-    return [*single, *_of_rows(fit), *(quote for each in others for quote in each(values))]
+    others = (_overall_test, _residuals, _deviances, _unordered, _loadings)
+    return [
+        *single,
+        *_of_rows(fit, has_stars="Signif. codes" in printed),
+        *(quote for each in others for quote in each(values)),
+    ]
 
 
 def _overall_test(values: Mapping[str, Any]) -> Iterator[Quote]:
@@ -105,13 +117,20 @@ def _residuals(values: Mapping[str, Any]) -> Iterator[Quote]:
             ("min", "Q1", "median", "Q3", "max"), values["residual_quartiles"], strict=True
         ):
             yield Quote("residuals", float(value), (name,), group="residuals", row=name)
-    if "df_residual" in values:
+    if "df_residual" in values and "null_deviance" not in values:
         # A bare df may be that of the model, or of the null model.
         own, terms = float(values["df_residual"]), len(values.get("coefficients", ()))
         yield Quote("df_residual", own, _BOTH_DF[1][-2:], ("df",), (terms - 1, terms, own + terms - 1))
 
 
-def _of_rows(fit: Fit) -> Iterator[Quote]:
+def _deviances(values: Mapping[str, Any]) -> Iterator[Quote]:
+    for role, group, df in (("null_deviance", "null", "df_null"), ("deviance", "residual", "df_residual")):
+        if "null_deviance" in values and isinstance(value := values.get(role), float):
+            yield Quote(role, value, ("deviance",), group=group)
+            yield from [Quote(df, float(values[df]), _DF, beside=value)] if df in values else ()
+
+
+def _of_rows(fit: Fit, *, has_stars: bool) -> Iterator[Quote]:
     values = fit.everything
     main = values.get(fit.main[0]) if fit.main else None
     if not isinstance(main, pd.Series) or len(main) > _MOST_ROWS:
@@ -131,13 +150,18 @@ def _of_rows(fit: Fit) -> Iterator[Quote]:
                 # The port's limits may be those of the coefficient.
                 quote = replace(quote, names=(), vague=quote.names, rivals=(math.log(value),))
             yield from [quote] * math.isfinite(value)
+            if role == "p_values" and has_stars:
+                yield replace(quote, key="stars", value=sum(value < cut for cut in _STARS), names=("stars",))
 
 
 def _unordered(values: Mapping[str, Any]) -> Iterator[Quote]:
-    """A port names a mixed model's groups and numbers clusters in its own way, so each may be any of R's."""
+    """A port names groups and numbers clusters in its own way, so each of these may be any of R's."""
     if isinstance(table := values.get("var_corr"), pd.DataFrame):
         variances = tuple(table["vcov"])
         yield from (Quote("variances", variance, (), ("variance",), variances) for variance in variances)
+    for role in ("observed", "expected") if "observed" in values else ():
+        counts = np.ravel(values[role]).astype(float).tolist()
+        yield from (Quote(role, count, (), (role,), (*counts, sum(counts))) for count in counts)
     if "centers" in values and "sizes" in values:
         sizes = np.ravel(values["sizes"]).astype(float).tolist()
         yield from (Quote("sizes", size, (), ("sizes",), (*sizes, sum(sizes))) for size in sizes)
@@ -189,4 +213,17 @@ def _estimates(fit: Fit) -> Iterator[Quote]:
     elif len(labels) == len(values):
         for label, value in zip(labels, values, strict=True):
             kind, _, group = label.replace(" in group ", " ").replace(" of ", " ").partition(" ")
-            yield Quote(f"{kind} {group}", value, (kind,), group=group)
+            quote = Quote(f"{kind} {group}", value, (kind,), group=group)
+            yield quote
+            # Under a name of the port's own, it is known by the other group's number beside it.
+            for other in (other for other in values if other != value):
+                yield replace(quote, names=(), vague=(kind,), rivals=(other,), group=ANY_GROUP, beside=other)
+
+
+def _interval(fit: Fit) -> Iterator[Quote]:
+    """The limits that follow an estimate, or the difference of two."""
+    limits, estimates = _numbers(fit, "conf_int"), _numbers(fit, "estimate")
+    if len(limits) == 2 and estimates:
+        centre = estimates[0] - sum(estimates[1:])
+        for role, limit in zip(("conf_low", "conf_high"), limits, strict=True):
+            yield from [Quote(role, limit, _OF_ROWS[role], beside=centre)] * math.isfinite(limit)

@@ -62,7 +62,9 @@ class _Pool:
         self._has_percent = any(number.percent for number in numbers)
 
     def near(self, r: Number, tolerance: Tolerance) -> set[Number]:
-        found = {*self._odd[:_MOST_CANDIDATES], *self.alike(r)}
+        found = set(self._odd[:_MOST_CANDIDATES])
+        # A partner is sought by its labels too, where its value may be another or is that of many.
+        by_labels = bool(r.unit or r.bound) or not math.isfinite(r.value)
         scales = (1.0, 0.01) if r.percent else (1.0, 100.0) if self._has_percent else (1.0,)
         for scale in scales if math.isfinite(r.value) else ():
             for place, numbers in self._by_place.items():
@@ -75,7 +77,8 @@ class _Pool:
                     for side in (-1.01, 1.01)
                 )
                 found.update(numbers[max(0, start - 1) : min(end, start + _MOST_CANDIDATES)])
-        return found
+                by_labels |= end - start > _MOST_CANDIDATES
+        return found | self.alike(r) if by_labels or len(self._odd) > _MOST_CANDIDATES else found
 
     def alike(self, r: Number) -> set[Number]:
         """The numbers that share R's rarest labels."""
@@ -247,7 +250,7 @@ class Matching:
 
     def _undo_swaps(self) -> None:
         for r in list(self.found):
-            if (match := self.found[r]).status == "differ" or (port := match.port) is None:
+            if (match := self.found[r]).status == "differ" or (port := match.port) is None or r.quoted:
                 continue
             now = score(r, port)
             for other in sorted(

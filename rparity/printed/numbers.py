@@ -1,6 +1,7 @@
 """Whether two printed numbers say the same."""
 
 import math
+from functools import lru_cache
 from typing import Literal
 
 from rparity.compare.tolerance import Tolerance
@@ -51,6 +52,7 @@ _UNITS = (
 )
 
 
+@lru_cache(maxsize=1024)
 def _ratio(theirs: str, ours: str) -> float | None:
     for sizes in _UNITS:
         first, second = (sizes.get(unit) or sizes.get(unit.removesuffix("s")) for unit in (theirs, ours))

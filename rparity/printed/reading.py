@@ -30,9 +30,9 @@ _FURNITURE = re.compile(
 )
 _AFTER_NAME = re.compile(r" ?(?:\([^()]*\))?['\"]? *[=:]? *$")
 _BEFORE_NAME = re.compile(r".*(?:[,;:=|({]|  |\d\.\d+)")
-_BEFORE_DF = re.compile(r"(?<!\w)(?:t|F|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
+_BEFORE_DF = re.compile(r"(?<!\w)(?:[tFHr]|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _MULTIPLIES = re.compile(r" ?\* ?[^\W\d]")
-_AS_DF = re.compile(r" (?:DF|df|degrees)\b")
+_AS_DF = re.compile(r" (?:DF|df|degrees of freedom)\b(?! *[=:(]| +\d)")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
@@ -159,7 +159,11 @@ def _name(text: str, found: re.Match[str]) -> tuple[str, ...]:
         return ()
     lead = text[max(0, found.start() - _LONGEST_NAME) : found.start()]
     words = words_of(_BEFORE_NAME.sub("", _AFTER_NAME.sub("", lead, 1), 1))
-    return ("df",) if _AS_DF.match(text, found.end()) and lead.endswith((" on ", " and ")) else words
+    return (
+        ("df",)
+        if _AS_DF.match(text, found.end()) and lead.endswith((" on ", " and ", " with ", "(", ", "))
+        else words
+    )
 
 
 def _read_numbers(
@@ -184,6 +188,8 @@ def _read_numbers(
                 last[0].name, number.name = ("df", "1"), ("df", "2")
             elif "[" in text[: last[1]]:
                 number.name = last[0].name
+        if last and last[0].name and number.name in (("vs",), ("versus",)):
+            last[0].name, number.name = (*last[0].name, "1"), (*last[0].name, "2")
         if last and not text[last[1] : found.start()].strip(", "):
             number.in_list = last[0].in_list = True
         if last and last[0].unit in ("", "to") and _JOINING.fullmatch(text, last[1], found.start()):

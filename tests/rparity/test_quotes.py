@@ -79,6 +79,18 @@ PRINTED = [
         "print(f'LR test: {lr:.2f}, p = {stats.chi2.sf(lr, 2):.2g}')",
         *("2", "1", "lr test"),
     ),
+    (
+        "print(chisq.test(d$arm, d$e))",
+        "t = stats.chi2_contingency(pd.crosstab(d.arm, d.e))\n"
+        "print(f'Chi-square ({t.dof + ?} df) = {t.statistic:.4f}, p = {t.pvalue:.5f}')",
+        *("0", "1", "df"),
+    ),
+    (
+        "print(t.test(d$x[d$sex == 'F'], d$x[d$sex == 'M']))",
+        "a, b = d.x[f.index], d.x[m.index]\nt = stats.ttest_ind(a, b, equal_var=False)\n"
+        "print(f'mean women {a.?():.4f}, mean men {b.mean():.4f}, p = {t.pvalue:.5f}')",
+        *("mean", "median", "mean x"),
+    ),
 ]
 HELD = [
     (

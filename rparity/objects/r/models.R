@@ -82,7 +82,8 @@ summarised <- function(s, ...) {
     list(hazard_ratios = exp(table$coefficients), conf_low = column(s$conf.int, 3L), conf_high = column(s$conf.int, 4L))
   }
   quoted <- list(
-    aic = s[["aic"]], null_deviance = s[["null.deviance"]], theta = s[["theta"]], concordance = unname(s[["concordance"]][1L])
+    aic = s[["aic"]], null_deviance = s[["null.deviance"]], df_null = s[["df.null"]],
+    df_residual = s[["df.residual"]], theta = s[["theta"]], concordance = unname(s[["concordance"]][1L])
   )
   known(c(table[1:2], others), c("coefficients", "std_errors"), c(table[3:4], ratios, quoted), iterative = TRUE)
 }

@@ -11,6 +11,7 @@ from rparity.objects import Fit, main_parts
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.reading import Author
+from rparity.printed.words import words_of
 from rparity.scripts.pairing.items import Item
 
 _MOST_IN_AN_OBJECT = 2_000
@@ -31,6 +32,9 @@ class Delivery:
 
 def of_text(line: Line, place: Place | None, taken: Container[Number]) -> Delivery:
     numbers = [number for number in line.numbers if not number.fixed]
+    if numbers and line.stars is not None and len(line.stars) < 2:
+        stars = "".join(line.stars)
+        numbers.append(Number(len(stars), stars or "no stars", line, line.owner, name=words_of("stars")))
     free = [number for number in numbers if number not in taken]
     return Delivery(numbers, free, place, len(free) < len(numbers))
 

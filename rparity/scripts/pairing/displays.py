@@ -210,8 +210,7 @@ class Displays:
             name, place = judge.unique(name_of(line)), r.shown[line.owner].place
             self._printouts.record(name, place, [], [(line, "differ", other, why)], self._place_of)
         for name, owners in groups.items():
-            own = [match for owner in owners for match in found.get(owner, ())]
-            own = [match for match in own if not match.r.quoted or match.status == "differ"]
+            own = [match for owner in owners for match in found.get(owner, ()) if not match.r.quoted]
             said = [line for owner in owners for line in words.get(owner, ())]
             item, place = r.items.get(owners[0]), r.shown[owners[0]].place
             if item and item in held:

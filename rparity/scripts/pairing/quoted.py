@@ -19,7 +19,7 @@ from rparity.audit.findings import Place
 from rparity.compare.tolerance import Tolerance
 from rparity.objects import Fit, main_parts
 from rparity.objects.fits import usual_for
-from rparity.objects.quotes import Quote, quotes_of
+from rparity.objects.quotes import ANY_GROUP, Quote, quotes_of
 from rparity.printed.echoes import misstated
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
@@ -122,11 +122,14 @@ def _ends_in(name: tuple[str, ...], phrases: Sequence[str]) -> bool:
 
 def _is_called(quote: Quote, number: Number) -> bool:
     if not quote.group:
-        name = tuple(word for word in number.name if word not in ("95", "ci"))
-        return _ends_in(name, quote.names + quote.vague)
+        bare = tuple(word for word in number.name if word not in ("95", "ci"))
+        return _ends_in(bare, quote.names + quote.vague)
     kind, group = set(words_of((quote.names + quote.vague)[0])), set(words_of(quote.group))
-    labels = {word for word, weight in number.labels.items() if weight >= ROW} | set(number.name)
-    return bool(group) and group <= labels and kind <= set(number.name) <= {*kind, *group, "group"}
+    name = set(number.name)
+    if quote.group == ANY_GROUP:
+        return kind <= name and len(name) <= 2 and name.isdisjoint({*_QUALIFIERS, "difference"} - {"f"})
+    labels = {word for word, weight in number.labels.items() if weight >= ROW} | name
+    return bool(group) and group | kind <= labels and name <= {*kind, *group, "group"}
 
 
 def _is_turned(contrast: str, line: Line) -> bool:

@@ -145,7 +145,8 @@ class Side:
     def _quotes(self, number: int, title: frozenset[str]) -> Iterator[Line]:
         """These explain the numbers of the port's that equal them. ``judge_quotes`` judges the others."""
         fit = self.items[number].value
-        for quote in quotes_of(fit) if fit.main == ("p_value",) else ():
+        quotes = quotes_of(fit) if fit.main == ("p_value",) else []
+        for quote in (quote for quote in quotes if quote.names and quote.beside is None):
             label = f"{quote.names[0]} {quote.group}"
             for line in lines_of({label: quote.value}, number, title, self._author):
                 line.numbers[0].optional = line.numbers[0].quoted = True

@@ -56,6 +56,7 @@ class Variables:
         finals = {name for name, held in port.variables.items() if held.role == "result"}
         in_order = sorted(r.variables.items(), key=lambda entry: entry[1].place.line if entry[1].place else 0)
         self.r, self.port = _items(dict(in_order), results, converged), _items(port.variables, finals, None)
+        self._printed = {shown.name for shown in port.shown}
         self.named = self._by_name()
         self.partners = Partners(judge, [item for item in self.r.values() if item.final], [])
 
@@ -104,10 +105,10 @@ class Variables:
         return found | {paired.port.whole or paired.port: r.whole or r for r, paired in pairs}
 
     def deliveries(self) -> Iterator[Delivery]:
-        """The port's variables, in the order of the lines that set them."""
+        """The port's variables, in the order of the lines that set them. One that it prints counts there."""
         partnered, author = self.partnered(), Author("", ())
         placed = sorted(self.port.values(), key=lambda item: item.place.line if item.place else 0)
-        for item in placed:
+        for item in (item for item in placed if item.name not in self._printed or item in partnered):
             if item.final or item in partnered or isinstance(item.value, float):
                 yield from of_object(item, author, partnered.get(item))
 
