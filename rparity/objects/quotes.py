@@ -157,8 +157,12 @@ def _of_rows(fit: Fit, *, has_stars: bool) -> Iterator[Quote]:
 def _unordered(values: Mapping[str, Any]) -> Iterator[Quote]:
     """A port names groups and numbers clusters in its own way, so each of these may be any of R's."""
     if isinstance(table := values.get("var_corr"), pd.DataFrame):
-        variances = tuple(table["vcov"])
-        yield from (Quote("variances", variance, (), ("variance",), variances) for variance in variances)
+        for column, name in (("vcov", "variance"), ("sdcor", "sd")):
+            own = tuple(table[column])
+            for group, value in zip(table["grp"], own, strict=True):
+                yield Quote("variances", value, (), (name,), own)
+                if (table["grp"] == group).sum() == 1:
+                    yield Quote("variances", value, (name,), group=str(group), row=f"{name} {group}")
     for role in ("observed", "expected") if "observed" in values else ():
         counts = np.ravel(values[role]).astype(float).tolist()
         yield from (Quote(role, count, (), (role,), (*counts, sum(counts))) for count in counts)

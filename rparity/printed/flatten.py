@@ -122,7 +122,7 @@ def _rows(
         # A first cell such as "18-34" may also be the row's label.
         plain = [j for j, value in enumerate(values[i]) if value is None and (j not in formatted or not j)]
         texts = list(dict.fromkeys([*texts, *(str(cells[i, j]) for j in plain)]))
-        row = words_of(" ".join(texts))
+        row = line.row = words_of(" ".join(texts))
         rest = (cells[i, j] if x is None else f"{x:.7g}" for j, x in enumerate(values[i]) if j not in plain)
         line.text = " ".join([path, *texts, *rest]).strip()
         named = frozenset(

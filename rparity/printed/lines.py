@@ -28,6 +28,7 @@ class Line:
     stars: tuple[str, ...] | None = None
     symbols: frozenset[str] | None = None
     is_sorted: bool = False
+    row: tuple[str, ...] = ()  # the words of a table row's label
 
 
 @dataclass(eq=False)

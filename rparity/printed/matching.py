@@ -18,6 +18,7 @@ from rparity.printed.wording import (
     conflict,
     lacks_a_word,
     look_alikes,
+    redated,
     renumbered,
     respelled,
     surplus,
@@ -248,6 +249,11 @@ class Matching:
             and (not r.optional or _has_its_label(r, port))
         )
 
+    def _keeps_company(self, r: Number, port: Number) -> bool:
+        """Whether another number of R's line is in the port's. Only a like line can have their label."""
+        beside = (self.found.get(other) for other in r.line.numbers if other is not r and is_telling(other))
+        return any(match and match.port and match.port.line is port.line for match in beside)
+
     def _undo_swaps(self) -> None:
         for r in list(self.found):
             if (match := self.found[r]).status == "differ" or (port := match.port) is None or r.quoted:
@@ -262,6 +268,7 @@ class Matching:
                     other not in self._is_offered
                     or (other.line is port.line and _by_words(r, other) <= _by_words(r, port) + _MARGIN)
                     or (other.line is port.line and r.name and r.name == port.name != other.name)
+                    or (len(other.line.numbers) != len(port.line.numbers) and self._keeps_company(r, port))
                     or not self._is_open(r, other)
                     or self._status(r, other) != "differ"
                 ):
@@ -300,11 +307,14 @@ class Matching:
 
     def _check_words(self) -> None:
         alike = look_alikes(r.line for r in self._wanted)
-        beside = self._partner_lines()
+        beside, unexplained = self._partner_lines(), set(self.unexplained)
         for r, match in list(self.found.items()):
             port = match.port if match.status == "agree" else None
             if port and (
-                words := conflict(r.line, port.line) or turned(r, port) or self._respelled(r, port, alike)
+                words := conflict(r.line, port.line)
+                or turned(r, port)
+                or self._respelled(r, port, alike)
+                or redated(r.line, port.line, unexplained)
             ):
                 # A spare line stands for another result, so its words say nothing against this one.
                 is_own = self._is_open(r, port) and (

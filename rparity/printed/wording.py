@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status
@@ -130,6 +131,17 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
             for r, key, labels in entries:
                 if key not in labels and labels - set(r.keys):
                     yield r, f"R labels it {key:g}, and the port {min(labels - set(r.keys)):g}."
+
+
+def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:
+    """A sentence, if the port has another number in a label such as "2024 Q1" or "Week 12"."""
+    for before, word in pairwise(("", *r.row)) if len(r.row) > 1 else ():
+        if word.isdecimal() and word not in port.words | port.around:
+            for number in port.numbers:
+                is_alike = number.name[-1:] == (before,) or len(number.text) == len(word) == 4
+                if number in unexplained and number.text.isdecimal() and is_alike:
+                    return f"R's label has {word} where the port's has {number.text}."
+    return ""
 
 
 def _is_phrase(word: str, other: Line) -> bool:

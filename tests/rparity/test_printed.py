@@ -58,6 +58,12 @@ def test_ends_that_r_does_not_name_must_have_the_right_names():
     assert "differ" in statuses("0.1234 0.4567", "upper 0.1234, lower 0.4567")
 
 
+def test_a_number_stays_with_the_rest_of_its_line():
+    r = "      Df  Deviance\nage    1   266.311\n"
+    port = "null deviance 276.72 (219 df)\nwithout age: deviance 266.311, LRT 3.1766 on 1 df\n"
+    assert statuses(r, port) == ["agree", "agree"]
+
+
 def test_a_short_number_counts_as_rounded_where_the_code_rounds():
     assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 1))") == ["agree"]
     assert statuses("mean 0.5", "mean 0.52", "cat(round(x, 3))") == ["differ"]

@@ -194,3 +194,22 @@ for name, at in (('B - A', (1, 0)), ('C - A', (2, 0)), ('C - B', (2, 1))):
     findings = compared(analysis, port % ("count", 0.9)).sections[0].findings
     differing = {finding.name.rpartition(".")[2] for finding in findings if finding.verdict == "differ"}
     assert differing == {"n event", "conf_low", "conf_high"}
+
+
+@pytest.mark.parametrize(
+    ("analysis", "port"),
+    [
+        (
+            "t.test(y ~ sex, d)",
+            "print('F mean %.4f\\nM mean %.4f' % (f.mean(), m.mean())[::?])\n"
+            "print('p', stats.ttest_ind(f, m, equal_var=False).pvalue)",
+        ),
+        (
+            "d$t <- d$x; print(lme4::lmer(y ~ t + (1 | arm), d))",
+            "fit = pycal.lmer('y ~ t + (1 | arm)', d.assign(t=d.x))\nprint(fit.coefficients)\n"
+            "print('SD arm = %.3f, SD residual = %.3f' % tuple(fit.var_corr.sdcor)[::?])",
+        ),
+    ],
+)
+def test_two_groups_numbers_keep_their_groups(compared, analysis, port):
+    assert [compared(analysis, port.replace("?", k)).verdict for k in ("1", "-1")] == ["agree", "differ"]

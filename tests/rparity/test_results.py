@@ -664,6 +664,12 @@ _TABLE = "print(pd.Series({'IL6': 0.012, 'CRP': 0.023, 'TNF': 0.034}))\n"
         (_CELLS, "print('A 3 1.97 (4.1%)')\nprint('B 4 2.39 (?%)')", "3.7", "3.9"),
         (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 ?:46 298 s')", "11", "10"),
         (_TIMES, "print('2024-03-06 15:13 298 s')\nprint('2024-03-17 11:46 ? s')", "298", "218"),
+        (
+            "print(data.frame(fit = d$x[3:4], upr = d$y[3:4], row.names = c('2024 Q1', '2024 Q2')))",
+            "for q in (1, 2):\n    print(f'{2020 + ?} Q{q}: {d.x[q + 1]} (up to {d.y[q + 1]})')",
+            "4",
+            "3",
+        ),
         (_STARS, "print('A 0.123?')\nprint('B 0.456*')", "**", "***"),
         (
             _IDS,

@@ -129,7 +129,7 @@ def _is_called(quote: Quote, number: Number) -> bool:
     if quote.group == ANY_GROUP:
         return kind <= name and len(name) <= 2 and name.isdisjoint({*_QUALIFIERS, "difference"} - {"f"})
     labels = {word for word, weight in number.labels.items() if weight >= ROW} | name
-    return bool(group) and group | kind <= labels and name <= {*kind, *group, "group"}
+    return bool(group) and group | kind <= labels and name <= {*kind, *group, "group", "intercept"}
 
 
 def _is_turned(contrast: str, line: Line) -> bool:
@@ -144,8 +144,8 @@ def _is_turned(contrast: str, line: Line) -> bool:
 class _Quoted:
     """The quotes in one stream of deliveries."""
 
-    def __init__(self, printouts: Printouts) -> None:
-        self._printouts = printouts
+    def __init__(self, printouts: Printouts, marks: _Marks) -> None:
+        self._printouts, self._marks = printouts, marks
         self._found: dict[tuple[_Source, Quote], list[Match]] = defaultdict(list)
         self._places: dict[Match, Place | None] = {}
 
@@ -177,18 +177,23 @@ class _Quoted:
         One that differs only counts where the port has not given R's value under that name too.
         """
         for source, marks in near.items():
-            for quote in source.quotes:
-                if (quote.beside is None or quote.beside in marks) and _is_called(quote, port):
-                    match = self._match(source, quote, port)
-                    if match.status == "differ" and (if_equal or self._found[source, quote]):
-                        continue
-                    self._found[source, quote] += [match] * (match.status != "missing")
-                    self._places[match] = at.place
-                    return True
+            called = [
+                q for q in source.quotes if (q.beside is None or q.beside in marks) and _is_called(q, port)
+            ]
+            # A term may itself be called t. And the name of one group rules out the numbers of the others.
+            if called and set(port.name) <= source.terms and self._marks.in_line([port]):
+                return True
+            for quote in [quote for quote in called if quote.names and quote.group] or called:
+                match = self._match(source, quote, port)
+                if match.status == "differ" and (if_equal or self._found[source, quote]):
+                    continue
+                self._found[source, quote] += [match] * (match.status != "missing")
+                self._places[match] = at.place
+                return True
         return False
 
-    def search(self, deliveries: Sequence[Delivery], sources: Sequence[_Source], marks: _Marks) -> None:
-        marked = [marks.in_line(each.numbers) for each in deliveries]
+    def search(self, deliveries: Sequence[Delivery], sources: Sequence[_Source]) -> None:
+        marked = [self._marks.in_line(each.numbers) for each in deliveries]
         before, after = _near(marked, deliveries), _near(marked[::-1], deliveries[::-1])[::-1]
         everywhere = {source: set[float]() for source in sources}
         waiting = []
@@ -258,6 +263,6 @@ def judge_quotes(
         return
     marks = _Marks(sources)
     for stream in streams:
-        quoted = _Quoted(printouts)
-        quoted.search(list(stream), sources, marks)
+        quoted = _Quoted(printouts, marks)
+        quoted.search(list(stream), sources)
         quoted.record({finding.name: finding.verdict for finding in judge.findings})
