@@ -28,7 +28,6 @@ _DEFINED_MANY_WAYS = ("aic", "bic", "log_lik")
 # What people quote from a test besides its p-value.
 _REPORTED = ("estimate", "conf_int")
 _SPREAD_DIGITS = 4.0
-_FROM_THE_COVARIANCE = ("std_errors", "zi_std_errors", "vcov")
 _FLOORS = {"vcov": 0.01, "rotation": 0.01, "centers": 1e-6}
 _TUKEY = (Tolerance(atol=1e-7), "R's ptukey integrates to about eight decimals.")
 _SUBTRACTED = (
@@ -39,7 +38,7 @@ _SUBTRACTED = (
 
 def usual_for(role: str, fit: Fit) -> Usual:
     floor = _FLOORS.get(role, 0.0)
-    if fit.iterative and role in _FROM_THE_COVARIANCE:
+    if fit.iterative and role in ("std_errors", "zi_std_errors", "vcov"):
         reason = "An iterative fit's covariance lags its estimates or is differenced."
         return Tolerance(_SPREAD_DIGITS, floor), reason
     if fit.form == "rms tests":

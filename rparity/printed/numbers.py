@@ -12,6 +12,7 @@ HALF = 0.5 * (1 + 1e-9)  # of a last place: the most that rounding moves, with r
 Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
 _CENT = 0.01
+_STOPPING_ERROR = 1e-3
 _SHOWN_UNASKED = 7  # R's own number of digits
 _FINEST_ASKED_FOR = 1e-4
 # Units of one kind, each with its size. A word that has none is no unit.
@@ -110,6 +111,12 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
             is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
             return "coarse" if is_cut else "agree"
     return "differ"
+
+
+def stopping_slack(value: float, converged: float) -> float:
+    """What R's own stopping error excuses in a value. A larger move is no stopping error."""
+    moved = abs(converged - value)
+    return 2 * moved if moved <= _STOPPING_ERROR * abs(value) else 0.0
 
 
 def is_telling(number: Number) -> bool:

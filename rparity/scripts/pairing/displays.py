@@ -9,7 +9,7 @@ from rparity.objects import Fit
 from rparity.printed.flatten import size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.matching import Matching
-from rparity.printed.numbers import is_telling
+from rparity.printed.numbers import is_telling, stopping_slack
 from rparity.printed.wording import filled_in, restated
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
@@ -22,7 +22,6 @@ from rparity.scripts.pairing.shown import MOST_FLATTENED, Side, unfolded
 from rparity.scripts.pairing.variables import Variables
 
 TOO_MANY = f"R prints more than {MOST_NUMBERS:,} numbers. Write them to a file."
-_STOPPING_ERROR = 1e-3
 
 
 class Displays:
@@ -249,5 +248,4 @@ class Displays:
         again = [*self._printouts.lines(0, tight.texts()), *tight.flattened(left, needed=True)]
         numbers = [[number for line in side for number in line.numbers] for side in (lines, again)]
         for number, converged in zip(*numbers, strict=True) if len(numbers[0]) == len(numbers[1]) else ():
-            if (moved := abs(converged.value - number.value)) <= _STOPPING_ERROR * abs(number.value):
-                number.slack = 2 * moved
+            number.slack = stopping_slack(number.value, converged.value)

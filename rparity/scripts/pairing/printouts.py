@@ -31,24 +31,18 @@ _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
 
 def author_of(outcome: Outcome) -> Author:
     conditional = {(s.place.file, s.unit) for s in outcome.statements if s.kind == "control"}
-    choosing = (
-        s
-        for s in outcome.statements
-        if not _CHOOSING.isdisjoint(s.calls)
-        or " else " in s.text
-        or ((s.place.file, s.unit) in conditional and len(s.strings) < 3)
-    )
+    choices: list[str] = []
     branches: dict[tuple[str, str], set[str]] = defaultdict(set)
     for s in outcome.statements:
-        if (s.place.file, s.unit) in conditional or not _CHOOSING.isdisjoint(s.calls) or " else " in s.text:
+        chooses = not _CHOOSING.isdisjoint(s.calls) or " else " in s.text
+        if chooses or (s.place.file, s.unit) in conditional:
             branches[s.place.file, s.unit].update(s.strings)
+            choices += map(str.strip, s.strings) if chooses or len(s.strings) < 3 else ()
+    choices += (phrase for texts in branches.values() for phrase in alternatives(texts))
     return Author(
         "\n".join(outcome.sources.values()),
         (text.strip() for statement in outcome.statements for text in statement.strings),
-        [
-            *(text.strip() for statement in choosing for text in statement.strings),
-            *(phrase for texts in branches.values() for phrase in alternatives(texts)),
-        ],
+        choices,
     )
 
 

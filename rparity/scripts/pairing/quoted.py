@@ -23,7 +23,7 @@ from rparity.objects.quotes import ANY_GROUP, Quote, quotes_of
 from rparity.printed.echoes import misstated
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
-from rparity.printed.numbers import Status, agreement, is_telling
+from rparity.printed.numbers import Status, agreement, is_telling, stopping_slack
 from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
@@ -32,7 +32,6 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
 
 _MOST_TERMS = 200
-_STOPPING_ERROR = 1e-3
 _RECOGNISED = Tolerance(4)
 # Before a name, these make it another number's.
 _QUALIFIERS = frozenset(
@@ -46,13 +45,13 @@ _QUALIFIERS = frozenset(
 
 @dataclass(eq=False)
 class _Source:
-    """A test or model among R's results. ``slack`` is how far R's own stopping rule moves each quote."""
+    """A test or model among R's results. ``converged`` has each quote's value from a tightened rerun."""
 
     name: str
     place: Place | None
     fit: Fit
     quotes: list[Quote]
-    slack: Mapping[tuple[str, str], float]
+    converged: Mapping[tuple[str, str], float]
     printed: str
 
     @cached_property
@@ -62,9 +61,13 @@ class _Source:
         lines = read_lines([Piece(self.printed, "summary()", 0)], library, library)
         return [number for line in lines for number in line.numbers]
 
+    @property
+    def main(self) -> Any:
+        return next(iter(main_parts(self.fit).values()), ())
+
     @cached_property
     def terms(self) -> set[str]:
-        main = next(iter(main_parts(self.fit).values()), None)
+        main = self.main
         return set(words_of(" ".join(map(str, main.index)))) if isinstance(main, pd.Series) else set()
 
 
@@ -72,9 +75,7 @@ def _sources(name: str, value: Any, tight: Any, place: Place | None, printed: st
     if isinstance(value, Fit):
         quotes = quotes_of(value, printed)
         again = {(q.key, q.row): q.value for q in quotes_of(tight, printed)} if isinstance(tight, Fit) else {}
-        moves = ((q, abs(again.get((q.key, q.row), q.value) - q.value)) for q in quotes)
-        slack = {(q.key, q.row): 2 * move for q, move in moves if move <= _STOPPING_ERROR * abs(q.value)}
-        yield _Source(name, place, value, quotes, slack, printed)
+        yield _Source(name, place, value, quotes, again, printed)
     elif isinstance(value, Mapping | list):
         labels = value.keys() if isinstance(value, Mapping) else range(len(value))
         is_alike = type(tight) is type(value) and len(tight) == len(value)
@@ -83,18 +84,14 @@ def _sources(name: str, value: Any, tight: Any, place: Place | None, printed: st
             yield from _sources(part, value[label], tight[label] if is_alike else None, place, printed)
 
 
-def _exact(value: float, label: str = "", slack: float = 0.0) -> Number:
-    return Number(value, f"{value:.7g}", Line(f"{label} {value:.7g}".strip(), 0), 0, slack=slack)
-
-
 class _Marks:
     """The numbers by which a line is known to speak of a source, and of which of its rows."""
 
     def __init__(self, sources: Iterable[_Source]) -> None:
         marks = []
         for source in sources:
-            main = next(iter(main_parts(source.fit).values()), ())
-            values = np.ravel(main)[:_MOST_TERMS].tolist() if np.asarray(main).dtype == float else []
+            main = np.ravel(source.main)
+            values = main[:_MOST_TERMS].tolist() if main.dtype == float else []
             values += [quote.beside for quote in source.quotes if quote.beside is not None]
             marks += [(value, source) for value in set(values) if np.isfinite(value)]
         self._marks = sorted(marks, key=lambda mark: mark[0])
@@ -158,7 +155,8 @@ class _Quoted:
     def _match(self, source: _Source, quote: Quote, port: Number) -> Match:
         value = quote.turned if quote.turned is not None and _is_turned(quote.row, port.line) else quote.value
         label = f"{quote.key} {quote.row}".strip()
-        r = _exact(value, label, source.slack.get((quote.key, quote.row), 0.0))
+        r = Number(value, f"{value:.7g}", Line(f"{label} {value:.7g}", 0), 0)
+        r.slack = stopping_slack(quote.value, source.converged.get((quote.key, quote.row), quote.value))
         tolerance = self._tolerance_of(source, quote)
         if quote.key == "p_values" and value > 0:
             # A far tail moves by its statistic's relative error times that statistic's square.
@@ -215,7 +213,7 @@ class _Quoted:
         printed = [number for source in sources for number in source.numbers]
         for source in sources:
             r = misstated(port, at.numbers, printed, source.terms, _RECOGNISED)
-            if r in source.numbers and r and not any(_is_called(quote, port) for quote in source.quotes):
+            if r and r in source.numbers and not any(_is_called(quote, port) for quote in source.quotes):
                 match = Match(r, "differ", replace(port, owner=0))
                 self._found[source, Quote(" ".join(r.name), r.value, ())].append(match)
                 self._places[match] = at.place
