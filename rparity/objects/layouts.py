@@ -40,6 +40,14 @@ def is_test_table(r: Any) -> bool:
     return isinstance(r, pd.DataFrame) and "anova" in _classes(r)
 
 
+def p_values_of(r: Any) -> pd.Series | None:
+    """Those of an analysis of variance or deviance, which are its main part."""
+    labels = (
+        [label for label in r.columns if heading(label_of(label)) == "pvalue"] if is_test_table(r) else []
+    )
+    return r[labels[0]].dropna() if len(labels) == 1 and r[labels[0]].notna().any() else None
+
+
 def _labels(axis: Any) -> list[str]:
     return [label_of(label) for label in axis]
 
@@ -109,6 +117,7 @@ def _as_long_or_wide(port: Any, r: Any) -> Any:
     if r.ndim == 1 or is_grouped(r) or max(port.size, r.size) > _MOST_RELAID:
         return port
     headings = set(_labels(r.columns))
+    port = _column_like(port, r, headings) if port.ndim == 2 and is_matrix(r) else port
     if port.ndim == 1:
         levels = getattr(port.index, "levels", ()) if port.index.is_unique else ()
         across = [i for i, level in enumerate(levels) if len(headings.intersection(_labels(level))) > 1]
@@ -125,6 +134,16 @@ def _as_long_or_wide(port: Any, r: Any) -> Any:
             kept = [label for label in port.columns if label not in groups]
             return port.melt(kept, groups, name, "\0", ignore_index=False).rename(columns={"\0": ""})
     return port
+
+
+def _column_like(port: pd.DataFrame, r: pd.DataFrame, headings: set[str]) -> Any:
+    """Of a long table with a row for each cell of R's matrix, the column that is closest to those."""
+    index, values = port.index, port.select_dtypes("number")
+    is_long = index.nlevels == 2 and any(set(_labels(level)) == headings for level in index.levels)
+    if not (is_long and values.size and all(dtype.kind in "iuf" for dtype in r.dtypes)):
+        return port
+    gaps = (values.quantile([0.25, 0.5, 0.75]).T - np.nanquantile(r, [0.25, 0.5, 0.75])).abs().sum(axis=1)
+    return values.iloc[:, int(gaps.argmin())]
 
 
 def _as_column(series: pd.Series) -> pd.DataFrame:

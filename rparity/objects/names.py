@@ -81,7 +81,7 @@ _STATISTICS = {*_WORDS.values(), "sum", "total", "rate", "ci", "auc", "rmse", "m
     "upper",
 }
 # Names that differ in one of these words say that they are different things, whatever their values.
-_OPPOSED = (
+OPPOSED = (
     {"lower", "upper"},
     {"sd", "se", "var"},
     {"mean", "median"},
@@ -178,7 +178,7 @@ def are_opposed(ours: str, theirs: str) -> bool:
         return True
     if (a & b) - numbers and _differ(a & numbers, b & numbers):
         return True
-    return any(a & words and b & words and not a & b & words for words in _OPPOSED)
+    return any(a & words and b & words and not a & b & words for words in OPPOSED)
 
 
 def _differ(ours: set[str], theirs: set[str]) -> bool:

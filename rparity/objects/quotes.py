@@ -103,6 +103,19 @@ def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
     ]
 
 
+def f_tests_of(table: pd.DataFrame, p_values: pd.Series) -> Iterator[Quote]:
+    """Those of an analysis of variance, which has a test's two degrees of freedom in two rows."""
+    column = next((label for label in ("F", "F value") if label in table), None)
+    if column and "Df" in table and table.index.is_unique and table.columns.is_unique:
+        rest = table["Res.Df"].nsmallest(1) if "Res.Df" in table else table["Df"].drop(p_values.index)
+        for row, p in p_values.items():
+            values = [table[column][row], abs(table["Df"][row]), *rest.tolist() * (len(rest) == 1)]
+            for key, value, names in zip(
+                ("F", "df1", "df2"), values, (_OF_MODELS["f_statistic"], *_BOTH_DF), strict=False
+            ):
+                yield Quote(key, float(value), names, row=str(row), beside=p)
+
+
 def _overall_test(values: Mapping[str, Any]) -> Iterator[Quote]:
     if "f_df" in values:
         statistic = values["f_statistic"]

@@ -9,6 +9,8 @@ from rparity.printed.words import words_of
 
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
+_ASIDE = re.compile(r"\(| of ")
+_SENTENCE = re.compile(r": .*[(\[]")
 _CLOSED = re.compile(r" ?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: ")
 
 
@@ -60,6 +62,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
             number.name = words[:3]
         return False
     is_row = not all(before) or len(_CELL.findall(text)) > 1
+    header = "" if _SENTENCE.search(text) and not is_in_columns(text) else header
     runs: dict[int, list[Number]] = defaultdict(list)
     leader = 0
     for position, ((number, (start, end)), words) in enumerate(zip(own, before, strict=True)):
@@ -71,7 +74,13 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
         number.label(everything, FAR)
         number.label(before[0], ROW)
         # In a table the row's words belong to every column alike.
-        number.label(before[leader][-3:], NEAR if words or is_row else ROW)
+        is_aside = not words and bool(_ASIDE.search(text, starts[leader + 1], start))
+        nearest = before[leader][-3:]
+        if not position and len(own) > 1 and all(before) and number.name:
+            # In "dose  b=1.2  se=0.3", the row's words are no nearer to its first number than to the others.
+            nearest = number.name[-3:]
+        number.label(before[leader][-3:], ROW)
+        number.label(nearest, NEAR if words or (is_row and not is_aside) else ROW)
         number.label(after[position][:1], NEAR)
         if position == len(own) - 1:
             is_own = _CLOSED.match(text, end) or not (words or is_in_columns(text))

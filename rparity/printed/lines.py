@@ -27,7 +27,7 @@ class Line:
     group: tuple[str, ...] = ()  # the words from the data in the heading under which it is indented
     stars: tuple[str, ...] | None = None
     symbols: frozenset[str] | None = None
-    is_sorted: bool = False
+    sort_keys: int = 0  # by how many keys R sorted the lines that it is one of
     row: tuple[str, ...] = ()  # the words of a table row's label
 
 

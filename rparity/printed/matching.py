@@ -13,12 +13,16 @@ from dataclasses import dataclass
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status, agreement, is_telling
+from rparity.printed.opposites import opposed
 from rparity.printed.order import crossed, inverted
+from rparity.printed.spelling import respell
 from rparity.printed.wording import (
     conflict,
     lacks_a_word,
+    lists_more,
     look_alikes,
     redated,
+    relabelled,
     renumbered,
     respelled,
     surplus,
@@ -103,6 +107,7 @@ class Matching:
         self._is_offered = set(self._offered)
         self._pool = _Pool([number for line in (*port, *spare) for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
+        respell(r, {word for line in (*port, *spare) for word in line.words | line.around})
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
         self._strays: set[int] = set()
@@ -143,6 +148,7 @@ class Matching:
                 self._pool.near(r, self._tolerances[r.owner]), key=self._pool.order.__getitem__
             )
             if self._status(r, port) != "differ"
+            and (port in self._is_offered or port.line.is_text or not conflict(r.line, port.line))
         ]
         equal = self._ranked(equal)
         sure = [(r, port) for r, port in equal if self._status(r, port) == "agree"]
@@ -254,6 +260,23 @@ class Matching:
         beside = (self.found.get(other) for other in r.line.numbers if other is not r and is_telling(other))
         return any(match and match.port and match.port.line is port.line for match in beside)
 
+    def _are_at_home(self, r: Number, port: Number, other: Number) -> bool:
+        """Whether the numbers around them rule out that two of the port's have changed places."""
+        rival = self._taken.get(other)
+        if other.line is port.line:
+            return False
+        if rival and rival.owner != r.owner and not (r.line.is_text or rival.line.is_text):
+            # Whole objects under each other's titles are found by those.
+            return self._stands_with_its_object(r, port) and self._stands_with_its_object(rival, other)
+        is_unlike = len(other.line.numbers) != len(port.line.numbers)
+        return is_unlike and (
+            self._keeps_company(r, port) or bool(rival and self._keeps_company(rival, other))
+        )
+
+    def _stands_with_its_object(self, r: Number, port: Number) -> bool:
+        beside = (self._taken.get(other) for other in port.line.numbers if other is not port)
+        return any(other and other.owner == r.owner and is_telling(other) for other in beside)
+
     def _undo_swaps(self) -> None:
         for r in list(self.found):
             if (match := self.found[r]).status == "differ" or (port := match.port) is None or r.quoted:
@@ -265,10 +288,10 @@ class Matching:
                 if score(r, other) <= now + _MARGIN:
                     break
                 if (
-                    other not in self._is_offered
+                    (other not in self._is_offered and other.line is not port.line)
                     or (other.line is port.line and _by_words(r, other) <= _by_words(r, port) + _MARGIN)
                     or (other.line is port.line and r.name and r.name == port.name != other.name)
-                    or (len(other.line.numbers) != len(port.line.numbers) and self._keeps_company(r, port))
+                    or self._are_at_home(r, port, other)
                     or not self._is_open(r, other)
                     or self._status(r, other) != "differ"
                 ):
@@ -312,6 +335,7 @@ class Matching:
             port = match.port if match.status == "agree" else None
             if port and (
                 words := conflict(r.line, port.line)
+                or lists_more(r.line, port.line)
                 or turned(r, port)
                 or self._respelled(r, port, alike)
                 or redated(r.line, port.line, unexplained)
@@ -323,12 +347,14 @@ class Matching:
                 self.found[r] = Match(r, "differ", port, words) if is_own else Match(r, "missing")
             elif port and not r.optional and lacks_a_word(r.line, beside[r.line]):
                 self.found[r] = Match(r, "missing")
+            elif port and port in self._is_offered and (words := opposed(r, port)):
+                self.found[r] = Match(r, "coarse", port, words)
         agreeing = {
             r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
         }
         for r, status, why in (*crossed(agreeing), *inverted(agreeing)):
             self.found[r] = Match(r, status, agreeing[r], why)
-        for r, words in renumbered(self._taken):
+        for r, words in (*renumbered(self._taken), *relabelled(agreeing)):
             if (match := self.found[r]).status == "agree":
                 self.found[r] = Match(r, "differ", match.port, words)
         for r, more in surplus(self._taken, self.unexplained):

@@ -11,6 +11,8 @@ LEAST_SIGNIFICANT = 3
 HALF = 0.5 * (1 + 1e-9)  # of a last place: the most that rounding moves, with room for a tie in doubles
 Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
+_FURTHEST_LIMIT = 0.1
+_EPSILON = 1e-15
 _CENT = 0.01
 _STOPPING_ERROR = 1e-3
 _SHOWN_UNASKED = 7  # R's own number of digits
@@ -82,6 +84,15 @@ def _allowance(r: Number, port: float, last: float, tolerance: Tolerance) -> flo
     return min(relative, 1.01 * last) if last > 0.99 * finest else relative
 
 
+def _is_a_limit(number: Number) -> bool:
+    """Whether it stands for any value past it, as ``< 0.001`` does. In ``score > 9`` the 9 is the result."""
+    size = number.value / (100 if number.percent else 1)
+    is_round = size < _EPSILON or not is_telling(number)
+    return (number.bound == "<" and 0 < size <= _FURTHEST_LIMIT and is_round) or (
+        number.bound == ">" and 1 - _FURTHEST_LIMIT <= size < 1
+    )
+
+
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
     if not (math.isfinite(r.value) and math.isfinite(port.value)):
         return (
@@ -100,9 +111,9 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
     for scale in _scales(r, port):
         value, place = port.value * scale, port.place * scale
         gap = abs(value - r.value)
-        if r.bound and r.bound != port.bound and (value < r.value) == (r.bound == "<") and not port.bound:
+        if _is_a_limit(r) and not port.bound and (value < r.value) == (r.bound == "<"):
             return "agree"
-        if port.bound == "<" and r.value < value:
+        if _is_a_limit(port) and port.bound == "<" and r.value < value:
             return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
         last = max(place, r.place)
         if gap <= max(tolerance.atol, _allowance(r, value, last, tolerance)):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, islice, pairwise
+from itertools import combinations
 
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.numbers import Status
@@ -50,26 +50,41 @@ def inverted(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status
                 yield r, "differ", _OTHER_WAY_ROUND
 
 
-def reranked(partners: Mapping[Line, Line], port: Sequence[Line]) -> Iterator[Line]:
-    """Of each ranking of R's, the first line that the port prints before the one above it.
+def count_keys(sorted_by: Sequence[str] | None) -> int:
+    return 0 if sorted_by is None else max(len(sorted_by), 1)
 
-    ``partners`` are in R's order. Two lines that share a number may be tied, and come in any order.
+
+def reranked(partners: Mapping[Line, Line], port: Sequence[Line]) -> Iterator[Line]:
+    """Of each ranking of R's, the first line that the port prints before one that R ranks above it.
+
+    ``partners`` are in R's order. Lines that may be tied come in any order.
     """
     places = {line: place for place, line in enumerate(port)}
     rankings: dict[object, list[Line]] = defaultdict(list)
     for r, partner in partners.items():
-        if r.is_sorted and partner in places:
+        if r.sort_keys and partner in places:
             rankings[r.statement or r.owner].append(r)
     for lines in rankings.values():
-        turned = (
-            below
-            for above, below in pairwise(lines)
-            if places[partners[below]] < places[partners[above]]
-            and not any(
-                a.value == b.value and not a.fixed for a, b in zip(above.numbers, below.numbers, strict=False)
-            )
-        )
-        yield from islice(turned, 1)
+        settled, latest = -1, places[partners[lines[0]]]
+        for below, is_tied in zip(lines[1:], _ties(lines), strict=True):
+            settled = settled if is_tied else latest
+            if places[partners[below]] < settled:
+                yield below
+                break
+            latest = max(latest, places[partners[below]])
+
+
+def _ties(lines: Sequence[Line]) -> Iterator[bool]:
+    """Whether each line shares with the next a number for every key. A key's column only rises or falls."""
+    rows = [[number.value for number in line.numbers if not number.fixed] for line in lines]
+    columns = [list(column) for column in zip(*rows, strict=False)]
+    ordered = [column for column in columns if sorted(column) in (column, column[::-1])]
+    keys = lines[0].sort_keys
+    # The first of several keys may be a group's name, and the numbers then start anew in each group.
+    firsts = ordered or columns
+    for i in range(len(lines) - 1):
+        shared = sum(column[i] == column[i + 1] for column in columns)
+        yield any(column[i] == column[i + 1] for column in firsts) and shared >= (keys if ordered else 1)
 
 
 def _own(number: Number, other: Number) -> set[str]:

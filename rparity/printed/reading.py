@@ -14,10 +14,11 @@ from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
 
 _NUMBER = re.compile(
-    r"""(?<![\w.])(?:
+    r"""(?:(?<![\w.])|(?=[<>\u2264\u2265]))(?:
         (?P<date>\d{4}-\d\d-\d\d)(?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
       | (?P<word>-?(?:Inf|inf)|NaN|nan|NA|<NA>|TRUE|FALSE|True|False)(?!\w)
-      | (?P<bound>[<>]=?\s*)?(?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
+      | (?P<bound>(?:[<>]=?|[\u2264\u2265])\s*)?
+        (?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
         (?P<digits>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?
         (?![\d_]|\.\d|(?:st|nd|rd|th)\b)(?P<percent>\s?%)?
     )""",
@@ -26,6 +27,7 @@ _NUMBER = re.compile(
 # What R, pandas and numpy print around a value, and what a log puts before it.
 _FURNITURE = re.compile(
     r"^ *\[\d+,?\]|\[,\d+\]|\[\[\d+\]\]|\x1b\[[\d;]*m|\b(?:np\.)?u?(?:float|int)\d+\b|^Name: .*, dtype: .*"
+    r"|^attr\(,"
     r"|\[\d+ rows x \d+ columns\]|^shape: \(.*|^Signif\. codes:.*|^# A tibble.*|\S*/\S+\.[A-Za-z]\w{0,6}\b"
 )
 _AFTER_NAME = re.compile(r" ?(?:\([^()]*\))?['\"]? *[=:]? *$")
@@ -33,15 +35,19 @@ _BEFORE_NAME = re.compile(r".*(?:[,;:=|({]|  |\d\.\d+)")
 _BEFORE_DF = re.compile(r"(?<!\w)(?:[tFHr]|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _MULTIPLIES = re.compile(r" ?\* ?[^\W\d]")
 _AS_DF = re.compile(r" (?:DF|df|degrees of freedom)\b(?! *[=:(]| +\d)")
+_PLUS_MINUS = re.compile(r" ?(?:\+/?-|\u00b1) ?")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
+_FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
+_SYMBOL = re.compile(r"\b([pnk]) ?= ?\d")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
 _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.*\}\))?")
 # Arrows, triangles, ticks, crosses and daggers.
 _SYMBOLS = re.compile("[\u2020\u2021\u2191\u2193\u2197\u2198\u25b2-\u25bf\u26a0\u2705\u2713-\u2718\u274c]")
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
+_RELATIONS = {0x2264: "<=", 0x2265: ">="}
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
@@ -66,8 +72,10 @@ class Author:
 
     def __init__(self, code: str, literals: Iterable[str], choices: Iterable[str] = ()) -> None:
         self.declared = Declared.by(code)
+        self._only_formats = not re.search("round|signif", code)
+        self._formats: dict[str, Declared] = {}
         self.literals = set(literals)
-        self.words = {word for text in self.literals for word in words_of(text)}
+        self.words = {word for text in self.literals for word in _said(text)}
         self.choices = set(choices)
         self._sentences = "\n".join(self.choices)
         self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
@@ -78,9 +86,19 @@ class Author:
             key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))
         }
 
+    def declared_in(self, statement: str) -> Declared:
+        """Where no value is ever rounded, a statement's own formats say how finely it prints."""
+        if statement not in self._formats:
+            self._formats[statement] = Declared.by(statement) if self._only_formats else self.declared
+        return own if (own := self._formats[statement]).significant else self.declared
+
     def says(self, phrase: str) -> bool:
         """Whether the code has the phrase, by itself or within a sentence that it may choose."""
         return phrase in self.literals or bool(re.search(_as_whole_words(phrase), self._sentences))
+
+
+def _said(literal: str) -> tuple[str, ...]:
+    return words_of(_FORMAT.sub(" ", literal))
 
 
 def _as_whole_words(phrase: str) -> str:
@@ -144,10 +162,9 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
     # Columns that the code has no text of its own for were laid out by a library.
     is_plain = is_plain and not (is_in_columns(found.string) and _ONLY_PRINTS.fullmatch(piece.code))
     is_doubtful = not (is_padded or is_long) and (is_plain or "." not in digits)
-    place = author.declared.last_place(value, shown) if is_doubtful else shown
-    return Number(
-        value, text, line, piece.owner, place, {}, (found["bound"] or "")[:1], bool(found["percent"])
-    )
+    place = author.declared_in(piece.code).last_place(value, shown) if is_doubtful else shown
+    bound = (found["bound"] or "").strip().translate(_RELATIONS)
+    return Number(value, text, line, piece.owner, place, {}, bound, bool(found["percent"]))
 
 
 def stars_of(text: str) -> tuple[str, ...]:
@@ -192,6 +209,8 @@ def _read_numbers(
             last[0].name, number.name = (*last[0].name, "1"), (*last[0].name, "2")
         if last and not text[last[1] : found.start()].strip(", "):
             number.in_list = last[0].in_list = True
+        if last and _PLUS_MINUS.fullmatch(text, last[1], found.start()):
+            number.label(["se", "sd"], ROW)
         if last and last[0].unit in ("", "to") and _JOINING.fullmatch(text, last[1], found.start()):
             last[0].unit = number.unit
         last = number, found.end()
@@ -220,6 +239,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
     above: tuple[str, ...] = ()
+    depth = 0
     for parts in _lines(pieces):
         text = _FURNITURE.sub(
             lambda found: " " * len(found[0]), "".join(part.text for part in parts).expandtabs(1)
@@ -235,18 +255,20 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         for number, span in _read_numbers(text, parts, line, author):
             line.numbers.append(number)
             spans.append(span)
-        typed = {word for part in parts for text in _TYPED.findall(part.code) for word in words_of(text)}
+        typed = {word for part in parts for text in _TYPED.findall(part.code) for word in _said(text)}
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
+        typed |= set(_SYMBOL.findall(text.lower()))
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]
         line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
         # An indented line goes on from a line that names a group and has numbers of its own.
-        if text.startswith("  ") and above and not is_in_columns(text):
+        indent = len(text) - len(text.lstrip())
+        if indent > depth + 1 and above and not is_in_columns(text):
             line.around = heading | previous | frozenset(above)
         else:
             line.around, above = heading | previous, words_of(_NUMBER.sub(" ", text.partition(":")[0]))
-            above = above if line.numbers and ":" in text else ()
+            above, depth = above if line.numbers and ":" in text else (), indent
         if lines and line.numbers and text.startswith(" ") and not is_in_columns(text):
             line.group = lines[-1].group if lines[-1].numbers else lines[-1].choices
         if label_numbers(line, text, spans, header) and lines and lines[-1].words is heading:
@@ -258,7 +280,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             # pandas puts the name of the index on a line of its own, under the headings.
             if header[: len(text.rstrip())].isspace() and not text[0].isspace():
                 text = header
-            header, heading, previous = text, line.words, heading if header else frozenset()
+            is_second = header and all(number.fixed for number in lines[-1].numbers)
+            header, heading, previous = text, line.words, heading if is_second else frozenset()
         elif lines and lines[-1].owner != line.owner and len(line.numbers) == 1 and len(rest) > 1:
             header = ""
         lines.append(line)

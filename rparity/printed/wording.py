@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status
@@ -39,9 +40,11 @@ def conflict(r: Line, port: Line) -> str:
         return "The marks of significance differ."
     if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
         return "The symbols differ."
-    theirs, ours = [word for word in own(r, port) if not _is_joined(word, port.words)], own(port, r)
+    theirs, ours = own(r, port), own(port, r)
     ours = ours or [word for word in port.group if word not in r.words | r.around]
-    return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if theirs and ours else ""
+    # The 50 of "LC50" is not another word for the p of "p = 0.5".
+    are_alike = {word[0].isdecimal() for word in theirs} & {word[0].isdecimal() for word in ours}
+    return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if are_alike else ""
 
 
 def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
@@ -51,13 +54,22 @@ def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
     is_begun = bool(r.is_text and said & _typed(r)) or not said.isdisjoint(r.choices)
     own = {word for word in said - r.words - r.around if not word[0].isdecimal()}
     lost = {word for choice in r.choices for word in choice.split()} - said - implied
-    return is_begun and not own and not all(_is_joined(word, said) for word in lost)
+    is_list = len(said.intersection(r.choices)) > 1 and bool(lost & _items(r))
+    return is_list or (is_begun and not own and bool(lost))
 
 
-def _is_joined(word: str, words: Collection[str]) -> bool:
-    """Whether it is two of the words run together, as R joins a factor and its level."""
-    starts = (start for each in words for start in (each, f"{each}s") if word.startswith(start))
-    return any({word[len(start) :], f"{word[len(start) :]}s"} & set(words) for start in starts)
+def _items(line: Line) -> set[str]:
+    """The words from the data that a line lists between commas, with no number among them."""
+    items = line.text.rpartition(":")[2].split(",")
+    listed = [words_of(item) for item in items if not re.search(r"(?<![\w-])\d", item)]
+    return {word for words in listed for word in words if word in line.choices} if len(listed) > 1 else set()
+
+
+def lists_more(r: Line, port: Line) -> str:
+    """A sentence, if the port's line lists R's items and others."""
+    theirs, ours = _items(r) or set(r.choices), _items(port)
+    more = ours - r.words - r.around
+    return f"Only the port has {' '.join(sorted(more))!r}." if more and theirs and theirs <= ours else ""
 
 
 def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:
@@ -133,6 +145,28 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
                     yield r, f"R labels it {key:g}, and the port {min(labels - set(r.keys)):g}."
 
 
+def _label(line: Line) -> frozenset[str]:
+    values = {word for number in line.numbers if not number.fixed for word in words_of(number.text)}
+    return frozenset(line.row) if not line.is_text else line.words - values
+
+
+def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
+    """R's numbers that the port has under the label of another of R's rows, which it so uses twice."""
+    alike: dict[object, dict[Line, tuple[Number, Line]]] = defaultdict(dict)
+    for r, port in partners.items():
+        ours = port.line
+        key = r.line.statement or r.owner, ours.statement or ours.owner, _label(ours), ours.around
+        alike[key].setdefault(ours, (r, ours))
+    for pairs in (list(found.values()) for found in alike.values() if len(found) > 1):
+        said = _label(pairs[0][1])
+        meant = max((_label(r.line) for r, _ in pairs), key=lambda label: len(label & said))
+        for r, ours in pairs:
+            own = _label(r.line)
+            taken, lost = (meant - own) & said, own - meant - said - ours.around
+            if taken and lost:
+                yield r, f"R has {' '.join(sorted(lost))!r} where the port has {' '.join(sorted(taken))!r}."
+
+
 def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:
     """A sentence, if the port has another number in a label such as "2024 Q1" or "Week 12"."""
     for before, word in pairwise(("", *r.row)) if len(r.row) > 1 else ():
@@ -183,7 +217,7 @@ def match_words(
     if best and best in _under(typed, port) and (more := _other_items(best, line)):
         return "differ", best, f"Only the port has {' '.join(more)!r}."
     listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
-    if line.is_sorted and sorted(listed) == sorted(line.choices) and listed != line.choices:
+    if line.sort_keys and sorted(listed) == sorted(line.choices) and listed != line.choices:
         return "differ", best, "R has sorted these, and the port has them in another order."
     if own := _under(typed, port):
         printed = {word for other in own for word in (*other.words, *other.choices)}
@@ -249,11 +283,13 @@ def restated(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Li
             yield a.line, b.line, f"R states {a.text} where the port states {b.text}."
 
 
-def _constants(lines: Sequence[Line]) -> dict[tuple[str, ...], dict[float, Number]]:
-    found: dict[tuple[str, ...], dict[float, Number]] = defaultdict(dict)
+def _constants(lines: Sequence[Line]) -> dict[tuple[object, ...], dict[Any, Number]]:
+    found: dict[tuple[object, ...], dict[Any, Number]] = defaultdict(dict)
     for number in (number for line in lines for number in line.numbers if number.fixed):
         after = words_of(number.unit)
-        if number.percent and _INTERVALS.intersection(after):
+        if number.bound and number.name[-1:] not in ((), ("p",)):
+            found[number.name[-1], number.bound[0]][number.value, number.bound] = number
+        elif number.percent and _INTERVALS.intersection(after):
             found["interval",][number.value] = number
         elif after and number.name and number.name[-1] not in _NUMBERED:
             found[number.name[-1], *after][number.value] = number

@@ -4,6 +4,7 @@ import pytest
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.matching import Matching
+from rparity.printed.order import reranked
 from rparity.printed.reading import Author, Piece, read_lines
 
 
@@ -209,3 +210,49 @@ def test_case_and_signs_count_where_they_tell_labels_apart(r, port, agrees):
 def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
     code = "cat('diff', 'lwr', 'upr', 'limits', 'LCL', 'UCL', 'mean', 'rows', 'first', 'df', 't')"
     assert (set(statuses(r, port, code, code.replace("cat", "print"))) == {"agree"}) == agrees
+
+
+@pytest.mark.parametrize(
+    ("r", "right", "wrong"),
+    [
+        ("Refer when score >= 9", "Rule: score \u2265 9", "Rule: score > 9"),
+        ("Refer when score > 9", "Cut-off score: 9", "Cut-off score: 12"),
+        ("Mean stay: 5.924", "Average stay: 5.924", "Median stay: 5.924"),
+        ("Exports: 1332.5 USD", "Sold abroad: 1332.5 USD", "Sold abroad: 1332.5 EUR"),
+        (
+            "Group 2: Birch, Elgin, Moy",
+            "Sites of group 2: Birch, Elgin, Moy",
+            "Sites of group 2: Birch, Elgin",
+        ),
+        ("Deaths: 110 of 140", "140 patients, 110 deaths", "140 deaths, 110 patients"),
+        (
+            "planplus -0.6721\nplanpro -0.8709",
+            "plan[T.pro] -0.8709\nplan[T.plus] -0.6721",
+            "plan[T.plus] -0.8709\nplan[T.pro] -0.6721",
+        ),
+    ],
+)
+def test_right_values_under_wrong_words_never_agree(r, right, wrong):
+    code = "print('Rule Cut-off score Sites of group Sold abroad patients deaths Average Median stay', x)"
+    typed = "cat('Refer when score Mean stay Exports Group Deaths of', x)"
+    assert set(statuses(r, right, typed, code)) == {"agree"}
+    assert set(statuses(r, wrong, typed, code)) != {"agree"}
+
+
+def test_a_label_that_the_port_uses_twice_is_wrong_once():
+    code = "print('age OR', 'smoker OR', x)"
+    r = "age OR 1.069\nsmoker OR 2.313"
+    assert statuses(r, "age OR 1.069\nage OR 2.313", "cat('age OR', 'smoker OR', x)", code) == [
+        "agree",
+        "differ",
+    ]
+
+
+@pytest.mark.parametrize(("keys", "is_reranked"), [(1, False), (2, True)])
+def test_lines_are_tied_only_in_every_key_of_the_sort(keys, is_reranked):
+    author = Author("", ())
+    lines = read_lines([Piece("a 7 370.12\nb 6 501.25\nc 6 332.78\nd 5 471.72", "cat(x)", 0)], author, author)
+    for line in lines:
+        line.sort_keys = keys
+    port = [lines[i] for i in (0, 2, 1, 3)]
+    assert bool(list(reranked({line: line for line in lines}, port))) == is_reranked

@@ -1,18 +1,11 @@
 """The lesser numbers of a test or model are compared wherever the port delivers them under a usual name."""
 
-import numpy as np
-import pandas as pd
 import pytest
 from support.scripts import compare_folder
+from support.trial import write_trial
 
 pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
 
-READ = """import numpy as np, pandas as pd, pycal
-from scipy import stats
-d = pd.read_csv('data.csv')
-f, m = (g.y for _, g in d.groupby('sex'))
-tab = pd.crosstab(d.sex, d.e)
-"""
 # Each has R's statement, the port's, and for its ? a right and a wrong expression, and the part that differs.
 PRINTED = [
     (
@@ -121,19 +114,7 @@ HELD = [
 
 @pytest.fixture
 def compared(tmp_path):
-    rng = np.random.default_rng(3)
-    d = pd.DataFrame({"arm": rng.choice([*"ABC"], 121), "sex": rng.choice([*"FM"], 121)})
-    d["x"] = rng.normal(50, 9, 121).round(3)
-    d["y"] = (0.1 * d.x + 0.6 * (d.arm == "B") + 0.4 * (d.sex == "M") + rng.normal(size=121)).round(4)
-    d["e"] = 1 * (rng.random(121) < 0.3 + 0.25 * (d.sex == "M"))
-    d.to_csv(tmp_path / "data.csv", index=False)
-
-    def run(analysis, port):
-        (tmp_path / "analysis.R").write_text(f'd <- read.csv("data.csv")\n{analysis}\n')
-        (tmp_path / "port.py").write_text(f"{READ}{port}\n")
-        return compare_folder(tmp_path)
-
-    return run
+    return lambda analysis, port: compare_folder(write_trial(tmp_path, analysis, port))
 
 
 @pytest.mark.parametrize("cases", [PRINTED, HELD], ids=["printed", "held"])

@@ -37,6 +37,7 @@ survival_curve <- function(x, ...) {
   summary <- inherits(x, "summary.survfit")
   strata <- x$strata
   if (!summary && !is.null(strata)) strata <- factor(rep(names(strata), strata), names(strata))
+  medians <- rbind(if (summary) x$table else base::summary(x)$table)[, "median"]
   by_stratum(strata, function(rows) {
     steps <- rows & (summary | x$n.event > 0)
     if (!any(steps)) steps <- rep_len(rows, length(x$time))
@@ -46,7 +47,7 @@ survival_curve <- function(x, ...) {
     limits <- if (summary) list(conf_low = at(x$lower), conf_high = at(x$upper))
     known(
       list(survival = at(x$surv), n_risk = at(x$n.risk), n_events = if (!summary) at(x$n.event)), "survival",
-      c(list(std_errors = at(errors), median = x$time[steps][x$surv[steps] <= 0.5][1L]), limits), form = "survfit"
+      c(list(std_errors = at(errors), median = medians[[if (is.null(strata)) 1L else as.integer(strata[rows][1L])]]), limits), form = "survfit"
     )
   })
 }

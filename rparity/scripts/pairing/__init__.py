@@ -20,7 +20,7 @@ def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Out
     judge_files(judge, r, port, converged, printouts)
     displays.pair(variables)
     variables.pair(displays.spare)
-    results = [*displays.results(), *((item, "") for item in variables.r.values() if item.final)]
+    results = [*displays.results(), *((item, ("", "")) for item in variables.r.values() if item.final)]
     streams = displays.deliveries(variables.partnered()), variables.deliveries()
     judge_quotes(judge, printouts, results, streams)
     judge_context(judge, variables, r, port, displays.compared_variables)

@@ -165,7 +165,9 @@ def _is_laid_out_otherwise(r: object, port: object) -> bool:
         return False
     if isinstance(r, Fit):
         return all(size_of(part) != size_of(port) for part in main_parts(r).values())
-    first = getattr(port[0], "shape", ()) if len(port) else ()
+    first = (
+        getattr(port[0], "shape", (len(port[0]),) if isinstance(port[0], list) else ()) if len(port) else ()
+    )
     shapes = [getattr(r, "shape", ()), (len(port), *first)]
     theirs, ours = ([length for length in shape[1:] if length > 1] for shape in shapes)
     return theirs != ours and shapes[0] != shapes[1][::-1]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping, 
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rparity.audit.findings import Place
@@ -15,6 +16,7 @@ from rparity.printed.words import words_of
 from rparity.scripts.pairing.items import Item
 
 _MOST_IN_AN_OBJECT = 2_000
+_ROUNDED = 1e-3
 
 
 @dataclass(eq=False)
@@ -44,11 +46,19 @@ def of_object(
 ) -> Iterator[Delivery]:
     """``partner`` is R's result that it stands for. ``taken`` are the named values that stand for others."""
     is_open = item.final and not _has_fits(item.value)
-    if partner:
-        is_open = is_open and _has_fits(partner.value) and not pd.api.types.is_scalar(item.value)
+    is_open = is_open and not (partner and pd.api.types.is_scalar(item.value))
+    # A table may stand for a result of R's, and have more columns that quote a model.
+    theirs = partner.numbers if partner and not _has_fits(partner.value) else np.empty(0)
     for numbers in list(_records(item.value, item.key or item.title, author)) or [[]]:
-        free = [number for number in numbers if (number.value, number.name) not in taken]
+        free = [n for n in numbers if (n.value, n.name) not in taken and not _is_among(n, theirs)]
         yield Delivery(numbers, free * is_open, item.place, bool(partner) or len(free) < len(numbers))
+
+
+def _is_among(number: Number, ordered: np.ndarray) -> bool:
+    reach = number.place + _ROUNDED * abs(number.value)
+    return bool(
+        ordered.searchsorted(number.value - reach) < ordered.searchsorted(number.value + reach, "right")
+    )
 
 
 def _has_fits(value: Any) -> bool:

@@ -19,6 +19,8 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
 from rparity.scripts.pairing.printouts import MOST_NUMBERS, Printouts, by_owner, name_of
 from rparity.scripts.pairing.shown import MOST_FLATTENED, Side, unfolded
+from rparity.scripts.pairing.sources import Texts
+from rparity.scripts.pairing.titles import mistitled
 from rparity.scripts.pairing.variables import Variables
 
 TOO_MANY = f"R prints more than {MOST_NUMBERS:,} numbers. Write them to a file."
@@ -64,10 +66,18 @@ class Displays:
             self._pair_lesser_parts(partners, matching.unexplained)
             self._taken = {match.port for match in matching.matches if match.port and not match.r.optional}
         self._partnered = {paired.port: item for item, paired in partners.paired.items()}
+        agreeing = {item: port for port, item in self._partnered.items() if self._judge.agrees(item, port)}
+        for match in mistitled(self._r, self._port, matching.matches if matching else (), agreeing):
+            name, place = self._r.items[match.r.owner].name, self._r.shown[match.r.owner].place
+            self._printouts.record(f"{name}.title", place, [match], [], self._place_of)
 
-    def results(self) -> list[tuple[Item, str]]:
+    def results(self) -> list[tuple[Item, Texts]]:
         """R's objects, each with its printout."""
-        return [(item, self._r.shown[number].text) for number, item in self._r.items.items()]
+        tight = self._tight.shown if self._tight else {}
+        return [
+            (item, (self._r.shown[number].text, tight[number].text if tight else ""))
+            for number, item in self._r.items.items()
+        ]
 
     def deliveries(self, partnered: Mapping[Item, Item]) -> Iterator[Delivery]:
         """``partnered`` gives the variable of R's that an object of the port's stands for."""

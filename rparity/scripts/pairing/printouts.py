@@ -11,8 +11,8 @@ from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.printed.lines import Line
 from rparity.printed.matching import Match, Matching
-from rparity.printed.numbers import LEAST_SIGNIFICANT
-from rparity.printed.order import reranked
+from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
+from rparity.printed.order import count_keys, reranked
 from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.wording import look_alikes, match_words
 from rparity.printed.words import alternatives
@@ -63,9 +63,9 @@ class Printouts:
         shown = list(shown)
         pieces = [Piece(one.text, one.code, owner) for owner, one in shown]
         found = read_lines(pieces, self.authors[side], self.authors[1 - side])
-        ranked = {owner for owner, one in shown if one.sorted_by is not None}
+        keys = {owner: count_keys(one.sorted_by) for owner, one in shown}
         for line in found:
-            line.is_sorted = line.owner in ranked
+            line.sort_keys = keys[line.owner]
         return found
 
     def tolerance_of(self, name: str) -> Tolerance:
@@ -168,7 +168,7 @@ class Printouts:
             judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
         if not wrong and (unsure := next((match for match in matches if match.status == "coarse"), None)):
-            judge.leave(name, place, unsure.why or _too_coarse(unsure))
+            judge.leave(name, place, _too_coarse(unsure))
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)
@@ -179,6 +179,12 @@ class Printouts:
         )
         more = [f"  ({len(wrong)} of {len(matches) + len(words)} printed values differ)"] * (
             len(wrong) > _MOST_DETAILS
+        )
+        # Where the numbers are right, nothing about them can be the cause.
+        only_words = bool(wrong) and all(
+            agreement(match.r, match.port, self.tolerance_of(name)) != "differ"
+            for match in paired
+            if match.port
         )
         rule = judge.settings.rule("deviations", name)
         finding = Finding(
@@ -191,8 +197,8 @@ class Printouts:
             self.tolerance_of(name),
             "\n".join(wrong[:_MOST_DETAILS] + more),
             AS_ROUNDED,
-            port_value=[match.port.value for match in paired if match.port] or None,
-            r_value=[match.r.value for match in paired] or None,
+            port_value=None if only_words else [match.port.value for match in paired if match.port] or None,
+            r_value=None if only_words else [match.r.value for match in paired] or None,
             pairing=how,
             size=len(matches) + len(words),
             r_place=place,
@@ -219,6 +225,8 @@ def _digits(matches: Iterable[Match]) -> Iterator[float]:
 
 def _too_coarse(match: Match) -> str:
     assert match.port is not None
+    if match.why:
+        return f"{match.why}\n  R    {match.r.line.text}\n  port {match.port.line.text}"
     return (
         f"Only the port's {match.port.text} could stand for R's {match.r.text}, in: {match.port.line.text}\n"
         f"If it does, print at least {LEAST_SIGNIFICANT} significant digits."

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from rparity.objects import Fit, Opaque, main_parts, parts
-from rparity.objects.layouts import is_test_table
+from rparity.objects.layouts import p_values_of
 from rparity.objects.quotes import quotes_of
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line
+from rparity.printed.order import count_keys
 from rparity.printed.reading import Author
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
@@ -25,11 +26,26 @@ _NAME_LENGTH = 40
 MOST_FLATTENED = 5_000
 _REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
 _PART = re.compile(r"\w+[.$]\w[\w.$]*")
+_MEDIANS = re.compile(r" events .*median")
+_MISSING = re.compile(r"\b(?:NA|NaN)\b")
+_FRACTION = re.compile(r"(?<!\S)-?\d+\.\d{3,}(?:e[-+]\d+)?(?!\S)")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
 
 
 def _is_object(shown: Shown) -> bool:
     return shown.packed is not None and not isinstance(shown.packed.value, Opaque | str | type(None))
+
+
+def _prints_more(shown: Shown) -> bool:
+    """Whether R prints numbers that the value lacks, as ``dose.p`` does with the errors in an attribute."""
+    value: Any = shown.packed and shown.packed.value
+    is_vector = isinstance(value, pd.Series | np.ndarray | float) and np.asarray(value).dtype.kind == "f"
+    if not (is_vector and shown.packed and shown.packed.language == "R"):
+        return False
+    labels = " ".join(map(str, getattr(value, "index", ())))
+    return np.size(value) <= MOST_FLATTENED and np.size(value) < sum(
+        text not in labels for text in _FRACTION.findall(shown.text)
+    )
 
 
 def _is_whole(shown: Shown) -> bool:
@@ -39,11 +55,18 @@ def _is_whole(shown: Shown) -> bool:
 
 
 def _as_shown(value: Any, text: str) -> Any:
-    """lme4's table of components has each variance and its root, and prints the roots alone unless asked."""
+    """What R's printout of an object has to say, where that is not its main parts."""
+    if isinstance(value, Mapping):
+        return {name: _as_shown(part, text) for name, part in value.items()}
+    if isinstance(value, Fit) and value.form == "survfit" and _MEDIANS.search(text):
+        median = value.extras["median"]
+        return {"median": median} if median == median else {}
+    # lme4's table of components has each variance and its root, and prints the roots alone unless asked.
     if isinstance(value, pd.DataFrame) and {"var2", "vcov", "sdcor"} <= set(value) and "Std.Dev." in text:
-        kept = ["grp", "sdcor", *["vcov"] * ("Variance" in text)]
         # A group's only term needs no name.
-        return value[kept] if value["grp"].is_unique else value.drop(columns=list({"vcov"} - set(kept)))
+        labels = ["grp"] if value["grp"].is_unique else ["grp", "var1", "var2"]
+        shown = value[[*labels, *["vcov"] * ("Variance" in text), "sdcor"]]
+        return shown.rename(columns={"vcov": "variance", "sdcor": "sd"})
     return value
 
 
@@ -64,7 +87,7 @@ class Side:
         self._author = author
         title = ""
         for number, one in self.shown.items():
-            if not _is_object(one):
+            if not _is_object(one) or _prints_more(one):
                 title = next(
                     (line for line in reversed(one.text.splitlines()) if re.search(r"\w", line)), title
                 )
@@ -112,19 +135,22 @@ class Side:
         found: list[Line] = []
         for number in numbers:
             item = self.items[number]
-            if size_of(value := unfolded(item.value, needed=needed)) <= MOST_FLATTENED:
-                value = _as_shown(value, self.shown[number].text) if needed else value
+            text = self.shown[number].text
+            value = unfolded(_as_shown(item.value, text) if needed else item.value, needed=needed)
+            if size_of(value) <= MOST_FLATTENED:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 is_coefficient_table = isinstance(item.value, Fit) and "std_errors" in item.value.main
+                has_tests = needed and p_values_of(item.value) is not None
                 for line in lines_of(value, number, title, self._author, path):
-                    line.is_sorted = item.sorted_by is not None and not isinstance(value, Mapping)
+                    line.sort_keys = 0 if isinstance(value, Mapping) else count_keys(item.sorted_by)
                     found.append(line)
-                    if is_test_table(item.value):
+                    if needed and not _MISSING.search(text):
                         # R leaves the cells without a test empty.
                         line.numbers = [each for each in line.numbers if not math.isnan(each.value)]
                     for each in line.numbers:
                         each.rounds_twice = is_coefficient_table
+                        each.optional = has_tests and each.name != ("p",)
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
                     found += self._quotes(number, title)

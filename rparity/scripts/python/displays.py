@@ -92,7 +92,7 @@ class Displays:
         for value in values:
             if isinstance(value, str) and kept and "\n" in value.strip():
                 pieces.append((value, self._packed(kept.pop(0))))
-            elif isinstance(value, str | numbers.Number) or value is None or type(value).__name__ == "bool":
+            elif _is_plain(value) or self._words_itself(value):
                 pieces.append((str(value), None))
             else:
                 pieces.append((str(value), self._packed(value)))
@@ -104,9 +104,20 @@ class Displays:
             }
         )
 
+    def _words_itself(self, value: Any) -> bool:
+        """Whether the port has its own code for the object's text, which may be anything."""
+        kind = type(value)
+        method = kind.__repr__ if kind.__str__ is object.__str__ else kind.__str__
+        code = getattr(method, "__code__", None)
+        return code is not None and self._effects.is_own(code.co_filename)
+
     def _packed(self, value: Any) -> bytes | None:
         self._objects += 1
         return packed(value) if self._objects <= _MOST_OBJECTS else None
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, str | numbers.Number) or value is None or type(value).__name__ == "bool"
 
 
 def _displayed(value: Any) -> Any:

@@ -1,0 +1,73 @@
+"""Whether the port gives each of R's displayed objects under that object's own words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from rparity.compare.tolerance import Tolerance
+from rparity.printed.exchanges import Described, exchanged
+from rparity.printed.flatten import size_of
+from rparity.printed.lines import ROW, Number
+from rparity.printed.matching import Match
+from rparity.printed.numbers import agreement, is_telling
+from rparity.printed.words import words_of
+from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.shown import Side
+
+# R's printout of a test begins with its method, and names its data.
+_OF_A_TEST = re.compile(r"\A\s*(.+(?:\n\t.+)*)\n\ndata: +(.+)")
+_OF_ANY_TEST = frozenset(
+    words_of("test one two sample data exact rank total p n t f df chisq mean ci statistic correlation")
+)
+_MOST_NUMBERS = 200
+
+
+def _first(matches: Iterable[Match]) -> Iterator[Match]:
+    """For each object and line of text, a number that the port has too, and no other result if it can."""
+    seen, matches = set(), list(matches)
+    counts = Counter(match.r.value for match in matches)
+    for match in sorted(matches, key=lambda match: counts[match.r.value] > 1):
+        r = match.r
+        unit = r.line if r.line.is_text else r.owner
+        if match.port and match.status == "agree" and is_telling(r) and not r.optional and unit not in seen:
+            seen.add(unit)
+            yield match
+
+
+def _within(r: Side, port: Side, paired: Mapping[Item, Item]) -> Iterator[Match]:
+    """The same for objects that were paired whole, where the port's may be a column of its table."""
+    numbers = {item: number for side in (r, port) for number, item in side.items.items()}
+    for theirs, ours in paired.items():
+        if max(size_of(theirs.value), size_of(ours.value)) <= _MOST_NUMBERS:
+            sides = [
+                [each for line in side.flattened([numbers[item]], needed=side is r) for each in line.numbers]
+                for side, item in ((r, theirs), (port, ours))
+            ]
+            yield from (
+                Match(a, "agree", b)
+                for a in sides[0]
+                for b in sides[1]
+                if agreement(a, b, Tolerance()) == "agree"
+            )
+
+
+def _described(r: Side, number: Number, port: Number) -> Described:
+    words = dict(number.labels)
+    if number.line.is_text:
+        return Described(words, port.labels)
+    shown = r.shown[number.owner]
+    test = _OF_A_TEST.match(shown.text)
+    method, data = (frozenset(words_of(text)) for text in (test.groups() if test else ("", "")))
+    in_code = {word for word in {*method, *data, *words_of(shown.code)} if len(word) > 1}
+    own = {*words_of(r.items[number.owner].title), *(in_code - _OF_ANY_TEST if test else in_code)}
+    words |= dict.fromkeys(own, ROW)
+    return Described(words, port.labels, method - _OF_ANY_TEST, data)
+
+
+def mistitled(r: Side, port: Side, matches: Iterable[Match], paired: Mapping[Item, Item]) -> Iterator[Match]:
+    """``matches`` are of the numbers that were paired by their words, and ``paired`` the whole objects."""
+    firsts = list(_first([*matches, *_within(r, port, paired)]))
+    results = [_described(r, match.r, match.port) for match in firsts if match.port]
+    for position, status, why in exchanged(results):
+        if not (match := firsts[position]).r.line.is_text:
+            yield Match(match.r, status, match.port, why)

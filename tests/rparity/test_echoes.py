@@ -1,0 +1,140 @@
+"""What R prints of a test or model is held against the port's lines, whatever the port calls its numbers."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from support.scripts import compare_folder
+from support.trial import write_trial
+
+from rparity.scripts.comparison import Comparison
+from rparity.scripts.project import set_up
+from rparity.scripts.python_script import PythonScript
+from rparity.scripts.r_script import RScript, Rscript
+from rparity.scripts.settings import Settings
+
+pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
+
+# Each has one line of R, the port's lines, and for its ? a right and a wrong text.
+CASES = {
+    "a statistic under a letter of the port's own": (
+        'print(Box.test(d$y, 5, "Ljung"))',
+        "from statsmodels.stats.diagnostic import acorr_ljungbox\n"
+        "q = acorr_ljungbox(d.y, [5], boxpierce=True).iloc[0]\n"
+        "print(f'Ljung-Box Q = {q.?_stat:.4f}, df = 5, p = {q.lb_pvalue:.5f}')",
+        *("lb", "bp"),
+    ),
+    "a count under the port's own word": (
+        "print(survival::coxph(survival::Surv(y, e) ~ x + sex, d))",
+        "from statsmodels.duration.hazard_regression import PHReg\n"
+        "t = PHReg.from_formula('y ~ x + sex', d, status=d.e, ties='efron').fit()\n"
+        "print(pd.Series(t.params, t.model.exog_names))\n"
+        "print(f'Patients: {len(d) + ?}, relapses: {d.e.sum()}')",
+        *("0", "4"),
+    ),
+    "another model's residuals": (
+        "print(summary(lm(y ~ x, d))); print(summary(lm(y ~ x + e, d)))",
+        "fits = pycal.lm('y ~ x', d), pycal.lm('y ~ x + e', d)\n"
+        "for fit in fits:\n"
+        "    print(pd.DataFrame({'b': fit.coefficients, 'se': fit.std_errors}))\n"
+        "    five = np.percentile(d.y - ?.fitted_values, [0, 25, 50, 75, 100])\n"
+        "    print('residual spread:', ', '.join(f'{x:.4f}' for x in five))",
+        *("fit", "fits[1]"),
+    ),
+    "two tests under each other's names": (
+        "print(shapiro.test(d$x)); print(bartlett.test(x ~ arm, d))",
+        "ps = stats.shapiro(d.x).pvalue, stats.bartlett(*(g.x for _, g in d.groupby('arm'))).pvalue\n"
+        "print('Shapiro: p = %.5f\\nBartlett: p = %.5f' % ps[::?])",
+        *("1", "-1"),
+    ),
+    "the degrees of freedom of an analysis of variance": (
+        "print(summary(aov(x ~ arm, d)))",
+        "t = stats.f_oneway(*(g.x for _, g in d.groupby('arm')))\n"
+        "F, p = t\nprint(f'ANOVA: F(2, {len(d) - ?}) = {F:.4f}, p = {p:.5f}, eta2 = {F / (F + 59):.3f}')",
+        *("3", "1"),
+    ),
+    "a level that is not the interval's": (
+        "print(cor.test(d$e, d$y))",
+        "t = stats.pearsonr(d.e, d.y)\nlow, high = t.confidence_interval()\n"
+        "print(f'r = {t.statistic:.4f}, ?% CI [{low:.4f}, {high:.4f}], p = {t.pvalue:.5f}')",
+        *("95", "90"),
+    ),
+    "proportions that R only numbers": (
+        "print(prop.test(table(d$arm, d$e)))",
+        "print(f'chi2 p = {stats.chi2_contingency(pd.crosstab(d.arm, d.e)).pvalue:.5f}')\n"
+        "for arm, share in zip('ABC', (1 - d.groupby('arm').e.mean()).to_numpy()[::?]):\n"
+        "    print(f'  {arm} without relapse {share:.5f}')",
+        *("1", "-1"),
+    ),
+    "the medians of a printed survival curve": (
+        "print(survival::survfit(survival::Surv(x, rep(1, 121)) ~ sex, d))",
+        "for sex, g in d.groupby('sex'):\n    print(f'{sex}: median {g.x.?():.3f}')",
+        *("median", "mean"),
+    ),
+    "errors that R keeps in an attribute": (
+        "x <- structure(c(low = 1.23456), SE = sd(d$x)); print(x)",
+        "print(f'low 1.23456, SE {d.x.std(ddof=?):.5f}')",
+        *("1", "0"),
+    ),
+}
+ANALYSIS = "\n".join(case[0] for case in CASES.values())
+RIGHT, WRONG = ("\n".join(case[1].replace("?", case[k]) for case in CASES.values()) for k in (2, 3))
+
+
+@pytest.fixture(scope="module")
+def right(tmp_path_factory):
+    folder = write_trial(tmp_path_factory.mktemp("right"), ANALYSIS, RIGHT)
+    in_r, in_port = set_up([folder / "analysis.R", folder / "port.py"], root=folder)
+    return Comparison(RScript(in_r, Rscript.find()), PythonScript(in_port), Settings())
+
+
+def test_the_right_port_agrees(right):
+    assert [finding.detail for finding in right.findings if finding.verdict != "agree"] == []
+
+
+def test_each_fault_is_found_at_its_line(tmp_path):
+    findings = compare_folder(write_trial(tmp_path, ANALYSIS, WRONG)).sections[0].findings
+    lines = {finding.r_place.line for finding in findings if finding.verdict != "agree"}
+    assert [name for line, name in enumerate(CASES, 2) if line not in lines] == []
+
+
+def test_no_fraction_of_rs_can_be_changed_in_the_ports_text(right):
+    port, unnoticed, changed = right.in_port, [], 0
+    for i, shown in enumerate(port.shown):
+        for found in re.finditer(r"(?<!eta2 = )(?<![\d.])\d+\.(\d{3,})", "" if shown.packed else shown.text):
+            wrong = f"{float(found[0]) * 1.07:.{len(found[1])}f}"
+            text = shown.text[: found.start()] + wrong + shown.text[found.end() :]
+            other = replace(port, shown=(*port.shown[:i], replace(shown, text=text), *port.shown[i + 1 :]))
+            changed += wrong != found[0]
+            if wrong != found[0] and {each.verdict for each in right.judged(other).findings} == {"agree"}:
+                unnoticed.append(text)
+    assert changed > 20
+    assert unnoticed == []
+
+
+def test_the_ports_own_numbers_beside_rs_do_no_harm(tmp_path):
+    analysis = """print(t.test(y ~ sex, d)); print(pairwise.t.test(d$x, d$arm, "none", pool.sd = FALSE))
+    print(anova(lm(y ~ x, d), lm(y ~ x + arm, d))); round(tapply(d$y, d[c("arm", "sex")], mean), 3)
+    cat("Relapses:", sum(d$e), "of", nrow(d), "\\n")"""
+    port = """t, gap = stats.ttest_ind(f, m, equal_var=False), f.mean() - m.mean()
+print(f'Welch: p = {t.pvalue:.5f}, gap {gap:.4f}, d = {gap / d.y.std():.3f}, skew {d.y.skew():.3f}')
+for a, b in ('AB', 'AC', 'BC'):
+    t = stats.ttest_ind(d.x[d.arm == a], d.x[d.arm == b], equal_var=False)
+    print(f'{a} vs {b}: t = {t.statistic:.3f}, p = {t.pvalue:.5f}')
+*_, F, p = pycal.anova(pycal.lm('y ~ x', d), pycal.lm('y ~ x + arm', d)).iloc[1]
+print(f'Adding the arm: F = {F:.4f}, p = {p:.5f}')
+print(d.groupby(['arm', 'sex']).y.agg(['size', 'mean', 'sem']).round(3))
+print(f'{len(d)} patients, {d.e.sum()} relapses, {d.x.sum():.1f} years')"""
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == "agree"
+
+
+def test_an_object_with_a_text_of_its_own_is_judged_by_that(tmp_path):
+    port = """import dataclasses
+@dataclasses.dataclass
+class Report:
+    rows: pd.DataFrame
+    def __str__(self):
+        return f'Spread: {self.rows.y.std(ddof=?):.5f}'
+print(Report(d))"""
+    folders = (write_trial(tmp_path, 'cat("Spread:", sd(d$y))', port.replace("?", k)) for k in "10")
+    assert [compare_folder(folder).verdict for folder in folders] == ["agree", "differ"]

@@ -1,0 +1,23 @@
+"""A small trial's data, with the lines that read it on either side."""
+
+import numpy as np
+import pandas as pd
+
+READ = """import numpy as np, pandas as pd, pycal
+from scipy import stats
+d = pd.read_csv('data.csv')
+f, m = (g.y for _, g in d.groupby('sex'))
+tab = pd.crosstab(d.sex, d.e)
+"""
+
+
+def write_trial(folder, analysis, port):
+    rng = np.random.default_rng(3)
+    d = pd.DataFrame({"arm": rng.choice([*"ABC"], 121), "sex": rng.choice([*"FM"], 121)})
+    d["x"] = rng.normal(50, 9, 121).round(3)
+    d["y"] = (0.1 * d.x + 0.6 * (d.arm == "B") + 0.4 * (d.sex == "M") + rng.normal(size=121)).round(4)
+    d["e"] = 1 * (rng.random(121) < 0.3 + 0.25 * (d.sex == "M"))
+    d.to_csv(folder / "data.csv", index=False)
+    (folder / "analysis.R").write_text(f'd <- read.csv("data.csv")\n{analysis}\n')
+    (folder / "port.py").write_text(f"{READ}{port}\n")
+    return folder
