@@ -1,5 +1,6 @@
 """Matching two tables: their columns by name, values or kind, and their rows by key."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,7 @@ from rparity.objects.likeness import information
 from rparity.objects.names import heading
 from rparity.objects.part import Pairing, Part, all_agree
 
-_MOST_LABELLED = 10_000
+_MOST_LABELLED, _MOST_TERMS = 10_000, 100
 Partners = dict[int, tuple[int, Pairing]]
 
 
@@ -128,12 +129,26 @@ def _relabelled(judge: Judge, ours: Table, theirs: Table) -> Table:
 
     own = labels(ours)
     in_r, in_port = ({x for texts in side.values() for x in set(texts)} for side in (labels(theirs), own))
-    renaming = judge.rules.renaming(in_r, in_port)
+    renaming = _levels(judge, in_r - in_port, in_port - in_r) | judge.rules.renaming(in_r, in_port)
     fields = list(ours.fields)
     for j, texts in own.items() if renaming else ():
         renamed = np.array([renaming.get(text, text) for text in texts], dtype=object)
         fields[j] = replace(fields[j], vector=Vector("text", renamed, fields[j].vector.spelled))
     return replace(ours, fields=fields)
+
+
+def _levels(judge: Judge, terms: set[Any], labels: set[Any]) -> dict[str, str]:
+    """R's term for each column that the port has made by hand and named by a level: armdrug for drug."""
+    cuts = (
+        (term[cut:], term)
+        for term in (terms if len(terms) <= _MOST_TERMS else ())
+        if isinstance(term, str)
+        for cut in range(1, len(term))
+        if term[cut:] in labels and judge.rules.is_a_column(term[:cut])
+    )
+    found = list(cuts)
+    counts = Counter(level for level, _ in found)
+    return {level: term for level, term in found if counts[level] == 1}
 
 
 def _lined(ours: Table, theirs: Table, partners: Partners, ignored: set[int]) -> tuple[Lined, Partners]:

@@ -69,6 +69,10 @@ class Rules:
         """R's label for each of the port's that the user paired."""
         return {}
 
+    def is_a_column(self, name: str) -> bool:
+        """Whether R's data has it, so that a term which begins with it names one of its levels."""
+        return False
+
     def is_read_by_keys(self) -> bool:
         """Whether the value is a file's, whose reader knows a group only by its name."""
         return False

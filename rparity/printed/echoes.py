@@ -106,7 +106,11 @@ class Echoes:
         for quote in (quote for quote in quotes if quote.port.line.statement):
             if (first := seen.setdefault((quote.r, _column(quote.port)), quote)) is not quote:
                 slot = slot_of(quote.r)
-                twins = (r for r in self._index.source if r in self._lacking and slot_of(r) == slot)
+                twins = (
+                    r
+                    for r in self._index.source
+                    if r in self._lacking and slot_of(r) == slot and r is not quote.r
+                )
                 yield from (_in_its_place(r, first.port, first.passage) for r in islice(twins, 1))
 
     def _misplaced(self, port: Number, passage: Passage) -> list[Number]:

@@ -107,7 +107,7 @@ class Matching:
         self._is_offered = set(self._offered)
         self._pool = _Pool([number for line in (*port, *spare) for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
-        respell(r, {word for line in (*port, *spare) for word in line.words | line.around})
+        respell(r, [*port, *spare])
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
         self._strays: set[int] = set()

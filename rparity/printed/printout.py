@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import NEAR, ROW, Line, Number
@@ -17,7 +18,7 @@ from rparity.printed.words import words_of
 
 RECOGNISED = Tolerance(4)
 # Each solver has its own counts, and a fixed dispersion is not the one that people estimate.
-_NO_RESULTS = re.compile(r"^(Call|data:|alternative|1 2 3 )|~|iterations|tolerance|deriv|taken to be 1\)")
+_NO_RESULTS = re.compile(r"^(Call|data:|alternative)|~|iterations|tolerance|deriv|taken to be 1\)")
 _IN_HEADINGS = re.compile(r"(?<=er )\.\d+|0\.\d+(?=[LU]CL)|\d+(?=% CI| percent)|(?<=\)\^)2")
 _LEVEL = re.compile(r"([\d.]+)(?: percent confidence|% family-wise|% CI)")
 _GROUP = re.compile(r"\bprop (\d)")
@@ -25,7 +26,7 @@ _SAMPLES = re.compile(r"^data: +(.+?) and (.+)", re.MULTILINE)
 _PLAIN = re.compile(r"[<>]? *-?\d+(\.\d+)?(e[-+]\d{2,3})?")
 # The share by which rounding may have moved a number of three digits or more, and a shorter one.
 _ROUNDING, _SHORT_ROUNDING = 0.006, 0.5
-_LARGEST_EXPONENT = 10
+_LARGEST_EXPONENT, _LEAST_ROUNDED = 10, 10
 Slot = tuple[frozenset[str], int]
 
 
@@ -50,6 +51,16 @@ def subject_of(line: Line) -> frozenset[str]:
 def slot_of(r: Number) -> Slot:
     """Where a number stands in R's printout, which is the same for another model of the kind."""
     return subject_of(r.line), r.line.numbers.index(r)
+
+
+def _is_a_pair(line: Line) -> bool:
+    """Two estimates, or the ends of an interval."""
+    return len(line.numbers) == 2 and not any(map(str.isalpha, line.words))
+
+
+def _counts_columns(line: Line) -> bool:
+    steps = {after.value - before.value for before, after in pairwise(line.numbers)}
+    return steps == {1} and len(line.numbers) == len(line.text.split())
 
 
 def _stands_alone(number: Number) -> bool:
@@ -82,11 +93,16 @@ class Printout:
         text = _IN_HEADINGS.sub(lambda found: " " * len(found[0]), _GROUP.sub(r"prop_\1", text))
         lines = read_lines([Piece(text, "summary()", 0)], library, library)
         for line in lines:
-            is_result = not _NO_RESULTS.search(line.text)
+            is_result = not (_NO_RESULTS.search(line.text) or _counts_columns(line))
             line.numbers = [number for number in line.numbers if is_result and _stands_alone(number)]
             for number in line.numbers:
                 number.place = float(f"1e{Decimal(number.text.lstrip('<> ')).as_tuple().exponent}")
-            if len(line.numbers) == 2 and not any(map(str.isalpha, line.words)):
+                # A small whole number is a count, unless R calls it a statistic.
+                is_count = (
+                    number.place == 1 and abs(number.value) < _LEAST_ROUNDED and "chisq" not in number.name
+                )
+                number.place *= not is_count
+            if _is_a_pair(line):
                 self._label_pair(line)
         return [number for line in lines for number in line.numbers]
 
@@ -120,7 +136,7 @@ class Printout:
         own = [number.value for number in self.numbers if is_telling(number)]
         found = [-x for x in own if is_turned]
         found += [100 * x for x in own if "%" in port.line.text.replace("% CI", "")]
-        for a, b in (n.line.numbers for n in self.numbers if len(n.line.numbers) == 2):
+        for a, b in (n.line.numbers for n in self.numbers if _is_a_pair(n.line)):
             found += [a.value - b.value, b.value - a.value, (a.value + b.value) / 2]
         if any(word.isalpha() and word not in self.words for word in port.name[-1:]):
             found += [math.copysign(size, port.value) for x in own for size in (abs(x) ** 0.5, x * x)]

@@ -258,6 +258,13 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         typed = {word for part in parts for text in _TYPED.findall(part.code) for word in _said(text)}
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
         typed |= set(_SYMBOL.findall(text.lower()))
+        if (
+            not (line.numbers or line.statement)
+            and text.strip() in author.literals
+            and text.strip() not in author.choices
+        ):
+            # A file's title stands whole in the code.
+            typed |= set(rest)
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]

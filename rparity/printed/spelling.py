@@ -1,17 +1,19 @@
 """R's labels in the port's words, where R runs two of them together or cuts one short."""
 
 import bisect
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from rparity.printed.lines import Line
 
 
-def _parts(word: str, words: Collection[str]) -> tuple[str, ...]:
-    """R joins a factor and its level. A plural has lost its s."""
+def _parts(word: str, lines: Mapping[str, Sequence[Line]]) -> tuple[str, ...]:
+    """R joins a factor and its level, which one of the port's lines has. A plural has lost its s."""
     for cut in range(1, len(word)):
-        starts, ends = (word[:cut], word[:cut].removesuffix("s")), (word[cut:], f"{word[cut:]}s")
-        if found := [(start, end) for start in starts for end in ends if start in words and end in words]:
-            return found[0]
+        for start in (word[:cut], word[:cut].removesuffix("s")):
+            for end in (word[cut:], f"{word[cut:]}s"):
+                if any(start in line.words or start in line.around for line in lines.get(end, ())):
+                    return start, end
     return (word,)
 
 
@@ -21,12 +23,18 @@ def _in_full(word: str, ordered: Sequence[str]) -> list[str]:
     return longer if len(longer) == 1 < len(word) else []
 
 
-def respell(lines: Iterable[Line], words: Collection[str]) -> None:
-    """Change R's lines, where the port has none of their words from the data as they stand."""
-    ordered = sorted(words)
-    for line in lines:
-        for word in [word for word in line.choices if word.isalpha() and word not in words]:
-            parts = _parts(word, words)
+def respell(r: Iterable[Line], port: Iterable[Line]) -> None:
+    """Change R's lines, where the port lacks their words from the data as they stand."""
+    lines: dict[str, list[Line]] = defaultdict(list)
+    headings: set[str] = set()
+    for line in port:
+        headings |= line.around
+        for word in line.words:
+            lines[word].append(line)
+    ordered, known = sorted(lines), dict[str, tuple[str, ...]]()
+    for line in r:
+        for word in [w for w in line.choices if w.isalpha() and w not in lines and w not in headings]:
+            parts = known[word] = known.get(word) or _parts(word, lines)
             line.words = line.words - {word} | {*parts}
             line.choices, line.row = (
                 tuple(part for each in own for part in (parts if each == word else [each]))

@@ -140,6 +140,10 @@ class Outcome:
             shutil.copyfile(path, target)
         (folder / "printed.log").write_text("".join(one.text for one in self.shown), "utf-8")
 
+    def columns(self) -> set[str]:
+        """The headings of all its tables."""
+        return {label for held in self.variables.values() for label in getattr(held.value, "columns", ())}
+
     def values(self) -> Iterator[Any]:
         """Every variable's value, with those inside lists and dictionaries."""
         pending = [held.value for held in self.variables.values()] + [fit.value for fit in self.unnamed]

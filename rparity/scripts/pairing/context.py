@@ -4,6 +4,7 @@ Two scripts may go their own ways to the same results, and use one name for diff
 can be shown, the two values are not like things.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
@@ -184,6 +185,10 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         np.isscalar(item.value) for item in (r, port)
     ):
         return "one value on one side, and several on the other"
+    if isinstance(r.value, Fit) and isinstance(port.value, float):
+        for role, value in r.value.quantities.items():
+            if isinstance(value, float) and math.isclose(value, port.value, rel_tol=1e-6):
+                return f"the port's is its {role}"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
     if isinstance(r.value, Mapping) and isinstance(port.value, list) and _hold_the_same(r, port):

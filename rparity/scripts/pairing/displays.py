@@ -156,7 +156,8 @@ class Displays:
         ours = [*self._port_text, *port.flattened(port.besides(set(agreeing.values())), needed=False)]
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             return set(), set()
-        matching = Matching(theirs, ours, [], defaultdict(lambda: self._judge.settings.tolerance))
+        spare = port.flattened(port.items.keys() - port.besides(set(agreeing.values())), needed=False)
+        matching = Matching(theirs, ours, spare, defaultdict(lambda: self._judge.settings.tolerance))
         with_more = {number.owner for number in matching.unexplained if is_telling(number)}
         settled: tuple[set[Item], set[Item]] = set(), set()
         for owner, matches in by_owner(matching.matches).items():
@@ -170,7 +171,8 @@ class Displays:
                     for n in used
                     if n in with_more or item.sorted_by is not None or port.items[n].kind == item.kind
                 }
-                if any(self._judge.overlap(item, port.items[number]) >= 0.5 for number in strict):
+                is_split = len(used) > 1 and item.sorted_by is None and isinstance(item.value, Fit)
+                if not is_split and any(self._judge.overlap(item, port.items[n]) >= 0.5 for n in strict):
                     continue
                 if any(item.kind != port.items[n].kind and item.shares_elements(port.items[n]) for n in used):
                     continue
@@ -258,4 +260,4 @@ class Displays:
         again = [*self._printouts.lines(0, tight.texts()), *tight.flattened(left, needed=True)]
         numbers = [[number for line in side for number in line.numbers] for side in (lines, again)]
         for number, converged in zip(*numbers, strict=True) if len(numbers[0]) == len(numbers[1]) else ():
-            number.slack = stopping_slack(number.value, converged.value)
+            number.slack = max(number.slack, stopping_slack(number.value, converged.value))

@@ -2,8 +2,9 @@
 
 import math
 import operator
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ TOO_COARSE = (
 class _Rules(Rules):
     settings: Settings
     item: Item
+    columns: Callable[[], Container[str]]
     looser: Mapping[str, tuple[Tolerance, str]] = field(default_factory=dict)
 
     def tolerance(self, name: str) -> tuple[Tolerance, str] | None:
@@ -44,6 +46,9 @@ class _Rules(Rules):
     def renaming(self, in_r: Iterable[Any], in_port: Iterable[Any]) -> dict[str, str]:
         return self.settings.renaming(in_r, in_port)
 
+    def is_a_column(self, name: str) -> bool:
+        return name in self.columns()
+
     def is_read_by_keys(self) -> bool:
         return self.item.needs_labels
 
@@ -52,10 +57,10 @@ class _Rules(Rules):
 
 
 class Judge:
-    """It gathers ``findings`` and ``notes``."""
+    """It gathers ``findings`` and ``notes``. ``columns`` gives the headings of R's data."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, columns: Callable[[], Container[str]] = set) -> None:
+        self.settings, self._columns = settings, cache(columns)
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._parts: dict[tuple[Item, Item], list[Part]] = {}
@@ -65,7 +70,7 @@ class Judge:
         converged = r.converged() if r.converged else None
         values = port.value, r.value
         try:
-            return match(r.name, *values, _Rules(self.settings, r, looser), converged)
+            return match(r.name, *values, _Rules(self.settings, r, self._columns, looser), converged)
         except (TypeError, ValueError, LookupError) as error:
             # The search for a partner tries any two values, and one odd pair must not end the audit.
             return [Part(r.name, "incomparable", r=r.value, reason=f"they could not be compared ({error})")]

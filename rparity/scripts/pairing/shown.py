@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.compare.digits import LOST_TO_ONE
 from rparity.objects import Fit, Opaque, main_parts, parts
 from rparity.objects.layouts import p_values_of
 from rparity.objects.quotes import quotes_of
@@ -68,6 +69,19 @@ def _as_shown(value: Any, text: str) -> Any:
         shown = value[[*labels, *["vcov"] * ("Variance" in text), "sdcor"]]
         return shown.rename(columns={"vcov": "variance", "sdcor": "sd"})
     return value
+
+
+def _as_r_prints(line: Line, whole: Any, *, has_missing: bool) -> None:
+    """Mark what a line of an object owes to R's way of computing and printing it."""
+    # R leaves the cells without a test empty.
+    line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
+    p_values = p_values_of(whole)
+    for number in line.numbers:
+        number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
+        number.optional = p_values is not None and number.value not in p_values.to_numpy()
+        # A tail that R has subtracted from 1 is a whole multiple of its rounding unit.
+        if "p" in number.name and 0 < number.value < 1 and number.value * 2**53 % 1 == 0:
+            number.slack = LOST_TO_ONE
 
 
 def unfolded(value: Any, *, needed: bool) -> Any:
@@ -140,17 +154,13 @@ class Side:
             if size_of(value) <= MOST_FLATTENED:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
-                is_coefficient_table = isinstance(item.value, Fit) and "std_errors" in item.value.main
-                has_tests = needed and p_values_of(item.value) is not None
-                for line in lines_of(value, number, title, self._author, path):
+                lines = list(lines_of(value, number, title, self._author, path))
+                has_missing = bool(_MISSING.search(text))
+                for line in lines:
                     line.sort_keys = 0 if isinstance(value, Mapping) else count_keys(item.sorted_by)
-                    found.append(line)
-                    if needed and not _MISSING.search(text):
-                        # R leaves the cells without a test empty.
-                        line.numbers = [each for each in line.numbers if not math.isnan(each.value)]
-                    for each in line.numbers:
-                        each.rounds_twice = is_coefficient_table
-                        each.optional = has_tests and each.name != ("p",)
+                    if needed:
+                        _as_r_prints(line, item.value, has_missing=has_missing)
+                found += lines
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])
                     found += self._quotes(number, title)
