@@ -112,9 +112,10 @@ def _are_groups(table: Table) -> bool:
 def _by_name(judge: Judge, ours: Table, theirs: Table) -> Partners:
     labels = [theirs.fields[i].label for i in theirs.columns]
     own = [field.label or "\0" for field in ours.fields]
-    if {"conflow", "confhigh"} <= set(map(heading, labels)) and {"0", "1"} <= set(own):
-        # statsmodels numbers the two ends of an interval.
-        own = [{"0": "lower", "1": "upper"}.get(label, label) for label in own]
+    # statsmodels numbers the two ends of an interval, and only together are "low" and "high" no groups.
+    for low, high in (("0", "1"), ("low", "high"), ("lo", "hi")):
+        if {"conflow", "confhigh"} <= set(map(heading, labels)) and {low, high} <= set(own):
+            own = [{low: "lower", high: "upper"}.get(label, label) for label in own]
     return judge.by_name(own, labels)
 
 

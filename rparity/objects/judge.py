@@ -125,7 +125,8 @@ def pair_the_rest(
         alone = sum(k not in found and other.kind == their.kind for k, other in theirs.items()) == 1
         for j in meant[:1] or near * (len(near) == 1) or same * (alone and len(same) == 1):
             parts = trial(i, j)
-            if not (are_opposed(free[j].label, their.label) and all_agree(parts)):
+            is_misnamed = are_opposed(free[j].label, their.label) or (i not in closest[j] and not meant)
+            if not (is_misnamed and all_agree(parts)):
                 take(i, j, parts, "leftover")
     return found
 

@@ -23,7 +23,7 @@ _ESTIMATES = {
     "cor": ("r", "cor"),
     "rho": ("rho", "r", "rs", "cor"),
     "tau": ("tau", "cor"),
-    "common odds ratio": ("odds ratio",),
+    "common odds ratio": ("odds ratio", "pooled odds ratio"),
     "mean of x": ("mean",),
     "mean difference": ("difference", "difference in means"),
     "p": ("proportion", "p hat"),

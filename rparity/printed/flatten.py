@@ -112,8 +112,6 @@ def _rows(
         and any(value is not None and value % 1 > 0 for value in values.flat)
     )
     has_stars = any(isinstance(cell, str) and _STARRED.fullmatch(cell) for cell in cells.flat)
-    # A word that every row's label has tells none of them from another.
-    everywhere = set.intersection(*({*words_of(str(label))} for label in index)) if len(index) > 1 else set()
     for i, label in enumerate(index):
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
         line = Line("", owner)
@@ -135,7 +133,6 @@ def _rows(
         # The digits of a name such as S029 are part of it. Others are keys, which may be numbers elsewhere.
         named_by = words_of(" ".join(_ATTACHED.findall(" ".join(texts))))
         line.choices = tuple(word for word in row if not word[0].isdecimal() or word in named_by)
-        line.choices = tuple(word for word in line.choices if word not in everywhere)
         line.stars = stars_of(line.text) if has_stars else None
         keys: list[str] = []
         for j, value in enumerate(values[i]):

@@ -29,6 +29,8 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
                 yield a, "differ", "The port has the percentage and the other number in each other's places."
             if ours.numbers.index(x) <= ours.numbers.index(y) or x.value == y.value:
                 continue
+            if _is_a_share(a, b) and _is_a_share(y, x):
+                yield a, "differ", "The port has the part and the whole in each other's places."
             if _is_known(a, b, x, y) or _is_known(b, a, y, x):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
@@ -85,6 +87,10 @@ def _ties(lines: Sequence[Line]) -> Iterator[bool]:
     for i in range(len(lines) - 1):
         shared = sum(column[i] == column[i + 1] for column in columns)
         yield any(column[i] == column[i + 1] for column in firsts) and shared >= (keys if ordered else 1)
+
+
+def _is_a_share(part: Number, whole: Number) -> bool:
+    return any(f"{part.text}{word}{whole.text}" in part.line.text for word in (" of ", " out of ", "/"))
 
 
 def _own(number: Number, other: Number) -> set[str]:

@@ -127,6 +127,10 @@ class Passage:
         alike = [
             r for each in self.about if name.isdisjoint(each.terms) for r in each.numbers if _name(r) == name
         ]
+        before = self.sure.get(self.numbers[max(self.numbers.index(port) - 1, 0)])
+        if port.unit and before and (own := [r for r in alike if r.line is before.line]):
+            # In "12.3 on 68 df", the count belongs to the number before it.
+            alike = own
         meant = [r for r in alike if r.line in self.ties]
         meant = meant or [r for r in alike if name - _COMMON and not is_a_row(r.line)]
         if not meant or any(are_equal(r, x) for r in meant for x in self.numbers if _name(x) == name):

@@ -16,6 +16,7 @@ _BETWEEN = re.compile(
     r"| ?(?:[-=]>|\u2192) ?| (?:vs?\.?|versus|minus|over|to) ",
     re.IGNORECASE,
 )
+_BAND = re.compile(r"(?<![\w.-])(\d+)[-\u2013](\d+)(?![\w.-])")
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _CLAUSE = re.compile(r"[:=,;|]")
@@ -145,9 +146,9 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
                     yield r, f"R labels it {key:g}, and the port {min(labels - set(r.keys)):g}."
 
 
-def _label(line: Line) -> frozenset[str]:
+def _label(line: Line, cell: Number | None = None) -> frozenset[str]:
     values = {word for number in line.numbers if not number.fixed for word in words_of(number.text)}
-    return frozenset(line.row) if not line.is_text else line.words - values
+    return line.words - values if line.is_text else frozenset((*line.row, *(cell.name if cell else ())))
 
 
 def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
@@ -159,16 +160,19 @@ def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]
         alike[key].setdefault(ours, (r, ours))
     for pairs in (list(found.values()) for found in alike.values() if len(found) > 1):
         said = _label(pairs[0][1])
-        meant = max((_label(r.line) for r, _ in pairs), key=lambda label: len(label & said))
+        meant = max((_label(r.line, r) for r, _ in pairs), key=lambda label: len(label & said))
         for r, ours in pairs:
-            own = _label(r.line)
+            own = _label(r.line, r)
             taken, lost = (meant - own) & said, own - meant - said - ours.around
             if taken and lost:
                 yield r, f"R has {' '.join(sorted(lost))!r} where the port has {' '.join(sorted(taken))!r}."
 
 
 def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:
-    """A sentence, if the port has another number in a label such as "2024 Q1" or "Week 12"."""
+    """A sentence, if the port has another number in a label such as "2024 Q1", "Week 12" or "18-39"."""
+    theirs, ours = (set(_BAND.findall(line.text)) for line in (r, port))
+    if r.row and len(theirs) == len(ours) == 1 and theirs != ours and set(*theirs) & set(*ours):
+        return f"R's label has {'-'.join(*theirs)} where the port's has {'-'.join(*ours)}."
     for before, word in pairwise(("", *r.row)) if len(r.row) > 1 else ():
         if word.isdecimal() and word not in port.words | port.around:
             for number in port.numbers:
