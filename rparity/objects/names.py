@@ -92,6 +92,15 @@ OPPOSED = (
     {"aic", "bic"},
     {"train", "test"},
     {"male", "female"},
+    {"second", "minute", "hour", "day", "week", "month", "year"},
+    {"daily", "weekly", "monthly", "quarterly", "annual"},
+    {"mg", "kg", "lb", "tonne"},
+    {"mm", "cm", "km", "inch", "mile"},
+    {"celsius", "fahrenheit", "kelvin"},
+    {"usd", "eur", "gbp", "jpy", "chf", "cny"},
+    {"thousand", "million", "billion"},
+    {"pearson", "spearman", "kendall"},
+    {"crude", "adjusted"},
 )
 
 
@@ -178,6 +187,7 @@ def are_opposed(ours: str, theirs: str) -> bool:
         return True
     if (a & b) - numbers and _differ(a & numbers, b & numbers):
         return True
+    a, b = ({*side, *(word.removesuffix("s") for word in side)} for side in (a, b))
     return any(a & words and b & words and not a & b & words for words in OPPOSED)
 
 

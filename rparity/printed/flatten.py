@@ -146,7 +146,9 @@ def _rows(
                 number.label(row, ROW if len(table.columns) > 1 else NEAR)
                 number.label(heading or words_of(path)[-2:], NEAR)
                 number.label([("lower", "upper")[i]] if is_interval else (), NEAR)
-                number.label([f"@{i}"] * (is_counted and table.shape[1] == 1 < len(table)), FAR)
+                if is_counted and table.shape[1] == 1 < len(table):
+                    number.position = i
+                    number.label([f"@{i}"], FAR)
             line.numbers += own
             keys += (
                 [f"{value:.15g}"] if value is not None and len(line.numbers) <= 2 and value % 1 == 0 else []

@@ -52,12 +52,14 @@ class Number:
     percent: bool = False
     fixed: bool = False
     unit: str = ""
+    units: tuple[str, ...] = ()  # the words for its currency, its sign of a percentage and its unit
     in_list: bool = False
     optional: bool = False
     quoted: bool = False
     name: tuple[str, ...] = ()
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
+    position: int | None = None  # in a vector without names
     slack: float = 0.0  # how far R's own stopping error may have moved it
     rounds_twice: bool = False  # R prints a coefficient table from values that it has rounded to more places
 

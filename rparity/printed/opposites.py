@@ -5,15 +5,7 @@ from rparity.printed.lines import NEAR, Number
 from rparity.printed.numbers import is_telling
 from rparity.printed.words import words_of
 
-_IN_SENTENCES = (
-    "second minute hour day week month year",
-    "daily weekly monthly quarterly annual",
-    "usd eur gbp jpy chf cny",
-    "thousand million billion",
-    "hr rr",
-    "pearson spearman kendall",
-    "crude adjusted",
-)
+_IN_SENTENCES = ("hr rr", "percent pp")
 # A test is no word for a sample in a sentence, and an interval's ends are judged by their values.
 _ASIDE = {"train", "lower"}
 _SETS = [
@@ -25,8 +17,7 @@ _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
 
 
 def _nearest(number: Number, words: frozenset[str]) -> set[str]:
-    near = {word for word in words if number.labels.get(word, 0) >= NEAR}
-    return near | words.intersection(words_of(number.unit))
+    return {word for word in words if number.labels.get(word, 0) >= NEAR or word in number.units}
 
 
 def _in_heading(number: Number, words: frozenset[str]) -> frozenset[str]:
@@ -41,6 +32,12 @@ def opposed(r: Number, port: Number) -> str:
             theirs, ours = set(_in_heading(r, words)), ours or set(_in_heading(port, words))
         is_apart = theirs.isdisjoint(port.line.words | port.labels.keys()) and ours.isdisjoint(r.line.words)
         is_either = "se" in words and not _EITHER.isdisjoint(r.labels.keys() | port.labels.keys())
-        if len(theirs) == len(ours) == 1 and is_apart and ours.isdisjoint(r.labels) and not is_either:
+        if (
+            len(theirs) == len(ours) == 1
+            and theirs != ours
+            and is_apart
+            and ours.isdisjoint(r.labels)
+            and not is_either
+        ):
             return f"R calls it {min(theirs)!r}, and the port {min(ours)!r}."
     return ""

@@ -1,13 +1,14 @@
 """Whether the numbers of a line, or the lines of a ranking, have changed places."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, islice, pairwise
 
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.numbers import Status
 
 _MOST_IN_A_LINE = 30
+_NO_LABELS = "R's values have no labels, and the port has them in another order."
 _OTHER_WAY_ROUND = "The port has the interval's ends the other way round."
 
 
@@ -56,24 +57,37 @@ def count_keys(sorted_by: Sequence[str] | None) -> int:
     return 0 if sorted_by is None else max(len(sorted_by), 1)
 
 
-def reranked(partners: Mapping[Line, Line], port: Sequence[Line]) -> Iterator[Line]:
+def reranked(places: Mapping[Line, tuple[int, int]]) -> Iterator[Line]:
     """Of each ranking of R's, the first line that the port prints before one that R ranks above it.
 
-    ``partners`` are in R's order. Lines that may be tied come in any order.
+    ``places`` are in R's order: the port's line, and the place in it. Tied lines come in any order.
     """
-    places = {line: place for place, line in enumerate(port)}
     rankings: dict[object, list[Line]] = defaultdict(list)
-    for r, partner in partners.items():
-        if r.sort_keys and partner in places:
-            rankings[r.statement or r.owner].append(r)
+    for r in (r for r in places if r.sort_keys):
+        rankings[r.statement or r.owner].append(r)
     for lines in rankings.values():
-        settled, latest = -1, places[partners[lines[0]]]
+        settled, latest = (-1, 0), places[lines[0]]
         for below, is_tied in zip(lines[1:], _ties(lines), strict=True):
             settled = settled if is_tied else latest
-            if places[partners[below]] < settled:
+            if places[below] < settled:
                 yield below
                 break
-            latest = max(latest, places[partners[below]])
+            latest = max(latest, places[below])
+
+
+def shuffled(
+    partners: Mapping[Number, Number], places: Mapping[Number, int]
+) -> Iterator[tuple[Number, Status, str]]:
+    """The elements of a vector without names that the port has in another order."""
+    counts = Counter(r.value for r in partners)
+    vectors: dict[object, dict[int, Number]] = defaultdict(dict)
+    for r, port in partners.items():
+        if r.position is not None and counts[r.value] == 1 and not r.optional:
+            vectors[r.owner, r.name, port.line.statement or port.owner][r.position] = r
+    for vector in vectors.values():
+        ordered = (vector[position] for position in sorted(vector))
+        turned = (a for a, b in pairwise(ordered) if places[partners[a]] > places[partners[b]])
+        yield from ((r, "coarse", _NO_LABELS) for r in islice(turned, 1))
 
 
 def _ties(lines: Sequence[Line]) -> Iterator[bool]:

@@ -48,6 +48,8 @@ _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.
 _SYMBOLS = re.compile("[\u2020\u2021\u2191\u2193\u2197\u2198\u25b2-\u25bf\u26a0\u2705\u2713-\u2718\u274c]")
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _RELATIONS = {0x2264: "<=", 0x2265: ">="}
+_SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp", "%": "percent"}
+_IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z]+(?: points)?")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
@@ -196,6 +198,11 @@ def _read_numbers(
         if author.brackets_losses and _is_bracketed(text, *found.span()):
             number.value = -abs(number.value)
         number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
+        signs = (word for sign, word in _SIGNS.items() if sign in found[0])
+        number.units = (
+            *signs,
+            *words_of(after[0] if (after := _IN_UNITS.match(text, found.end())) else "")[:1],
+        )
         number.name = _name(text, found)
         if _BEFORE_DF.search(text, max(0, found.start() - _LONGEST_NAME), found.start()):
             number.name = ("df",)

@@ -17,6 +17,7 @@ _BETWEEN = re.compile(
     re.IGNORECASE,
 )
 _BAND = re.compile(r"(?<![\w.-])(\d+)[-\u2013](\d+)(?![\w.-])")
+_TOKEN = re.compile(r"\w(?:[\w.-]*\w)?")
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _CLAUSE = re.compile(r"[:=,;|]")
@@ -220,6 +221,9 @@ def match_words(
         return "differ", best, f"Only the port has {' '.join(more)!r}."
     if best and best in _under(typed, port) and (more := _other_items(best, line)):
         return "differ", best, f"Only the port has {' '.join(more)!r}."
+    for other in (other for other in port if wanted <= other.words and not other.numbers):
+        if why := _exchanged_words(line, other) or _longer_list(line, other):
+            return "differ", other, why
     listed = tuple(word for word in words_of(best.text) if word in wanted) if best else ()
     if line.sort_keys and sorted(listed) == sorted(line.choices) and listed != line.choices:
         return "differ", best, "R has sorted these, and the port has them in another order."
@@ -248,6 +252,37 @@ def match_words(
     if not typed and (instead := next((o for o in others if all(" " in c for c in o.choices)), None)):
         return "differ", instead, "The port chose another sentence."
     return "missing", None, ""
+
+
+def _exchanged_words(r: Line, port: Line) -> str:
+    """A sentence, if two of R's words from the data stand after each other's labels."""
+
+    def labels(line: Line) -> dict[str, str]:
+        pairs = pairwise(words_of(line.text))
+        return {label: word for label, word in pairs if word in r.choices and label not in r.choices}
+
+    theirs, ours = labels(r), labels(port)
+    wrong = [label for label in theirs if ours.get(label, theirs[label]) != theirs[label]]
+    return (
+        f"R has {theirs[wrong[0]]!r} after {wrong[0]!r}, and the port {ours[wrong[0]]!r}."
+        if wrong[1:]
+        else ""
+    )
+
+
+def _longer_list(r: Line, port: Line) -> str:
+    """A sentence, if the port lists R's items and, right beside them, others from the data."""
+    tokens = [(found, {*words_of(found[0])}) for found in _TOKEN.finditer(port.text)]
+    is_item = [words <= r.words and not words.isdisjoint(r.choices) for _, words in tokens]
+    for i, ((first, one), (second, other)) in enumerate(pairwise(tokens)):
+        between = port.text[first.end() : second.start()].strip("'\"")
+        if is_item[i] != is_item[i + 1] and (
+            between.startswith(",") or (between == " " and sum(is_item) > 1)
+        ):
+            token, words = (second, other) if is_item[i] else (first, one)
+            if (own := words - r.words - r.around) and own <= {*port.choices}:
+                return f"Only the port has {token[0]!r}."
+    return ""
 
 
 def _other_items(port: Line, r: Line) -> list[str]:
@@ -293,11 +328,19 @@ def _constants(lines: Sequence[Line]) -> dict[tuple[object, ...], dict[Any, Numb
         after = words_of(number.unit)
         if number.bound and number.name[-1:] not in ((), ("p",)):
             found[number.name[-1], number.bound[0]][number.value, number.bound] = number
+        elif number.name[-1:] == ("per",) and after[:1] not in (("k",), ("thousand",), ("million",)):
+            found["per",][number.value] = number
         elif number.percent and _INTERVALS.intersection(after):
             found["interval",][number.value] = number
         elif after and number.name and number.name[-1] not in _NUMBERED:
             found[number.name[-1], *after][number.value] = number
     return found
+
+
+def unsaid(r: Sequence[Line], port: Sequence[Line], sentences: Iterable[str]) -> Iterator[Line]:
+    """The port's lines that are one of the ``sentences`` which R prints on a condition, and has not."""
+    left = {frozenset(words_of(text)) for text in sentences} - {line.words for line in r}
+    return (line for line in port if len(line.words) > 2 and line.words in left and not line.numbers)
 
 
 def filled_in(line: Line, unexplained: Sequence[Number]) -> Line | None:

@@ -138,3 +138,60 @@ class Report:
 print(Report(d))"""
     folders = (write_trial(tmp_path, 'cat("Spread:", sd(d$y))', port.replace("?", k)) for k in "10")
     assert [compare_folder(folder).verdict for folder in folders] == ["agree", "differ"]
+
+
+# R's line, the port's, and for its ? a right and a wrong text. The numbers are right in both.
+WORDED = [
+    (
+        "tapply(d$x, d$arm, mean)",
+        "print(d.groupby('arm').x.mean().to_frame().to_string(float_format=lambda v: f'{v * ?:.4f}'))",
+        *("1", "100"),
+    ),
+    ("tapply(d$y, d$arm, max)", "print(d.groupby('arm').y.max()[::-1].to_string(index=?))", "True", "False"),
+    ("print(cumsum(d$y[1:5]))", "for v in d.y[:5].cumsum()[::?]:\n    print(f'{v:.4f}')", "1", "-1"),
+    (
+        "sort(tapply(d$x, d$arm, sd))",
+        "print(', '.join(f'{k} {v:.5f}' for k, v in d.groupby('arm').x.std().sort_values()[::?].items()))",
+        *("1", "-1"),
+    ),
+    ('cat(sprintf("Cost $%.2f\\n", sum(d$y)))', "print(f'Cost ?{d.y.sum():.2f}')", "$", "\\u20ac"),
+    (
+        'cat("Rate", round(var(d$y), 4), "per 1,000\\n")',
+        "print(f'Rate {d.y.var():.4f} per ?')",
+        "1,000",
+        "100",
+    ),
+    (
+        "aggregate(cbind(mass_kg = y) ~ sex, d, min)",
+        "print(d.groupby('sex').y.min().rename('mass_?').reset_index())",
+        *("kg", "lb"),
+    ),
+    (
+        'cat("Outliers:", paste0("id", which(d$x > 68)), "\\n")',
+        "print('Flagged: ' + ' '.join(f'id{i + 1}' for i in d.index[d.x > ?]))",
+        *("68", "63"),
+    ),
+    (
+        'if (any(d$x > 900)) cat("The limit was exceeded\\n")',
+        "if (d.x > ?).any():\n    print('The limit was exceeded')",
+        *("900", "9"),
+    ),
+]
+
+
+def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_path):
+    analysis = "\n".join(case[0] for case in WORDED)
+    right, wrong = ("\n".join(case[1].replace("?", case[k]) for case in WORDED) for k in (2, 3))
+    findings = compare_folder(write_trial(tmp_path, analysis, right)).sections[0].findings
+    assert [finding.detail for finding in findings if finding.verdict != "agree"] == []
+    findings = compare_folder(write_trial(tmp_path, analysis, wrong)).sections[0].findings
+    found = [finding for finding in findings if finding.verdict != "agree"]
+    lines = {finding.r_place.line for finding in found if finding.r_place}
+    assert [case[0] for line, case in enumerate(WORDED[:-1], 2) if line not in lines] == []
+    assert any("on a condition" in finding.detail for finding in found)
+
+
+def test_a_sentence_that_only_r_has_is_listed_as_not_compared(tmp_path):
+    analysis = 'if (any(d$x > 9)) cat("Over the limit\\n") else cat("Fine\\n"); mean(d$x)'
+    audit = compare_folder(write_trial(tmp_path, analysis, "print('Too high', d.x.mean())"))
+    assert any(note.startswith('Not compared: "Over the limit"') for note in audit.notes)

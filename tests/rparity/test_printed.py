@@ -254,5 +254,5 @@ def test_lines_are_tied_only_in_every_key_of_the_sort(keys, is_reranked):
     lines = read_lines([Piece("a 7 370.12\nb 6 501.25\nc 6 332.78\nd 5 471.72", "cat(x)", 0)], author, author)
     for line in lines:
         line.sort_keys = keys
-    port = [lines[i] for i in (0, 2, 1, 3)]
-    assert bool(list(reranked({line: line for line in lines}, port))) == is_reranked
+    places = {line: (place, 0) for line, place in zip(lines, (0, 2, 1, 3), strict=True)}
+    assert bool(list(reranked(places))) == is_reranked

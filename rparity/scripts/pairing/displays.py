@@ -10,7 +10,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling, stopping_slack
-from rparity.printed.wording import filled_in, restated
+from rparity.printed.wording import filled_in, restated, unsaid
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
 from rparity.scripts.pairing.held import held_numbers, held_objects
@@ -42,6 +42,8 @@ class Displays:
                 item.converged = self._tight.items[number].load
         self._text = printouts.lines(0, self._r.texts())
         self._printed = {name for each in port.statements if "print" in each.calls for name in each.reads}
+        ifs = {each.unit for each in r.statements if each.kind == "control"}
+        self._decided = {text.strip() for each in r.statements if each.unit in ifs for text in each.strings}
         self.compared_variables: set[str] = set()
         self._taken: set[Number] = set()
         self._partnered: dict[Item, Item] = {}
@@ -58,6 +60,11 @@ class Displays:
     def pair(self, variables: Variables) -> None:
         if not (self._r.items or self._text):
             return
+        self._judge.notes += (
+            f'Not compared: "{line.text}" (R chose this sentence, which the port\'s code does not have)'
+            for line in self._text
+            if line.text in self._decided and not (line.choices or line.numbers)
+        )
         partners = self._pair_objects()
         for item, paired in partners.paired.items():
             self._judge.record(item, paired.port, paired.how)
@@ -220,6 +227,11 @@ class Displays:
         ):
             name, place = judge.unique(name_of(line)), r.shown[line.owner].place
             self._printouts.record(name, place, [], [(line, "differ", other, why)], self._place_of)
+        for other in unsaid(self._text, self._port_text, self._printouts.authors[0].choices):
+            said_in_r, why = Line("", 0), "R prints this on a condition, which does not hold."
+            self._printouts.record(
+                judge.unique(name_of(other)), None, [], [(said_in_r, "differ", other, why)], self._place_of
+            )
         for name, owners in groups.items():
             own = [match for owner in owners for match in found.get(owner, ()) if not match.r.quoted]
             said = [line for owner in owners for line in words.get(owner, ())]

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
@@ -90,7 +91,8 @@ class Printouts:
             else:
                 self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
         else:
-            matches = Matching(theirs, ours, [], {0: self.tolerance_of(name)}).matches
+            matching = Matching(theirs, ours, [], {0: self.tolerance_of(name)})
+            matches = matching.matches
             words = self.words(theirs, ours, [], matches)
             # A file's lines come from no statement, so one too many shows by its likeness to the others.
             known = {word for line in theirs for word in line.words}
@@ -101,7 +103,10 @@ class Printouts:
                 if (len(line.words), len(line.numbers)) in shapes
                 and set(" ".join(line.choices).split()) - known
             )
-            if len(ours) > len(theirs) and (extra := next(more, None)):
+            used = {match.port.line.text for match in matches if match.port}
+            again = (number.line for number in matching.unexplained if number.line.text in used)
+            twice = (line for line in again if sum(other.text == line.text for other in ours) > 1)
+            if len(ours) > len(theirs) and (extra := next(chain(more, twice), None)):
                 words.append((theirs[-1], "differ", extra, "The port lists more items than R."))
             self.record(name, r[0].place, matches, words, lambda owner: place, how)
 
@@ -136,9 +141,15 @@ class Printouts:
         partners |= {
             line: other for line, _, other, _ in judged if other and other.words >= set(line.choices)
         }
-        in_order = {line: partners[line] for line in theirs if line in partners}
+        first = {match.r.line: match.port for match in reversed(matches) if match.port}
+        places = {line: place for place, line in enumerate(ours)}
+        in_order = {
+            line: (places[other], other.numbers.index(first[line]) if first.get(line) in other.numbers else 0)
+            for line in theirs
+            if (other := partners.get(line)) in places and other
+        }
         why = "R has sorted these lines, and the port has them in another order."
-        return judged + [(line, "differ", partners[line], why) for line in reranked(in_order, ours)]
+        return judged + [(line, "differ", partners[line], why) for line in reranked(in_order)]
 
     def record(
         self,
@@ -156,7 +167,7 @@ class Printouts:
             return
         wrong = [_difference(name, match) for match in matches if match.status == "differ"]
         wrong += [
-            f"{name}   {why}\n  R    {line.text}\n  port {other.text}"
+            f"{name}   {why}\n  R    {line.text or '(nothing)'}\n  port {other.text}"
             for line, status, other, why in words
             if status == "differ" and other
         ]

@@ -32,6 +32,16 @@ def is_figure(value: Any) -> bool:
     return type(value).__module__.startswith(_FIGURES)
 
 
+def _change_values(options: dict[str | None, ast.expr]) -> bool:
+    """Whether a table's text may show other cells than the table has."""
+    code = [node for option in options.values() for node in ast.walk(option)]
+    return (
+        not options.keys().isdisjoint({"columns", "formatters", "header", None})
+        or any(isinstance(node, ast.BinOp | ast.IfExp | ast.Call) for node in code)
+        or any(map(str.isdecimal, str(getattr(options.get("na_rep"), "value", ""))))
+    )
+
+
 class TablesAsText(ast.NodeTransformer):
     """Passes the table of ``print(table.to_string())`` through ``Displays.keep``."""
 
@@ -40,10 +50,11 @@ class TablesAsText(ast.NodeTransformer):
         for argument in node.args if getattr(node.func, "id", "") == "print" else ():
             method = getattr(argument, "func", None)
             if isinstance(method, ast.Attribute) and method.attr in _AS_TEXT:
-                options = {keyword.arg for keyword in getattr(argument, "keywords", ())}
-                if options.isdisjoint({"columns", "formatters", "header"}):
-                    keeper = ast.copy_location(ast.Name(KEEPER, ast.Load()), method.value)
-                    method.value = ast.copy_location(ast.Call(keeper, [method.value], []), method.value)
+                options = {keyword.arg: keyword.value for keyword in getattr(argument, "keywords", ())}
+                if not _change_values(options):
+                    given = [method.value, options.get("index", ast.Constant(True))]
+                    keeper = ast.Call(ast.Name(KEEPER, ast.Load()), given, [])
+                    method.value = ast.fix_missing_locations(ast.copy_location(keeper, method.value))
         return node
 
 
@@ -73,8 +84,8 @@ class Displays:
         setattr(builtins, KEEPER, self.keep)
         return display
 
-    def keep(self, table: Any) -> Any:
-        self._kept.append(table)
+    def keep(self, table: Any, shows_index: bool) -> Any:
+        self._kept.append(table if shows_index else table.reset_index(drop=True))
         return table
 
     def _show(self, frame: FrameType, values: tuple[Any, ...], options: dict[str, Any]) -> None:
