@@ -38,6 +38,16 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
     return [Part(f"{name}.time", "compared", (mismatch(f"{name}.time", problem),), tolerance=Tolerance())]
 
 
+def by_years(r: Any) -> Any:
+    """A yearly series with its years as labels, and any other value as it is."""
+    origin = origin_of(r)
+    if origin and "tsp" in origin.attributes and np.ndim(r) == 1:
+        start, _, frequency = origin.attributes["tsp"].values
+        if frequency == 1 and _YEARS[0] <= start <= _YEARS[1]:
+            return pd.Series(np.asarray(r), [str(round(start) + i) for i in range(len(r))])
+    return r
+
+
 def _times_of(port: pd.Series | pd.DataFrame, r: Any) -> pd.Index:
     """Its index or else a further first column, with labels such as "Jan 2024" or "Q1 2024" read as times."""
     has_more = port.ndim == 2 and port.shape[1] > np.size(r) // len(r)

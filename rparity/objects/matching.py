@@ -211,6 +211,11 @@ def _lists(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Par
     rest = [i for i in range(len(theirs)) if i not in found and i not in idle]
     used = {j for j, _ in partners.values()}
     groups = bool(rest and partners) and _are_groups(labels, theirs)
+    # A port that spells some groups as the data does has no other name for the rest.
+    if rest and any(
+        labels[i] == our_labels[j] and judge.rules.is_a_level(labels[i]) for i, (j, _) in partners.items()
+    ):
+        rest = [i for i in rest if not judge.rules.is_a_level(labels[i])]
     if rest and not (groups and isinstance(theirs[0], Mapping) and judge.rules.is_read_by_keys()):
         found |= pair_the_rest(
             {j: Candidate(our_labels[j], kind_of(ours[j])) for j in range(len(ours)) if j not in used},

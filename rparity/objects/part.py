@@ -73,6 +73,10 @@ class Rules:
         """Whether R's data has it, so that a term which begins with it names one of its levels."""
         return False
 
+    def is_a_level(self, name: str) -> bool:
+        """Whether R's data has a group of this name."""
+        return False
+
     def is_read_by_keys(self) -> bool:
         """Whether the value is a file's, whose reader knows a group only by its name."""
         return False

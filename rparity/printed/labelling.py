@@ -100,7 +100,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
             numbers[1].label(["upper", "max"], NEAR)
             numbers[0].name, numbers[1].name = ("lower",), ("upper",)
     _name_limits(text, own)
-    return is_row and len(header.split()) > 1
+    return is_row and len(header.split()) > 1 and (": " not in header or is_in_columns(header))
 
 
 def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:

@@ -70,6 +70,9 @@ def _scales(r: Number, port: Number) -> tuple[float, ...]:
     ratios = [_ratio(*pair) for pair in zip(theirs, ours, strict=True)] if len(theirs) == len(ours) else []
     if any(ratios):
         return ((ratios[0] or 1.0) / math.prod(filter(None, ratios[1:])),)
+    if (r.unit in _UNITS[0]) != (port.unit in _UNITS[0]) and not (r.percent or port.percent):
+        # The other side may have its thousands in a heading, or write them out.
+        return 1.0, _UNITS[0].get(port.unit, 1.0) / _UNITS[0].get(r.unit, 1.0)
     return (1.0,) if r.percent == port.percent else (1.0, 100.0 if r.percent else 0.01)
 
 

@@ -1,5 +1,7 @@
 """One value under words that say different things, such as a mean that the port calls a median."""
 
+import re
+
 from rparity.objects.names import OPPOSED
 from rparity.printed.lines import NEAR, Number
 from rparity.printed.numbers import is_telling
@@ -16,6 +18,27 @@ _SETS = [
 _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
 
 
+# Two findings, each in the ways that people word it. The first that matches counts.
+_FINDINGS = [
+    [re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE) for words in pair]
+    for pair in (
+        (r"not significant|non-?significant|insignificant|n\.s\.?", "significant"),
+        ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
+        ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
+        ("higher|above|high", "below|low"),
+    )
+]
+
+
+def _finding(text: str, wordings: list[re.Pattern[str]]) -> tuple[int, str] | None:
+    """Which of two findings a line states, and in what words, unless it has both."""
+    found = []
+    for which, wording in enumerate(wordings):
+        found += [(which, words) for words in wording.findall(text)[:1]]
+        text = wording.sub("", text)
+    return found[0] if len(found) == 1 else None
+
+
 def _nearest(number: Number, words: frozenset[str]) -> set[str]:
     return {word for word in words if number.labels.get(word, 0) >= NEAR or word in number.units}
 
@@ -26,6 +49,10 @@ def _in_heading(number: Number, words: frozenset[str]) -> frozenset[str]:
 
 def opposed(r: Number, port: Number) -> str:
     """A sentence, if each side has one word of a set for the number, and lacks the other's altogether."""
+    for wordings in _FINDINGS if r.line.is_text and port.line.is_text else ():
+        one, other = (_finding(number.line.text, wordings) for number in (r, port))
+        if one and other and one[0] != other[0]:
+            return f"R says {one[1]!r}, and the port {other[1]!r}."
     for words in _SETS if is_telling(r) and is_telling(port) else ():
         theirs, ours = _nearest(r, words), _nearest(port, words)
         if not theirs:

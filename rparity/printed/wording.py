@@ -18,6 +18,7 @@ _BETWEEN = re.compile(
 )
 _BAND = re.compile(r"(?<![\w.-])(\d+)[-\u2013](\d+)(?![\w.-])")
 _TOKEN = re.compile(r"\w(?:[\w.-]*\w)?")
+_BIN = re.compile(r"([(\[])(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)([)\]])")
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _CLAUSE = re.compile(r"[:=,;|]")
@@ -169,11 +170,22 @@ def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]
                 yield r, f"R has {' '.join(sorted(lost))!r} where the port has {' '.join(sorted(taken))!r}."
 
 
+def _bins(line: Line) -> Iterator[tuple[str, float, float]]:
+    return (
+        (left + right, float(a), float(b))
+        for left, a, b, right in _BIN.findall(line.text)
+        if left + right in ("(]", "[)")
+    )
+
+
 def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:
     """A sentence, if the port has another number in a label such as "2024 Q1", "Week 12" or "18-39"."""
     theirs, ours = (set(_BAND.findall(line.text)) for line in (r, port))
     if r.row and len(theirs) == len(ours) == 1 and theirs != ours and set(*theirs) & set(*ours):
         return f"R's label has {'-'.join(*theirs)} where the port's has {'-'.join(*ours)}."
+    bins, own = ({(a, b): ends for ends, a, b in _bins(line)} for line in (r, port))
+    if other := next((key for key in bins if own.get(key, bins[key]) != bins[key]), None):
+        return f"The bin from {other[0]:g} to {other[1]:g} is closed at other ends in the port."
     for before, word in pairwise(("", *r.row)) if len(r.row) > 1 else ():
         if word.isdecimal() and word not in port.words | port.around:
             for number in port.numbers:
@@ -340,7 +352,7 @@ def _constants(lines: Sequence[Line]) -> dict[tuple[object, ...], dict[Any, Numb
 def unsaid(r: Sequence[Line], port: Sequence[Line], sentences: Iterable[str]) -> Iterator[Line]:
     """The port's lines that are one of the ``sentences`` which R prints on a condition, and has not."""
     left = {frozenset(words_of(text)) for text in sentences} - {line.words for line in r}
-    return (line for line in port if len(line.words) > 2 and line.words in left and not line.numbers)
+    return (line for line in port if len(line.words) > 1 and line.words in left and not line.numbers)
 
 
 def filled_in(line: Line, unexplained: Sequence[Number]) -> Line | None:

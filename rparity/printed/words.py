@@ -17,6 +17,7 @@ _PHRASES = {
     r"\bpercentage[-_ ]points?": " pp ",
     r"\u00b0 ?C\b": " celsius ",
     r"\u00b0 ?F\b": " fahrenheit ",
+    r"\b(b|beta)_?0\b": " intercept ",
     r"\blog[-_ ]rank": " logrank ",
     r"\bintercept[-_ ]only": " null ",
     r"\bodds[_ ]ratio": " or ",

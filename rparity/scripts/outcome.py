@@ -17,6 +17,7 @@ from rparity.values import wire
 # "data" is context that a port has read and left as it was.
 Role = Literal["result", "context", "data", "constant", "working"]
 Kind = Literal["assign", "global", "change", "call", "for", "control", "function"]
+_MOST_ROWS = 10_000
 FIGURES = frozenset({".png", ".pdf", ".svg", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".eps", ".ps", ".gif"})
 
 
@@ -140,9 +141,19 @@ class Outcome:
             shutil.copyfile(path, target)
         (folder / "printed.log").write_text("".join(one.text for one in self.shown), "utf-8")
 
+    @cached_property
     def columns(self) -> set[str]:
         """The headings of all its tables."""
         return {label for held in self.variables.values() for label in getattr(held.value, "columns", ())}
+
+    @cached_property
+    def levels(self) -> set[str]:
+        """The texts in the first rows of the tables that it read."""
+        read = (
+            held.value for held in self.variables.values() if held.as_read and hasattr(held.value, "columns")
+        )
+        texts = (table.head(_MOST_ROWS).select_dtypes(exclude="number").to_numpy().flat for table in read)
+        return {cell for cells in texts for cell in cells if isinstance(cell, str)}
 
     def values(self) -> Iterator[Any]:
         """Every variable's value, with those inside lists and dictionaries."""

@@ -172,6 +172,24 @@ WORDED = [
         *("68", "63"),
     ),
     (
+        "ts(d$x[1:4], start = 2020)",
+        "for year, v in enumerate(d.x[:4], ?):\n    print(year, v)",
+        "2020",
+        "2021",
+    ),
+    (
+        "table(cut(d$x, c(0, 45, 55, 100)))",
+        "for band, n in pd.cut(d.x, [0, 45, 55, 100], right=?).value_counts(sort=False).items():\n"
+        "    print(band, n)",
+        *("True", "False"),
+    ),
+    ('cat("Fell by", round(sd(d$x), 3), "\\n")', "print(f'? {d.x.std():.3f}')", "Down by", "Rose by"),
+    (
+        "print(as.list(tapply(d$x, d$arm, median)))",
+        "print(d.groupby(d.arm.replace({'C': '?'})).x.median().to_dict())",
+        *("C", "other"),
+    ),
+    (
         'if (any(d$x > 900)) cat("The limit was exceeded\\n")',
         "if (d.x > ?).any():\n    print('The limit was exceeded')",
         *("900", "9"),

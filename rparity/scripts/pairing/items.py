@@ -16,6 +16,7 @@ from rparity.printed.words import words_of
 _MOST_PIECES = 100
 # The parts of a test or model that need no partner, but mean the same wherever they have their name.
 PLAIN_PARTS = ("conf_int", "std_errors", "r_squared", "adj_r_squared")
+_BY_A_LETTER = ("female", "male")
 _PROBE_GAP = 2e-3
 
 
@@ -167,7 +168,8 @@ def likeness(one: Item, other: Item) -> float:
     shared = len(one.words & other.words)
     rest = other.words - one.words
     for word in one.words - other.words:
+        pairs = (sorted((word, theirs), key=len) for theirs in rest)
         shared += any(
-            len(word) > 1 < len(theirs) and _abbreviates(*sorted((word, theirs), key=len)) for theirs in rest
+            (len(short) > 1 or long in _BY_A_LETTER) and _abbreviates(short, long) for short, long in pairs
         )
     return shared / max(len(one.words), len(other.words), 1)

@@ -2,9 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from rparity.objects import Opaque, Part, Rules, match
 from rparity.printed.flatten import decimals_of
 from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
+from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
@@ -30,7 +30,7 @@ TOO_COARSE = (
 class _Rules(Rules):
     settings: Settings
     item: Item
-    columns: Callable[[], Container[str]]
+    outcome: Outcome
     looser: Mapping[str, tuple[Tolerance, str]] = field(default_factory=dict)
 
     def tolerance(self, name: str) -> tuple[Tolerance, str] | None:
@@ -47,7 +47,10 @@ class _Rules(Rules):
         return self.settings.renaming(in_r, in_port)
 
     def is_a_column(self, name: str) -> bool:
-        return name in self.columns()
+        return name in self.outcome.columns
+
+    def is_a_level(self, name: str) -> bool:
+        return name in self.outcome.levels
 
     def is_read_by_keys(self) -> bool:
         return self.item.needs_labels
@@ -57,10 +60,10 @@ class _Rules(Rules):
 
 
 class Judge:
-    """It gathers ``findings`` and ``notes``. ``columns`` gives the headings of R's data."""
+    """It gathers ``findings`` and ``notes``."""
 
-    def __init__(self, settings: Settings, columns: Callable[[], Container[str]] = set) -> None:
-        self.settings, self._columns = settings, cache(columns)
+    def __init__(self, settings: Settings, r: Outcome) -> None:
+        self.settings, self._r = settings, r
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._parts: dict[tuple[Item, Item], list[Part]] = {}
@@ -70,7 +73,7 @@ class Judge:
         converged = r.converged() if r.converged else None
         values = port.value, r.value
         try:
-            return match(r.name, *values, _Rules(self.settings, r, self._columns, looser), converged)
+            return match(r.name, *values, _Rules(self.settings, r, self._r, looser), converged)
         except (TypeError, ValueError, LookupError) as error:
             # The search for a partner tries any two values, and one odd pair must not end the audit.
             return [Part(r.name, "incomparable", r=r.value, reason=f"they could not be compared ({error})")]

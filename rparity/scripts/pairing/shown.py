@@ -12,6 +12,7 @@ import pandas as pd
 
 from rparity.compare.digits import LOST_TO_ONE
 from rparity.objects import Fit, Opaque, main_parts, parts
+from rparity.objects.calendars import by_years
 from rparity.objects.layouts import p_values_of
 from rparity.objects.quotes import quotes_of
 from rparity.printed.flatten import lines_of, size_of
@@ -68,7 +69,7 @@ def _as_shown(value: Any, text: str) -> Any:
         labels = ["grp"] if value["grp"].is_unique else ["grp", "var1", "var2"]
         shown = value[[*labels, *["vcov"] * ("Variance" in text), "sdcor"]]
         return shown.rename(columns={"vcov": "variance", "sdcor": "sd"})
-    return value
+    return by_years(value)
 
 
 def _as_r_prints(line: Line, whole: Any, *, has_missing: bool) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import datetime
 import functools
 import numbers
 import os
@@ -100,10 +101,14 @@ class Displays:
         ):
             return
         pieces: list[tuple[str, bytes | None]] = []
-        for value in values:
+        for position, value in enumerate(values, 1):
             if isinstance(value, str) and kept and "\n" in value.strip():
                 pieces.append((value, self._packed(kept.pop(0))))
-            elif _is_plain(value) or self._words_itself(value):
+            elif (
+                _is_plain(value)
+                or (position < len(values) and _is_a_label(value))
+                or self._words_itself(value)
+            ):
                 pieces.append((str(value), None))
             else:
                 pieces.append((str(value), self._packed(value)))
@@ -129,6 +134,13 @@ class Displays:
 
 def _is_plain(value: Any) -> bool:
     return isinstance(value, str | numbers.Number) or value is None or type(value).__name__ == "bool"
+
+
+def _is_a_label(value: Any) -> bool:
+    """Whether it is a group's key, which ``print(key, mean)`` puts before that group's numbers."""
+    if isinstance(value, tuple) and not hasattr(value, "_fields"):
+        return any(isinstance(part, str) or _is_a_label(part) for part in value)
+    return isinstance(value, datetime.date) or type(value).__name__ in ("Interval", "Period")
 
 
 def _displayed(value: Any) -> Any:
