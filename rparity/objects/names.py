@@ -92,7 +92,7 @@ OPPOSED = (
     {"aic", "bic"},
     {"train", "test"},
     {"male", "female"},
-    {"second", "minute", "hour", "day", "week", "month", "year"},
+    {"second", "minute", "hour", "day", "week", "month", "quarter", "year", "decade", "century"},
     {"daily", "weekly", "monthly", "quarterly", "annual"},
     {"mg", "kg", "lb", "tonne"},
     {"mm", "cm", "km", "inch", "mile"},

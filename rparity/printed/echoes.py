@@ -4,6 +4,7 @@ A port labels such numbers as it likes, so its words alone cannot find them. A n
 printout does not explain it, and if it stands where a number of R's would that the port lacks.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,11 @@ class Echo:
 
 def _in_its_place(r: Number, port: Number, passage: Passage) -> Echo:
     return Echo(r, port, passage, why=_IN_ITS_PLACE.format(r.text, port.text))
+
+
+def _are_apart(r: Number, port: Number) -> bool:
+    """A median that is never reached is NA to R, and infinite to lifelines."""
+    return not are_equal(r, port) and (math.isfinite(r.value) or math.isfinite(port.value))
 
 
 def _table(port: Number) -> str | int:
@@ -131,7 +137,7 @@ class Echoes:
             alike = self._misplaced(port, passage)
             for printout in () if alike or self._index.surely_equal_to(port) else passage.about:
                 alike += passage.likes(port, printout, self._lacking, self._listed[_table(port)])
-            suspects += [_in_its_place(r, port, passage) for r in alike if not are_equal(r, port)]
+            suspects += [_in_its_place(r, port, passage) for r in alike if _are_apart(r, port)]
         # A column of the port's own is like one of R's in a few rows by chance.
         sizes = Counter(_column(port) for port, _ in strays)
         rows = Counter(_columns(echo.r, echo.port) for echo in suspects)

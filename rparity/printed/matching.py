@@ -14,7 +14,7 @@ from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.opposites import opposed
-from rparity.printed.order import crossed, inverted, shuffled
+from rparity.printed.order import crossed, inverted, other_units, shuffled
 from rparity.printed.spelling import respell
 from rparity.printed.wording import (
     conflict,
@@ -352,11 +352,8 @@ class Matching:
         agreeing = {
             r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
         }
-        for r, status, why in (
-            *shuffled(agreeing, self._pool.order),
-            *crossed(agreeing),
-            *inverted(agreeing),
-        ):
+        found = (each for check in (crossed, inverted, other_units) for each in check(agreeing))
+        for r, status, why in (*shuffled(agreeing, self._pool.order), *found):
             self.found[r] = Match(r, status, agreeing[r], why)
         for r, words in (*renumbered(self._taken), *relabelled(agreeing)):
             if (match := self.found[r]).status == "agree":

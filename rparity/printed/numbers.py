@@ -1,6 +1,7 @@
 """Whether two printed numbers say the same."""
 
 import math
+import re
 from functools import lru_cache
 from typing import Literal
 
@@ -96,6 +97,11 @@ def _is_a_limit(number: Number) -> bool:
     )
 
 
+def _is_censored(number: Number) -> bool:
+    """Whether the sign is part of a value, as in a reading of ``>32``, and not of a sentence."""
+    return " " not in number.text and not re.search(rf"[\w=-] ?{re.escape(number.text)}", number.line.text)
+
+
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
     if not (math.isfinite(r.value) and math.isfinite(port.value)):
         return (
@@ -119,6 +125,8 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         if _is_a_limit(port) and port.bound == "<" and r.value < value:
             return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
         last = max(place, r.place)
+        if gap <= HALF * last and bool(r.bound) != bool(port.bound) and _is_censored(r if r.bound else port):
+            return "differ"
         if gap <= max(tolerance.atol, _allowance(r, value, last, tolerance)):
             return "agree"
         if gap <= HALF * last * (1.1 if r.rounds_twice else 1) + r.slack:

@@ -1,5 +1,6 @@
 """Whether the numbers of a line, or the lines of a ranking, have changed places."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
@@ -91,16 +92,32 @@ def shuffled(
 
 
 def _ties(lines: Sequence[Line]) -> Iterator[bool]:
-    """Whether each line shares with the next a number for every key. A key's column only rises or falls."""
+    """Whether each line may tie with the next. A lone key's column only rises or falls."""
     rows = [[number.value for number in line.numbers if not number.fixed] for line in lines]
     columns = [list(column) for column in zip(*rows, strict=False)]
     ordered = [column for column in columns if sorted(column) in (column, column[::-1])]
-    keys = lines[0].sort_keys
-    # The first of several keys may be a group's name, and the numbers then start anew in each group.
-    firsts = ordered or columns
     for i in range(len(lines) - 1):
-        shared = sum(column[i] == column[i + 1] for column in columns)
-        yield any(column[i] == column[i + 1] for column in firsts) and shared >= (keys if ordered else 1)
+        # Further keys are there to break ties.
+        if lines[0].sort_keys > 1:
+            yield bool(columns) and all(column[i] == column[i + 1] for column in columns)
+        else:
+            yield any(column[i] == column[i + 1] for column in ordered or columns)
+
+
+def other_units(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+    """Two numbers that the port has in each other's units."""
+
+    def unit(number: Number) -> str:
+        is_next_label = re.search(
+            rf"{re.escape(number.text)} ?{re.escape(number.unit)} *[:=]? *[-\d]", number.line.text
+        )
+        return "" if is_next_label else number.unit
+
+    units = {r: (unit(r), unit(port)) for r, port in partners.items() if r.unit and r.unit != port.unit}
+    pairs = set(units.values())
+    for r, (theirs, ours) in units.items():
+        if theirs and ours and (ours, theirs) in pairs:
+            yield r, "differ", f"R has it in {theirs!r}, and the port in {ours!r}."
 
 
 def _is_a_share(part: Number, whole: Number) -> bool:

@@ -66,7 +66,8 @@ def _counts_columns(line: Line) -> bool:
 def _stands_alone(number: Number) -> bool:
     """The 2 of ``I(x^2)`` and of ``poly(x, 2)`` is part of a label."""
     alone = rf"(?:^|[ =(]){re.escape(' '.join(number.text.split()))}(?:$|[ ,;]|(?<!, .)\))"
-    return bool(_PLAIN.fullmatch(number.text) and re.search(alone, number.line.text))
+    is_blank = number.text == "NA" and is_a_row(number.line)
+    return is_blank or bool(_PLAIN.fullmatch(number.text) and re.search(alone, number.line.text))
 
 
 @dataclass(eq=False)
@@ -95,7 +96,7 @@ class Printout:
         for line in lines:
             is_result = not (_NO_RESULTS.search(line.text) or _counts_columns(line))
             line.numbers = [number for number in line.numbers if is_result and _stands_alone(number)]
-            for number in line.numbers:
+            for number in (number for number in line.numbers if math.isfinite(number.value)):
                 number.place = float(f"1e{Decimal(number.text.lstrip('<> ')).as_tuple().exponent}")
                 # A small whole number is a count, unless R calls it a statistic.
                 is_count = (
@@ -157,7 +158,9 @@ class Index:
     def __init__(self, printouts: Iterable[Printout]) -> None:
         self.source = {number: printout for printout in printouts for number in printout.numbers}
         self._sorted: dict[float, list[Number]] = defaultdict(list)
-        for number in sorted(self.source, key=lambda number: number.value):
+        for number in sorted(
+            (r for r in self.source if math.isfinite(r.value)), key=lambda number: number.value
+        ):
             is_short = number.significant < LEAST_SIGNIFICANT
             self._sorted[_SHORT_ROUNDING if is_short else _ROUNDING].append(number)
         self._equal: dict[Number, list[Number]] = {}

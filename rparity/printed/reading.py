@@ -49,7 +49,7 @@ _SYMBOLS = re.compile("[\u2020\u2021\u2191\u2193\u2197\u2198\u25b2-\u25bf\u26a0\
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _RELATIONS = {0x2264: "<=", 0x2265: ">="}
 _SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp", "%": "percent"}
-_IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z]+(?: points)?")
+_IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z][\w/]*(?: points)?(?: (?:per|an?|each) [A-Za-z]+)?| ?/ ?[A-Za-z]+")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
@@ -199,10 +199,8 @@ def _read_numbers(
             number.value = -abs(number.value)
         number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
         signs = (word for sign, word in _SIGNS.items() if sign in found[0])
-        number.units = (
-            *signs,
-            *words_of(after[0] if (after := _IN_UNITS.match(text, found.end())) else "")[:1],
-        )
+        after = _IN_UNITS.match(text, found.end())
+        number.units = (*signs, *words_of(after[0] if after else ""))
         number.name = _name(text, found)
         if _BEFORE_DF.search(text, max(0, found.start() - _LONGEST_NAME), found.start()):
             number.name = ("df",)

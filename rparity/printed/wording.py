@@ -140,8 +140,13 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
                 values = {other.value for other in port.line.numbers if other in taken}
                 axes[r.owner, axis].append((r, key, set(map(float, words)) - (values - {key})))
     for entries in axes.values():
+        # The 2 of "D2" stands beside every value, and so labels none.
+        keys = {key for _, key, _ in entries}
+        everywhere = set.intersection(*(labels for _, _, labels in entries)) - keys
+        for _, _, labels in entries if len(keys) > 1 else ():
+            labels -= everywhere
         steps = set.intersection(*({label - key for label in labels} for _, key, labels in entries))
-        is_moved = steps and len({key for _, key, _ in entries}) > 1
+        is_moved = steps and len(keys) > 1
         if is_moved or any(key in labels for _, key, labels in entries):
             for r, key, labels in entries:
                 if key not in labels and labels - set(r.keys):

@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import combinations, takewhile
 
 _WORD = re.compile(r"[^\W\d_a-z]+(?![a-z])|[^\W\d_][a-z]*|\d+(?:\.\d+)?")
-_CODING = re.compile(r"\bC\(|\[T\.|\bfactor\(|np\.\w+(?=\()|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]")
+_CODING = re.compile(
+    r"\bC\(|\[T\.|\bfactor\(|\bnp\.(?:(?:u?int|float|bool|str)\w*(?=\())?|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]"
+)
 _PHRASES = {
     r"\bp[-_. ]?val(ue)?s?\b|\bPr?\(?>\|?\w+\|?\)?": " p ",
     r"\bst(andar)?d\.?[_ ]?err(or)?s?\b\.?|\bsem\b|\bbse\b": " se ",

@@ -119,4 +119,5 @@ def _sort_keys(text: str, call: str) -> tuple[str, ...]:
         if not depth:
             inside = inside[:position]
             break
-    return tuple(re.findall(r"(?<![\w.])[A-Za-z][\w.]*+(?!\s*[(=$])", inside))
+    names = re.findall(r"(?<![\w.])[A-Za-z][\w.]*+(?!\s*[(=$])", inside)
+    return tuple(name for name in names if name not in ("TRUE", "FALSE", "NA"))

@@ -224,6 +224,9 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
             "Sites of group 2: Birch, Elgin, Moy",
             "Sites of group 2: Birch, Elgin",
         ),
+        ("Slope 22.761 m3/s per decade", "Slope: 22.761 m3/s a decade", "Slope: 22.761 m3/s per year"),
+        ("| MIC | >32 |", "| MIC | >32 |", "| MIC | 32 |"),
+        ("Peak 6.172 mg/L at 2.25 h", "Top 6.172 mg/L, time 2.25 h", "Top 2.25 mg/L, time 6.172 h"),
         ("Deaths: 110 of 140", "140 patients, 110 deaths", "140 deaths, 110 patients"),
         (
             "planplus -0.6721\nplanpro -0.8709",
@@ -233,8 +236,8 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
     ],
 )
 def test_right_values_under_wrong_words_never_agree(r, right, wrong):
-    code = "print('Rule Cut-off score Sites of group Sold abroad patients deaths Average Median stay', x)"
-    typed = "cat('Refer when score Mean stay Exports Group Deaths of', x)"
+    code = "print('Rule Cut-off score Sites group Sold abroad patients deaths Average Median Top time', x)"
+    typed = "cat('Refer when score Mean stay Exports Group Deaths of Slope Peak at per decade', x)"
     assert set(statuses(r, right, typed, code)) == {"agree"}
     assert set(statuses(r, wrong, typed, code)) != {"agree"}
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.objects import Fit, main_parts, particular, without_incomplete_rows
+from rparity.objects.names import are_headings
 from rparity.printed.flatten import size_of
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
@@ -189,6 +190,12 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         for role, value in r.value.quantities.items():
             if isinstance(value, float) and math.isclose(value, port.value, rel_tol=1e-6):
                 return f"the port's is its {role}"
+    if (
+        isinstance(port.value, Fit)
+        and isinstance(r.value, pd.Series)
+        and are_headings([*map(str, r.value.index)])
+    ):
+        return "one row of a model's table in R, and the whole model in the port"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
     if isinstance(r.value, Mapping) and isinstance(port.value, list) and _hold_the_same(r, port):
