@@ -28,7 +28,14 @@ class Line:
     stars: tuple[str, ...] | None = None
     symbols: frozenset[str] | None = None
     sort_keys: int = 0  # by how many keys R sorted the lines that it is one of
+    is_data: bool = False  # a row of a table or vector, and not of a test or model
     row: tuple[str, ...] = ()  # the words of a table row's label
+
+    @property
+    def typed(self) -> frozenset[str]:
+        """Its words that stand in the code."""
+        chosen = {word for choice in self.choices for word in choice.split()}
+        return frozenset(word for word in self.words - chosen if not word[0].isdecimal())
 
 
 @dataclass(eq=False)
@@ -52,7 +59,7 @@ class Number:
     percent: bool = False
     fixed: bool = False
     unit: str = ""
-    units: tuple[str, ...] = ()  # the words for its currency, its sign of a percentage and its unit
+    units: tuple[str, ...] = ()  # the words for its currency and its unit
     in_list: bool = False
     optional: bool = False
     quoted: bool = False

@@ -11,23 +11,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.keys import redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
+from rparity.printed.lists import lists_more, surplus
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.opposites import opposed
-from rparity.printed.order import crossed, inverted, other_units, shuffled
+from rparity.printed.order import crossed, inverted, shuffled
 from rparity.printed.spelling import respell
-from rparity.printed.wording import (
-    conflict,
-    lacks_a_word,
-    lists_more,
-    look_alikes,
-    redated,
-    relabelled,
-    renumbered,
-    respelled,
-    surplus,
-    turned,
-)
+from rparity.printed.units import exchanged_units
+from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respelled, turned
 
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
@@ -352,7 +344,7 @@ class Matching:
         agreeing = {
             r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
         }
-        found = (each for check in (crossed, inverted, other_units) for each in check(agreeing))
+        found = (each for check in (crossed, inverted, exchanged_units) for each in check(agreeing))
         for r, status, why in (*shuffled(agreeing, self._pool.order), *found):
             self.found[r] = Match(r, status, agreeing[r], why)
         for r, words in (*renumbered(self._taken), *relabelled(agreeing)):
@@ -360,7 +352,9 @@ class Matching:
                 self.found[r] = Match(r, "differ", match.port, words)
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
-                self.found[r] = Match(r, "differ", more, "The port lists more items than R.")
+                # R's table may be the part that it chose to show.
+                status = "differ" if r.line.is_text else "coarse"
+                self.found[r] = Match(r, status, more, "The port lists more items than R.")
 
 
 def _has_its_label(r: Number, port: Number) -> bool:

@@ -14,6 +14,7 @@ Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
 _FURTHEST_LIMIT = 0.1
 _EPSILON = 1e-15
+_LONGEST_PADDED = 2
 _CENT = 0.01
 _STOPPING_ERROR = 1e-3
 _SHOWN_UNASKED = 7  # R's own number of digits
@@ -97,6 +98,11 @@ def _is_a_limit(number: Number) -> bool:
     )
 
 
+def _is_a_code(text: str) -> bool:
+    """A postcode's leading zero is part of it. That of an hour or a day only pads it."""
+    return len(text) > _LONGEST_PADDED and text.isdecimal() and text[0] == "0"
+
+
 def _is_censored(number: Number) -> bool:
     """Whether the sign is part of a value, as in a reading of ``>32``, and not of a sentence."""
     return " " not in number.text and not re.search(rf"[\w=-] ?{re.escape(number.text)}", number.line.text)
@@ -111,6 +117,8 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         )
     if r.text.isdecimal() and port.text.isdecimal() and len(r.text.lstrip("0")) > _DOUBLE_DIGITS:
         return "agree" if int(r.text) == int(port.text) else "differ"
+    if _is_a_code(r.text) and port.line.is_text and port.text.isdecimal() and r.text != port.text:
+        return "differ"
     if r.clock and r.value == port.value:
         if not port.clock:
             return "coarse" if r.clock[0] else "agree"

@@ -5,38 +5,46 @@ import re
 from rparity.objects.names import OPPOSED
 from rparity.printed.lines import NEAR, Number
 from rparity.printed.numbers import is_telling
+from rparity.printed.units import other_unit
 from rparity.printed.words import words_of
 
-_IN_SENTENCES = ("hr rr", "percent pp")
 # A test is no word for a sample in a sentence, and an interval's ends are judged by their values.
 _ASIDE = {"train", "lower"}
-_SETS = [
-    frozenset(words_of(words))
-    for words in (*(" ".join(each) for each in OPPOSED if _ASIDE.isdisjoint(each)), *_IN_SENTENCES)
-]
+_SETS = [frozenset(words_of(" ".join(words))) for words in OPPOSED if _ASIDE.isdisjoint(words)]
 # The spread of residuals or of resamples goes by either name.
 _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
-
-
-# Two findings, each in the ways that people word it. The first that matches counts.
-_FINDINGS = [
-    [re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE) for words in pair]
-    for pair in (
+# Statements that rule each other out, each in the ways that people word it. A match hides later ones.
+_STATEMENTS = [
+    [re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE) for words in group]
+    for group in (
         (r"not significant|non-?significant|insignificant|n\.s\.?", "significant"),
         ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
         ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
         ("higher|above|high", "below|low"),
+        ("two[-. ](?:sided|tailed)|is not equal to", "one[-. ](?:sided|tailed)|is (?:greater|less) than"),
+        ("pearson", "spearman", "kendall"),
+        ("odds ratio|(?-i:OR)", "risk ratio|relative risk|(?-i:RR)", "hazard ratio|(?-i:HR)"),
+        ("IQR|interquartile range", "range"),
+        ("log2", "log10"),
     )
 ]
 
 
-def _finding(text: str, wordings: list[re.Pattern[str]]) -> tuple[int, str] | None:
-    """Which of two findings a line states, and in what words, unless it has both."""
+def _statement(text: str, wordings: list[re.Pattern[str]]) -> tuple[int, str] | None:
+    """Which of them a text makes, and in what words, unless it makes several."""
     found = []
     for which, wording in enumerate(wordings):
         found += [(which, words) for words in wording.findall(text)[:1]]
         text = wording.sub("", text)
     return found[0] if len(found) == 1 else None
+
+
+def contradiction(r: str, port: str) -> str:
+    """A sentence, if two texts about one result state what cannot both hold."""
+    for wordings in _STATEMENTS if r != port else ():
+        if (one := _statement(r, wordings)) and (other := _statement(port, wordings)) and one[0] != other[0]:
+            return f"R says {one[1]!r}, and the port {other[1]!r}."
+    return ""
 
 
 def _nearest(number: Number, words: frozenset[str]) -> set[str]:
@@ -47,24 +55,24 @@ def _in_heading(number: Number, words: frozenset[str]) -> frozenset[str]:
     return frozenset() if words & number.line.words else words & number.line.around
 
 
-def opposed(r: Number, port: Number) -> str:
+def _other_name(r: Number, port: Number) -> str:
     """A sentence, if each side has one word of a set for the number, and lacks the other's altogether."""
-    for wordings in _FINDINGS if r.line.is_text and port.line.is_text else ():
-        one, other = (_finding(number.line.text, wordings) for number in (r, port))
-        if one and other and one[0] != other[0]:
-            return f"R says {one[1]!r}, and the port {other[1]!r}."
+    known = r.labels.keys() | r.line.words | {*r.units}
     for words in _SETS if is_telling(r) and is_telling(port) else ():
+        if words.isdisjoint(known):
+            continue
         theirs, ours = _nearest(r, words), _nearest(port, words)
         if not theirs:
             theirs, ours = set(_in_heading(r, words)), ours or set(_in_heading(port, words))
-        is_apart = theirs.isdisjoint(port.line.words | port.labels.keys()) and ours.isdisjoint(r.line.words)
+        is_apart = ours.isdisjoint(known) and theirs.isdisjoint(port.line.words | port.labels.keys())
         is_either = "se" in words and not _EITHER.isdisjoint(r.labels.keys() | port.labels.keys())
-        if (
-            len(theirs) == len(ours) == 1
-            and theirs != ours
-            and is_apart
-            and ours.isdisjoint(r.labels)
-            and not is_either
-        ):
+        if len(theirs) == len(ours) == 1 and is_apart and not is_either:
             return f"R calls it {min(theirs)!r}, and the port {min(ours)!r}."
     return ""
+
+
+def opposed(r: Number, port: Number) -> str:
+    """A sentence, if the words around two equal numbers say that they are not one."""
+    are_texts = r.line.is_text and port.line.is_text
+    in_sentences = are_texts and (contradiction(r.line.text, port.line.text) or other_unit(r, port))
+    return in_sentences or _other_name(r, port)

@@ -1,6 +1,5 @@
 """Whether the numbers of a line, or the lines of a ranking, have changed places."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
@@ -102,22 +101,6 @@ def _ties(lines: Sequence[Line]) -> Iterator[bool]:
             yield bool(columns) and all(column[i] == column[i + 1] for column in columns)
         else:
             yield any(column[i] == column[i + 1] for column in ordered or columns)
-
-
-def other_units(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
-    """Two numbers that the port has in each other's units."""
-
-    def unit(number: Number) -> str:
-        is_next_label = re.search(
-            rf"{re.escape(number.text)} ?{re.escape(number.unit)} *[:=]? *[-\d]", number.line.text
-        )
-        return "" if is_next_label else number.unit
-
-    units = {r: (unit(r), unit(port)) for r, port in partners.items() if r.unit and r.unit != port.unit}
-    pairs = set(units.values())
-    for r, (theirs, ours) in units.items():
-        if theirs and ours and (ours, theirs) in pairs:
-            yield r, "differ", f"R has it in {theirs!r}, and the port in {ours!r}."
 
 
 def _is_a_share(part: Number, whole: Number) -> bool:

@@ -48,8 +48,8 @@ _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.
 _SYMBOLS = re.compile("[\u2020\u2021\u2191\u2193\u2197\u2198\u25b2-\u25bf\u26a0\u2705\u2713-\u2718\u274c]")
 _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _RELATIONS = {0x2264: "<=", 0x2265: ">="}
-_SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp", "%": "percent"}
-_IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z][\w/]*(?: points)?(?: (?:per|an?|each) [A-Za-z]+)?| ?/ ?[A-Za-z]+")
+_SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp"}
+_IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z][\w/]*(?: (?:per|an?|each) [A-Za-z]+)?| ?/ ?[A-Za-z]+")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")

@@ -16,7 +16,6 @@ _PHRASES = {
     r"\bconf(idence)?[._ ]int(erval)?s?\b": " ci ",
     r"\bchi[-_ ]?(squared?|sq|2)\b|\bX-squared|\u03c7[2\u00b2]": " chisq ",
     r"\bsig(nificance)?[._ ]level": " alpha ",
-    r"\bpercentage[-_ ]points?": " pp ",
     r"\u00b0 ?C\b": " celsius ",
     r"\u00b0 ?F\b": " fahrenheit ",
     r"\b(b|beta)_?0\b": " intercept ",
@@ -88,6 +87,15 @@ def _spelled(word: str) -> str:
         return f"{float(word):.15g}"
     word = word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "nobs")) else word
     return _SPELLING.get(word, word)
+
+
+def abbreviates(short: str, long: str, least: int = 3) -> bool:
+    """Whether it begins the other word or, with at ``least`` so many letters, has some of its in order."""
+    letters = iter(long)
+    is_inside = short[0] == long[0] and all(letter in letters for letter in short)
+    return short == long or (
+        not short[0].isdecimal() and (long.startswith(short) or (len(short) >= least and is_inside))
+    )
 
 
 def alternatives(sentences: Collection[str]) -> Iterator[str]:

@@ -186,8 +186,19 @@ WORDED = [
     ('cat("Fell by", round(sd(d$x), 3), "\\n")', "print(f'? {d.x.std():.3f}')", "Down by", "Rose by"),
     (
         "print(as.list(tapply(d$x, d$arm, median)))",
-        "print(d.groupby(d.arm.replace({'C': '?'})).x.median().to_dict())",
-        *("C", "other"),
+        "print(d.groupby(d.arm?).x.median().to_dict())",
+        *("", ".replace(d.arm.max(), 'other')"),
+    ),
+    (
+        "top <- tapply(d$x, d$arm, var); top[top > min(top)]",
+        "v = d.groupby('arm').x.var()\nfor arm, x in v[v ? v.min()].items():\n"
+        "    print(f'{arm} varies by {x:.4f}')",
+        *(">", ">="),
+    ),
+    (
+        'cor.test(d$x, d$y, method = "spearman", exact = FALSE)',
+        "print('? correlation %.5f, p = %.5g' % tuple(stats.spearmanr(d.x, d.y)))",
+        *("Spearman", "Pearson"),
     ),
     (
         'if (any(d$x > 900)) cat("The limit was exceeded\\n")',

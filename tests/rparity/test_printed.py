@@ -227,6 +227,15 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
         ("Slope 22.761 m3/s per decade", "Slope: 22.761 m3/s a decade", "Slope: 22.761 m3/s per year"),
         ("| MIC | >32 |", "| MIC | >32 |", "| MIC | 32 |"),
         ("Peak 6.172 mg/L at 2.25 h", "Top 6.172 mg/L, time 2.25 h", "Top 2.25 mg/L, time 6.172 h"),
+        ("Area 12.345 ha", "Area 12.345 hectares", "Area 12.345 acres"),
+        ("Rate 0.1234", "Rate 12.34%", "Rate 0.1234%"),
+        ("Zip 02134", "Zip 02134", "Zip 2134"),
+        ("Odds ratio 2.345", "OR 2.345", "Risk ratio 2.345"),
+        (
+            "east is 1.234 higher than west",
+            "east is 1.234 higher than west",
+            "west is 1.234 higher than east",
+        ),
         ("Deaths: 110 of 140", "140 patients, 110 deaths", "140 deaths, 110 patients"),
         (
             "planplus -0.6721\nplanpro -0.8709",
@@ -237,7 +246,11 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
 )
 def test_right_values_under_wrong_words_never_agree(r, right, wrong):
     code = "print('Rule Cut-off score Sites group Sold abroad patients deaths Average Median Top time', x)"
-    typed = "cat('Refer when score Mean stay Exports Group Deaths of Slope Peak at per decade', x)"
+    code += "print('mg/L h Area hectares acres OR Risk ratio is higher than')"
+    typed = (
+        "cat('Area ha Odds ratio is higher than')"
+        "cat('Refer when score Mean stay Exports Group Deaths of Slope Peak mg/L h per decade', x)"
+    )
     assert set(statuses(r, right, typed, code)) == {"agree"}
     assert set(statuses(r, wrong, typed, code)) != {"agree"}
 

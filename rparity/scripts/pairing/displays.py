@@ -8,9 +8,10 @@ from rparity.audit.findings import Place
 from rparity.objects import Fit
 from rparity.printed.flatten import size_of
 from rparity.printed.lines import Line, Number
+from rparity.printed.lists import filled_in
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling, stopping_slack
-from rparity.printed.wording import filled_in, restated, unsaid
+from rparity.printed.stated import restated, unsaid
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
 from rparity.scripts.pairing.held import held_numbers, held_objects

@@ -11,7 +11,7 @@ import pandas as pd
 from rparity.audit.findings import Place
 from rparity.objects import Fit, Opaque, kind_of, main_parts, parts
 from rparity.printed.precision import Declared
-from rparity.printed.words import words_of
+from rparity.printed.words import abbreviates, words_of
 
 _MOST_PIECES = 100
 # The parts of a test or model that need no partner, but mean the same wherever they have their name.
@@ -155,14 +155,6 @@ def _numbers(value: Any, parts_of: Callable[[Any], Mapping[str, Any]]) -> Iterat
         yield np.ravel(value).astype(float)
 
 
-def _abbreviates(short: str, long: str) -> bool:
-    letters = iter(long)
-    is_inside = short[0] == long[0] and all(letter in letters for letter in short)
-    return short == long or (
-        not short[0].isdecimal() and (long.startswith(short) or (len(short) > 2 and is_inside))
-    )
-
-
 def likeness(one: Item, other: Item) -> float:
     """The share of their words that two names have in common, abbreviated or not."""
     shared = len(one.words & other.words)
@@ -170,6 +162,6 @@ def likeness(one: Item, other: Item) -> float:
     for word in one.words - other.words:
         pairs = (sorted((word, theirs), key=len) for theirs in rest)
         shared += any(
-            (len(short) > 1 or long in _BY_A_LETTER) and _abbreviates(short, long) for short, long in pairs
+            (len(short) > 1 or long in _BY_A_LETTER) and abbreviates(short, long) for short, long in pairs
         )
     return shared / max(len(one.words), len(other.words), 1)

@@ -27,6 +27,7 @@ _MOST_DETAILS = 5
 _FEWEST_ABSENT = 6
 _NAME_LENGTH = 40
 _CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
+_LOOKED_UP = re.compile(r"""['"][\]})]\[""")
 _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
 
 
@@ -35,7 +36,7 @@ def author_of(outcome: Outcome) -> Author:
     choices: list[str] = []
     branches: dict[tuple[str, str], set[str]] = defaultdict(set)
     for s in outcome.statements:
-        chooses = not _CHOOSING.isdisjoint(s.calls) or " else " in s.text
+        chooses = not _CHOOSING.isdisjoint(s.calls) or " else " in s.text or bool(_LOOKED_UP.search(s.text))
         if chooses or (s.place.file, s.unit) in conditional:
             branches[s.place.file, s.unit].update(s.strings)
             choices += map(str.strip, s.strings) if chooses or len(s.strings) < 3 else ()

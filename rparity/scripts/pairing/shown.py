@@ -77,6 +77,7 @@ def _as_r_prints(line: Line, whole: Any, *, has_missing: bool) -> None:
     # R leaves the cells without a test empty.
     line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
     p_values = p_values_of(whole)
+    line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
     for number in line.numbers:
         number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
         number.optional = p_values is not None and number.value not in p_values.to_numpy()

@@ -10,6 +10,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.lines import ROW, Number
 from rparity.printed.matching import Match
 from rparity.printed.numbers import agreement, is_telling
+from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.shown import Side
@@ -68,6 +69,10 @@ def mistitled(r: Side, port: Side, matches: Iterable[Match], paired: Mapping[Ite
     """``matches`` are of the numbers that were paired by their words, and ``paired`` the whole objects."""
     firsts = list(_first([*matches, *_within(r, port, paired)]))
     results = [_described(r, match.r, match.port) for match in firsts if match.port]
+    for match in firsts:
+        text = r.shown[match.r.owner].text
+        if match.port and _OF_A_TEST.match(text) and (why := contradiction(text, match.port.line.text)):
+            yield Match(match.r, "coarse", match.port, why)
     for position, status, why in exchanged(results):
         if not (match := firsts[position]).r.line.is_text:
             yield Match(match.r, status, match.port, why)

@@ -1,0 +1,42 @@
+"""What stands in the code, and so is no result, but which the port must not state otherwise."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rparity.printed.lines import Line, Number
+from rparity.printed.words import words_of
+
+_INTERVALS = frozenset(words_of("ci pi confidence prediction credible interval limits"))
+_NUMBERED = frozenset(words_of("table figure step model section part"))
+
+
+def restated(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:
+    """Two lines that state different constants in the same words, such as the level of an interval."""
+    theirs, ours = _constants(r), _constants(port)
+    for key in theirs.keys() & ours.keys():
+        only_r, only_port = theirs[key].keys() - ours[key].keys(), ours[key].keys() - theirs[key].keys()
+        if only_r and only_port:
+            a, b = theirs[key][min(only_r)], ours[key][min(only_port)]
+            yield a.line, b.line, f"R states {a.text} where the port states {b.text}."
+
+
+def _constants(lines: Sequence[Line]) -> dict[tuple[object, ...], dict[Any, Number]]:
+    found: dict[tuple[object, ...], dict[Any, Number]] = defaultdict(dict)
+    for number in (number for line in lines for number in line.numbers if number.fixed):
+        after = words_of(number.unit)
+        if number.bound and number.name[-1:] not in ((), ("p",)):
+            found[number.name[-1], number.bound[0]][number.value, number.bound] = number
+        elif number.name[-1:] == ("per",) and after[:1] not in (("k",), ("thousand",), ("million",)):
+            found["per",][number.value] = number
+        elif number.percent and _INTERVALS.intersection(after):
+            found["interval",][number.value] = number
+        elif after and number.name and number.name[-1] not in _NUMBERED:
+            found[number.name[-1], *after][number.value] = number
+    return found
+
+
+def unsaid(r: Sequence[Line], port: Sequence[Line], sentences: Iterable[str]) -> Iterator[Line]:
+    """The port's lines that are one of the ``sentences`` which R prints on a condition, and has not."""
+    left = {frozenset(words_of(text)) for text in sentences} - {line.words for line in r}
+    return (line for line in port if len(line.words) > 1 and line.words in left and not line.numbers)
