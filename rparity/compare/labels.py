@@ -29,6 +29,7 @@ _HEADINGS = {
     "F": "F value",
     "PR(>F)": "Pr(>F)",
     "Residual": "Residuals",
+    "log(scale)": "Log(scale)",
     "mean": "fit",
     "mean_ci_lower": "lwr",
     "mean_ci_upper": "upr",

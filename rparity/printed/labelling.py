@@ -11,7 +11,7 @@ _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
-_CLOSED = re.compile(r" ?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=at )")
+_CLOSED = re.compile(r" ?/?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=at )")
 
 
 def is_in_columns(text: str) -> bool:
@@ -76,10 +76,10 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
         # In a table the row's words belong to every column alike.
         is_aside = not words and bool(_ASIDE.search(text, starts[leader + 1], start))
         nearest = before[leader][-3:]
-        if not position and len(own) > 1 and all(before) and number.name:
-            # In "dose  b=1.2  se=0.3", the row's words are no nearer to its first number than to the others.
-            nearest = number.name[-3:]
-        number.label(before[leader][-3:], ROW)
+        if len(own) > 1 and words and number.name and (position or all(before)):
+            # In "dose  b=1.2 mg  se=0.3", neither the row's word nor a unit names the number after it.
+            nearest = tuple(word for word in nearest if word in number.name) or nearest
+        number.label(() if position and words else before[leader][-3:], ROW)
         number.label(nearest, NEAR if words or (is_row and not is_aside) else ROW)
         number.label(after[position][:1], NEAR)
         if position == len(own) - 1:

@@ -84,7 +84,13 @@ def _lengthens(number: Number, r: Number, taken: Mapping[Number, Number]) -> boo
     line = number.line
     if r.line.is_text:
         are_whole = all(each.value % 1 == 0 for each in line.numbers)
-        is_alike = bool(line.typed) and line.typed == r.line.typed and not line.choices
+        listed = [each for each in r.line.numbers if not each.fixed]
+        is_a_list = len(listed) > 1 and all(each.in_list for each in listed)
+        is_a_list = is_a_list or (
+            len(listed) == 1 and "[" in line.text and not line.typed.isdisjoint(r.line.typed)
+        )
+        is_a_list = is_a_list and all(each.in_list for each in line.numbers if each in taken)
+        is_alike = bool(line.typed) and (line.typed == r.line.typed or is_a_list) and not line.choices
         return number.in_list and are_whole and is_alike
     own = [(each, taken[each]) for each in line.numbers if each in taken]
     if not line.is_text or not r.line.is_data or any(len(other.line.numbers) > 1 for _, other in own):

@@ -257,6 +257,13 @@ class Matching:
         rival = self._taken.get(other)
         if other.line is port.line:
             return False
+        if r.optional and not (rival and rival.owner == r.owner):
+            return True
+        # A unit is shared by many results, and so is a single letter.
+        better = {word for word in r.labels if other.labels.get(word, 0) > port.labels.get(word, 0)}
+        is_apart = rival is not None and rival.line.statement != r.line.statement
+        if all(word in other.units or (is_apart and len(word) == 1) for word in better):
+            return True
         if rival and rival.owner != r.owner and not (r.line.is_text or rival.line.is_text):
             # Whole objects under each other's titles are found by those.
             return self._stands_with_its_object(r, port) and self._stands_with_its_object(rival, other)

@@ -105,7 +105,7 @@ def _is_a_code(text: str) -> bool:
 
 def _is_censored(number: Number) -> bool:
     """Whether the sign is part of a value, as in a reading of ``>32``, and not of a sentence."""
-    return " " not in number.text and not re.search(rf"[\w=-] ?{re.escape(number.text)}", number.line.text)
+    return " " not in number.text and not re.search(rf"[\w=-]{re.escape(number.text)}", number.line.text)
 
 
 def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:

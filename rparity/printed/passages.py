@@ -140,7 +140,10 @@ class Passage:
         return None if any(are_equal(other, port) for other in rivals) else meant[0]
 
     def explains(self, port: Number) -> bool:
-        is_quoted = any(x is port and (is_telling(r) or r.line in self.ties) for r, x in self.quotes)
+        is_quoted = any(
+            x is port and (is_telling(r) or r.line in self.ties or (bool(r.name) and r.name == x.name))
+            for r, x in self.quotes
+        )
         is_turned = all(is_whole(r) or _is_p(x) or "df" in r.name for x, r in self.sure.items())
         return is_quoted or any(printout.implies(port, is_turned=is_turned) for printout in self.about)
 

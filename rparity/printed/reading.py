@@ -40,7 +40,8 @@ _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
 _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
-_SYMBOL = re.compile(r"\b([pnk]) ?= ?\d")
+_ASSIGNED = re.compile(r"(\w+) ?= ?-?\d")
+_SYMBOLS_OF_R = frozenset("pnk")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
 _BRACKET = re.compile(r"[$\u20ac\u00a3]?\([$\u20ac\u00a3]?(?:%[\d.,]*[a-z]\)|\{.*\}\))?")
@@ -262,7 +263,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             spans.append(span)
         typed = {word for part in parts for text in _TYPED.findall(part.code) for word in _said(text)}
         rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
-        typed |= set(_SYMBOL.findall(text.lower()))
+        assigned = {word for name in _ASSIGNED.findall(text) for word in words_of(name)}
+        typed |= assigned & _SYMBOLS_OF_R if line.statement else assigned & (author.words | _SYMBOLS_OF_R)
         if (
             not (line.numbers or line.statement)
             and text.strip() in author.literals

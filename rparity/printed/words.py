@@ -7,7 +7,8 @@ from itertools import combinations, takewhile
 
 _WORD = re.compile(r"[^\W\d_a-z]+(?![a-z])|[^\W\d_][a-z]*|\d+(?:\.\d+)?")
 _CODING = re.compile(
-    r"\bC\(|\[T\.|\bfactor\(|\bnp\.(?:(?:u?int|float|bool|str)\w*(?=\())?|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]"
+    r"(?<=\w)'s\b|\bC\(|\[T\.|\bfactor\(|\bnp\.(?:(?:u?int|float|bool|str)\w*(?=\())?"
+    r"|\bdtype: \w+|^ *\[\d+,?\]|\[,\d+\]"
 )
 _PHRASES = {
     r"\bp[-_. ]?val(ue)?s?\b|\bPr?\(?>\|?\w+\|?\)?": " p ",

@@ -71,6 +71,13 @@ CASES = {
         "for sex, g in d.groupby('sex'):\n    print(f'{sex}: median {g.x.?():.3f}')",
         *("median", "mean"),
     ),
+    "a multivariate test's degrees of freedom": (
+        "print(summary(manova(cbind(x, y) ~ arm, d), 'Wilks'))",
+        "from statsmodels.multivariate.manova import MANOVA\n"
+        "w = MANOVA.from_formula('x + y ~ arm', d).mv_test()['arm']['stat'].iloc[0].astype(float).tolist()\n"
+        "print('arm: Wilks %.5f, F(%d, %d) = %.4f, p = %.5f' % (w[0], *w[1:3][::?], *w[3:]))",
+        *("1", "-1"),
+    ),
     "errors that R keeps in an attribute": (
         "x <- structure(c(low = 1.23456), SE = sd(d$x)); print(x)",
         "print(f'low 1.23456, SE {d.x.std(ddof=?):.5f}')",

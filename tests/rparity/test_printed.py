@@ -229,6 +229,8 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
         ("Peak 6.172 mg/L at 2.25 h", "Top 6.172 mg/L, time 2.25 h", "Top 2.25 mg/L, time 6.172 h"),
         ("Area 12.345 ha", "Area 12.345 hectares", "Area 12.345 acres"),
         ("Rate 0.1234", "Rate 12.34%", "Rate 0.1234%"),
+        ("Out of control: 7 12", "Signals control [7, 12]", "Signals control [3, 7, 12]"),
+        ("S01 <0.832", "S01 <0.832", "S01 0.832"),
         ("Zip 02134", "Zip 02134", "Zip 2134"),
         ("Odds ratio 2.345", "OR 2.345", "Risk ratio 2.345"),
         (
@@ -246,9 +248,9 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
 )
 def test_right_values_under_wrong_words_never_agree(r, right, wrong):
     code = "print('Rule Cut-off score Sites group Sold abroad patients deaths Average Median Top time', x)"
-    code += "print('mg/L h Area hectares acres OR Risk ratio is higher than')"
+    code += "print('Signals control mg/L h Area hectares acres OR Risk ratio is higher than')"
     typed = (
-        "cat('Area ha Odds ratio is higher than')"
+        "cat('Out of control Area ha Odds ratio is higher than')"
         "cat('Refer when score Mean stay Exports Group Deaths of Slope Peak mg/L h per decade', x)"
     )
     assert set(statuses(r, right, typed, code)) == {"agree"}

@@ -144,5 +144,10 @@ model_readers <- list(
   rlm = function(fit, ...) wald(stats::coef(fit), stats::vcov(fit), s = fit$s),
   lme = lme, Arima = arima, forecast_ARIMA = arima, multinom = multinomial,
   nls = least_squares, summary.lm = summarised, summary.glm = summarised, summary.negbin = summarised,
-  summary.coxph = summarised, summary.nls = summarised
+  summary.coxph = summarised, summary.nls = summarised,
+  summary.survreg = function(s, ...) summarised(list(coefficients = s$table, loglik = s$loglik)),
+  summary.multinom = function(s, ...) {
+    quantities <- list(coefficients = s$coefficients, std_errors = s$standard.errors)
+    known(quantities, names(quantities), list(aic = s$AIC, deviance = s$deviance), iterative = TRUE)
+  }
 )

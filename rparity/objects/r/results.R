@@ -137,6 +137,10 @@ result_readers <- list(
   histogram = just(c(counts = "counts"), breaks = "breaks"),
   integrate = just(c(value = "value")),
   pairwise.htest = just(c(p_values = "p.value")),
+  summary.manova = function(x, ...) {
+    tested <- stats::na.omit(named(x$stats[, "Pr(>F)"], rownames(x$stats)))
+    known(list(p_values = named(as.vector(tested), names(tested))), "p_values")
+  },
   roc = function(x, ...) known(list(auc = as.vector(x$auc)), "auc"),
   chisqTest = function(x, ...) {
     test(list(p.value = x$p, statistic = c(`chi-squared` = x$ChiSquare), parameter = x$Df))
