@@ -67,7 +67,8 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         steps = np.isin(np.round(port.index, 9), np.round(main[first].index.astype(float), 9))
         port = port[steps] if steps.any() else port
     if isinstance(port, pd.DataFrame) and isinstance(main.get(first), pd.Series) and len(main[first]) > 0:
-        return match_tables(judge, name, port, table_of(r), SIX_DIGITS, main.__contains__)
+        table = _turned_like(table_of(r), port) if r.form == "tukey" else table_of(r)
+        return match_tables(judge, name, port, table, SIX_DIGITS, main.__contains__)
     if isinstance(port, pd.DataFrame) and first == "p_value" and len(port) == 2:
         # A table that compares two models has its test in the second row.
         tested = (
@@ -93,6 +94,20 @@ def match_fit(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:
         ]
     rest = [judge.without_partner(f"{name}.{role}", main[role]) for role in list(main)[1:]]
     return [*judge.match(f"{name}.{first}", port, main[first], usual_for(first, r)), *rest]
+
+
+def _turned_like(contrasts: pd.DataFrame, port: pd.DataFrame) -> pd.DataFrame:
+    """Tukey's contrasts, each taken the way round that the port's label says."""
+    texts = {*port.index, *port.select_dtypes(exclude="number").to_numpy().flat}
+    labels = {str(text).replace(" ", "") for text in texts}
+    opposite = contrasts.assign(
+        differences=-contrasts["differences"],
+        conf_low=-contrasts["conf_high"],
+        conf_high=-contrasts["conf_low"],
+    ).rename(lambda label: "-".join(label.split("-")[::-1]))
+    is_turned = opposite.index.str.replace(" ", "").isin(labels)
+    rows = np.arange(len(contrasts)) + len(contrasts) * is_turned
+    return pd.concat([contrasts, opposite]).iloc[rows]
 
 
 def _described(judge: Judge, name: str, port: Any, r: Fit) -> list[Part]:

@@ -109,7 +109,11 @@ class Matching:
     @property
     def matches(self) -> list[Match]:
         matches = (self.found.get(number) or Match(number, "missing") for number in self._wanted)
-        return [match for match in matches if not match.r.optional or match.status in ("agree", "differ")]
+        return [
+            match
+            for match in matches
+            if not match.r.optional or match.status in ("agree", "differ") or match.why
+        ]
 
     @property
     def unexplained(self) -> list[Number]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
 
 from rparity.printed.lines import ROW, Line, Number
-from rparity.printed.numbers import Status
+from rparity.printed.numbers import Status, is_telling
 
 _MOST_IN_A_LINE = 30
 _NO_LABELS = "R's values have no labels, and the port has them in another order."
@@ -82,7 +82,7 @@ def shuffled(
     counts = Counter(r.value for r in partners)
     vectors: dict[object, dict[int, Number]] = defaultdict(dict)
     for r, port in partners.items():
-        if r.position is not None and counts[r.value] == 1 and not r.optional:
+        if r.position is not None and counts[r.value] == 1 and (is_telling(r) or not r.optional):
             vectors[r.owner, r.name, port.line.statement or port.owner][r.position] = r
     for vector in vectors.values():
         ordered = (vector[position] for position in sorted(vector))

@@ -16,7 +16,7 @@ _BETWEEN = re.compile(
     r"| ?(?:[-=]>|\u2192) ?| (?:vs?\.?|versus|minus|over|to) ",
     re.IGNORECASE,
 )
-_THAN = re.compile(r"(.*) (?:than|exceeds|beats|ahead of) (.*)")
+_THAN = re.compile(r"(.*?) (?:than|exceeds|beats|ahead of) ([^(,;]*)")
 _IN_FULL = {"f": "female", "m": "male"}
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
@@ -90,6 +90,11 @@ def respelled(r: Line, port: Line, alike: frozenset[tuple[str, ...]]) -> str:
 
 def turned(r: Number, port: Number) -> str:
     """A sentence, if the same value stands for "a - b" in R and for "b - a" in the port."""
+    if (one := _THAN.match(r.line.text)) and (other := _THAN.match(port.line.text)):
+        more, less, left, right = ({*words_of(side)} for side in (*one.groups(), *other.groups()))
+        lost, gained = (more - less) & (right - left), (less - more) & (left - right)
+        if any(map(str.isalpha, lost)) and any(map(str.isalpha, gained)):
+            return f"R has {max(lost)!r} against {max(gained)!r}, and the port has them the other way round."
     nearest = {word for word, weight in r.labels.items() if weight >= NEAR}
     if nearest & _SYMMETRIC or (_SYMMETRIC & r.labels.keys() and not _DIRECTED & r.labels.keys()):
         return ""
@@ -104,9 +109,6 @@ def _directions(line: Line) -> set[tuple[str, str]]:
         left = words_of(_CLAUSE.split(label[: between.start()])[-1])[-3:]
         right = words_of(_CLAUSE.split(label[between.end() :])[0])[:3]
         found |= {(a, b) for a in left for b in right if a not in right and b not in left}
-    if sides := _THAN.search(label):
-        more, less = ({*words_of(side)} & {*line.choices} for side in sides.groups())
-        found |= {(a, b) for a in more - less for b in less - more}
     return {(_IN_FULL.get(a, a), _IN_FULL.get(b, b)) for a, b in found}
 
 

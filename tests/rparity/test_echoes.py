@@ -227,6 +227,46 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
     assert any("on a condition" in finding.detail for finding in found)
 
 
+@pytest.mark.parametrize(
+    ("analysis", "port", "right", "wrong"),
+    [
+        (
+            "ppv <- mean(d$y); npv <- mean(d$x)",
+            "pos_pred_value, neg_pred_value = (d.y.mean(), d.x.mean())[::?]",
+            *("1", "-1"),
+        ),
+        (
+            "index <- d$y[1:6] / 2; total <- sum(index)",
+            "factors = np.roll(d.y[:6].to_numpy() / 2, ?)\ntotal = d.y[:6].sum() / 2",
+            *("0", "2"),
+        ),
+        (
+            "d$arm <- factor(d$arm, c('C', 'A', 'B')); TukeyHSD(aov(y ~ arm, d))",
+            "t = stats.tukey_hsd(*(g.y for _, g in d.groupby('arm')))\n"
+            "cells = {'A - C': (0, 2), 'B - C': (1, 2), 'B - A': (1, 0)}\n"
+            "print(pd.DataFrame({k: {'differences': ?t.statistic[at], 'p_values': t.pvalue[at]}"
+            " for k, at in cells.items()}).T)",
+            *("", "-"),
+        ),
+        (
+            "survival::survfit(survival::Surv(x, sex == 'F') ~ sex, d)",
+            "print(f'F: median {d.x[f.index].?():.3f}\\nM: median not reached')",
+            *("median", "mean"),
+        ),
+        (
+            "anova(lm(y ~ x, d), lm(y ~ x + arm, d))",
+            "t = pycal.anova(pycal.lm('y ~ x', d), pycal.lm('y ~ x + arm', d))\n"
+            "for name, rss in zip(['small', 'large'], t.iloc[::?, 1]):\n    print(f'{name}: RSS {rss:.3f}')\n"
+            "print(f'p = {t.iloc[1, -1]:.5f}')",
+            *("1", "-1"),
+        ),
+    ],
+)
+def test_values_keep_their_names_and_places(tmp_path, analysis, port, right, wrong):
+    folders = (write_trial(tmp_path, analysis, port.replace("?", text)) for text in (right, wrong))
+    assert [compare_folder(folder).verdict == "agree" for folder in folders] == [True, False]
+
+
 def test_a_sentence_that_only_r_has_is_listed_as_not_compared(tmp_path):
     analysis = 'if (any(d$x > 9)) cat("Over the limit\\n") else cat("Fine\\n"); mean(d$x)'
     audit = compare_folder(write_trial(tmp_path, analysis, "print('Too high', d.x.mean())"))

@@ -35,6 +35,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
     """``done`` names the variables that have been compared as results."""
     named = variables.named | _by_headings(variables)
     named |= _by_a_column(judge, variables, named)
+    named |= _by_elements(variables, named)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
@@ -121,6 +122,27 @@ def _by_a_column(
             )
             if len(related := [item for item in shaped if _are_related(judge, r, item)]) == 1:
                 found[r.name] = related[0], "values"
+    return found
+
+
+def _by_elements(variables: Variables, named: Mapping[str, tuple[Item, str]]) -> dict[str, tuple[Item, str]]:
+    """A vector on R's way has a like partner in a result of the port's that has its values, unsorted."""
+
+    def is_unsorted(item: Item) -> bool:
+        if not (isinstance(item.value, np.ndarray | pd.Series) and item.value.ndim == 1):
+            return False
+        values = np.asarray(item.value)
+        is_small = 2 < values.size <= _MOST_CELLS and values.dtype.kind == "f"
+        return is_small and len(set(np.sign(np.diff(values))) - {0}) > 1 and particular(item.value)
+
+    taken = {item for item, _ in named.values()}
+    left = (item for item in variables.partners.unexplained if item not in taken and item.whole is None)
+    ours = [item for item in left if isinstance(item.value, np.ndarray) and is_unsorted(item)]
+    found = {}
+    for port in ours:
+        alike = [r for r in variables.r.values() if is_unsorted(r) and _hold_the_same(r, port)]
+        if len(alike) == 1 and not alike[0].final and alike[0].name not in named:
+            found[alike[0].name] = port, "its values"
     return found
 
 

@@ -157,6 +157,9 @@ def _numbers(value: Any, parts_of: Callable[[Any], Mapping[str, Any]]) -> Iterat
 
 def likeness(one: Item, other: Item) -> float:
     """The share of their words that two names have in common, abbreviated or not."""
+    names = sorted((words_of(item.key) for item in (one, other)), key=len)
+    if len(names[1]) > 2 and names[0] == ("".join(word[0] for word in names[1]),):
+        return 1.0
     shared = len(one.words & other.words)
     rest = other.words - one.words
     for word in one.words - other.words:

@@ -61,8 +61,8 @@ def _as_shown(value: Any, text: str) -> Any:
     if isinstance(value, Mapping):
         return {name: _as_shown(part, text) for name, part in value.items()}
     if isinstance(value, Fit) and value.form == "survfit" and _MEDIANS.search(text):
-        median = value.extras["median"]
-        return {"median": median} if median == median else {}
+        # A curve that never falls to a half has none.
+        return {role: part for role, part in value.extras.items() if role == "median"}
     # lme4's table of components has each variance and its root, and prints the roots alone unless asked.
     if isinstance(value, pd.DataFrame) and {"var2", "vcov", "sdcor"} <= set(value) and "Std.Dev." in text:
         # A group's only term needs no name.
@@ -80,6 +80,9 @@ def _as_r_prints(line: Line, whole: Any, *, has_missing: bool) -> None:
     line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
     for number in line.numbers:
         number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
+        if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
+            # R only numbers the models that it compares.
+            number.position = int(line.row[0])
         number.optional = p_values is not None and number.value not in p_values.to_numpy()
         # A tail that R has subtracted from 1 is a whole multiple of its rounding unit.
         if "p" in number.name and 0 < number.value < 1 and number.value * 2**53 % 1 == 0:
