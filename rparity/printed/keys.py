@@ -49,7 +49,7 @@ def _label(line: Line, cell: Number | None = None) -> frozenset[str]:
 def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
     """R's numbers that the port has under the label of another of R's rows, which it so uses twice."""
     alike: dict[object, dict[Line, tuple[Number, Line]]] = defaultdict(dict)
-    for r, port in partners.items():
+    for r, port in ((r, port) for r, port in partners.items() if not r.optional):
         ours = port.line
         key = r.line.statement or r.owner, ours.statement or ours.owner, _label(ours), ours.around
         alike[key].setdefault(ours, (r, ours))

@@ -53,6 +53,7 @@ _SAME = {
     "treatment": "trt treat treated",
     "proportion": "prop share probability",
     "missing": "missingness",
+    "cumulative": "cum",
     "sensitivity": "recall sens tpr",
     "specificity": "spec tnr",
     "ppv": "precision",

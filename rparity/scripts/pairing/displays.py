@@ -221,7 +221,8 @@ class Displays:
         words = defaultdict(list)
         for judged in self._printouts.words(theirs, ours, spare, matching.matches):
             words[judged[0].owner].append(judged)
-        listed = ((line, filled_in(line, matching.unexplained)) for line in self._text)
+        unexplained = matching.unexplained
+        listed = ((line, filled_in(line, unexplained)) for line in self._text)
         for line, other, why in (
             *((line, other, "The port lists what R does not.") for line, other in listed if other),
             *restated(self._text, self._port_text),
