@@ -38,5 +38,8 @@ def _constants(lines: Sequence[Line]) -> dict[tuple[object, ...], dict[Any, Numb
 
 def unsaid(r: Sequence[Line], port: Sequence[Line], sentences: Iterable[str]) -> Iterator[Line]:
     """The port's lines that are one of the ``sentences`` which R prints on a condition, and has not."""
-    left = {frozenset(words_of(text)) for text in sentences} - {line.words for line in r}
-    return (line for line in port if len(line.words) > 1 and line.words in left and not line.numbers)
+    known = {frozenset(words_of(text)) for text in sentences}
+    found = {
+        line.words: line for line in port if len(line.words) > 1 and line.words in known and not line.numbers
+    }
+    return (line for words, line in found.items() if not any(words <= other.words for other in r))
