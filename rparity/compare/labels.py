@@ -30,6 +30,7 @@ _HEADINGS = {
     "PR(>F)": "Pr(>F)",
     "Residual": "Residuals",
     "log(scale)": "Log(scale)",
+    "log_scale": "Log(scale)",
     "mean": "fit",
     "mean_ci_lower": "lwr",
     "mean_ci_upper": "upr",

@@ -117,5 +117,8 @@ def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:
         cells = separator.split(header)
         if len(cells) > 2 and len(cells) == len(separator.split(text)):
             return words_of(cells[len(separator.findall(text[:start]))])
-    over = [found[0] for found in re.finditer(r"\S+", header) if found.start() < end and found.end() > start]
+    headings = [found for found in re.finditer(r"\S+", header) if found.end() > start]
+    over = [found[0] for found in headings if found.start() < end]
+    # A short number that is aligned by its decimal point ends before its heading begins.
+    over = over or [found[0] for found in headings[:1] if not text[end : found.end()].strip()]
     return words_of(" ".join(over))

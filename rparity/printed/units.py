@@ -30,7 +30,7 @@ def other_unit(r: Number, port: Number) -> str:
     if port.percent and not r.percent and abs(port.value - r.value) < abs(r.value) < 1:
         says_so = "percent" in r.labels or re.search("%(?![-+\\d.]*[dfgse])|100", r.line.statement)
         return "" if says_so else "R has a share, and the port has the same number as a percentage."
-    if r.unit == port.unit and r.percent == port.percent:
+    if r.units == port.units != () and r.percent == port.percent:
         return ""
     theirs, ours = _unit(r), _unit(port)
     has_symbol = any(

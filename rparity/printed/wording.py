@@ -33,7 +33,7 @@ def conflict(r: Line, port: Line) -> str:
         return [
             word
             for word in line.choices
-            if word not in other.choices and (word not in known or _is_phrase(word, other))
+            if word not in (*other.choices, *other.group) and (word not in known or _is_phrase(word, other))
         ]
 
     if r.stars is not None and port.stars is not None and r.stars != port.stars:
@@ -41,7 +41,7 @@ def conflict(r: Line, port: Line) -> str:
     if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
         return "The symbols differ."
     theirs, ours = own(r, port), own(port, r)
-    ours = ours or [word for word in port.group if word not in r.words | r.around]
+    ours = ours or [word for word in port.group if word not in {*r.choices, *r.words, *r.around}]
     # The 50 of "LC50" is not another word for the p of "p = 0.5".
     are_alike = {word[0].isdecimal() for word in theirs} & {word[0].isdecimal() for word in ours}
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if are_alike else ""

@@ -52,6 +52,7 @@ _SAME = {
     "control": "ctrl ctl",
     "treatment": "trt treat treated",
     "proportion": "prop share probability",
+    "p": "pval pvalue",
     "missing": "missingness",
     "cumulative": "cum",
     "sensitivity": "recall sens tpr",

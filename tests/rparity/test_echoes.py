@@ -254,6 +254,13 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("median", "mean"),
         ),
         (
+            "v <- data.frame(id = 0:120, rain = replace(d$y, 7, NA), heat = d$x)\n"
+            "s <- sum(v$rain, na.rm = TRUE)",
+            "days = pd.DataFrame({'mm': d.y.mask(d.index == 6, ?), 'heat': d.x})\n"
+            "days.index = pd.Index(list(d.index), name='id')\ns = days.mm.sum()",
+            *("np.nan", "0"),
+        ),
+        (
             "anova(lm(y ~ x, d), lm(y ~ x + arm, d))",
             "t = pycal.anova(pycal.lm('y ~ x', d), pycal.lm('y ~ x + arm', d))\n"
             "for name, rss in zip(['small', 'large'], t.iloc[::?, 1]):\n    print(f'{name}: RSS {rss:.3f}')\n"

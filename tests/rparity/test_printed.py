@@ -231,6 +231,7 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
         ("Rate 0.1234", "Rate 12.34%", "Rate 0.1234%"),
         ("Out of control: 7 12", "Signals control [7, 12]", "Signals control [3, 7, 12]"),
         ("S01 <0.832", "S01 <0.832", "S01 0.832"),
+        ("Area 430.1 hm3", "Area 430.1 hm3", "Area 430.1 km3"),
         ("Zip 02134", "Zip 02134", "Zip 2134"),
         ("Odds ratio 2.345", "OR 2.345", "Risk ratio 2.345"),
         (
@@ -248,7 +249,7 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
 )
 def test_right_values_under_wrong_words_never_agree(r, right, wrong):
     code = "print('Rule Cut-off score Sites group Sold abroad patients deaths Average Median Top time', x)"
-    code += "print('Signals control mg/L h Area hectares acres OR Risk ratio is higher than')"
+    code += "print('hm3 km3 Signals control mg/L h Area hectares acres OR Risk ratio is higher than')"
     typed = (
         "cat('Out of control Area ha Odds ratio is higher than')"
         "cat('Refer when score Mean stay Exports Group Deaths of Slope Peak mg/L h per decade', x)"

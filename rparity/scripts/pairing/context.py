@@ -20,7 +20,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
-from rparity.scripts.pairing.judge import Judge
+from rparity.scripts.pairing.judge import Judge, is_a_guess
 from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
@@ -118,11 +118,18 @@ def _by_a_column(
             shaped = (
                 item
                 for item in ours
-                if isinstance(item.value, pd.DataFrame) and item.value.shape == r.value.shape
+                if isinstance(item.value, pd.DataFrame)
+                and not _shapes(item.value).isdisjoint(_shapes(r.value))
             )
             if len(related := [item for item in shaped if _are_related(judge, r, item)]) == 1:
                 found[r.name] = related[0], "values"
     return found
+
+
+def _shapes(table: pd.DataFrame) -> set[tuple[int, int]]:
+    """Its own, and that with its index as columns."""
+    keys = 0 if isinstance(table.index, pd.RangeIndex) else table.index.nlevels
+    return {table.shape, (len(table), table.shape[1] + keys)}
 
 
 def _by_elements(variables: Variables, named: Mapping[str, tuple[Item, str]]) -> dict[str, tuple[Item, str]]:
@@ -152,9 +159,7 @@ def _are_related(judge: Judge, r: Item, port: Item) -> bool:
 
 def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
     """The digits of each part that differs."""
-    compared = (
-        part for part in judge.parts(r, port) if part.status == "compared" and part.pairing != "leftover"
-    )
+    compared = (part for part in judge.parts(r, port) if part.status == "compared" and not is_a_guess(part))
     return [part.digits or 0.0 for part in compared if not part.agrees]
 
 

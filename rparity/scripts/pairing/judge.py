@@ -20,6 +20,7 @@ from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
+_FEWEST_SHARED, _NEARLY_ALL = 10, 0.9
 AS_ROUNDED = "Compared to the last place that both sides show."
 TOO_COARSE = (
     f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
@@ -168,7 +169,7 @@ class Judge:
         for part in self.parts(r, port):
             is_context = context or part.name in raw
             self.notes += part.notes
-            if is_context and (part.status != "compared" or part.pairing == "leftover"):
+            if is_context and (part.status != "compared" or is_a_guess(part)):
                 continue
             if part.name in apart and not part.agrees:
                 self.notes.append(
@@ -227,6 +228,19 @@ class Judge:
     def leave(self, name: str, place: Place | None, problem: str, value: Any = None, key: str = "") -> None:
         """A result of R's that could not be checked. ``key`` is the name by which a setting would pair it."""
         self.findings.append(replace(self._unchecked(name, problem, value, key), r_place=place))
+
+
+def is_a_guess(part: Part) -> bool:
+    """Whether two parts were only left over. Those that share nearly all their fractions are one."""
+    r, port = (Side.of(value) if part.pairing == "leftover" else None for value in (part.r, part.port))
+    if (
+        r
+        and port
+        and r.size == port.size
+        and (fractions := np.floor(r.flat) < r.flat).sum() >= _FEWEST_SHARED
+    ):
+        return bool(np.isclose(port.flat, r.flat, 1e-6, 0)[fractions].mean() < _NEARLY_ALL)
+    return part.pairing == "leftover"
 
 
 def _lacks_row_names(port: Any, r: Any) -> bool:
