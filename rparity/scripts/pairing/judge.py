@@ -233,13 +233,10 @@ class Judge:
 def is_a_guess(part: Part) -> bool:
     """Whether two parts were only left over. Those that share nearly all their fractions are one."""
     r, port = (Side.of(value) if part.pairing == "leftover" else None for value in (part.r, part.port))
-    if (
-        r
-        and port
-        and r.size == port.size
-        and (fractions := np.floor(r.flat) < r.flat).sum() >= _FEWEST_SHARED
-    ):
-        return bool(np.isclose(port.flat, r.flat, 1e-6, 0)[fractions].mean() < _NEARLY_ALL)
+    if r and port and r.size == port.size:
+        theirs, ours = (side.flat[np.isfinite(r.flat)] for side in (r, port))
+        if (fractions := theirs % 1 > 0).sum() >= _FEWEST_SHARED:
+            return bool(np.isclose(np.nan_to_num(ours), theirs, 1e-6, 0)[fractions].mean() < _NEARLY_ALL)
     return part.pairing == "leftover"
 
 
