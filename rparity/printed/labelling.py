@@ -11,7 +11,7 @@ _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
-_CLOSED = re.compile(r" ?/?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=at )")
+_CLOSED = re.compile(r" ?/?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=(?:at|with|from) )")
 
 
 def is_in_columns(text: str) -> bool:

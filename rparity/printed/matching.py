@@ -260,13 +260,18 @@ class Matching:
         """Whether the numbers around them rule out that two of the port's have changed places."""
         rival = self._taken.get(other)
         if other.line is port.line:
-            return False
+            # Where R's word labels both alike, the port's may stand with either.
+            gain = _by_words(r, other) - _by_words(r, port)
+            loss = _by_words(rival, other) - _by_words(rival, port) if rival else 0
+            return gain <= loss
         if r.optional and not (rival and rival.owner == r.owner):
             return True
-        # A unit is shared by many results, and so is a single letter.
+        # A unit is shared by many results, and so is a single letter or a place in a line.
         better = {word for word in r.labels if other.labels.get(word, 0) > port.labels.get(word, 0)}
-        is_apart = rival is not None and rival.line.statement != r.line.statement
-        if all(word in other.units or (is_apart and len(word) == 1) for word in better):
+        is_apart = rival is not None and (rival.line.statement or rival.owner) != (
+            r.line.statement or r.owner
+        )
+        if all(word in other.units or (is_apart and (len(word) == 1 or word[0] == "@")) for word in better):
             return True
         if rival and rival.owner != r.owner and not (r.line.is_text or rival.line.is_text):
             # Whole objects under each other's titles are found by those.

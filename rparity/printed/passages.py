@@ -135,8 +135,10 @@ class Passage:
         meant = meant or [r for r in alike if name - _COMMON and not is_a_row(r.line)]
         if not meant or any(are_equal(r, x) for r in meant for x in self.numbers if _name(x) == name):
             return None
-        # The headings of R's columns have spaces in them, so the name of a number in a table is unsure.
-        rivals = meant[0].line.numbers if is_a_row(meant[0].line) else alike
+        # A heading of several words may reach over the next column, so a number's name is then unsure.
+        rivals = alike
+        if is_a_row(meant[0].line):
+            rivals = [r for r in meant[0].line.numbers if len(r.name) != 1 or len(meant[0].name) != 1]
         return None if any(are_equal(other, port) for other in rivals) else meant[0]
 
     def explains(self, port: Number) -> bool:

@@ -32,7 +32,7 @@ _PHRASES = {
 _PHRASE = re.compile("|".join(f"(?P<n{i}>{pattern})" for i, pattern in enumerate(_PHRASES)), re.IGNORECASE)
 _SAME = {
     "mean": "avg average",
-    "sd": "std stdev",
+    "sd": "std stdev sdev",
     "n": "count num number nobs size",
     "median": "med",
     "min": "minimum",

@@ -261,6 +261,15 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("np.nan", "0"),
         ),
         (
+            "print(survival::survdiff(survival::Surv(x, e) ~ sex, d), digits = 5)",
+            "at_risk = np.array([(d.sex[d.x >= t] == 'F').mean() for t in d.x[d.e == 1]])\n"
+            "rows = {'F': [d.e[f.index].sum(), at_risk.sum()]}\n"
+            "rows['M'] = [d.e[m.index].sum(), (1 - at_risk).sum()]\n"
+            "print(pd.DataFrame(rows, ['observed', 'expected'][::?]).T)\n"
+            "from statsmodels.duration.survfunc import survdiff\nprint('p', survdiff(d.x, d.e, d.sex)[1])",
+            *("1", "-1"),
+        ),
+        (
             "anova(lm(y ~ x, d), lm(y ~ x + arm, d))",
             "t = pycal.anova(pycal.lm('y ~ x', d), pycal.lm('y ~ x + arm', d))\n"
             "for name, rss in zip(['small', 'large'], t.iloc[::?, 1]):\n    print(f'{name}: RSS {rss:.3f}')\n"

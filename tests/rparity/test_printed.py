@@ -232,6 +232,7 @@ def test_numbers_keep_their_places_and_words_in_a_line(r, port, agrees):
         ("Out of control: 7 12", "Signals control [7, 12]", "Signals control [3, 7, 12]"),
         ("S01 <0.832", "S01 <0.832", "S01 0.832"),
         ("Area 430.1 hm3", "Area 430.1 hm3", "Area 430.1 km3"),
+        ("Stay 168 days, 1931 visits", "Stay 168 days with 1931 visits", "Stay 1931 days with 168 visits"),
         ("Zip 02134", "Zip 02134", "Zip 2134"),
         ("Odds ratio 2.345", "OR 2.345", "Risk ratio 2.345"),
         (
