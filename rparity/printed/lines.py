@@ -20,6 +20,7 @@ class Line:
     owner: int
     words: frozenset[str] = frozenset()
     choices: tuple[str, ...] = ()
+    chosen: tuple[str, ...] = ()  # those of its choices that the code picks from its own phrases
     around: frozenset[str] = frozenset()
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""

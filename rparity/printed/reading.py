@@ -275,7 +275,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]
-        line.choices = (*(" ".join(words_of(phrase)) for phrase in chosen.findall(text)), *from_data)
+        line.chosen = tuple(" ".join(words_of(phrase)) for phrase in chosen.findall(text))
+        line.choices = (*line.chosen, *from_data)
         # An indented line goes on from a line that names a group and has numbers of its own.
         indent = len(text) - len(text.lstrip())
         if indent > depth + 1 and above and not is_in_columns(text):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from rparity.printed.lines import NEAR, Line, Number
@@ -45,6 +45,24 @@ def conflict(r: Line, port: Line) -> str:
     # The 50 of "LC50" is not another word for the p of "p = 0.5".
     are_alike = {word[0].isdecimal() for word in theirs} & {word[0].isdecimal() for word in ours}
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if are_alike else ""
+
+
+def chosen_apart(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:
+    """R's line about a group, and a line under that group's heading where the port chose another phrase."""
+    under = defaultdict(list)
+    for line in (line for line in port if line.chosen):
+        for word in line.around:
+            under[word].append(line)
+    phrases: dict[str, set[str]] = defaultdict(set)
+    for line in r:
+        phrases[line.statement].update(line.chosen)
+    for line in (line for line in r if line.numbers and len(line.chosen) == 1):
+        group = set(line.choices) - set(line.chosen)
+        own = [other for other in under.get(min(group, default=""), ()) if group <= other.around]
+        bare = (other for other in own if not other.numbers and {*other.choices} <= {*other.chosen})
+        rivals = [other for other in bare if phrases[line.statement] & {*other.chosen}]
+        if rivals and not any(line.chosen[0] in other.chosen for other in own):
+            yield line, rivals[0], f"R has {line.chosen[0]!r} where the port has {rivals[0].chosen[0]!r}."
 
 
 def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:

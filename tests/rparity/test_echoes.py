@@ -270,6 +270,19 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("1", "-1"),
         ),
         (
+            "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
+            "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
+            *("1", "-1"),
+        ),
+        (
+            "m <- tapply(d$x, d$sex, mean)\n"
+            "for (k in names(m)) cat(k, 'mean', m[k], if (m[k] == max(m)) 'older' else 'younger', '\\n')",
+            "m = d.groupby('sex').x.mean()\nfor k, v in m.items():\n"
+            "    print(f'[{k}]\\n  mean age {v:.4f}')\n"
+            "    print('  rank', 'older' if v == m.?() else 'younger')",
+            *("max", "min"),
+        ),
+        (
             "anova(lm(y ~ x, d), lm(y ~ x + arm, d))",
             "t = pycal.anova(pycal.lm('y ~ x', d), pycal.lm('y ~ x + arm', d))\n"
             "for name, rss in zip(['small', 'large'], t.iloc[::?, 1]):\n    print(f'{name}: RSS {rss:.3f}')\n"

@@ -6,7 +6,7 @@ can be shown, the two values are not like things.
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -34,6 +34,7 @@ _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", 
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
     named = variables.named | _by_headings(variables)
+    named |= _by_a_short_name(variables, named)
     named |= _by_a_column(judge, variables, named)
     named |= _by_elements(variables, named)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
@@ -103,18 +104,41 @@ def _by_headings(variables: Variables) -> dict[str, tuple[Item, str]]:
     return {r[0].name: (port[0], "headings") for r, port in groups.values() if len(r) == len(port) == 1}
 
 
+def _by_a_short_name(
+    variables: Variables, named: Mapping[str, tuple[Item, str]]
+) -> dict[str, tuple[Item, str]]:
+    """Two names are one if they differ only in a word that one of them cuts short: w_best, weights_best."""
+
+    def are_one(r: Item, port: Item) -> bool:
+        short, long = sorted(
+            (r.words - port.words, port.words - r.words), key=lambda words: len("".join(words))
+        )
+        is_cut = len(short) == len(long) == 1 and min(short).isalpha() and min(long).startswith(min(short))
+        return is_cut and len(r.words) > 1 and r.kind == port.kind and size_of(r.value) == size_of(port.value)
+
+    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
+    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
+    pairs = [
+        (r, port)
+        for r in theirs
+        for port in variables.port.values()
+        if port not in taken and are_one(r, port)
+    ]
+    counts = Counter(item for pair in pairs for item in pair)
+    return {r.name: (port, "similar name") for r, port in pairs if counts[r] == counts[port] == 1}
+
+
 def _by_a_column(
     judge: Judge, variables: Variables, named: Mapping[str, tuple[Item, str]]
 ) -> dict[str, tuple[Item, str]]:
     """A small table that R computes has a like partner in the only one of its shape that shares a column."""
     taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
-    theirs = [
-        item for name, item in variables.r.items() if name not in named and not (item.final or item.as_read)
-    ]
+    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
     ours = [item for item in variables.port.values() if item not in taken] if theirs else []
     found = {}
     for r in theirs:
-        if isinstance(r.value, pd.DataFrame) and r.value.size <= _MOST_CELLS:
+        is_small = isinstance(r.value, pd.DataFrame) and r.value.size <= _MOST_CELLS
+        if is_small and 2 * len(r.as_read) < r.value.shape[1]:
             shaped = (
                 item
                 for item in ours
@@ -242,7 +266,9 @@ def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item) ->
     if not (particular(r.value) or particular(port.value)):
         return ""
     for other in variables.r.values():
-        if other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port):
+        is_alike = other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port)
+        # Data as read agrees with any table that has kept one of its columns.
+        if is_alike and not any(part.status == "unpartnered" for part in judge.parts(other, port)):
             return f"the port's is what R calls {other.name}"
     partnered = {item for item, _ in variables.named.values()}
     for other in variables.port.values():

@@ -12,6 +12,7 @@ from rparity.printed.lists import filled_in
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import is_telling, stopping_slack
 from rparity.printed.stated import restated, unsaid
+from rparity.printed.wording import chosen_apart
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
 from rparity.scripts.pairing.held import held_numbers, held_objects
@@ -226,6 +227,7 @@ class Displays:
         for line, other, why in (
             *((line, other, "The port lists what R does not.") for line, other in listed if other),
             *restated(self._text, self._port_text),
+            *chosen_apart(self._text, self._port_text),
         ):
             name, place = judge.unique(name_of(line)), r.shown[line.owner].place
             self._printouts.record(name, place, [], [(line, "differ", other, why)], self._place_of)
