@@ -15,14 +15,21 @@ _PERIODS = {1: "Y", 4: "Q", 12: "M"}
 _YEARS = (1000, 3000)
 
 
+def _calendar_of(r: Any) -> tuple[float, int] | None:
+    """The start and frequency of a series of years, quarters or months."""
+    origin = origin_of(r)
+    if not (origin and "tsp" in origin.attributes):
+        return None
+    start, _, frequency = origin.attributes["tsp"].values
+    return (start, frequency) if frequency in _PERIODS and _YEARS[0] <= start <= _YEARS[1] else None
+
+
 def other_times(name: str, port: Any, r: Any) -> list[Part]:
     """A part that differs, if both sides say which years, quarters or months they hold and disagree."""
-    origin = origin_of(r)
-    if not (origin and "tsp" in origin.attributes and isinstance(port, pd.Series | pd.DataFrame)):
+    calendar = _calendar_of(r)
+    if not (calendar and isinstance(port, pd.Series | pd.DataFrame) and 0 < len(r) <= len(port)):
         return []
-    start, _, frequency = origin.attributes["tsp"].values
-    if frequency not in _PERIODS or not _YEARS[0] <= start <= _YEARS[1] or not 0 < len(r) <= len(port):
-        return []
+    start, frequency = calendar
     period, index = _PERIODS[frequency], _times_of(port, r)[-len(r) :]
     if isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
         ours = index.year * frequency + (index.month - 1) * frequency // 12
@@ -40,11 +47,8 @@ def other_times(name: str, port: Any, r: Any) -> list[Part]:
 
 def by_years(r: Any) -> Any:
     """A yearly series with its years as labels, and any other value as it is."""
-    origin = origin_of(r)
-    if origin and "tsp" in origin.attributes and np.ndim(r) == 1:
-        start, _, frequency = origin.attributes["tsp"].values
-        if frequency == 1 and _YEARS[0] <= start <= _YEARS[1]:
-            return pd.Series(np.asarray(r), [str(round(start) + i) for i in range(len(r))])
+    if (calendar := _calendar_of(r)) and calendar[1] == 1 and np.ndim(r) == 1:
+        return pd.Series(np.asarray(r), [str(round(calendar[0]) + i) for i in range(len(r))])
     return r
 
 

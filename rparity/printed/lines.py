@@ -72,6 +72,10 @@ class Number:
     rounds_twice: bool = False  # R prints a coefficient table from values that it has rounded to more places
 
     @property
+    def is_p(self) -> bool:
+        return self.name[-1:] == ("p",)
+
+    @property
     def significant(self) -> float:
         if not self.place or not math.isfinite(self.value):
             return math.inf

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -147,6 +148,12 @@ def stopping_slack(value: float, converged: float) -> float:
     """What R's own stopping error excuses in a value. A larger move is no stopping error."""
     moved = abs(converged - value)
     return 2 * moved if moved <= _STOPPING_ERROR * abs(value) else 0.0
+
+
+def allow_stopping_error(numbers: Sequence[Number], again: Sequence[Number]) -> None:
+    """``again`` are the same numbers from a tightened rerun, unless that printed more or fewer."""
+    for number, converged in zip(numbers, again, strict=True) if len(numbers) == len(again) else ():
+        number.slack = max(number.slack, stopping_slack(number.value, converged.value))
 
 
 def is_telling(number: Number) -> bool:

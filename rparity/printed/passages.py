@@ -38,10 +38,6 @@ def _name(number: Number) -> set[str]:
     return words - {"n"} or words
 
 
-def _is_p(number: Number) -> bool:
-    return number.name[-1:] == ("p",)
-
-
 def factor(r: Number, port: Number) -> float:
     if math.isnan(port.value):
         return _CLOSE
@@ -94,14 +90,14 @@ class Passage:
         counts = Counter(port for _, port in self.quotes)
         self.sure = {port: r for r, port in self.quotes if counts[port] == 1}
         # A p-value that stands for nothing of R's is that of a test which only the port makes.
-        self._is_apart = any(map(_is_p, self.strays))
+        self._is_apart = any(number.is_p for number in self.strays)
         self.ties = self._ties()
 
     def _ties(self) -> dict[Line, float]:
         lines: dict[Line, set[Number]] = defaultdict(set)
         for r, _ in self.quotes:
             lines[r.line].add(r)
-        has_p = any(_is_p(port) for _, port in self.quotes)
+        has_p = any(port.is_p for _, port in self.quotes)
         telling = {r for r, _ in self.quotes if is_telling(r) and not (is_whole(r) or r.bound)}
         found = {}
         for line, own in lines.items():
@@ -146,7 +142,7 @@ class Passage:
             x is port and (is_telling(r) or r.line in self.ties or (bool(r.name) and r.name == x.name))
             for r, x in self.quotes
         )
-        is_turned = all(is_whole(r) or _is_p(x) or "df" in r.name for x, r in self.sure.items())
+        is_turned = all(is_whole(r) or x.is_p or "df" in r.name for x, r in self.sure.items())
         return is_quoted or any(printout.implies(port, is_turned=is_turned) for printout in self.about)
 
     def likes(

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.lines import NEAR, ROW, Line, Number
-from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement, is_telling, stopping_slack
+from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement, allow_stopping_error, is_telling
 from rparity.printed.reading import Author, Piece, read_lines
 from rparity.printed.words import words_of
 
@@ -84,9 +84,8 @@ class Printout:
 
     @cached_property
     def numbers(self) -> list[Number]:
-        found, again = self._read(self.text), self._read(self.converged)
-        for number, converged in zip(found, again, strict=True) if len(found) == len(again) else ():
-            number.slack = stopping_slack(number.value, converged.value)
+        found = self._read(self.text)
+        allow_stopping_error(found, self._read(self.converged))
         return found
 
     def _read(self, text: str) -> list[Number]:

@@ -88,13 +88,16 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         judge.notes += [f"Only in {side}: {', '.join(names[:_MOST_LISTED])}{more}"] * bool(names)
 
 
+def _unpaired(variables: Variables, named: Mapping[str, tuple[Item, str]]) -> tuple[list[Item], list[Item]]:
+    """R's context and the port's variables that have no partner yet."""
+    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
+    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
+    return theirs, [item for item in variables.port.values() if item not in taken]
+
+
 def _by_headings(variables: Variables) -> dict[str, tuple[Item, str]]:
     """A table or list on the way has a like partner in the only other that has its size and headings."""
-    taken = {item for item, _ in variables.named.values()} | {
-        item.whole or item for item in variables.partners.taken
-    }
-    theirs = [item for name, item in variables.r.items() if name not in variables.named and not item.final]
-    ours = [item for item in variables.port.values() if item not in taken]
+    theirs, ours = _unpaired(variables, variables.named)
     groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
     for side, items in enumerate((theirs, ours) if theirs and ours else ()):
         for item in items:
@@ -116,14 +119,8 @@ def _by_a_short_name(
         is_cut = len(short) == len(long) == 1 and min(short).isalpha() and min(long).startswith(min(short))
         return is_cut and len(r.words) > 1 and r.kind == port.kind and size_of(r.value) == size_of(port.value)
 
-    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
-    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
-    pairs = [
-        (r, port)
-        for r in theirs
-        for port in variables.port.values()
-        if port not in taken and are_one(r, port)
-    ]
+    theirs, ours = _unpaired(variables, named)
+    pairs = [(r, port) for r in theirs for port in ours if are_one(r, port)]
     counts = Counter(item for pair in pairs for item in pair)
     return {r.name: (port, "similar name") for r, port in pairs if counts[r] == counts[port] == 1}
 
@@ -132,9 +129,7 @@ def _by_a_column(
     judge: Judge, variables: Variables, named: Mapping[str, tuple[Item, str]]
 ) -> dict[str, tuple[Item, str]]:
     """A small table that R computes has a like partner in the only one of its shape that shares a column."""
-    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
-    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
-    ours = [item for item in variables.port.values() if item not in taken] if theirs else []
+    theirs, ours = _unpaired(variables, named)
     found = {}
     for r in theirs:
         is_small = isinstance(r.value, pd.DataFrame) and r.value.size <= _MOST_CELLS

@@ -10,7 +10,7 @@ from rparity.printed.flatten import size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.lists import filled_in
 from rparity.printed.matching import Matching
-from rparity.printed.numbers import is_telling, stopping_slack
+from rparity.printed.numbers import allow_stopping_error, is_telling
 from rparity.printed.stated import restated, unsaid
 from rparity.printed.wording import chosen_apart
 from rparity.scripts.outcome import Outcome
@@ -274,6 +274,6 @@ class Displays:
         if (tight := self._tight) is None or not tight.items.keys() >= set(left):
             return
         again = [*self._printouts.lines(0, tight.texts()), *tight.flattened(left, needed=True)]
-        numbers = [[number for line in side for number in line.numbers] for side in (lines, again)]
-        for number, converged in zip(*numbers, strict=True) if len(numbers[0]) == len(numbers[1]) else ():
-            number.slack = max(number.slack, stopping_slack(number.value, converged.value))
+        allow_stopping_error(
+            *([number for line in side for number in line.numbers] for side in (lines, again))
+        )

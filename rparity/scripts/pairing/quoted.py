@@ -130,7 +130,7 @@ class _Quoted:
         waiting, taken = [], {i for i, each in enumerate(deliveries) if each.taken}
         for each, own, nearest in zip(deliveries, marked, around(marked, taken), strict=True):
             # A p-value that stands for nothing of R's is that of a test which only the port makes.
-            is_apart = any(number.name[-1:] == ("p",) for number in each.free)
+            is_apart = any(number.is_p for number in each.free)
             nearby = own or {source: everywhere[source] for source in nearest}
             near = nearby if own or not is_apart else {}
             for number in each.numbers if nearby and (each.free or each.taken) else ():

@@ -72,21 +72,22 @@ def _as_shown(value: Any, text: str) -> Any:
     return by_years(value)
 
 
-def _as_r_prints(line: Line, whole: Any, *, has_missing: bool) -> None:
-    """Mark what a line of an object owes to R's way of computing and printing it."""
-    # R leaves the cells without a test empty.
-    line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
-    p_values = p_values_of(whole)
-    line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
-    for number in line.numbers:
-        number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
-        if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
-            # R only numbers the models that it compares.
-            number.position = int(line.row[0])
-        number.optional = p_values is not None and number.value not in p_values.to_numpy()
-        # A tail that R has subtracted from 1 is a whole multiple of its rounding unit.
-        if "p" in number.name and 0 < number.value < 1 and number.value * 2**53 % 1 == 0:
-            number.slack = LOST_TO_ONE
+def _as_r_prints(lines: Iterable[Line], whole: Any, text: str) -> None:
+    """Mark what the lines of an object owe to R's way of computing and printing it."""
+    p_values, has_missing = p_values_of(whole), bool(_MISSING.search(text))
+    for line in lines:
+        # R leaves the cells without a test empty.
+        line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
+        line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
+        for number in line.numbers:
+            number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
+            if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
+                # R only numbers the models that it compares.
+                number.position = int(line.row[0])
+            number.optional = p_values is not None and number.value not in p_values.to_numpy()
+            # A tail that R has subtracted from 1 is a whole multiple of its rounding unit.
+            if "p" in number.name and 0 < number.value < 1 and number.value * 2**53 % 1 == 0:
+                number.slack = LOST_TO_ONE
 
 
 def unfolded(value: Any, *, needed: bool) -> Any:
@@ -160,11 +161,10 @@ class Side:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 lines = list(lines_of(value, number, title, self._author, path))
-                has_missing = bool(_MISSING.search(text))
                 for line in lines:
                     line.sort_keys = 0 if isinstance(value, Mapping) else count_keys(item.sorted_by)
-                    if needed:
-                        _as_r_prints(line, item.value, has_missing=has_missing)
+                if needed:
+                    _as_r_prints(lines, item.value, text)
                 found += lines
                 if needed and isinstance(fit := item.value, Fit):
                     found += self.lesser_parts(number, [role for role in parts(fit) if role not in fit.main])

@@ -94,7 +94,7 @@ class Marks:
     def in_line(self, numbers: Iterable[Number]) -> dict[Source, set[float]]:
         found = defaultdict(set)
         for number in numbers:
-            if is_telling(number) or (number.name[-1:] == ("p",) and number.value > 0):
+            if is_telling(number) or (number.is_p and number.value > 0):
                 reach = number.place / 2 + 10**-RECOGNISED.digits * abs(number.value)
                 start, end = (
                     bisect.bisect(self._marks, number.value + side * reach, key=lambda mark: mark[0])
@@ -126,6 +126,8 @@ def echoes_of(
     """``marked`` are the sources of each delivery. The ``named`` numbers have been paired by their names."""
     # The parts of a list share its printout.
     by_text = {source.printed: source for source in sources if source.printed}
+    if not by_text:
+        return
     index = Index(source.printout for source in by_text.values())
     own = [{by_text[each.printed].printout for each in marks if each.printed in by_text} for marks in marked]
     own = [
