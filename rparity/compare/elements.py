@@ -23,7 +23,8 @@ _INSTANT = np.timedelta64(1, "us")
 class Comparison:
     """The result for one vector, matrix or column. ``digits`` is the worst of its ``size`` elements'.
 
-    ``gap`` is the largest difference among the elements that only ``atol`` accepts.
+    ``gap`` is the largest difference among the elements that only ``atol`` accepts. One that is
+    ``of_shape`` says why some elements could not be paired.
     """
 
     name: str
@@ -32,10 +33,11 @@ class Comparison:
     size: int
     detail: str = ""
     gap: float = 0.0
+    of_shape: bool = False
 
 
 def mismatch(name: str, problem: str) -> Comparison:
-    return Comparison(name, False, 0.0, 1, f"{name}   {problem}")
+    return Comparison(name, False, 0.0, 1, f"{name}   {problem}", of_shape=True)
 
 
 def errors_of(

@@ -163,6 +163,8 @@ def _of_rows(fit: Fit, *, has_stars: bool) -> Iterator[Quote]:
                 # The port's limits may be those of the coefficient.
                 quote = replace(quote, names=(), vague=quote.names, rivals=(math.log(value),))
             yield from [quote] * math.isfinite(value)
+            if role in opposite and "hazard_ratios" in own:
+                yield replace(quote, beside=own["hazard_ratios"][i])
             if role == "p_values" and has_stars:
                 yield replace(quote, key="stars", value=sum(value < cut for cut in _STARS), names=("stars",))
 

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from itertools import pairwise
 
-from rparity.printed.lines import ROW, Line, Number
+from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.words import words_of
 
+_MOST_KEYS = 4
+_NUMBERED = re.compile(r"[^\W\d]+\d+")
 _BAND = re.compile(r"(?<![\w.-])(\d+)[-\u2013](\d+)(?![\w.-])")
 _BIN = re.compile(r"([(\[])(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)([)\]])")
 
@@ -41,26 +43,33 @@ def renumbered(taken: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
                     yield r, f"R labels it {key:g}, and the port {min(labels - set(r.keys)):g}."
 
 
-def _label(line: Line, cell: Number | None = None) -> frozenset[str]:
-    values = {word for number in line.numbers if not number.fixed for word in words_of(number.text)}
-    return line.words - values if line.is_text else frozenset((*line.row, *(cell.name if cell else ())))
+def _label(number: Number) -> frozenset[str]:
+    """The words that open its line, its own name and its heading. S2 stays whole, apart from any other 2."""
+    line = number.line
+    if not line.is_text:
+        return frozenset((*line.row, *filter(str.isalpha, number.labels)))
+    first = next((each.text for each in line.numbers if not each.fixed), number.text)
+    lead = re.split(rf"(?<![\w.]){re.escape(first)}", line.text, maxsplit=1)[0]
+    # What follows a colon names the first number alone.
+    lead = lead.rpartition(":")[0] if ":" in lead and number.text != first else lead
+    return frozenset((*words_of(lead), *_NUMBERED.findall(lead.lower()), *number.name, *line.around))
 
 
 def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]]:
-    """R's numbers that the port has under the label of another of R's rows, which it so uses twice."""
-    alike: dict[object, dict[Line, tuple[Number, Line]]] = defaultdict(dict)
-    for r, port in ((r, port) for r, port in partners.items() if not r.optional):
-        ours = port.line
-        key = r.line.statement or r.owner, ours.statement or ours.owner, _label(ours), ours.around
-        alike[key].setdefault(ours, (r, ours))
-    for pairs in (list(found.values()) for found in alike.values() if len(found) > 1):
-        said = _label(pairs[0][1])
-        meant = max((_label(r.line, r) for r, _ in pairs), key=lambda label: len(label & said))
-        for r, ours in pairs:
-            own = _label(r.line, r)
-            taken, lost = (meant - own) & said, own - meant - said - ours.around
+    """R's numbers that the port has under the label of another of R's, which it so uses twice."""
+    alike: dict[tuple[frozenset[str], int], dict[Number, Number]] = defaultdict(dict)
+    for r, port in partners.items():
+        if not r.optional and port in (first := port.line.numbers[:_MOST_KEYS]):
+            alike[_label(port), first.index(port)][port] = r
+    for (said, _), found in alike.items():
+        labels = {port: _label(r) for port, r in found.items() if len(found) > 1}
+        meant = max(labels.values(), key=lambda label: len(label & said), default=said)
+        for port, own in labels.items():
+            rest = port.line.words - {word for each in port.line.numbers for word in words_of(each.text)}
+            taken, lost = (meant - own) & said, own - meant - said - rest - port.line.around
             if taken and lost:
-                yield r, f"R has {' '.join(sorted(lost))!r} where the port has {' '.join(sorted(taken))!r}."
+                theirs, ours = (max(sorted(words), key=len) for words in (lost, taken))
+                yield found[port], f"R has {theirs!r} where the port has {ours!r}."
 
 
 def _bins(line: Line) -> Iterator[tuple[str, float, float]]:
@@ -69,6 +78,13 @@ def _bins(line: Line) -> Iterator[tuple[str, float, float]]:
         for left, a, b, right in _BIN.findall(line.text)
         if left + right in ("(]", "[)")
     )
+
+
+def label_by_bins(line: Line) -> None:
+    """The end of one bin is the start of the next, so each is labelled by its whole bin."""
+    for _, low, high in _bins(line):
+        for number in (number for number in line.numbers[:_MOST_KEYS] if number.value in (low, high)):
+            number.label([f"[{low}, {high}]"], NEAR + ROW)
 
 
 def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:

@@ -68,6 +68,7 @@ class Number:
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     position: int | None = None  # in a vector without names
+    shown_to: float = 0.0  # the last place in R's printout of an object that holds the value exactly
     slack: float = 0.0  # how far R's own stopping error may have moved it
     rounds_twice: bool = False  # R prints a coefficient table from values that it has rounded to more places
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
-from rparity.printed.keys import redated, relabelled, renumbered
+from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.lists import lists_more, surplus
 from rparity.printed.numbers import Status, agreement, is_telling
@@ -94,6 +94,8 @@ class Matching:
         self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]
     ) -> None:
         self._tolerances = tolerances
+        for line in (*r, *port, *spare):
+            label_by_bins(line)
         self._wanted = [number for line in r for number in line.numbers if not number.fixed]
         self._offered = [number for line in port for number in line.numbers if not number.fixed]
         self._is_offered = set(self._offered)

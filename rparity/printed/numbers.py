@@ -18,6 +18,7 @@ _EPSILON = 1e-15
 _LONGEST_PADDED = 2
 _CENT = 0.01
 _STOPPING_ERROR = 1e-3
+_LOST_IN_A_TAIL = 1e-9  # ptukey integrates to a fixed error, which may be all of a small p-value
 _SHOWN_UNASKED = 7  # R's own number of digits
 _FINEST_ASKED_FOR = 1e-4
 # Units of one kind, each with its size. A word that has none is no unit.
@@ -139,7 +140,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         if gap <= max(tolerance.atol, _allowance(r, value, last, tolerance)):
             return "agree"
         if gap <= HALF * last * (1.1 if r.rounds_twice else 1) + r.slack:
-            is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * r.place
+            is_cut = port.significant < LEAST_SIGNIFICANT and place > 1.001 * max(r.place, r.shown_to)
             return "coarse" if is_cut else "agree"
     return "differ"
 
@@ -147,7 +148,7 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
 def stopping_slack(value: float, converged: float) -> float:
     """What R's own stopping error excuses in a value. A larger move is no stopping error."""
     moved = abs(converged - value)
-    return 2 * moved if moved <= _STOPPING_ERROR * abs(value) else 0.0
+    return 2 * moved if moved <= max(_STOPPING_ERROR * abs(value), _LOST_IN_A_TAIL) else 0.0
 
 
 def allow_stopping_error(numbers: Sequence[Number], again: Sequence[Number]) -> None:

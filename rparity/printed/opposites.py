@@ -13,21 +13,35 @@ _ASIDE = {"train", "lower"}
 _SETS = [frozenset(words_of(" ".join(words))) for words in OPPOSED if _ASIDE.isdisjoint(words)]
 # The spread of residuals or of resamples goes by either name.
 _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
-# Statements that rule each other out, each in the ways that people word it. A match hides later ones.
-_STATEMENTS = [
-    [re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE) for words in group]
-    for group in (
-        (r"not significant|non-?significant|insignificant|n\.s\.?", "significant"),
-        ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
-        ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
-        ("higher|above|high", "below|low"),
-        ("two[-. ](?:sided|tailed)|is not equal to", "one[-. ](?:sided|tailed)|is (?:greater|less) than"),
-        ("pearson", "spearman", "kendall"),
-        ("odds ratio|(?-i:OR)", "risk ratio|relative risk|(?-i:RR)", "hazard ratio|(?-i:HR)"),
-        ("IQR|interquartile range", "range"),
-        ("log2", "log10"),
-    )
-]
+
+
+def _exclusive(*groups: tuple[str, ...]) -> list[list[re.Pattern[str]]]:
+    """Statements that rule each other out, each in the ways that people word it. A match hides later ones."""
+    return [[re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE) for words in group] for group in groups]
+
+
+_METHODS = _exclusive(
+    ("two[-. ](?:sided|tailed)|is not equal to", "one[-. ](?:sided|tailed)|is (?:greater|less) than"),
+    (r"is greater than|(?:alternative|sided)\W+greater", r"is less than|(?:alternative|sided)\W+less"),
+    ("welch|(?:unequal|not assuming equal) variances?", "pooled variance|equal variances?"),
+    ("unpaired|independent[- ]samples|two[- ]sample|rank[- ]sum|mann-whitney", "paired|signed[- ]rank"),
+    ("(?:without|no) (?:yates'?s? )?(?:continuity|correction)|uncorrected", "yates|continuity correction"),
+    ("holm(?:-bonferroni)?", "bonferroni", "(?-i:BH)|fdr|benjamini-hochberg", "tukey", "dunnett"),
+    ("(?-i:REML)|restricted maximum likelihood", "(?-i:ML)|maximum likelihood"),
+    ("pearson", "spearman", "kendall"),
+    ("shapiro", "bartlett", "levene", "fligner", "kruskal", "friedman", "mcnemar", "kolmogorov", "ansari"),
+    ("ljung", "box-pierce"),
+    ("logit", "probit", "cloglog"),
+)
+_STATEMENTS = _METHODS + _exclusive(
+    (r"not significant|non-?significant|insignificant|n\.s\.?", "significant"),
+    ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
+    ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
+    ("higher|above|high", "below|low"),
+    ("odds ratio|(?-i:OR)", "risk ratio|relative risk|(?-i:RR)", "hazard ratio|(?-i:HR)"),
+    ("IQR|interquartile range", "range"),
+    ("log2", "log10"),
+)
 
 
 def _statement(text: str, wordings: list[re.Pattern[str]]) -> tuple[int, str] | None:
@@ -39,9 +53,9 @@ def _statement(text: str, wordings: list[re.Pattern[str]]) -> tuple[int, str] | 
     return found[0] if len(found) == 1 else None
 
 
-def contradiction(r: str, port: str) -> str:
+def contradiction(r: str, port: str, *, of_methods: bool = False) -> str:
     """A sentence, if two texts about one result state what cannot both hold."""
-    for wordings in _STATEMENTS if r != port else ():
+    for wordings in (_METHODS if of_methods else _STATEMENTS) if r != port else ():
         if (one := _statement(r, wordings)) and (other := _statement(port, wordings)) and one[0] != other[0]:
             return f"R says {one[1]!r}, and the port {other[1]!r}."
     return ""

@@ -13,7 +13,7 @@ from rparity.printed.words import words_of
 # By what factor two numbers may differ that a shared number or word makes alike, and those that less does.
 _FAR, _CLOSE = 3.0, 1.5
 _LEAST_TYING = 10  # a smaller whole number ties no lines by itself
-_IDLE = frozenset(words_of("test statistic value chisq model 95"))
+_IDLE = frozenset(words_of("test statistic value chisq model 95 0.95"))
 # These say too little by themselves, so another number of the two lines must agree.
 _COMMON = frozenset(
     words_of("p df n se sd t z f estimate mean median min max lower upper error variance total")

@@ -23,7 +23,24 @@ def _in_full(word: str, ordered: Sequence[str]) -> list[str]:
     return longer if len(longer) == 1 < len(word) else []
 
 
-def respell(r: Iterable[Line], port: Iterable[Line]) -> None:
+def _initials(r: Iterable[Line], port: Iterable[Line]) -> dict[str, str]:
+    """The port's one heading that each of R's begins, where those are letters, as W, D and L are."""
+    theirs, ours = (
+        {
+            number.name[0]
+            for line in side
+            if len(line.numbers) > 2
+            for number in line.numbers
+            if len(number.name) == 1
+        }
+        for side in (r, port)
+    )
+    letters = {word for word in theirs - ours if len(word) == 1 and word.isalpha()}
+    found = {letter: [word for word in ours - theirs if word[0] == letter] for letter in letters}
+    return {letter: words[0] for letter, words in found.items() if len(words) == 1 < len(letters)}
+
+
+def respell(r: Sequence[Line], port: Sequence[Line]) -> None:
     """Change R's lines, where the port lacks their words from the data as they stand."""
     lines: dict[str, list[Line]] = defaultdict(list)
     headings: set[str] = set()
@@ -32,7 +49,10 @@ def respell(r: Iterable[Line], port: Iterable[Line]) -> None:
         for word in line.words:
             lines[word].append(line)
     ordered, known = sorted(lines), dict[str, tuple[str, ...]]()
+    initials = _initials(r, port)
     for line in r:
+        for number in (number for number in line.numbers if number.name[:1] and number.name[0] in initials):
+            number.label([initials[number.name[0]]], number.labels.get(number.name[0], 0))
         for word in [w for w in line.choices if w.isalpha() and w not in lines and w not in headings]:
             parts = known[word] = known.get(word) or _parts(word, lines)
             line.words = line.words - {word} | {*parts}

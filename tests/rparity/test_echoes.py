@@ -83,6 +83,37 @@ CASES = {
         "print(f'low 1.23456, SE {d.x.std(ddof=?):.5f}')",
         *("1", "0"),
     ),
+    "a hypothesis on a line of its own": (
+        'print(t.test(d$x, mu = 48, alternative = "greater"))',
+        "t = stats.ttest_1samp(d.x, 48, alternative='greater')\n"
+        "print(f't = {t.statistic:.4f}, p = {t.pvalue:.5f}\\nalternative: the mean is ? 48')",
+        *("greater than", "not equal to"),
+    ),
+    "a method in the title": (
+        "print(t.test(x ~ e, d, var.equal = TRUE))",
+        "t = stats.ttest_ind(d.x[d.e == 0], d.x[d.e == 1])\nprint('? t-test')\nprint(f'p = {t.pvalue:.5f}')",
+        *("Student", "Welch"),
+    ),
+    "the signs of two labels": (
+        'cat(sprintf("LR+ %.3f\\nLR- %.3f\\n", max(d$x) / 9, min(d$x) / 90))',
+        "for sign, ratio in zip('?', (d.x.max() / 9, d.x.min() / 90)): print(f'LR{sign} {ratio:.3f}')",
+        *("+-", "-+"),
+    ),
+    "one label for two results": (
+        'cat("Cmax:", max(d$y), "\\n"); cat("Trough:", min(d$y), "\\n")',
+        "print('Cmax:', d.y.max())\nprint('?:', d.y.min())",
+        *("Trough", "Cmax"),
+    ),
+    "a heading that is left from the group before": (
+        'for (g in c("A", "B", "C")) cat("Ward", g, "kurtosis", mean(d$y[d$arm == g]^4), "\\n")',
+        "for g, said in zip('ABC', '?'): print(f'Ward {said}\\n  kurtosis', (d.y[d.arm == g] ** 4).mean())",
+        *("ABC", "ABB"),
+    ),
+    "a sentence in the port's own words": (
+        'if (any(d$x > 70)) cat("WARNING: limit exceeded\\n") else cat("All fine\\n")',
+        "print('The limit was exceeded!' if (d.x > ?).any() else 'No exceedance at all.')",
+        *("70", "700"),
+    ),
 }
 ANALYSIS = "\n".join(case[0] for case in CASES.values())
 RIGHT, WRONG = ("\n".join(case[1].replace("?", case[k]) for case in CASES.values()) for k in (2, 3))
@@ -300,3 +331,20 @@ def test_a_sentence_that_only_r_has_is_listed_as_not_compared(tmp_path):
     analysis = 'if (any(d$x > 9)) cat("Over the limit\\n") else cat("Fine\\n"); mean(d$x)'
     audit = compare_folder(write_trial(tmp_path, analysis, "print('Too high', d.x.mean())"))
     assert any(note.startswith('Not compared: "Over the limit"') for note in audit.notes)
+
+
+@pytest.mark.parametrize(("digits", "verdict"), [(1, "agree"), (3, "incomplete")])
+def test_a_p_value_may_be_as_short_as_r_prints_it(tmp_path, digits, verdict):
+    analysis = f"print(survival::survdiff(survival::Surv(y, e) ~ arm, d), digits = {digits})"
+    port = """from statsmodels.duration.survfunc import survdiff
+print(f'Log-rank p = {survdiff(d.y, d.e, d.arm)[1]:.1g}')"""
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == verdict
+
+
+def test_the_end_of_one_bin_is_not_taken_for_the_start_of_the_next(tmp_path):
+    analysis = """band <- cut(d$x, c(20, 45, 50, 55, 90), right = FALSE)
+    rows <- data.frame(band = levels(band), n = c(table(band)), y = c(tapply(d$y, band, mean)))
+    print(rows, row.names = FALSE)"""
+    port = """for band, y in d.y.groupby(pd.cut(d.x, [20, 45, 50, 55, 90], right=False), observed=True):
+    print(f'{band}   {len(y)}   {y.mean():.5f}')"""
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == "agree"

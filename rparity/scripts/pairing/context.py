@@ -6,8 +6,7 @@ can be shown, the two values are not like things.
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -17,14 +16,14 @@ import pandas as pd
 from rparity.objects import Fit, main_parts, particular, without_incomplete_rows
 from rparity.objects.names import are_headings
 from rparity.printed.flatten import size_of
-from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
-from rparity.scripts.pairing.judge import Judge, is_a_guess
+from rparity.scripts.pairing.judge import Judge
+from rparity.scripts.pairing.likes import SHARED, like_partners
+from rparity.scripts.pairing.twins import show_a_fault
 from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
-_MOST_CELLS = 10_000
 # One side may round a table before it writes it, and the other while it does.
 _ROUNDED_DIGITS = 3
 _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
@@ -33,18 +32,16 @@ _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", 
 
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
-    named = variables.named | _by_headings(variables)
-    named |= _by_a_short_name(variables, named)
-    named |= _by_a_column(judge, variables, named)
-    named |= _by_elements(variables, named)
+    pairs = like_partners(judge, variables, port)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
     is_workspace = not (r.shown or r.written)
     kept = {name for each in port.statements if is_workspace and not each.loop for name in each.targets}
     kept -= {name for each in port.statements if each.kind == "for" for name in each.targets}
-    for name, (ours, how) in named.items():
-        if (theirs := variables.r[name]).final or name in done:
+    for theirs, ours, how in pairs:
+        name = theirs.name
+        if theirs.final or name in done:
             continue
         if isinstance(theirs.value, pd.DataFrame) and isinstance(ours.value, pd.DataFrame):
             # R's functions drop incomplete rows by themselves, where a port often does so first.
@@ -54,21 +51,26 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             )
             again = partial(complete, tight) if isinstance(tight, pd.DataFrame) else None
             theirs = replace(theirs, load=partial(complete, theirs.value), converged=again)
-        roles = r.variables[name].role, port.variables[ours.name].role
+        roles = (
+            r.variables[(theirs.whole or theirs).name].role,
+            port.variables[(ours.whole or ours).name].role,
+        )
         if rule := judge.settings.rule("ignore", name):
             reason = rule.reason
         elif roles[0] == "working" or (roles[1] == "working" and ours.name not in kept):
             reason = "a loop's working value"
         elif not judge.are_comparable(theirs, ours):
             reason = next((part.reason for part in judge.parts(theirs, ours) if part.reason), "unlike things")
-        elif how == "settings" or not _differing(judge, theirs, ours):
+        elif how == "settings" or not judge.differing(theirs, ours):
             reason = ""
         elif roles == ("context", "data") and not theirs.as_read and _has_more_rows(ours.value, theirs.value):
             reason = "the port's is the data as read, and R's has been filtered"
-        elif name in positions and _counts_from_zero(theirs, ours):
+        elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
         else:
-            reason = _unlike(judge, theirs, ours, how) or _named_otherwise(judge, variables, theirs, ours)
+            reason = _unlike(judge, theirs, ours, how) or _named_otherwise(
+                judge, variables, theirs, ours, how
+            )
         if reason:
             judge.notes.append(f"Not compared: {name} ({reason})")
         else:
@@ -79,107 +81,18 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
                 if is_robust and isinstance(theirs.value, Fit)
             ]
             judge.record(theirs, ours, how, context=True, apart=apart)
-    used = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
+    used = {item for theirs, ours, _ in pairs for item in (theirs, ours)}
+    used |= {item.whole or item for item in variables.partners.taken}
     for side, names in (
-        ("R", [name for name, item in variables.r.items() if name not in named and not item.final]),
+        ("R", [name for name, item in variables.r.items() if item not in used and not item.final]),
         ("the port", [name for name, item in variables.port.items() if item not in used]),
     ):
         more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
         judge.notes += [f"Only in {side}: {', '.join(names[:_MOST_LISTED])}{more}"] * bool(names)
 
 
-def _unpaired(variables: Variables, named: Mapping[str, tuple[Item, str]]) -> tuple[list[Item], list[Item]]:
-    """R's context and the port's variables that have no partner yet."""
-    taken = {item for item, _ in named.values()} | {item.whole or item for item in variables.partners.taken}
-    theirs = [item for name, item in variables.r.items() if name not in named and not item.final]
-    return theirs, [item for item in variables.port.values() if item not in taken]
-
-
-def _by_headings(variables: Variables) -> dict[str, tuple[Item, str]]:
-    """A table or list on the way has a like partner in the only other that has its size and headings."""
-    theirs, ours = _unpaired(variables, variables.named)
-    groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
-    for side, items in enumerate((theirs, ours) if theirs and ours else ()):
-        for item in items:
-            if isinstance(value := item.value, pd.DataFrame | dict) and len(value.keys()) > 1:
-                labels = [*value.keys(), *filter(None, value.index.names if hasattr(value, "index") else ())]
-                groups[len(value), frozenset(words_of(str(label)) for label in labels)][side].append(item)
-    return {r[0].name: (port[0], "headings") for r, port in groups.values() if len(r) == len(port) == 1}
-
-
-def _by_a_short_name(
-    variables: Variables, named: Mapping[str, tuple[Item, str]]
-) -> dict[str, tuple[Item, str]]:
-    """Two names are one if they differ only in a word that one of them cuts short: w_best, weights_best."""
-
-    def are_one(r: Item, port: Item) -> bool:
-        short, long = sorted(
-            (r.words - port.words, port.words - r.words), key=lambda words: len("".join(words))
-        )
-        is_cut = len(short) == len(long) == 1 and min(short).isalpha() and min(long).startswith(min(short))
-        return is_cut and len(r.words) > 1 and r.kind == port.kind and size_of(r.value) == size_of(port.value)
-
-    theirs, ours = _unpaired(variables, named)
-    pairs = [(r, port) for r in theirs for port in ours if are_one(r, port)]
-    counts = Counter(item for pair in pairs for item in pair)
-    return {r.name: (port, "similar name") for r, port in pairs if counts[r] == counts[port] == 1}
-
-
-def _by_a_column(
-    judge: Judge, variables: Variables, named: Mapping[str, tuple[Item, str]]
-) -> dict[str, tuple[Item, str]]:
-    """A small table that R computes has a like partner in the only one of its shape that shares a column."""
-    theirs, ours = _unpaired(variables, named)
-    found = {}
-    for r in theirs:
-        is_small = isinstance(r.value, pd.DataFrame) and r.value.size <= _MOST_CELLS
-        if is_small and 2 * len(r.as_read) < r.value.shape[1]:
-            shaped = (
-                item
-                for item in ours
-                if isinstance(item.value, pd.DataFrame)
-                and not _shapes(item.value).isdisjoint(_shapes(r.value))
-            )
-            if len(related := [item for item in shaped if _are_related(judge, r, item)]) == 1:
-                found[r.name] = related[0], "values"
-    return found
-
-
-def _shapes(table: pd.DataFrame) -> set[tuple[int, int]]:
-    """Its own, and that with its index as columns."""
-    keys = 0 if isinstance(table.index, pd.RangeIndex) else table.index.nlevels
-    return {table.shape, (len(table), table.shape[1] + keys)}
-
-
-def _by_elements(variables: Variables, named: Mapping[str, tuple[Item, str]]) -> dict[str, tuple[Item, str]]:
-    """A vector on R's way has a like partner in a result of the port's that has its values, unsorted."""
-
-    def is_unsorted(item: Item) -> bool:
-        if not (isinstance(item.value, np.ndarray | pd.Series) and item.value.ndim == 1):
-            return False
-        values = np.asarray(item.value)
-        is_small = 2 < values.size <= _MOST_CELLS and values.dtype.kind == "f"
-        return is_small and len(set(np.sign(np.diff(values))) - {0}) > 1 and particular(item.value)
-
-    taken = {item for item, _ in named.values()}
-    left = (item for item in variables.partners.unexplained if item not in taken and item.whole is None)
-    ours = [item for item in left if isinstance(item.value, np.ndarray) and is_unsorted(item)]
-    found = {}
-    for port in ours:
-        alike = [r for r in variables.r.values() if is_unsorted(r) and _hold_the_same(r, port)]
-        if len(alike) == 1 and not alike[0].final and alike[0].name not in named:
-            found[alike[0].name] = port, "its values"
-    return found
-
-
 def _are_related(judge: Judge, r: Item, port: Item) -> bool:
     return any(part.agrees and particular(part.r) for part in judge.parts(r, port))
-
-
-def _differing(judge: Judge, r: Item, port: Item) -> list[float]:
-    """The digits of each part that differs."""
-    compared = (part for part in judge.parts(r, port) if part.status == "compared" and not is_a_guess(part))
-    return [part.digits or 0.0 for part in compared if not part.agrees]
 
 
 def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
@@ -188,6 +101,7 @@ def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
     sides = ([Item("", partial(getattr, part, side)).numbers for side in ("r", "port")] for part in differing)
     return all(
         a.size == b.size > 0
+        and not np.array_equal(a, b)
         and any(
             np.allclose(x.round(places), y, 1e-12, 0)
             for places in range(1, 4)
@@ -221,10 +135,6 @@ def _is_laid_out_otherwise(r: object, port: object) -> bool:
     return theirs != ours and shapes[0] != shapes[1][::-1]
 
 
-def _hold_the_same(r: Item, port: Item) -> bool:
-    return r.numbers.size == port.numbers.size > 0 and np.allclose(port.numbers, r.numbers, rtol=1e-6, atol=0)
-
-
 def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
     if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
         return "a path, formula or title, which each side spells in its own way"
@@ -244,11 +154,17 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         return "one row of a model's table in R, and the whole model in the port"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
-    if isinstance(r.value, Mapping) and isinstance(port.value, list) and _hold_the_same(r, port):
+    if isinstance(r.value, Mapping) and isinstance(port.value, list) and r.holds_the_same(port):
         return "the port's has no names, and another order"
     if how in ("headings", "values"):
-        is_rounded = min(_differing(judge, r, port)) >= _ROUNDED_DIGITS or _is_rounded(judge, r, port)
-        if is_rounded or not _are_related(judge, r, port):
+        differing = judge.differing(r, port)
+        is_close = min(part.digits or 0 for part in differing) >= _ROUNDED_DIGITS
+        is_faulty = (
+            _are_related(judge, r, port)
+            if how == "headings"
+            else show_a_fault(judge.surely_paired(r, port), r, port)
+        )
+        if is_close or _is_rounded(judge, r, port) or not is_faulty:
             return f"the port's {port.name} only looks like it"
     if r.kind == port.kind and r.numbers.size == port.numbers.size > 0 and particular(r.value):
         for factor in (100, 0.01):
@@ -257,8 +173,8 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
     return ""
 
 
-def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item) -> str:
-    if not (particular(r.value) or particular(port.value)):
+def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, how: str) -> str:
+    if not (particular(r.value) or particular(port.value)) or how == SHARED:
         return ""
     for other in variables.r.values():
         is_alike = other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port)

@@ -13,7 +13,7 @@ from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.reading import Author
 from rparity.printed.words import words_of
-from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.items import Item, has_fits
 
 _MOST_IN_AN_OBJECT = 2_000
 _ROUNDED = 1e-3
@@ -45,10 +45,10 @@ def of_object(
     item: Item, author: Author, partner: Item | None, taken: Container[tuple[float, tuple[str, ...]]] = ()
 ) -> Iterator[Delivery]:
     """``partner`` is R's result that it stands for. ``taken`` are the named values that stand for others."""
-    is_open = item.final and not _has_fits(item.value)
+    is_open = item.final and not has_fits(item.value)
     is_open = is_open and not (partner and pd.api.types.is_scalar(item.value))
     # A table may stand for a result of R's, and have more columns that quote a model.
-    theirs = partner.numbers if partner and not _has_fits(partner.value) else np.empty(0)
+    theirs = partner.numbers if partner and not has_fits(partner.value) else np.empty(0)
     for numbers in list(_records(item.value, item.key or item.title, author)) or [[]]:
         free = [n for n in numbers if (n.value, n.name) not in taken and not _is_among(n, theirs)]
         yield Delivery(numbers, free * is_open, item.place, bool(partner) or len(free) < len(numbers))
@@ -59,12 +59,6 @@ def _is_among(number: Number, ordered: np.ndarray) -> bool:
     return bool(
         ordered.searchsorted(number.value - reach) < ordered.searchsorted(number.value + reach, "right")
     )
-
-
-def _has_fits(value: Any) -> bool:
-    if isinstance(value, Mapping | list):
-        return any(map(_has_fits, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, Fit)
 
 
 def _numbers(lines: Iterable[Line]) -> list[Number]:

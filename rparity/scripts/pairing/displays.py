@@ -12,6 +12,7 @@ from rparity.printed.lists import filled_in
 from rparity.printed.matching import Matching
 from rparity.printed.numbers import allow_stopping_error, is_telling
 from rparity.printed.stated import restated, unsaid
+from rparity.printed.verdicts import unconfirmed
 from rparity.printed.wording import chosen_apart
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.deliveries import Delivery, of_object, of_text
@@ -44,8 +45,6 @@ class Displays:
                 item.converged = self._tight.items[number].load
         self._text = printouts.lines(0, self._r.texts())
         self._printed = {name for each in port.statements if "print" in each.calls for name in each.reads}
-        ifs = {each.unit for each in r.statements if each.kind == "control"}
-        self._decided = {text.strip() for each in r.statements if each.unit in ifs for text in each.strings}
         self.compared_variables: set[str] = set()
         self._taken: set[Number] = set()
         self._partnered: dict[Item, Item] = {}
@@ -62,11 +61,7 @@ class Displays:
     def pair(self, variables: Variables) -> None:
         if not (self._r.items or self._text):
             return
-        self._judge.notes += (
-            f'Not compared: "{line.text}" (R chose this sentence, which the port\'s code does not have)'
-            for line in self._text
-            if line.text in self._decided and not (line.choices or line.numbers)
-        )
+        self._judge_sentences()
         partners = self._pair_objects()
         for item, paired in partners.paired.items():
             self._judge.record(item, paired.port, paired.how)
@@ -76,9 +71,25 @@ class Displays:
             self._taken = {match.port for match in matching.matches if match.port and not match.r.optional}
         self._partnered = {paired.port: item for item, paired in partners.paired.items()}
         agreeing = {item: port for port, item in self._partnered.items() if self._judge.agrees(item, port)}
-        for match in mistitled(self._r, self._port, matching.matches if matching else (), agreeing):
+        for match in mistitled(
+            self._r, self._port, self._port_text, matching.matches if matching else (), agreeing
+        ):
             name, place = self._r.items[match.r.owner].name, self._r.shown[match.r.owner].place
             self._printouts.record(f"{name}.title", place, [match], [], self._place_of)
+
+    def _judge_sentences(self) -> None:
+        """Those that R prints on a condition, and that the port's code does not have."""
+        theirs, ours = (author.choices for author in self._printouts.authors)
+        chosen = [line for line in self._text if line.text in theirs and not (line.choices or line.numbers)]
+        doubts = dict(unconfirmed(chosen, self._port_text, theirs, ours)) if chosen else {}
+        for line in chosen:
+            if line in doubts:
+                name, place = self._judge.unique(name_of(line)), self._r.shown[line.owner].place
+                self._judge.leave(name, place, f"{doubts[line]} Use R's words: {line.text}")
+            else:
+                self._judge.notes.append(
+                    f'Not compared: "{line.text}" (R chose this sentence, and the port has no such choice)'
+                )
 
     def results(self) -> list[tuple[Item, Texts]]:
         """R's objects, each with its printout."""

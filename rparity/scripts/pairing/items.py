@@ -82,6 +82,11 @@ class Item:
             np.mean(own.searchsorted(probes - reach) < own.searchsorted(probes + reach, "right")) >= 0.5
         )
 
+    def holds_the_same(self, other: "Item") -> bool:
+        """Whether both have the same numbers, in any order."""
+        own = self.numbers
+        return own.size == other.numbers.size > 0 and np.allclose(other.numbers, own, rtol=1e-6, atol=0)
+
     def shares_elements(self, other: "Item") -> bool:
         """Whether both are vectors without labels, and the other has most of this one's elements."""
         sides = [_elements(item.value) for item in (self, other)]
@@ -108,6 +113,12 @@ class Item:
             for key, part in found.items()
             if len(found) <= _MOST_PIECES and key not in self.as_read
         ]
+
+
+def has_fits(value: Any) -> bool:
+    if isinstance(value, Mapping | list):
+        return any(map(has_fits, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, Fit)
 
 
 def _elements(value: Any) -> set[str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from rparity.audit.findings import Finding, Place
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
-from rparity.objects import Opaque, Part, Rules, match
+from rparity.objects import Opaque, Part, Rules, match, particular
 from rparity.printed.flatten import decimals_of
 from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
@@ -20,7 +20,7 @@ from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
-_FEWEST_SHARED, _NEARLY_ALL = 10, 0.9
+_MANY_PARTS = 4
 AS_ROUNDED = "Compared to the last place that both sides show."
 TOO_COARSE = (
     f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
@@ -128,6 +128,14 @@ class Judge:
             and (part.status == "compared" or part.name not in raw)
         ]
 
+    def surely_paired(self, r: Item, port: Item) -> list[Part]:
+        """The parts by which context is judged."""
+        parts = self.parts(r, port)
+        return [part for part in parts if part.status == "compared" and not _is_a_guess(part, parts, port)]
+
+    def differing(self, r: Item, port: Item) -> list[Part]:
+        return [part for part in self.surely_paired(r, port) if not part.agrees]
+
     def agrees(self, r: Item, port: Item) -> bool:
         parts = self.needed(r, port)
         return any(part.size for part in parts) and all(
@@ -169,7 +177,7 @@ class Judge:
         for part in self.parts(r, port):
             is_context = context or part.name in raw
             self.notes += part.notes
-            if is_context and (part.status != "compared" or is_a_guess(part)):
+            if is_context and (part.status != "compared" or _is_a_guess(part, self.parts(r, port), port)):
                 continue
             if part.name in apart and not part.agrees:
                 self.notes.append(
@@ -230,14 +238,22 @@ class Judge:
         self.findings.append(replace(self._unchecked(name, problem, value, key), r_place=place))
 
 
-def is_a_guess(part: Part) -> bool:
-    """Whether two parts were only left over. Those that share nearly all their fractions are one."""
-    r, port = (Side.of(value) if part.pairing == "leftover" else None for value in (part.r, part.port))
-    if r and port and r.size == port.size:
-        theirs, ours = (side.flat[np.isfinite(r.flat)] for side in (r, port))
-        if (fractions := theirs % 1 > 0).sum() >= _FEWEST_SHARED:
-            return bool(np.isclose(np.nan_to_num(ours), theirs, 1e-6, 0)[fractions].mean() < _NEARLY_ALL)
-    return part.pairing == "leftover"
+def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
+    """Whether one of the ``parts`` of a value and one of the port's ``whole`` were only left over.
+
+    They are one if most of their elements agree, or if all the many other parts of a result do.
+    """
+    if part.pairing != "leftover":
+        return False
+    own = getattr(whole.value, "columns", whole.value if isinstance(whole.value, Mapping) else ())
+    is_last = all(other.agrees or other is part for other in parts)
+    if whole.final and is_last and max(len(own), _MANY_PARTS) <= len(parts):
+        return False
+    r, port = Side.of(part.r), Side.of(part.port)
+    if not (r and port and r.size == port.size):
+        return True
+    same = np.isclose(port.flat, r.flat, 1e-6, 0) & (r.flat != 0)
+    return not (2 * same.sum() > np.count_nonzero(np.nan_to_num(r.flat)) and particular(r.flat[same]))
 
 
 def _lacks_row_names(port: Any, r: Any) -> bool:

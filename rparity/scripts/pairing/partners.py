@@ -4,10 +4,11 @@ A port's wrong result is, by its nature, something that the port delivers and no
 wherever such a thing stands by, a partner that is merely plausible is not accepted.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from rparity.objects import Fit, Part, pair_names, particular
@@ -97,12 +98,20 @@ class Partners:
                     self.pair(other, ours, "similar name")
 
     def _is_convincing(self, r: Item, port: Item) -> bool:
+        if not port.final and any(self._is_cut_from(item, port) for item in self.unexplained):
+            return False
         rivals = [item for item in self.unexplained if item.kind == port.kind]
         if any(likeness(r, item) > max(likeness(r, port), _ALIKE - 0.01) for item in rivals):
             return False
         if particular(r.value):
             return port.final or not any(port.name in item.sources for item in rivals)
         return likeness(r, port) >= _ALIKE or (port.final and not rivals)
+
+    def _is_cut_from(self, item: Item, source: Item) -> bool:
+        """Whether it is the other value, less one element or row."""
+        is_next = source.name in item.sources and item.kind[0] == source.kind[0]
+        is_shorter = is_next and item.kind[1:] == tuple(size - 1 for size in source.kind[1:]) != ()
+        return is_shorter and item.numbers.size > 1 and bool(np.isin(item.numbers, source.numbers).all())
 
     def as_leftovers(self) -> None:
         wanted, free = self.left[:_MOST_LEFTOVERS], [item for item in self.offered if item not in self.taken]
@@ -167,11 +176,23 @@ class Partners:
             return
         self.wanted = [piece for r in self.wanted for piece in split.get(r, [r])]
         self.by_value()
+        for pieces in split.values():
+            self._keep_together(pieces)
         # A list none of whose parts was found is reported whole.
         for r, pieces in split.items():
             if self.paired.keys().isdisjoint(pieces):
                 first = self.wanted.index(pieces[0])
                 self.wanted[first : first + len(pieces)] = [r]
+
+    def _keep_together(self, pieces: Sequence[Item]) -> None:
+        """Where most parts of a list are in one of the port's, its namesakes stand for the others too."""
+        homes = Counter(self.paired[r].port.whole for r in pieces if r in self.paired)
+        home = next((whole for whole, count in homes.items() if whole and 2 * count >= len(pieces)), None)
+        strays = [r for r in pieces if r in self.paired and self.paired[r].port.whole is not home]
+        free = [item for item in self.offered if home and item.whole is home and item not in self.taken]
+        for i, j in pair_names([item.key for item in free], [r.key for r in strays], headings=True).items():
+            self.taken.remove(self.paired[strays[i]].port)
+            self.pair(strays[i], free[j], "name")
 
     def _pair_other_parts(self, r: Item, done: set[str]) -> None:
         """The port holds a test or model as loose values, and may hold more of it than the main parts."""

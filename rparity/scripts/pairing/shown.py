@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -31,6 +32,7 @@ _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _MEDIANS = re.compile(r" events .*median")
 _MISSING = re.compile(r"\b(?:NA|NaN)\b")
 _FRACTION = re.compile(r"(?<!\S)-?\d+\.\d{3,}(?:e[-+]\d+)?(?!\S)")
+_P_VALUE = re.compile(r"\bp(?:-value)? ?= ?(\d+(?:\.\d+)?(?:e-\d+)?)")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
 
 
@@ -75,11 +77,20 @@ def _as_shown(value: Any, text: str) -> Any:
 def _as_r_prints(lines: Iterable[Line], whole: Any, text: str) -> None:
     """Mark what the lines of an object owe to R's way of computing and printing it."""
     p_values, has_missing = p_values_of(whole), bool(_MISSING.search(text))
+    is_test = isinstance(whole, Fit) and whole.main == ("p_value",)
+    shown = [
+        (float(p), 10.0 ** Decimal(p).adjusted() / 10 ** (len(Decimal(p).as_tuple().digits) - 1))
+        for p in _P_VALUE.findall(text)
+    ]
     for line in lines:
         # R leaves the cells without a test empty.
         line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
         line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
         for number in line.numbers:
+            if is_test:
+                number.shown_to = next(
+                    (place for p, place in shown if abs(p - number.value) <= place / 2), 0.0
+                )
             number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
             if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
                 # R only numbers the models that it compares.

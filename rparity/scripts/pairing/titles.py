@@ -1,18 +1,18 @@
 """Whether the port gives each of R's displayed objects under that object's own words."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.exchanges import Described, exchanged
 from rparity.printed.flatten import size_of
-from rparity.printed.lines import ROW, Number
+from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
 from rparity.printed.numbers import agreement, is_telling
 from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of
-from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.items import Item, has_fits
 from rparity.scripts.pairing.shown import Side
 
 # R's printout of a test begins with its method, and names its data.
@@ -20,6 +20,8 @@ _OF_A_TEST = re.compile(r"\A\s*(.+(?:\n\t.+)*)\n\ndata: +(.+)")
 _OF_ANY_TEST = frozenset(
     words_of("test one two sample data exact rank total p n t f df chisq mean ci statistic correlation")
 )
+_POOLED = re.compile(r"(?<=\t)Two Sample(?= t-test)")
+_HYPOTHESIS = re.compile(r"alternative|\bH[1aA]\b", re.IGNORECASE)
 _MOST_NUMBERS = 200
 
 
@@ -65,14 +67,42 @@ def _described(r: Side, number: Number, port: Number) -> Described:
     return Described(words, port.labels, method - _OF_ANY_TEST, data)
 
 
-def mistitled(r: Side, port: Side, matches: Iterable[Match], paired: Mapping[Item, Item]) -> Iterator[Match]:
-    """``matches`` are of the numbers that were paired by their words, and ``paired`` the whole objects."""
+def _passages(lines: Sequence[Line], matches: Iterable[Match]) -> dict[Line, list[str]]:
+    """For each of the port's lines that has a result, its title and the hypothesis that is stated by it."""
+    results = {match.port.line for match in matches if match.port}
+    results |= {line for line in lines if any(number.is_p for number in line.numbers)}
+    found: dict[Line, list[str]] = defaultdict(list)
+    title: list[str] = []
+    last: list[str] = []
+    for line in lines:
+        if line in results:
+            last, title = title, []
+            found[line] = last
+        elif _HYPOTHESIS.search(line.text):
+            (title or last).append(line.text)
+        elif all(number.fixed for number in line.numbers):
+            title = [line.text]
+    return found
+
+
+def mistitled(
+    r: Side, port: Side, lines: Sequence[Line], matches: Iterable[Match], paired: Mapping[Item, Item]
+) -> Iterator[Match]:
+    """``matches`` are of the numbers that were paired by their words, and ``paired`` the whole objects.
+
+    ``lines`` are the port's text.
+    """
     firsts = list(_first([*matches, *_within(r, port, paired)]))
     results = [_described(r, match.r, match.port) for match in firsts if match.port]
+    passages = _passages(lines, firsts)
     for match in firsts:
-        text = r.shown[match.r.owner].text
-        if match.port and _OF_A_TEST.match(text) and (why := contradiction(text, match.port.line.text)):
-            yield Match(match.r, "coarse", match.port, why)
+        if match.port and (item := r.items.get(match.r.owner)) and has_fits(item.value):
+            text = _POOLED.sub("pooled variance, two sample", r.shown[match.r.owner].text)
+            own = port.items.get(match.port.owner)
+            around = [own.title] if own else passages[match.port.line]
+            whys = [contradiction(text, match.port.line.text, of_methods=not _OF_A_TEST.match(text))]
+            whys += (contradiction(text, words, of_methods=True) for words in around)
+            yield from (Match(match.r, "coarse", match.port, why) for why in [*filter(None, whys)][:1])
     for position, status, why in exchanged(results):
         if not (match := firsts[position]).r.line.is_text:
             yield Match(match.r, status, match.port, why)

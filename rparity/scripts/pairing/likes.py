@@ -1,0 +1,126 @@
+"""Finding the like partners of R's context, where the port's names do not lead to them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from rparity.printed.flatten import size_of
+from rparity.printed.words import words_of
+from rparity.scripts.outcome import Outcome
+from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.judge import Judge
+from rparity.scripts.pairing.twins import twins
+from rparity.scripts.pairing.variables import Variables
+from rparity.scripts.pairing.vectors import alike, are_equal, vectors_in
+
+SHARED = "an object that two names share"
+_ALIAS = re.compile(r"(\w+) = (\w+)")
+Pair = tuple[Item, Item]
+
+
+def like_partners(judge: Judge, variables: Variables, port: Outcome) -> list[tuple[Item, Item, str]]:
+    """Each of R's variables or columns that has one, with the port's and how that was found."""
+    found = [(variables.r[name], *partner) for name, partner in variables.named.items()]
+    steps = (
+        ("similar name", _by_a_short_name),
+        ("values", lambda theirs, ours: _by_numbers(judge, variables, theirs, ours)),
+        ("headings", _by_headings),
+        ("values", lambda theirs, ours: _by_elements(judge, variables, theirs, ours)),
+        (SHARED, lambda theirs, _: _by_an_alias(judge, variables, port, theirs)),
+    )
+    for how, step in steps:
+        taken = {item for r, ours, _ in found for item in (r, ours)}
+        taken |= {item.whole or item for item in variables.partners.taken}
+        theirs = [item for item in variables.r.values() if item not in taken and not item.final]
+        ours = [item for item in variables.port.values() if item not in taken]
+        found += [(*pair, how) for pair in step(theirs, ours)] if theirs else []
+    return found
+
+
+def _by_a_short_name(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
+    """Two names are one if they differ only in a word that one of them cuts short: w_best, weights_best."""
+
+    def are_one(r: Item, port: Item) -> bool:
+        short, long = sorted(
+            (r.words - port.words, port.words - r.words), key=lambda words: len("".join(words))
+        )
+        is_cut = len(short) == len(long) == 1 and min(short).isalpha() and min(long).startswith(min(short))
+        return is_cut and len(r.words) > 1 and r.kind == port.kind and size_of(r.value) == size_of(port.value)
+
+    pairs = [(r, port) for r in theirs for port in ours if are_one(r, port)]
+    counts = Counter(item for pair in pairs for item in pair)
+    return ((r, port) for r, port in pairs if counts[r] == counts[port] == 1)
+
+
+def _has_an_equal(item: Item, others: Iterable[Item], twin: Item) -> bool:
+    """Whether it is a vector that the other side has as a vector or column, besides its twin."""
+    if getattr(item.value, "ndim", 0) != 1:
+        return False
+    own = (each for each in vectors_in(others) if (each.whole or each) is not twin)
+    return any(len(each.value) == len(item.value) and each.holds_the_same(item) for each in own)
+
+
+def _by_numbers(
+    judge: Judge, variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]
+) -> Iterator[Pair]:
+    """Twins that do not differ explain each other. Only a result of the port's needs R's after that."""
+    pairs = [pair for pair in twins(theirs, ours) if judge.are_comparable(*pair)]
+    explained = {item for pair in pairs if not judge.differing(*pair) for item in pair}
+    done: set[Item] = set()
+    for r, port in pairs:
+        if explained.isdisjoint((r, port)):
+            explained |= {r} if _has_an_equal(r, variables.port.values(), port) else set()
+            explained |= {port} if _has_an_equal(port, variables.r.values(), r) else set()
+        if r not in done and port not in explained and (port.final or r not in explained):
+            done.add(r)
+            explained.add(port)
+            yield r, port
+
+
+def _by_headings(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
+    """A table or list on the way has a like partner in the only other that has its size and headings."""
+    groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+    for side, items in enumerate((theirs, ours) if ours else ()):
+        for item in items:
+            if isinstance(value := item.value, pd.DataFrame | dict) and len(value.keys()) > 1:
+                labels = [*value.keys(), *filter(None, value.index.names if hasattr(value, "index") else ())]
+                groups[len(value), frozenset(words_of(str(label)) for label in labels)][side].append(item)
+    return ((r[0], port[0]) for r, port in groups.values() if len(r) == len(port) == 1)
+
+
+def _by_elements(
+    judge: Judge, variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]
+) -> Iterator[Pair]:
+    """Two vectors or columns that are nearly the same, where the other side has neither exactly."""
+    if not ours or all(each.as_read for each in vectors_in(theirs)):
+        return
+    pairs = alike(vectors_in(variables.r.values()), vectors_in(variables.port.values()))
+    near = [(r, port) for r, port in pairs if (r.whole or r) in theirs and (port.whole or port) in ours]
+    doubtful = {item for r, port in near if not r.as_read for item in (r, port)}
+    explained = {
+        item for pair in pairs if not doubtful.isdisjoint(pair) and are_equal(*pair) for item in pair
+    }
+    for r, port in near:
+        if not r.as_read and explained.isdisjoint((r, port)) and judge.are_comparable(r, port):
+            explained |= {r, port}
+            yield r, port
+
+
+def _by_an_alias(judge: Judge, variables: Variables, port: Outcome, theirs: Sequence[Item]) -> Iterator[Pair]:
+    """After ``b = a``, a change to b is one to a in Python, but not in R.
+
+    So the port's a stands for the only value of its kind that R has and the port lacks.
+    """
+    changed = {name for each in port.statements if each.kind == "change" for name in each.targets}
+    for alias in filter(None, (_ALIAS.fullmatch(each.text) for each in port.statements)):
+        copy, first = map(variables.port.get, alias.groups())
+        if copy and first and copy.name in changed and first.holds_the_same(copy):
+            lost = [
+                r
+                for r in theirs
+                if r.kind == first.kind
+                and not any(own.may_hold(r) and judge.agrees(r, own) for own in variables.port.values())
+            ]
+            yield from ((r, first) for r in lost if len(lost) == 1)

@@ -1,0 +1,94 @@
+"""Values on R's way that the port holds under other names, known by the numbers that they share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.diagnosis.evidence import Side
+from rparity.objects import Part, particular
+from rparity.printed.flatten import size_of
+from rparity.scripts.pairing.items import Item, has_fits
+
+_MOST_CELLS = 100_000
+_SAME = 1e-6
+_NEARLY_ALL = 0.75
+
+
+def _computed(item: Item) -> np.ndarray:
+    """Its distinct numbers, without those that are still as they were read."""
+    value = item.value
+    if size_of(value) > _MOST_CELLS or has_fits(value):
+        return np.empty(0)
+    if isinstance(value, pd.DataFrame) and item.as_read:
+        item = Item("", lambda: value.drop(columns=list(item.as_read), errors="ignore"))
+    return np.unique(item.numbers)
+
+
+def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    reach = _SAME * np.abs(values)
+    return values[ordered.searchsorted(values - reach) < ordered.searchsorted(values + reach, "right")]
+
+
+def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """The pairs of which the smaller has most of its numbers in the other, the closest first."""
+    sides = [{item: _computed(item) for item in side} for side in (theirs, ours) if theirs and ours]
+    found = []
+    for r, wanted in sides[0].items() if sides else ():
+        for port, own in sides[1].items():
+            fewest, most = sorted((wanted.size, own.size))
+            if fewest > 1 and 3 * fewest >= most:
+                shared = _among(wanted, own)
+                if 2 * shared.size >= fewest and particular(shared):
+                    found.append((shared.size / most, r, port))
+    return (pair[1:] for pair in sorted(found, key=lambda pair: -pair[0]))
+
+
+def _in_order(value: Any) -> np.ndarray:
+    side = Side.of(value)
+    return side.flat if side else np.empty(0)
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    return len(set(np.sign(np.diff(values))) - {0}) < 2
+
+
+def _has_labels(value: Any) -> bool:
+    is_indexed = isinstance(value, pd.Series) and value.index.dtype.kind not in "iu"
+    return is_indexed or isinstance(value, pd.DataFrame | Mapping)
+
+
+def _lacks_a_row(parts: Sequence[Part], r: Item, port: Item) -> bool:
+    """Whether nearly all of R's rows are the port's, and the rest are under other labels or lost."""
+    if not all(isinstance(item.value, pd.DataFrame | pd.Series) for item in (r, port)):
+        return False
+    paired = max((each.size for part in parts for each in part.comparisons if each.agrees), default=0)
+    rows, own = len(r.value), len(port.value)
+    return _NEARLY_ALL * rows <= paired < rows and (own == rows or (port.final and own == rows - 1))
+
+
+def _is_wrong(part: Part, r: Item, port: Item) -> bool:
+    theirs, ours = _in_order(part.r), _in_order(part.port)
+    if theirs.size != ours.size or not theirs.size:
+        return True
+    if np.allclose(np.sort(ours), np.sort(theirs), _SAME, 0, equal_nan=True):
+        is_bare = isinstance(port.value, np.ndarray | list)
+        are_labelled = _has_labels(r.value) and _has_labels(port.value)
+        return are_labelled or (port.final and is_bare and not (_is_sorted(theirs) or _is_sorted(ours)))
+    # A comparison with a missing value is missing in R, and false in pandas.
+    both = np.isfinite(theirs) if np.isin(ours, (0, 1)).all() else np.isfinite(ours)
+    return port.final or not np.allclose(np.abs(ours[both]), np.abs(theirs[both]), _SAME, 0)
+
+
+def show_a_fault(parts: Sequence[Part], r: Item, port: Item) -> bool:
+    """Whether two twins differ by more than another stage or layout of the same work would.
+
+    What the port goes on to use, it may yet filter, sort, fill in or give another sign.
+    """
+    raw = {f"{r.name}.{column}" for column in r.as_read}
+    return _lacks_a_row(parts, r, port) or any(
+        _is_wrong(part, r, port)
+        for part in parts
+        if part.name not in raw and not all(each.agrees or each.of_shape for each in part.comparisons)
+    )

@@ -1,0 +1,74 @@
+"""What R only passes on the way differs, where the port holds its like under another name."""
+
+import pytest
+from support.scripts import compare_folder
+from support.trial import write_trial
+
+pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
+
+# Under R's name for the value at fault: R's code, the port's, and for its ? a right and a wrong text.
+CASES = {
+    "high": (
+        "high <- d$x >= d$x[1]; share <- mean(d$y[high & d$x != d$x[1]])",
+        "elevated = d.x ? d.x[0]\nmean_above = d.y[elevated & (d.x != d.x[0])].mean()",
+        *(">=", ">"),
+    ),
+    "rows": (
+        "rows <- which(d$y > 7); rest <- sd(d$y[-rows])",
+        "rows = np.flatnonzero(d.y > 7) + ?\nrest = d.y[d.y <= 7].std()",
+        *("1", "0"),
+    ),
+    "latest": (
+        "latest <- d$y[1:6]; grown <- latest * 1.07; total <- sum(grown)",
+        "paid = d.y.to_numpy()[:6].copy()\nultimate = paid?\nultimate[:] *= 1.07\ntotal = ultimate.sum()",
+        *(".copy()", ""),
+    ),
+    "arms.s": (
+        "arms <- aggregate(cbind(m = y) ~ arm, d, mean); arms$s <- c(tapply(d$y, d$arm, sd))\n"
+        "arms$top <- c(tapply(d$x, d$arm, max)); arms$mid <- c(tapply(d$x, d$arm, median))\n"
+        "best <- max(arms$m)",
+        "g = d.groupby('arm')\n"
+        "report = pd.DataFrame({'avg': g.y.mean(), 'spread': g.y.std(ddof=?), 'peak': g.x.max(),"
+        " 'centre': g.x.median()})\nbest = g.y.mean().max()",
+        *("1", "0"),
+    ),
+    "steps": (
+        "steps <- diff(d$x[1:13]) / 7; widest <- max(steps)",
+        "changes = np.diff(d.x[:13]) / ?\nwidest = np.diff(d.x[:13]).max() / 7",
+        *("7", "7.5"),
+    ),
+    "plan.size": (
+        "plan <- list(size = sum(d$e), level = mean(d$x), scatter = var(d$x))",
+        "size = d.e.sum()\nstaffing = {'size': size + ?, 'level': d.x.mean(), 'scatter': d.x.var()}",
+        *("0", "1"),
+    ),
+}
+
+
+def findings(folder, which):
+    analysis = "\n".join(case[0] for case in CASES.values())
+    port = "\n".join(case[1].replace("?", case[which]) for case in CASES.values())
+    return compare_folder(write_trial(folder, analysis, port)).sections[0].findings
+
+
+def test_the_right_port_agrees(tmp_path):
+    assert [finding.detail for finding in findings(tmp_path, 2) if finding.verdict != "agree"] == []
+
+
+def test_each_fault_is_found_under_rs_name(tmp_path):
+    assert {finding.name for finding in findings(tmp_path, 3) if finding.verdict == "differ"} == set(CASES)
+
+
+def test_other_stages_of_the_same_work_do_no_harm(tmp_path):
+    analysis = """capped <- pmin(d$x, 65); a <- mean(capped)
+    means <- tapply(d$y, d$arm, mean); b <- max(means)
+    centred <- d$y[1:9] - 5; c <- sum(centred^2)
+    few <- d$y[d$y < 7]; e <- sum(few)"""
+    port = """age = d.x
+a = age.clip(upper=65).mean()
+ranked = np.sort(d.groupby('arm').y.mean())[::-1]
+b = ranked[0]
+short = 5 - d.y[:9]
+c = (short**2).sum()
+e = d.y[d.y < 7].sum()"""
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == "agree"
