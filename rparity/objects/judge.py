@@ -95,7 +95,10 @@ def pair_the_rest(
     free = dict(ours)
 
     def take(i: int, j: int, parts: list[Part], pairing: Pairing) -> None:
-        found[i] = [paired(part, pairing, free[j].label) for part in parts]
+        labels = theirs[i].label, free[j].label
+        found[i] = [
+            replace(paired(part, pairing, labels[1]), renamed=part.renamed or labels) for part in parts
+        ]
         del free[j]
 
     if len(ours) * len(theirs) > _MOST_TRIALS:

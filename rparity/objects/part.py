@@ -30,6 +30,7 @@ class Part:
     pairing: Pairing = "name"
     notes: tuple[str, ...] = ()
     wrong: bool = False
+    renamed: tuple[str, str] | None = None  # R's label and the port's, where those did not pair the two
 
     @property
     def agrees(self) -> bool:

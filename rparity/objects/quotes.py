@@ -55,6 +55,7 @@ _OF_ROWS = {
 }
 _MOST_ROWS = 200
 _STARS = (0.05, 0.01, 0.001)
+_LEGEND = "Signif. codes"
 ANY_GROUP = "*"
 
 
@@ -98,13 +99,18 @@ def quotes_of(fit: Fit, printed: str = "") -> list[Quote]:
     others = (_overall_test, _residuals, _deviances, _unordered, _loadings)
     return [
         *single,
-        *_of_rows(fit, has_stars="Signif. codes" in printed),
+        *_of_rows(fit, has_stars=_LEGEND in printed),
         *(quote for each in others for quote in each(values)),
     ]
 
 
-def f_tests_of(table: pd.DataFrame, p_values: pd.Series) -> Iterator[Quote]:
+def _stars(p: float, row: object, beside: float) -> Quote:
+    return Quote("stars", sum(p < cut for cut in _STARS), ("stars",), row=str(row), beside=beside)
+
+
+def f_tests_of(table: pd.DataFrame, p_values: pd.Series, printed: str) -> Iterator[Quote]:
     """Those of an analysis of variance, which has a test's two degrees of freedom in two rows."""
+    yield from (_stars(p, row, p) for row, p in p_values.items() if _LEGEND in printed)
     column = next((label for label in ("F", "F value") if label in table), None)
     if column and "Df" in table and table.index.is_unique and table.columns.is_unique:
         rest = table["Res.Df"].nsmallest(1) if "Res.Df" in table else table["Df"].drop(p_values.index)
@@ -166,7 +172,7 @@ def _of_rows(fit: Fit, *, has_stars: bool) -> Iterator[Quote]:
             if role in opposite and "hazard_ratios" in own:
                 yield replace(quote, beside=own["hazard_ratios"][i])
             if role == "p_values" and has_stars:
-                yield replace(quote, key="stars", value=sum(value < cut for cut in _STARS), names=("stars",))
+                yield _stars(value, row, float(main.iloc[i]))
 
 
 def _unordered(values: Mapping[str, Any]) -> Iterator[Quote]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.objects.names import heading as is_heading
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
 from rparity.printed.reading import Author, numbers_in_cell, stars_of
@@ -111,6 +112,7 @@ def _rows(
         and list(map(str, index)) == [str(i + 1) for i in range(len(index))]
         and any(value is not None and value % 1 > 0 for value in values.flat)
     )
+    are_statistics = table.shape[1] == 1 and len(index) > 3 and all(is_heading(str(label)) for label in index)
     has_stars = any(isinstance(cell, str) and _STARRED.fullmatch(cell) for cell in cells.flat)
     for i, label in enumerate(index):
         texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
@@ -133,6 +135,7 @@ def _rows(
         # The digits of a name such as S029 are part of it. Others are keys, which may be numbers elsewhere.
         named_by = words_of(" ".join(_ATTACHED.findall(" ".join(texts))))
         line.choices = tuple(word for word in row if not word[0].isdecimal() or word in named_by)
+        line.choices = () if are_statistics else line.choices
         line.stars = stars_of(line.text) if has_stars else None
         keys: list[str] = []
         for j, value in enumerate(values[i]):

@@ -133,7 +133,8 @@ def agreement(r: Number, port: Number, tolerance: Tolerance) -> Status:
         if _is_a_limit(r) and not port.bound and (value < r.value) == (r.bound == "<"):
             return "agree"
         if _is_a_limit(port) and port.bound == "<" and r.value < value:
-            return "agree" if r.bound == "<" or r.significant < LEAST_SIGNIFICANT else "coarse"
+            is_as_short = r.bound == "<" or r.significant < LEAST_SIGNIFICANT or r.shown_to >= value
+            return "agree" if is_as_short else "coarse"
         last = max(place, r.place)
         if gap <= HALF * last and bool(r.bound) != bool(port.bound) and _is_censored(r if r.bound else port):
             return "differ"

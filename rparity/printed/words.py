@@ -18,6 +18,8 @@ _PHRASES = {
     r"\bchi[-_ ]?(squared?|sq|2)\b|\bX-squared|\u03c7[2\u00b2]": " chisq ",
     r"(?<=[a-z])\+(?![\w+(])": " positive ",
     r"(?<=[a-z])[-\u2212](?=$|[\s):=,;])(?! (and|or|to)\b)": " negative ",
+    r"\b1st Qu\b\.?": " 25 ",
+    r"\b3rd Qu\b\.?": " 75 ",
     r"\bsig(nificance)?[._ ]level": " alpha ",
     r"\u00b0 ?C\b": " celsius ",
     r"\u00b0 ?F\b": " fahrenheit ",

@@ -333,7 +333,7 @@ def test_a_sentence_that_only_r_has_is_listed_as_not_compared(tmp_path):
     assert any(note.startswith('Not compared: "Over the limit"') for note in audit.notes)
 
 
-@pytest.mark.parametrize(("digits", "verdict"), [(1, "agree"), (3, "incomplete")])
+@pytest.mark.parametrize(("digits", "verdict"), [(1, "agree"), (5, "incomplete")])
 def test_a_p_value_may_be_as_short_as_r_prints_it(tmp_path, digits, verdict):
     analysis = f"print(survival::survdiff(survival::Surv(y, e) ~ arm, d), digits = {digits})"
     port = """from statsmodels.duration.survfunc import survdiff

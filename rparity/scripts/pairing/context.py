@@ -6,7 +6,7 @@ can be shown, the two values are not like things.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +25,7 @@ from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
 # One side may round a table before it writes it, and the other while it does.
-_ROUNDED_DIGITS = 3
+_ROUNDED_DIGITS, _MOST_PLACES = 3, 5
 _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
 _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", "max.col"}
 
@@ -95,18 +95,24 @@ def _are_related(judge: Judge, r: Item, port: Item) -> bool:
     return any(part.agrees and particular(part.r) for part in judge.parts(r, port))
 
 
+def _roundings(values: np.ndarray) -> Iterator[np.ndarray]:
+    sizes = 10 ** np.floor(np.log10(np.abs(np.where(values == 0, 1, values))))
+    for places in range(1, _MOST_PLACES + 1):
+        yield from (
+            values.round(places),
+            (100 * values).round(places),
+            (values / sizes).round(places) * sizes,
+        )
+
+
 def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
     """Whether, in each part that differs, one side has the other's numbers or percentages, rounded."""
-    differing = (part for part in judge.parts(r, port) if part.status == "compared" and not part.agrees)
+    differing = judge.differing(r, port)
     sides = ([Item("", partial(getattr, part, side)).numbers for side in ("r", "port")] for part in differing)
     return all(
         a.size == b.size > 0
-        and not np.array_equal(a, b)
-        and any(
-            np.allclose(x.round(places), y, 1e-12, 0)
-            for places in range(1, 4)
-            for x, y in ((a, b), (b, a), (100 * a, b), (100 * b, a))
-        )
+        and not np.allclose(a, b, 1e-12, 0)
+        and any(np.allclose(each, y, 1e-12, 0) for x, y in ((a, b), (b, a)) for each in _roundings(x))
         for a, b in sides
     )
 

@@ -17,6 +17,7 @@ from rparity.scripts.pairing.items import Item, has_fits
 
 _MOST_IN_AN_OBJECT = 2_000
 _ROUNDED = 1e-3
+_STARS = words_of("stars")
 
 
 @dataclass(eq=False)
@@ -32,11 +33,16 @@ class Delivery:
     taken: bool = False
 
 
-def of_text(line: Line, place: Place | None, taken: Container[Number]) -> Delivery:
+def _with_stars(line: Line) -> list[Number]:
     numbers = [number for number in line.numbers if not number.fixed]
     if numbers and line.stars is not None and len(line.stars) < 2:
         stars = "".join(line.stars)
-        numbers.append(Number(len(stars), stars or "no stars", line, line.owner, name=words_of("stars")))
+        numbers.append(Number(len(stars), stars or "no stars", line, line.owner, name=_STARS))
+    return numbers
+
+
+def of_text(line: Line, place: Place | None, taken: Container[Number]) -> Delivery:
+    numbers = _with_stars(line)
     free = [number for number in numbers if number not in taken]
     return Delivery(numbers, free, place, len(free) < len(numbers))
 
@@ -56,7 +62,7 @@ def of_object(
 
 def _is_among(number: Number, ordered: np.ndarray) -> bool:
     reach = number.place + _ROUNDED * abs(number.value)
-    return bool(
+    return number.name != _STARS and bool(
         ordered.searchsorted(number.value - reach) < ordered.searchsorted(number.value + reach, "right")
     )
 
@@ -79,6 +85,6 @@ def _records(value: Any, name: str, author: Author) -> Iterator[list[Number]]:
                 yield from _records(part, "", author)
         yield own
     elif isinstance(value, pd.DataFrame):
-        yield from (line.numbers for line in lines_of(value, 0, frozenset(), author))
+        yield from map(_with_stars, lines_of(value, 0, frozenset(), author))
     else:
         yield _numbers(lines_of(value, 0, frozenset(), author, name))

@@ -247,6 +247,8 @@ class Displays:
             self._printouts.record(
                 judge.unique(name_of(other)), None, [], [(said_in_r, "differ", other, why)], self._place_of
             )
+        for owner in sorted(words.keys() - {owner for owners in groups.values() for owner in owners}):
+            groups[judge.unique(name_of(words[owner][0][0]))] = [owner]
         for name, owners in groups.items():
             own = [match for owner in owners for match in found.get(owner, ()) if not match.r.quoted]
             said = [line for owner in owners for line in words.get(owner, ())]

@@ -13,6 +13,7 @@ from rparity.audit.findings import Finding, Place
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
 from rparity.objects import Opaque, Part, Rules, match, particular
+from rparity.printed.copies import is_misnamed
 from rparity.printed.flatten import decimals_of
 from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
@@ -20,7 +21,7 @@ from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
-_MANY_PARTS = 4
+_MANY_PARTS, _FEWEST_KEPT = 4, 2
 AS_ROUNDED = "Compared to the last place that both sides show."
 TOO_COARSE = (
     f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
@@ -84,6 +85,7 @@ class Judge:
             parts = self._match(r, port, {})
             if r.rounding is not None:
                 parts = self._as_displayed(r, port, parts)
+            parts = _without_a_misnamed_one(parts, r)
             if r.needs_labels and _lacks_row_names(port.value, r.value):
                 reason = "the port's file lacks the names of the rows"
                 parts = [
@@ -254,6 +256,21 @@ def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
         return True
     same = np.isclose(port.flat, r.flat, 1e-6, 0) & (r.flat != 0)
     return not (2 * same.sum() > np.count_nonzero(np.nan_to_num(r.flat)) and particular(r.flat[same]))
+
+
+def _without_a_misnamed_one(parts: list[Part], r: Item) -> list[Part]:
+    """Where the port keeps all R's names but one, that one's values do not show that it means the same."""
+    renamed = {part.renamed for part in parts if part.renamed}
+    if len(renamed) != 1 or sum(part.pairing == "name" and part.agrees for part in parts) < _FEWEST_KEPT:
+        return parts
+    theirs, ours = renamed.pop()
+    if not is_misnamed(theirs, ours, at_all=r.needs_labels):
+        return parts
+    reason = f'the port keeps R\'s other names, and has these values under "{ours}"'
+    return [
+        replace(part, status="incomparable", reason=reason) if part.renamed and part.agrees else part
+        for part in parts
+    ]
 
 
 def _lacks_row_names(port: Any, r: Any) -> bool:

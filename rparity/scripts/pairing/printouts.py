@@ -10,6 +10,7 @@ from itertools import chain
 from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
+from rparity.printed.copies import miscopied
 from rparity.printed.lines import Line
 from rparity.printed.matching import Match, Matching
 from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
@@ -150,7 +151,11 @@ class Printouts:
             if (other := partners.get(line)) in places and other
         }
         why = "R has sorted these lines, and the port has them in another order."
-        return judged + [(line, "differ", partners[line], why) for line in reranked(in_order)]
+        judged += [(line, "differ", partners[line], why) for line in reranked(in_order)]
+        faulty = {match.r.line for match in matches if match.status != "agree"}
+        faulty |= {line for line, status, _, _ in judged if status != "agree"}
+        slips = miscopied(*([line for line in side if line.is_text] for side in (theirs, ours)))
+        return judged + [(line, "coarse", other, why) for line, other, why in slips if line not in faulty]
 
     def record(
         self,
@@ -179,8 +184,14 @@ class Printouts:
         if missing and (is_absent or not wrong):
             judge.leave(name, place, f"The port prints nothing that stands for: {missing[0]}", missing[0])
             return
-        if not wrong and (unsure := next((match for match in matches if match.status == "coarse"), None)):
-            judge.leave(name, place, _too_coarse(unsure))
+        unsure = [_too_coarse(match) for match in matches if match.status == "coarse"]
+        unsure += [
+            f"{why}\n  R    {line.text}\n  port {other.text}"
+            for line, status, other, why in words
+            if status == "coarse" and other
+        ]
+        if unsure and not wrong:
+            judge.leave(name, place, unsure[0])
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)

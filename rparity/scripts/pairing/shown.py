@@ -32,7 +32,7 @@ _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _MEDIANS = re.compile(r" events .*median")
 _MISSING = re.compile(r"\b(?:NA|NaN)\b")
 _FRACTION = re.compile(r"(?<!\S)-?\d+\.\d{3,}(?:e[-+]\d+)?(?!\S)")
-_P_VALUE = re.compile(r"\bp(?:-value)? ?= ?(\d+(?:\.\d+)?(?:e-\d+)?)")
+_P_VALUE = re.compile(r"\bp(?:-value)? ?([=<]) ?(\d+(?:\.\d+)?(?:e-\d+)?)")
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
 
 
@@ -74,23 +74,25 @@ def _as_shown(value: Any, text: str) -> Any:
     return by_years(value)
 
 
+def _shown_to(p: float, text: str) -> float:
+    """The last place to which R's printout shows a p-value, or the limit that it shows in its place."""
+    for sign, shown in _P_VALUE.findall(text):
+        place = float(shown) if sign == "<" else 10.0 ** int(Decimal(shown).as_tuple().exponent)
+        if abs(p - float(shown)) <= place:
+            return place
+    return 0.0
+
+
 def _as_r_prints(lines: Iterable[Line], whole: Any, text: str) -> None:
     """Mark what the lines of an object owe to R's way of computing and printing it."""
     p_values, has_missing = p_values_of(whole), bool(_MISSING.search(text))
     is_test = isinstance(whole, Fit) and whole.main == ("p_value",)
-    shown = [
-        (float(p), 10.0 ** Decimal(p).adjusted() / 10 ** (len(Decimal(p).as_tuple().digits) - 1))
-        for p in _P_VALUE.findall(text)
-    ]
     for line in lines:
         # R leaves the cells without a test empty.
         line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]
         line.is_data = p_values is None and not isinstance(whole, Fit | Mapping)
         for number in line.numbers:
-            if is_test:
-                number.shown_to = next(
-                    (place for p, place in shown if abs(p - number.value) <= place / 2), 0.0
-                )
+            number.shown_to = _shown_to(number.value, text) if is_test else 0.0
             number.rounds_twice = isinstance(whole, Fit) and "std_errors" in whole.main
             if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
                 # R only numbers the models that it compares.

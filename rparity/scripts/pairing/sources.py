@@ -58,7 +58,7 @@ class Source:
 
 def _quotes(value: Any, printed: str) -> list[Quote]:
     if (p_values := p_values_of(value)) is not None:
-        return list(f_tests_of(value, p_values))
+        return list(f_tests_of(value, p_values, printed))
     return quotes_of(value, printed) if isinstance(value, Fit) else []
 
 

@@ -52,7 +52,7 @@ def _kappa(r: np.ndarray, port: np.ndarray) -> np.ndarray:
 
 
 def _are_in_step(r: np.ndarray, port: np.ndarray) -> bool:
-    if not (np.isfinite(r + port).all() and (r % 1).any() and np.ptp(r) > 0 < np.ptp(port)):
+    if not (np.isfinite([r, port]).all() and (r % 1).any() and np.ptp(r) > 0 < np.ptp(port)):
         return False
     return bool(np.corrcoef(r, port)[0, 1] > _IN_STEP)
 

@@ -1,0 +1,93 @@
+"""A port that copies R's text to the letter, and has a word or two of one line otherwise.
+
+No list can hold every word that changes what a number means, but where all else is copied, a word that is
+not was seldom changed on purpose.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from rparity.printed.lines import Line
+from rparity.printed.words import abbreviates, words_of
+
+_TOKEN = re.compile(r"[^\W\d_]\w*|[<>]=|\S")
+_VALUE = re.compile(
+    r"(?<![\w.])(?:[-+\u2212]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]?\d+)?|-?inf\b|nan?\b|true\b|false\b)"
+)
+_SIGN = re.compile(r"[<>%$\u20ac\u00a3\u2264\u2265]")
+_QUALIFIERS = frozenset(words_of("no not non log adjusted per"))
+_MOST_LINES = 2_000
+_MOST_CHANGED = 2
+Change = tuple[str, str]
+
+
+def _tokens(line: Line) -> list[str]:
+    return _TOKEN.findall(_VALUE.sub("#", line.text.lower()))
+
+
+def _aligned(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
+    """Lines are set side by side by their numbers, so that their words can be judged."""
+    theirs, ours = (
+        [tuple(f"{number.value:.2g}" for number in line.numbers) or line.words for line in side]
+        for side in (r, port)
+    )
+    for change, i, j, k, m in SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes():
+        if j - i == m - k:
+            pairs = zip(r[i:j], port[k:m], strict=True)
+            yield from ((a, b) for a, b in pairs if change == "equal" or not (a.numbers or b.numbers))
+
+
+def _changes(r: Line, port: Line) -> list[Change]:
+    theirs, ours = _tokens(r), _tokens(port)
+    if len(theirs) == len(ours) and sorted(theirs) == sorted(ours):
+        return [(a, b) for a, b in zip(theirs, ours, strict=True) if a != b]
+    steps = SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes()
+    return [(" ".join(theirs[i:j]), " ".join(ours[k:m])) for change, i, j, k, m in steps if change != "equal"]
+
+
+def _says_otherwise(r: str, port: str) -> bool:
+    """Another spelling does not, and neither does a word more unless it qualifies the rest."""
+    theirs, ours = words_of(r), words_of(port)
+    if _SIGN.findall(r) != _SIGN.findall(port) and theirs == ours:
+        return True
+    if not theirs:
+        return not _QUALIFIERS.isdisjoint(ours)
+    return not (ours and abbreviates(*sorted(("".join(theirs), "".join(ours)), key=len), 2)) or set(
+        ours
+    ) < set(theirs)
+
+
+def _is_small(changes: Sequence[Change]) -> bool:
+    """One change, or two words in each other's places."""
+    is_one = len(changes) == 1 or changes[0][::-1] == changes[1] == changes[-1]
+    return is_one and all("#" not in side and len(words_of(side)) <= _MOST_CHANGED for side in changes[0])
+
+
+def is_misnamed(r: str, port: str, *, at_all: bool) -> bool:
+    """Whether a heading has another word for one of R's, or ``at_all`` has other words."""
+    theirs, ours = set(words_of(r)), set(words_of(port))
+    lost, new = theirs - ours, ours - theirs
+    is_spelled = any(abbreviates(*sorted((a, b), key=len), 2) for a in lost for b in new)
+    return bool(lost and new) and not is_spelled and (at_all or (len(lost) == len(new) == 1 < len(theirs)))
+
+
+def miscopied(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:
+    """R's line, the port's and a sentence, for the first line with each such change."""
+    if max(len(r), len(port)) > _MOST_LINES:
+        return
+    found: dict[Change, tuple[Line, Line]] = {}
+    copied = own = 0
+    for theirs, ours in _aligned(r, port):
+        if not (changes := _changes(theirs, ours)):
+            copied += any(map(str.isalpha, theirs.words))
+        elif not _is_small(changes):
+            own += 1
+        elif _says_otherwise(*changes[0]):
+            found.setdefault(changes[0], (theirs, ours))
+    # A port that rewords several things in several ways does so on purpose.
+    is_one = any(len({change[side] for change in found}) == 1 for side in (0, 1))
+    is_exchange = len(found) == 2 and min(found)[::-1] in found
+    for (lost, new), pair in found.items() if copied > own and (is_one or is_exchange) else ():
+        said = f"has {new!r} for {lost!r}" if lost and new else f"lacks {lost!r}" if lost else f"adds {new!r}"
+        yield *pair, f"The port copies R's other lines, and here {said}."
