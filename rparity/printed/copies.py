@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from rparity.printed.lines import Line
-from rparity.printed.words import abbreviates, words_of
+from rparity.printed.words import are_one_word, words_of
 
 _TOKEN = re.compile(r"[^\W\d_]\w*|[<>]=|\S")
 _VALUE = re.compile(
@@ -53,23 +53,13 @@ def _says_otherwise(r: str, port: str) -> bool:
         return True
     if not theirs:
         return not _QUALIFIERS.isdisjoint(ours)
-    return not (ours and abbreviates(*sorted(("".join(theirs), "".join(ours)), key=len), 2)) or set(
-        ours
-    ) < set(theirs)
+    return set(ours) < set(theirs) or not are_one_word("".join(theirs), "".join(ours))
 
 
 def _is_small(changes: Sequence[Change]) -> bool:
     """One change, or two words in each other's places."""
     is_one = len(changes) == 1 or changes[0][::-1] == changes[1] == changes[-1]
     return is_one and all("#" not in side and len(words_of(side)) <= _MOST_CHANGED for side in changes[0])
-
-
-def is_misnamed(r: str, port: str, *, at_all: bool) -> bool:
-    """Whether a heading has another word for one of R's, or ``at_all`` has other words."""
-    theirs, ours = set(words_of(r)), set(words_of(port))
-    lost, new = theirs - ours, ours - theirs
-    is_spelled = any(abbreviates(*sorted((a, b), key=len), 2) for a in lost for b in new)
-    return bool(lost and new) and not is_spelled and (at_all or (len(lost) == len(new) == 1 < len(theirs)))
 
 
 def miscopied(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:

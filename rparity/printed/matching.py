@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.headings import misheaded
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.lists import lists_more, surplus
@@ -362,7 +363,9 @@ class Matching:
         agreeing = {
             r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
         }
-        found = (each for check in (crossed, inverted, exchanged_units) for each in check(agreeing))
+        found = (
+            each for check in (misheaded, crossed, inverted, exchanged_units) for each in check(agreeing)
+        )
         for r, status, why in (*shuffled(agreeing, self._pool.order), *found):
             self.found[r] = Match(r, status, agreeing[r], why)
         for r, words in (*renumbered(self._taken), *relabelled(agreeing)):

@@ -12,16 +12,17 @@ import pandas as pd
 from rparity.audit.findings import Finding, Place
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
-from rparity.objects import Opaque, Part, Rules, match, particular
-from rparity.printed.copies import is_misnamed
+from rparity.objects import Fit, Opaque, Part, Rules, match, particular
 from rparity.printed.flatten import decimals_of
+from rparity.printed.headings import misnamed
 from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
+from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.settings import Settings, as_setting
 
-_MANY_PARTS, _FEWEST_KEPT = 4, 2
+_MANY_PARTS = 4
 AS_ROUNDED = "Compared to the last place that both sides show."
 TOO_COARSE = (
     f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
@@ -85,7 +86,6 @@ class Judge:
             parts = self._match(r, port, {})
             if r.rounding is not None:
                 parts = self._as_displayed(r, port, parts)
-            parts = _without_a_misnamed_one(parts, r)
             if r.needs_labels and _lacks_row_names(port.value, r.value):
                 reason = "the port's file lacks the names of the rows"
                 parts = [
@@ -94,6 +94,27 @@ class Judge:
                 ]
             self._parts[r, port] = parts
         return self._parts[r, port]
+
+    def misnamed(self, r: Item, labels: Sequence[tuple[str, str]]) -> tuple[str, str] | None:
+        """Of R's labels for the parts of a value, each with the port's, the only one that it changes."""
+        words = {(words_of(theirs), words_of(ours)): (theirs, ours) for theirs, ours in labels}
+        are_fixed = r.needs_labels or all(theirs in self._r.levels for theirs, _ in labels)
+        return words[pair] if (pair := misnamed(words, are_fixed=are_fixed)) else None  # type: ignore[index]
+
+    def _without_a_misnamed_one(self, r: Item, parts: list[Part]) -> list[Part]:
+        """Where the port keeps all R's names but one, the values do not show that this one means the same."""
+        if isinstance(r.value, Fit) or not any(part.renamed for part in parts):
+            return parts
+        own = (part.renamed or (part.name.removeprefix(f"{r.name}."),) * 2 for part in parts if part.size)
+        if not (pair := self.misnamed(r, list(own))):
+            return parts
+        reason = f'the port keeps R\'s other names, and has these values under "{pair[1]}"'
+        return [
+            replace(part, status="incomparable", reason=reason)
+            if part.renamed == pair and part.agrees
+            else part
+            for part in parts
+        ]
 
     def _as_displayed(self, r: Item, port: Item, parts: list[Part]) -> list[Part]:
         """Either side may round a value for display, which no stored value is excused by."""
@@ -176,10 +197,11 @@ class Judge:
         """A finding for each part of two paired values. Context in ``apart`` may rightly differ."""
         raw = {f"{r.name}.{column}" for column in r.as_read}
         pairing = how if port.name == r.name else f"{how}: {port.name}"
-        for part in self.parts(r, port):
+        parts = self.parts(r, port)
+        for part in parts if context else self._without_a_misnamed_one(r, parts):
             is_context = context or part.name in raw
             self.notes += part.notes
-            if is_context and (part.status != "compared" or _is_a_guess(part, self.parts(r, port), port)):
+            if is_context and (part.status != "compared" or _is_a_guess(part, parts, port)):
                 continue
             if part.name in apart and not part.agrees:
                 self.notes.append(
@@ -256,21 +278,6 @@ def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
         return True
     same = np.isclose(port.flat, r.flat, 1e-6, 0) & (r.flat != 0)
     return not (2 * same.sum() > np.count_nonzero(np.nan_to_num(r.flat)) and particular(r.flat[same]))
-
-
-def _without_a_misnamed_one(parts: list[Part], r: Item) -> list[Part]:
-    """Where the port keeps all R's names but one, that one's values do not show that it means the same."""
-    renamed = {part.renamed for part in parts if part.renamed}
-    if len(renamed) != 1 or sum(part.pairing == "name" and part.agrees for part in parts) < _FEWEST_KEPT:
-        return parts
-    theirs, ours = renamed.pop()
-    if not is_misnamed(theirs, ours, at_all=r.needs_labels):
-        return parts
-    reason = f'the port keeps R\'s other names, and has these values under "{ours}"'
-    return [
-        replace(part, status="incomparable", reason=reason) if part.renamed and part.agrees else part
-        for part in parts
-    ]
 
 
 def _lacks_row_names(port: Any, r: Any) -> bool:

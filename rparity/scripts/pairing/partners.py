@@ -180,6 +180,9 @@ class Partners:
             self._keep_together(pieces)
         # A list none of whose parts was found is reported whole.
         for r, pieces in split.items():
+            if whole := self._misnamed_whole(r, pieces):
+                self.paired = {item: paired for item, paired in self.paired.items() if item.whole is not r}
+                self.pair(r, whole, "values")
             if self.paired.keys().isdisjoint(pieces):
                 first = self.wanted.index(pieces[0])
                 self.wanted[first : first + len(pieces)] = [r]
@@ -193,6 +196,14 @@ class Partners:
         for i, j in pair_names([item.key for item in free], [r.key for r in strays], headings=True).items():
             self.taken.remove(self.paired[strays[i]].port)
             self.pair(strays[i], free[j], "name")
+
+    def _misnamed_whole(self, r: Item, pieces: Sequence[Item]) -> Item | None:
+        """The port's value that holds all the pieces, if one of them alone has another name there."""
+        ours = [self.paired[piece].port for piece in pieces if piece in self.paired]
+        if len(ours) < len(pieces) or len({port.whole for port in ours}) > 1 or isinstance(r.value, Fit):
+            return None
+        labels = [(piece.key, port.key) for piece, port in zip(pieces, ours, strict=True)]
+        return ours[0].whole if self._judge.misnamed(r, labels) else None
 
     def _pair_other_parts(self, r: Item, done: set[str]) -> None:
         """The port holds a test or model as loose values, and may hold more of it than the main parts."""
