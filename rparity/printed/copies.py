@@ -9,21 +9,34 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from rparity.printed.lines import Line
-from rparity.printed.words import are_one_word, words_of
+from rparity.printed.words import words_of
 
 _TOKEN = re.compile(r"[^\W\d_]\w*|[<>]=|\S")
 _VALUE = re.compile(
-    r"(?<![\w.])(?:[-+\u2212]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]?\d+)?|-?inf\b|nan?\b|true\b|false\b)"
+    r"(?<![\w.])(?:[-+\u2212]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]?\d+)?|-?inf\b|nan?\b|true\b|false\b)",
+    re.IGNORECASE,
 )
-_SIGN = re.compile(r"[<>%$\u20ac\u00a3\u2264\u2265]")
-_QUALIFIERS = frozenset(words_of("no not non log adjusted per"))
+_MEANINGFUL = re.compile(r"\w+|(?<!- )[<>]=?|[%$\u20ac\u00a3\u2264\u2265]")
+_QUALIFIERS = frozenset(["no", "not", "non", "log", "adjusted", "per"])
+_IN_ANY_CASE = frozenset(
+    ["n", "p", "sd", "se", "ci", "df", "l", "ml", "dl", "min", "max", "sum", "yes", "no"]
+)
+_LONGEST_SYMBOL = 3
 _MOST_LINES = 2_000
 _MOST_CHANGED = 2
 Change = tuple[str, str]
 
 
 def _tokens(line: Line) -> list[str]:
-    return _TOKEN.findall(_VALUE.sub("#", line.text.lower()))
+    return _TOKEN.findall(_VALUE.sub("#", line.text))
+
+
+def _constants(r: Line, port: Line) -> list[Change]:
+    """The numbers in R's code that the port has otherwise, in the same words."""
+    pairs = zip(r.numbers, port.numbers, strict=True) if len(r.numbers) == len(port.numbers) else ()
+    return [
+        (a.text, b.text) for a, b in pairs if a.fixed and abs(a.value - b.value) > max(a.place, b.place) / 2
+    ]
 
 
 def _aligned(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
@@ -35,11 +48,16 @@ def _aligned(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Li
     for change, i, j, k, m in SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes():
         if j - i == m - k:
             pairs = zip(r[i:j], port[k:m], strict=True)
-            yield from ((a, b) for a, b in pairs if change == "equal" or not (a.numbers or b.numbers))
+            yield from (
+                (a, b)
+                for a, b in pairs
+                if change == "equal" or not (a.numbers or b.numbers) or _tokens(a) == _tokens(b)
+            )
 
 
 def _changes(r: Line, port: Line) -> list[Change]:
-    theirs, ours = _tokens(r), _tokens(port)
+    if (theirs := _tokens(r)) == (ours := _tokens(port)):
+        return _constants(r, port)
     if len(theirs) == len(ours) and sorted(theirs) == sorted(ours):
         return [(a, b) for a, b in zip(theirs, ours, strict=True) if a != b]
     steps = SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes()
@@ -47,13 +65,13 @@ def _changes(r: Line, port: Line) -> list[Change]:
 
 
 def _says_otherwise(r: str, port: str) -> bool:
-    """Another spelling does not, and neither does a word more unless it qualifies the rest."""
-    theirs, ours = words_of(r), words_of(port)
-    if _SIGN.findall(r) != _SIGN.findall(port) and theirs == ours:
-        return True
-    if not theirs:
-        return not _QUALIFIERS.isdisjoint(ours)
-    return set(ours) < set(theirs) or not are_one_word("".join(theirs), "".join(ours))
+    """Punctuation does not, nor the case of a long word, nor a word more unless it qualifies the rest."""
+    theirs, ours = _MEANINGFUL.findall(r.lower()), _MEANINGFUL.findall(port.lower())
+    if {*theirs} < {*ours}:
+        return not _QUALIFIERS.isdisjoint({*ours} - {*theirs})
+    if r.lower() == port.lower():
+        return len(r) <= _LONGEST_SYMBOL and r.lower() not in _IN_ANY_CASE
+    return theirs != ours
 
 
 def _is_small(changes: Sequence[Change]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rparity.printed.lines import Number
 from rparity.printed.numbers import Status
-from rparity.printed.words import are_one_word, words_of
+from rparity.printed.words import abbreviates, words_of
 
 Words = Sequence[str]
 _FEWEST_KEPT = 2
@@ -25,7 +25,7 @@ def misnamed(
         return None
     theirs, ours = map(set, others[0])
     lost, new = theirs - ours, ours - theirs
-    is_spelled = any(are_one_word(a, b) for a in lost for b in new)
+    is_spelled = any(abbreviates(min(a, b, key=len), max(b, a, key=len), 2) for a in lost for b in new)
     is_vague = not are_fixed and any(len("".join(words)) == 1 or words <= _VAGUE for words in (lost, new))
     return others[0] if lost and new and not (is_spelled or is_vague) else None
 

@@ -13,6 +13,9 @@ _SPELLED = {"%": "percent", "pct": "percent", "\u2030": "permille", "percentage 
 _NO_UNITS = frozenset(
     ["a", "an", "as", "but", "df", "if", "or", "out", "per", "vs", "has", "had", "not", "ci"]
 )
+# Only its case tells a milligram from a megagram, a millimetre from millimolar, and a bit from a byte.
+_BY_CASE = re.compile(r"(?:M(?:g|W|Wh|J|Pa|Hz|L)|[mnu]M|[kKMGT]B)(?![^/p])")
+_SHORTENED = frozenset(["s", "h", "d", "y", "w", "mo", "g", "t", "pp", "hr", "yr", "wk", "pt", "lb", "kt"])
 _LONGEST_SYMBOL = 3
 
 
@@ -20,9 +23,16 @@ def _unit(number: Number) -> str:
     text = number.text.removesuffix("%").rstrip()
     starts = re.finditer(rf"(?<![\w.]){re.escape(text)}(?![\d.]\d|\d)", number.line.text)
     units = {found[1] if (found := _UNIT.match(number.line.text, start.end())) else "" for start in starts}
-    unit = units.pop().lower() if len(units) == 1 else ""
+    unit = units.pop() if len(units) == 1 else ""
+    unit = unit if _BY_CASE.match(unit) else unit.lower()
     unit = _SPELLED.get(unit, unit).replace("\u00b5", "u").replace("\u03bc", "u")
     return unit if words_of(unit) and unit not in _NO_UNITS else ""
+
+
+def _is_spelled(short: str, long: str) -> bool:
+    """One symbol is seldom short for another: kW is not kWh."""
+    are_symbols = len(long) <= _LONGEST_SYMBOL and short not in _SHORTENED
+    return short == long or (not are_symbols and abbreviates(short.lower(), long, 1))
 
 
 def other_unit(r: Number, port: Number) -> str:
@@ -30,14 +40,14 @@ def other_unit(r: Number, port: Number) -> str:
     if port.percent and not r.percent and abs(port.value - r.value) < abs(r.value) < 1:
         says_so = "percent" in r.labels or re.search("%(?![-+\\d.]*[dfgse])|100", r.line.statement)
         return "" if says_so else "R has a share, and the port has the same number as a percentage."
-    if r.units == port.units != () and r.percent == port.percent:
+    if r.unit == port.unit and r.units == port.units != () and r.percent == port.percent:
         return ""
     theirs, ours = _unit(r), _unit(port)
     has_symbol = any(
         len(unit) <= _LONGEST_SYMBOL or "/" in unit or unit == "percent" for unit in (theirs, ours)
     )
     parts = zip(theirs.split("/"), ours.split("/"), strict=False)
-    are_alike = all(a and b and abbreviates(min(a, b, key=len), max(b, a, key=len), 1) for a, b in parts)
+    are_alike = all(a and b and _is_spelled(*sorted((a, b), key=len)) for a, b in parts)
     is_converted = abs(port.value - r.value) > abs(r.value) / 2
     if theirs and ours and has_symbol and not (are_alike or is_converted):
         return f"R has it in {theirs!r}, and the port in {ours!r}."

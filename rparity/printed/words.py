@@ -108,12 +108,6 @@ def abbreviates(short: str, long: str, least: int = 3) -> bool:
     )
 
 
-def are_one_word(one: str, other: str) -> bool:
-    """Whether either abbreviates the other, if only to two letters."""
-    short, long = sorted((one, other), key=len)
-    return abbreviates(short, long, 2)
-
-
 def alternatives(sentences: Collection[str]) -> Iterator[str]:
     """The few words in which two sentences differ, where they are otherwise the same.
 

@@ -15,6 +15,11 @@ CASES = {
         "print(f'Change: {d.y.mean():.3f} ?\\nSpread: {d.y.std():.3f}')",
         *("percentage points", "percent"),
     ),
+    "a unit in another case": (
+        'cat("Carbon:", max(d$x), "Mg/ha\\n")',
+        "print('carbon stock =', d.x.max(), '?/ha')",
+        *("Mg", "mg"),
+    ),
     "the headings of two blocks in a file": (
         'writeLines(c(rbind(paste0("Sex: ", c("F", "M"), " (of 121)"), "Term Events", '
         'paste("Relapse", tapply(d$e, d$sex, sum)))), "report.txt")',

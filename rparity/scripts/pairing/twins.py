@@ -12,7 +12,7 @@ from rparity.printed.flatten import size_of
 from rparity.scripts.pairing.items import Item, has_fits
 
 _MOST_CELLS = 100_000
-_SAME = 1e-6
+_SAME, _TINY = 1e-6, 1e-12
 _NEARLY_ALL = 0.75
 
 
@@ -59,19 +59,23 @@ def _has_labels(value: Any) -> bool:
     return is_indexed or isinstance(value, pd.DataFrame | Mapping)
 
 
-def _lacks_a_row(parts: Sequence[Part], r: Item, port: Item) -> bool:
-    """Whether nearly all of R's rows are the port's, and the rest are under other labels or lost."""
+def _mislabels_a_row(parts: Sequence[Part], r: Item, port: Item) -> bool:
+    """Whether two tables have as many rows, and nearly all of them under the same labels."""
     if not all(isinstance(item.value, pd.DataFrame | pd.Series) for item in (r, port)):
         return False
     paired = max((each.size for part in parts for each in part.comparisons if each.agrees), default=0)
-    rows, own = len(r.value), len(port.value)
-    return _NEARLY_ALL * rows <= paired < rows and (own == rows or (port.final and own == rows - 1))
+    return _NEARLY_ALL * len(r.value) <= paired < len(r.value) == len(port.value)
 
 
 def _is_wrong(part: Part, r: Item, port: Item) -> bool:
     theirs, ours = _in_order(part.r), _in_order(part.port)
     if theirs.size != ours.size or not theirs.size:
         return True
+    # Two ways of working lose other digits in what is tiny.
+    if np.allclose(
+        ours, theirs, _SAME, _TINY * np.abs(theirs[np.isfinite(theirs)]).max(initial=0), equal_nan=True
+    ):
+        return False
     if np.allclose(np.sort(ours), np.sort(theirs), _SAME, 0, equal_nan=True):
         is_bare = isinstance(port.value, np.ndarray | list)
         are_labelled = _has_labels(r.value) and _has_labels(port.value)
@@ -87,7 +91,7 @@ def show_a_fault(parts: Sequence[Part], r: Item, port: Item) -> bool:
     What the port goes on to use, it may yet filter, sort, fill in or give another sign.
     """
     raw = {f"{r.name}.{column}" for column in r.as_read}
-    return _lacks_a_row(parts, r, port) or any(
+    return _mislabels_a_row(parts, r, port) or any(
         _is_wrong(part, r, port)
         for part in parts
         if part.name not in raw and not all(each.agrees or each.of_shape for each in part.comparisons)
