@@ -101,6 +101,7 @@ OPPOSED = (
     {"thousand", "million", "billion"},
     {"pearson", "spearman", "kendall"},
     {"crude", "adjusted"},
+    {"gross", "net"},
     {"positive", "negative"},
 )
 

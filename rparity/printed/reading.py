@@ -226,7 +226,7 @@ def _read_numbers(
 def numbers_in_cell(text: str, line: Line, author: Author) -> list[Number]:
     """Those of a formatted cell, such as "1.2 (0.9-1.5)". A label like "Week 12" has none."""
     found = [number for number, _ in _read_numbers(text, [Piece(text, "", line.owner)], line, author)]
-    words = words_of(_NUMBER.sub(" ", text))
+    words = words_of(_NUMBER.sub("#", text))
     is_measured = any(number.percent or "." in number.text for number in found)
     has_unit_alone = len(words) == 1 and bool(found) and words == words_of(found[-1].unit)
     return found if not words or is_measured or has_unit_alone else []
@@ -262,7 +262,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             line.numbers.append(number)
             spans.append(span)
         typed = {word for part in parts for text in _TYPED.findall(part.code) for word in _said(text)}
-        rest = words_of(_NUMBER.sub(" ", chosen.sub(" ", text)))
+        rest = words_of(_NUMBER.sub("#", chosen.sub(" ", text)))
         assigned = {word for name in _ASSIGNED.findall(text) for word in words_of(name)}
         typed |= assigned & _SYMBOLS_OF_R if line.statement else assigned & (author.words | _SYMBOLS_OF_R)
         if (
@@ -282,7 +282,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         if indent > depth + 1 and above and not is_in_columns(text):
             line.around = heading | previous | frozenset(above)
         else:
-            line.around, above = heading | previous, words_of(_NUMBER.sub(" ", text.partition(":")[0]))
+            line.around, above = heading | previous, words_of(_NUMBER.sub("#", text.partition(":")[0]))
             above, depth = above if line.numbers and ":" in text else (), indent
         if lines and line.numbers and text.startswith(" ") and not is_in_columns(text):
             line.group = lines[-1].group if lines[-1].numbers else lines[-1].choices

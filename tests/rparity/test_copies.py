@@ -16,8 +16,8 @@ CASES = {
         *("percentage points", "percent"),
     ),
     "a unit in another case": (
-        'cat("Carbon:", max(d$x), "Mg/ha\\n")',
-        "print('carbon stock =', d.x.max(), '?/ha')",
+        'cat("Carbon:", max(d$x), "Mg/ha yr-1\\n")',
+        "print('carbon stock =', d.x.max(), '?/ha yr-1')",
         *("Mg", "mg"),
     ),
     "the headings of two blocks in a file": (

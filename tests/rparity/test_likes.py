@@ -37,6 +37,18 @@ CASES = {
         "changes = np.diff(d.x[:13]) / ?\nwidest = np.diff(d.x[:13]).max() / 7",
         *("7", "7.5"),
     ),
+    "chosen": (
+        "chosen <- names(sort(tapply(d$y, d$arm, min), decreasing = TRUE)); k <- sum(d$y[d$arm %in% chosen])",
+        "keepers = list(d.groupby('arm').y.min().sort_values(ascending=?).index)\n"
+        "k = d.y[d.arm.isin(keepers)].sum()",
+        *("False", "True"),
+    ),
+    "moves": (
+        "moves <- prop.table(xtabs(x ~ arm + rev(arm), d), 1); kept <- sum(diag(moves))",
+        "flows = pd.crosstab(d.arm, d.arm[::-1].to_numpy(), d.x, aggfunc='sum')\n"
+        "shares = flows.div(flows.sum(axis=1), axis=?)\nkept = np.trace(shares)",
+        *("0", "1"),
+    ),
     "plan.size": (
         "plan <- list(size = sum(d$e), level = mean(d$x), scatter = var(d$x))",
         "size = d.e.sum()\nstaffing = {'size': size + ?, 'level': d.x.mean(), 'scatter': d.x.var()}",

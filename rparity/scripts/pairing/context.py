@@ -6,7 +6,7 @@ can be shown, the two values are not like things.
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -68,7 +68,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
         else:
-            reason = _unlike(judge, theirs, ours, how) or _named_otherwise(
+            reason = _unlike(judge, theirs, ours, how, r.levels) or _named_otherwise(
                 judge, variables, theirs, ours, how
             )
         if reason:
@@ -141,7 +141,7 @@ def _is_laid_out_otherwise(r: object, port: object) -> bool:
     return theirs != ours and shapes[0] != shapes[1][::-1]
 
 
-def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
+def _unlike(judge: Judge, r: Item, port: Item, how: str, levels: Collection[str]) -> str:
     if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
         return "a path, formula or title, which each side spells in its own way"
     if (size_of(r.value) == 1) != (size_of(port.value) == 1) and any(
@@ -158,6 +158,12 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str) -> str:
         and are_headings([*map(str, r.value.index)])
     ):
         return "one row of a model's table in R, and the whole model in the port"
+    if (
+        how == "values"
+        and r.kind[0] == "text"
+        and not {*map(str, port.value)} <= {*map(str, r.value), *levels}
+    ):
+        return "the port has labels of its own"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
     if isinstance(r.value, Mapping) and isinstance(port.value, list) and r.holds_the_same(port):

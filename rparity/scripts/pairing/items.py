@@ -41,6 +41,7 @@ class Item:
     rounding: Declared | None = None
     converged: Callable[[], Any] | None = None
     needs_labels: bool = False
+    is_sorted: bool = False  # ``sorted_by`` is only given where the order must be kept
     whole: "Item | None" = field(default=None, repr=False)
 
     @cached_property

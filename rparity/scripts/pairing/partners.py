@@ -93,7 +93,8 @@ class Partners:
                     likeness(one, theirs) - likeness(one, ours),
                     likeness(other, ours) - likeness(other, theirs),
                 )
-                if min(gains) >= 0 and max(gains) > 0 and one.kind == other.kind:
+                is_ruled_out = are_opposed(theirs.key, one.key) or are_opposed(ours.key, other.key)
+                if min(gains) >= 0 and max(gains) > 0 and one.kind == other.kind and not is_ruled_out:
                     self.pair(one, theirs, "similar name")
                     self.pair(other, ours, "similar name")
 

@@ -14,6 +14,7 @@ from rparity.scripts.pairing.items import Item, has_fits
 _MOST_CELLS = 100_000
 _SAME, _TINY = 1e-6, 1e-12
 _NEARLY_ALL = 0.75
+_FEWEST, _SMALL_SHARE = 3, 0.1
 
 
 def _computed(item: Item) -> np.ndarray:
@@ -32,7 +33,7 @@ def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 
 def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """The pairs of which the smaller has most of its numbers in the other, the closest first."""
+    """The pairs of which the smaller has most of its numbers, or some telling ones, in the other, the closest first."""
     sides = [{item: _computed(item) for item in side} for side in (theirs, ours) if theirs and ours]
     found = []
     for r, wanted in sides[0].items() if sides else ():
@@ -40,7 +41,9 @@ def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, 
             fewest, most = sorted((wanted.size, own.size))
             if fewest > 1 and 3 * fewest >= most:
                 shared = _among(wanted, own)
-                if 2 * shared.size >= fewest and particular(shared):
+                # Of two values of one size, a matrix's diagonal is enough.
+                few = r.numbers.size == port.numbers.size and np.count_nonzero(shared % 1) >= _FEWEST
+                if (_SMALL_SHARE if few else 0.5) * fewest <= shared.size and particular(shared):
                     found.append((shared.size / most, r, port))
     return (pair[1:] for pair in sorted(found, key=lambda pair: -pair[0]))
 

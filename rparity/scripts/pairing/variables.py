@@ -29,6 +29,7 @@ def _items(
             sources=held.sources,
             as_read=held.as_read,
             sorted_by=held.sorted_by if name in results else None,
+            is_sorted=held.sorted_by is not None,
             converged=partial(getattr, tight[name], "value") if name in tight else None,
         )
         for name, held in variables.items()

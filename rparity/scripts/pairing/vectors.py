@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from rparity.compare.tolerance import Tolerance
 from rparity.compare.vectors import Vector, as_text
 from rparity.scripts.pairing.items import Item
 
-_SHORTEST, _SAMPLE, _MOST_COLUMNS = 4, 500, 100
+_SHORTEST, _SAMPLE, _MOST_COLUMNS = 3, 500, 100
+_SHORTEST_IN_STEP = 4
 _SAME = 1e-6
 # How far beyond chance the elements agree, as Cohen's kappa has it, and how closely they rise together.
 _MOSTLY, _IN_STEP = 0.6, 0.95
@@ -30,14 +32,20 @@ def vectors_in(items: Iterable[Item]) -> Iterator[Item]:
                 yield Item(
                     name, load, str(label), place=item.place, final=item.final, as_read=raw, whole=item
                 )
+        elif isinstance(value, list | tuple) and len(value) >= _SHORTEST and all(map(np.isscalar, value)):
+            yield item
         elif isinstance(value, np.ndarray | pd.Series | pd.api.extensions.ExtensionArray):
             yield from [item] * (value.ndim == 1 and len(value) >= _SHORTEST)
 
 
+def _vector(value: Any, most: int | None = None) -> Vector:
+    first = value.iloc[:most] if isinstance(value, pd.Series) else value[:most]
+    return Vector.of(np.array(first, dtype=object) if isinstance(first, list | tuple) else first)
+
+
 def _codes(item: Item) -> np.ndarray:
     """Its first elements as numbers that are equal where they are."""
-    value = item.value
-    vector = Vector.of(value.iloc[:_SAMPLE] if isinstance(value, pd.Series) else value[:_SAMPLE])
+    vector = _vector(item.value, _SAMPLE)
     if vector.kind == "numbers" and vector.values.dtype.kind != "c":
         return vector.values.astype(float)
     texts = np.asarray(as_text(vector).values, dtype=str)
@@ -52,9 +60,17 @@ def _kappa(r: np.ndarray, port: np.ndarray) -> np.ndarray:
 
 
 def _are_in_step(r: np.ndarray, port: np.ndarray) -> bool:
-    if not (np.isfinite([r, port]).all() and (r % 1).any() and np.ptp(r) > 0 < np.ptp(port)):
+    if r.size < _SHORTEST_IN_STEP or not (
+        np.isfinite([r, port]).all() and (r % 1).any() and np.ptp(r) > 0 < np.ptp(port)
+    ):
         return False
     return bool(np.corrcoef(r, port)[0, 1] > _IN_STEP)
+
+
+def _is_a_ranking(r: Item) -> bool:
+    """Whether it holds names, which R has sorted by something other than themselves."""
+    names = [name.lower() for name in _vector(r.value, _SAMPLE).values if isinstance(name, str)]
+    return len(set(names)) == len(r.value) and names != sorted(names)
 
 
 def alike(theirs: Iterable[Item], ours: Iterable[Item]) -> list[tuple[Item, Item]]:
@@ -67,10 +83,15 @@ def alike(theirs: Iterable[Item], ours: Iterable[Item]) -> list[tuple[Item, Item
     for r in (r for r in theirs if len(r.value) in codes):
         wanted, own = _codes(r), codes[len(r.value)]
         for port, row, kappa in zip(by_length[len(r.value)], own, _kappa(wanted, own), strict=True):
-            if kappa >= _MOSTLY or (port.final and not port.whole and _are_in_step(wanted, row)):
+            is_reranked = r.is_sorted and _is_a_ranking(r) and {*wanted} == {*row}
+            if (
+                kappa >= _MOSTLY
+                or is_reranked
+                or (port.final and not port.whole and _are_in_step(wanted, row))
+            ):
                 found.append((float(kappa), r, port))
     return [pair[1:] for pair in sorted(found, key=lambda pair: -pair[0])]
 
 
 def are_equal(r: Item, port: Item) -> bool:
-    return bool(errors_of(Vector.of(port.value), Vector.of(r.value), Tolerance())[1].all())
+    return bool(errors_of(_vector(port.value), _vector(r.value), Tolerance())[1].all())
