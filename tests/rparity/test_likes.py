@@ -71,7 +71,8 @@ def test_each_fault_is_found_under_rs_name(tmp_path):
     assert {finding.name for finding in findings(tmp_path, 3) if finding.verdict == "differ"} == set(CASES)
 
 
-def test_other_stages_of_the_same_work_do_no_harm(tmp_path):
+@pytest.mark.parametrize(("end", "unchecked"), [("print(e)", set()), ("", {"means", "centred"})])
+def test_other_stages_of_the_work_are_doubted_only_where_r_leaves_nothing_else(tmp_path, end, unchecked):
     analysis = """capped <- pmin(d$x, 65); a <- mean(capped)
     means <- tapply(d$y, d$arm, mean); b <- max(means)
     centred <- d$y[1:9] - 5; c <- sum(centred^2)
@@ -83,4 +84,5 @@ b = ranked[0]
 short = 5 - d.y[:9]
 c = (short**2).sum()
 e = d.y[d.y < 7].sum()"""
-    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == "agree"
+    found = compare_folder(write_trial(tmp_path, f"{analysis}\n{end}", f"{port}\n{end}")).sections[0].findings
+    assert {f.name: f.verdict for f in found if f.verdict != "agree"} == dict.fromkeys(unchecked, "unchecked")

@@ -20,7 +20,7 @@ from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.likes import SHARED, like_partners
-from rparity.scripts.pairing.twins import show_a_fault
+from rparity.scripts.pairing.twins import is_negligible, show_a_fault
 from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
@@ -32,15 +32,15 @@ _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", 
 
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
-    pairs = like_partners(judge, variables, port)
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
     is_workspace = not (r.shown or r.written)
     kept = {name for each in port.statements if is_workspace and not each.loop for name in each.targets}
     kept -= {name for each in port.statements if each.kind == "for" for name in each.targets}
+    pairs = like_partners(judge, variables, port, by_shape=is_workspace)
     for theirs, ours, how in pairs:
-        name = theirs.name
+        name, doubt = theirs.name, ""
         if theirs.final or name in done:
             continue
         if isinstance(theirs.value, pd.DataFrame) and isinstance(ours.value, pd.DataFrame):
@@ -68,10 +68,14 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
         else:
-            reason = _unlike(judge, theirs, ours, how, r.levels) or _named_otherwise(
+            reason = _unlike(theirs, ours, how, r.levels) or _named_otherwise(
                 judge, variables, theirs, ours, how
             )
-        if reason:
+            reason = reason or (doubt := _doubt(judge, theirs, ours, how))
+        if doubt and is_workspace and _may_stand_for(judge, theirs, ours):
+            problem = f"R only leaves variables, and the port's {ours.name} looks like this one but differs."
+            judge.leave(name, theirs.place, problem, theirs.value, name)
+        elif reason:
             judge.notes.append(f"Not compared: {name} ({reason})")
         else:
             # statsmodels keeps a robust covariance in the fit, and R keeps it beside the fit.
@@ -141,7 +145,7 @@ def _is_laid_out_otherwise(r: object, port: object) -> bool:
     return theirs != ours and shapes[0] != shapes[1][::-1]
 
 
-def _unlike(judge: Judge, r: Item, port: Item, how: str, levels: Collection[str]) -> str:
+def _unlike(r: Item, port: Item, how: str, levels: Collection[str]) -> str:
     if isinstance(r.value, str) and isinstance(port.value, str) and not r.value.isalnum():
         return "a path, formula or title, which each side spells in its own way"
     if (size_of(r.value) == 1) != (size_of(port.value) == 1) and any(
@@ -168,13 +172,17 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str, levels: Collection[str]
         return "the port's has no labels, and another shape"
     if isinstance(r.value, Mapping) and isinstance(port.value, list) and r.holds_the_same(port):
         return "the port's has no names, and another order"
-    if how in ("headings", "values"):
-        differing = judge.differing(r, port)
-        is_close = min(part.digits or 0 for part in differing) >= _ROUNDED_DIGITS
+    return ""
+
+
+def _doubt(judge: Judge, r: Item, port: Item, how: str) -> str:
+    """Why two values that differ may be two stages of the work, and not a right and a wrong one."""
+    if how in ("headings", "values", "leftover"):
+        is_close = min(part.digits or 0 for part in judge.differing(r, port)) >= _ROUNDED_DIGITS
         is_faulty = (
-            _are_related(judge, r, port)
-            if how == "headings"
-            else show_a_fault(judge.surely_paired(r, port), r, port)
+            show_a_fault(judge.surely_paired(r, port), r, port)
+            if how == "values"
+            else how == "headings" and _are_related(judge, r, port)
         )
         if is_close or _is_rounded(judge, r, port) or not is_faulty:
             return f"the port's {port.name} only looks like it"
@@ -185,8 +193,14 @@ def _unlike(judge: Judge, r: Item, port: Item, how: str, levels: Collection[str]
     return ""
 
 
+def _may_stand_for(judge: Judge, r: Item, port: Item) -> bool:
+    """Whether a reader of the port's variables would take the one for R's, and be misled."""
+    is_misleading = not (_is_rounded(judge, r, port) or all(map(is_negligible, judge.differing(r, port))))
+    return r.numbers.size == port.numbers.size > 0 and is_misleading
+
+
 def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, how: str) -> str:
-    if not (particular(r.value) or particular(port.value)) or how == SHARED:
+    if not (particular(r.value) or particular(port.value)) or how in (SHARED, "leftover"):
         return ""
     for other in variables.r.values():
         is_alike = other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port)

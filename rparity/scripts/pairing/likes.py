@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 
 import pandas as pd
 
+from rparity.objects import particular
 from rparity.printed.flatten import size_of
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
-from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.items import Item, likeness
 from rparity.scripts.pairing.judge import Judge
-from rparity.scripts.pairing.twins import twins
+from rparity.scripts.pairing.twins import MOST_CELLS, twins
 from rparity.scripts.pairing.variables import Variables
 from rparity.scripts.pairing.vectors import alike, are_equal, vectors_in
 
@@ -20,7 +22,9 @@ _ALIAS = re.compile(r"(\w+) = (\w+)")
 Pair = tuple[Item, Item]
 
 
-def like_partners(judge: Judge, variables: Variables, port: Outcome) -> list[tuple[Item, Item, str]]:
+def like_partners(
+    judge: Judge, variables: Variables, port: Outcome, *, by_shape: bool
+) -> list[tuple[Item, Item, str]]:
     """Each of R's variables or columns that has one, with the port's and how that was found."""
     found = [(variables.r[name], *partner) for name, partner in variables.named.items()]
     steps = (
@@ -29,6 +33,7 @@ def like_partners(judge: Judge, variables: Variables, port: Outcome) -> list[tup
         ("headings", _by_headings),
         ("values", lambda theirs, ours: _by_elements(judge, variables, theirs, ours)),
         (SHARED, lambda theirs, _: _by_an_alias(judge, variables, port, theirs)),
+        ("leftover", lambda theirs, ours: _by_shape(variables, theirs if by_shape else [], ours)),
     )
     for how, step in steps:
         taken = {item for r, ours, _ in found for item in (r, ours)}
@@ -54,12 +59,12 @@ def _by_a_short_name(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[P
     return ((r, port) for r, port in pairs if counts[r] == counts[port] == 1)
 
 
-def _has_an_equal(item: Item, others: Iterable[Item], twin: Item) -> bool:
-    """Whether it is a vector that the other side has as a vector or column, besides its twin."""
-    if getattr(item.value, "ndim", 0) != 1:
-        return False
-    own = (each for each in vectors_in(others) if (each.whole or each) is not twin)
-    return any(len(each.value) == len(item.value) and each.holds_the_same(item) for each in own)
+def _has_an_equal(item: Item, variables: Variables, twin: Item | None = None) -> bool:
+    """Whether the other side has its numbers in a variable or a column, besides its ``twin``."""
+    side = int(variables.r.get(item.name) is item)
+    others = *(variables.r, variables.port)[side].values(), *variables.vectors[side]
+    own = (each for each in others if (each.whole or each) is not twin)
+    return any(size_of(each.value) == size_of(item.value) and each.holds_the_same(item) for each in own)
 
 
 def _by_numbers(
@@ -71,8 +76,8 @@ def _by_numbers(
     done: set[Item] = set()
     for r, port in pairs:
         if explained.isdisjoint((r, port)):
-            explained |= {r} if _has_an_equal(r, variables.port.values(), port) else set()
-            explained |= {port} if _has_an_equal(port, variables.r.values(), r) else set()
+            explained |= {r} if _has_an_equal(r, variables, port) else set()
+            explained |= {port} if _has_an_equal(port, variables, r) else set()
         if r not in done and port not in explained and (port.final or r not in explained):
             done.add(r)
             explained.add(port)
@@ -96,7 +101,7 @@ def _by_elements(
     """Two vectors or columns that are nearly the same, where the other side has neither exactly."""
     if not ours or all(each.as_read for each in vectors_in(theirs)):
         return
-    pairs = alike(vectors_in(variables.r.values()), vectors_in(variables.port.values()))
+    pairs = alike(*variables.vectors)
     near = [(r, port) for r, port in pairs if (r.whole or r) in theirs and (port.whole or port) in ours]
     doubtful = {item for r, port in near if not r.as_read for item in (r, port)}
     explained = {
@@ -124,3 +129,18 @@ def _by_an_alias(judge: Judge, variables: Variables, port: Outcome, theirs: Sequ
                 and not any(own.may_hold(r) and judge.agrees(r, own) for own in variables.port.values())
             ]
             yield from ((r, first) for r in lost if len(lost) == 1)
+
+
+def _by_shape(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
+    """Two vectors or tables of one shape, each of which the other side lacks."""
+
+    def is_lone(item: Item) -> bool:
+        is_computed = 1 < size_of(item.value) <= MOST_CELLS and not item.as_read
+        is_telling = is_computed and item.kind[0] in ("numbers", "table") and particular(item.value)
+        return is_telling and not _has_an_equal(item, variables)
+
+    lost = list(filter(is_lone, theirs))
+    spare = list(filter(is_lone, ours)) if lost else []
+    for r in lost:
+        alike = [port for port in spare if port.kind == r.kind and port.numbers.size == r.numbers.size]
+        yield from [(r, max(alike, key=partial(likeness, r)))] if alike else ()

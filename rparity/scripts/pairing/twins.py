@@ -11,7 +11,7 @@ from rparity.objects import Part, particular
 from rparity.printed.flatten import size_of
 from rparity.scripts.pairing.items import Item, has_fits
 
-_MOST_CELLS = 100_000
+MOST_CELLS = 100_000
 _SAME, _TINY = 1e-6, 1e-12
 _NEARLY_ALL = 0.75
 _FEWEST, _SMALL_SHARE = 3, 0.1
@@ -20,7 +20,7 @@ _FEWEST, _SMALL_SHARE = 3, 0.1
 def _computed(item: Item) -> np.ndarray:
     """Its distinct numbers, without those that are still as they were read."""
     value = item.value
-    if size_of(value) > _MOST_CELLS or has_fits(value):
+    if size_of(value) > MOST_CELLS or has_fits(value):
         return np.empty(0)
     if isinstance(value, pd.DataFrame) and item.as_read:
         item = Item("", lambda: value.drop(columns=list(item.as_read), errors="ignore"))
@@ -33,7 +33,7 @@ def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 
 def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """The pairs of which the smaller has most of its numbers, or some telling ones, in the other, the closest first."""
+    """The pairs that share most of their numbers, or some telling ones, the closest first."""
     sides = [{item: _computed(item) for item in side} for side in (theirs, ours) if theirs and ours]
     found = []
     for r, wanted in sides[0].items() if sides else ():
@@ -70,15 +70,17 @@ def _mislabels_a_row(parts: Sequence[Part], r: Item, port: Item) -> bool:
     return _NEARLY_ALL * len(r.value) <= paired < len(r.value) == len(port.value)
 
 
+def is_negligible(part: Part) -> bool:
+    """Two ways of working lose other digits in what is tiny."""
+    theirs, ours = _in_order(part.r), _in_order(part.port)
+    tiny = _TINY * np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
+    return theirs.size == ours.size > 0 and np.allclose(ours, theirs, _SAME, tiny, equal_nan=True)
+
+
 def _is_wrong(part: Part, r: Item, port: Item) -> bool:
     theirs, ours = _in_order(part.r), _in_order(part.port)
     if theirs.size != ours.size or not theirs.size:
         return True
-    # Two ways of working lose other digits in what is tiny.
-    if np.allclose(
-        ours, theirs, _SAME, _TINY * np.abs(theirs[np.isfinite(theirs)]).max(initial=0), equal_nan=True
-    ):
-        return False
     if np.allclose(np.sort(ours), np.sort(theirs), _SAME, 0, equal_nan=True):
         is_bare = isinstance(port.value, np.ndarray | list)
         are_labelled = _has_labels(r.value) and _has_labels(port.value)
@@ -95,7 +97,7 @@ def show_a_fault(parts: Sequence[Part], r: Item, port: Item) -> bool:
     """
     raw = {f"{r.name}.{column}" for column in r.as_read}
     return _mislabels_a_row(parts, r, port) or any(
-        _is_wrong(part, r, port)
+        _is_wrong(part, r, port) and not is_negligible(part)
         for part in parts
         if part.name not in raw and not all(each.agrees or each.of_shape for each in part.comparisons)
     )

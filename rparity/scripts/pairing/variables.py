@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rparity.scripts.pairing.deliveries import Delivery, of_object
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.partners import Partners
+from rparity.scripts.pairing.vectors import vectors_in
 
 
 def _items(
@@ -60,6 +61,11 @@ class Variables:
         self._printed = {shown.name for shown in port.shown}
         self.named = self._by_name()
         self.partners = Partners(judge, [item for item in self.r.values() if item.final], [])
+
+    @cached_property
+    def vectors(self) -> tuple[list[Item], list[Item]]:
+        """R's vectors and columns, and the port's."""
+        return list(vectors_in(self.r.values())), list(vectors_in(self.port.values()))
 
     def _by_name(self) -> dict[str, tuple[Item, str]]:
         renaming = self._judge.settings.renaming(self.r, self.port)
