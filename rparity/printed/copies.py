@@ -5,10 +5,11 @@ not was seldom changed on purpose.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from rparity.printed.lines import Line
+from rparity.printed.opposites import are_one_statement
 from rparity.printed.words import words_of
 
 _TOKEN = re.compile(r"[^\W\d_]\w*|[<>]=|\S")
@@ -39,20 +40,23 @@ def _constants(r: Line, port: Line) -> list[Change]:
     ]
 
 
+def _keys(lines: Sequence[Line]) -> list[Hashable]:
+    """A line's numbers. One that has none goes by those of the next, and by how far above those it stands."""
+    found: list[Hashable] = []
+    numbers: tuple[str, ...] = ()
+    height = 0
+    for line in reversed(lines):
+        own = tuple(f"{number.value:.2g}" for number in line.numbers)
+        numbers, height = (own, 0) if own else (numbers, height + 1)
+        found.append((numbers, height))
+    return found[::-1]
+
+
 def _aligned(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
     """Lines are set side by side by their numbers, so that their words can be judged."""
-    theirs, ours = (
-        [tuple(f"{number.value:.2g}" for number in line.numbers) or line.words for line in side]
-        for side in (r, port)
-    )
-    for change, i, j, k, m in SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes():
-        if j - i == m - k:
-            pairs = zip(r[i:j], port[k:m], strict=True)
-            yield from (
-                (a, b)
-                for a, b in pairs
-                if change == "equal" or not (a.numbers or b.numbers) or _tokens(a) == _tokens(b)
-            )
+    for change, i, j, k, m in SequenceMatcher(None, _keys(r), _keys(port), autojunk=False).get_opcodes():
+        pairs = zip(r[i:j], port[k:m], strict=True) if j - i == m - k else ()
+        yield from ((a, b) for a, b in pairs if change == "equal" or _tokens(a) == _tokens(b))
 
 
 def _changes(r: Line, port: Line) -> list[Change]:
@@ -65,13 +69,13 @@ def _changes(r: Line, port: Line) -> list[Change]:
 
 
 def _says_otherwise(r: str, port: str) -> bool:
-    """Punctuation does not, nor the case of a long word, nor a word more unless it qualifies the rest."""
+    """Punctuation, a synonym and a long word's case do not, nor does a word more that qualifies nothing."""
     theirs, ours = _MEANINGFUL.findall(r.lower()), _MEANINGFUL.findall(port.lower())
     if {*theirs} < {*ours}:
         return not _QUALIFIERS.isdisjoint({*ours} - {*theirs})
     if r.lower() == port.lower():
         return len(r) <= _LONGEST_SYMBOL and r.lower() not in _IN_ANY_CASE
-    return theirs != ours
+    return theirs != ours and not (words_of(r) == words_of(port) != () and r.isalpha() and port.isalpha())
 
 
 def _is_small(changes: Sequence[Change]) -> bool:
@@ -91,7 +95,9 @@ def miscopied(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, L
             copied += any(map(str.isalpha, theirs.words))
         elif not _is_small(changes):
             own += 1
-        elif _says_otherwise(*changes[0]):
+        elif _says_otherwise(*changes[0]) and not are_one_statement(theirs.text, ours.text):
+            if not changes[0][1] and {*words_of(changes[0][0])} <= ours.around - theirs.around:
+                continue  # The words have moved to a heading.
             found.setdefault(changes[0], (theirs, ours))
     # A port that rewords several things in several ways does so on purpose.
     is_one = any(len({change[side] for change in found}) == 1 for side in (0, 1))

@@ -61,6 +61,12 @@ def contradiction(r: str, port: str, *, of_methods: bool = False) -> str:
     return ""
 
 
+def are_one_statement(r: str, port: str) -> bool:
+    """Whether both texts make one statement in other words, as "fell by" and "down by" do."""
+    made = ((_statement(r, wordings), _statement(port, wordings)) for wordings in _STATEMENTS)
+    return any(one and other and one[0] == other[0] and one[1] != other[1] for one, other in made)
+
+
 def _nearest(number: Number, words: frozenset[str]) -> set[str]:
     return {word for word in words if number.labels.get(word, 0) >= NEAR or word in number.units}
 

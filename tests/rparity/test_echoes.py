@@ -153,8 +153,12 @@ def test_no_fraction_of_rs_can_be_changed_in_the_ports_text(right):
 def test_the_ports_own_numbers_beside_rs_do_no_harm(tmp_path):
     analysis = """print(t.test(y ~ sex, d)); print(pairwise.t.test(d$x, d$arm, "none", pool.sd = FALSE))
     print(anova(lm(y ~ x, d), lm(y ~ x + arm, d))); round(tapply(d$y, d[c("arm", "sex")], mean), 3)
-    cat("Relapses:", sum(d$e), "of", nrow(d), "\\n")"""
-    port = """t, gap = stats.ttest_ind(f, m, equal_var=False), f.mean() - m.mean()
+    cat("Relapses:", sum(d$e), "of", nrow(d), "\\n"); print(cor.test(d$x, d$y))
+    means <- round(tapply(d$x, d$arm, mean), 2); print(means)"""
+    port = """print('Spearman correlations'); print(d[['x', 'e']].corr('spearman'))
+print(f'x and y: p = {stats.pearsonr(d.x, d.y).pvalue:.4g}')
+means = d.groupby('arm').x.mean(); print(means.round(2))
+t, gap = stats.ttest_ind(f, m, equal_var=False), f.mean() - m.mean()
 print(f'Welch: p = {t.pvalue:.5f}, gap {gap:.4f}, d = {gap / d.y.std():.3f}, skew {d.y.skew():.3f}')
 for a, b in ('AB', 'AC', 'BC'):
     t = stats.ttest_ind(d.x[d.arm == a], d.x[d.arm == b], equal_var=False)

@@ -34,6 +34,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
     """``done`` names the variables that have been compared as results."""
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
+    delivered = {name for each in r.statements if each.kind == "call" for name in each.reads}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
     is_workspace = not (r.shown or r.written)
     kept = {name for each in port.statements if is_workspace and not each.loop for name in each.targets}
@@ -65,6 +66,8 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             reason = ""
         elif roles == ("context", "data") and not theirs.as_read and _has_more_rows(ours.value, theirs.value):
             reason = "the port's is the data as read, and R's has been filtered"
+        elif name in delivered and _is_rounded(judge, theirs, ours):
+            reason = "one side rounds it before it is shown or written, and the other meanwhile"
         elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
         else:
@@ -196,7 +199,7 @@ def _doubt(judge: Judge, r: Item, port: Item, how: str) -> str:
 def _may_stand_for(judge: Judge, r: Item, port: Item) -> bool:
     """Whether a reader of the port's variables would take the one for R's, and be misled."""
     is_misleading = not (_is_rounded(judge, r, port) or all(map(is_negligible, judge.differing(r, port))))
-    return r.numbers.size == port.numbers.size > 0 and is_misleading
+    return r.numbers.size == port.numbers.size > 1 and is_misleading
 
 
 def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, how: str) -> str:

@@ -67,14 +67,17 @@ def _described(r: Side, number: Number, port: Number) -> Described:
     return Described(words, port.labels, method - _OF_ANY_TEST, data)
 
 
-def _passages(lines: Sequence[Line], matches: Iterable[Match]) -> dict[Line, list[str]]:
+def _passages(port: Side, lines: Sequence[Line], matches: Iterable[Match]) -> dict[Line, list[str]]:
     """For each of the port's lines that has a result, its title and the hypothesis that is stated by it."""
     results = {match.port.line for match in matches if match.port}
     results |= {line for line in lines if any(number.is_p for number in line.numbers)}
     found: dict[Line, list[str]] = defaultdict(list)
     title: list[str] = []
     last: list[str] = []
-    for line in lines:
+    for before, line in zip([*lines[:1], *lines], lines, strict=False):
+        # A title over an object is that object's.
+        if any(owner in port.items for owner in range(before.owner, line.owner)):
+            title, last = [], []
         if line in results:
             last, title = title, []
             found[line] = last
@@ -82,6 +85,8 @@ def _passages(lines: Sequence[Line], matches: Iterable[Match]) -> dict[Line, lis
             (title or last).append(line.text)
         elif all(number.fixed for number in line.numbers):
             title = [line.text]
+        elif not any(number.is_p for number in line.numbers) and line.choices:
+            title = []
     return found
 
 
@@ -94,7 +99,7 @@ def mistitled(
     """
     firsts = list(_first([*matches, *_within(r, port, paired)]))
     results = [_described(r, match.r, match.port) for match in firsts if match.port]
-    passages = _passages(lines, firsts)
+    passages = _passages(port, lines, firsts)
     for match in firsts:
         if match.port and (item := r.items.get(match.r.owner)) and has_fits(item.value):
             text = _POOLED.sub("pooled variance, two sample", r.shown[match.r.owner].text)
