@@ -23,7 +23,7 @@ _IN_ANY_CASE = frozenset(
     ["n", "p", "sd", "se", "ci", "df", "l", "ml", "dl", "min", "max", "sum", "yes", "no"]
 )
 _LONGEST_SYMBOL = 3
-_MOST_LINES = 2_000
+_MOST_LINES, _LONGEST_LINE = 2_000, 400
 _MOST_CHANGED = 2
 Change = tuple[str, str]
 
@@ -91,6 +91,8 @@ def miscopied(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, L
     found: dict[Change, tuple[Line, Line]] = {}
     copied = own = 0
     for theirs, ours in _aligned(r, port):
+        if len(theirs.text) > _LONGEST_LINE:
+            continue
         if not (changes := _changes(theirs, ours)):
             copied += any(map(str.isalpha, theirs.words))
         elif not _is_small(changes):

@@ -2,7 +2,7 @@
 
 import pytest
 from support.scripts import compare_folder
-from support.trial import write_trial
+from support.trial import findings_on, write_trial
 
 pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
 
@@ -57,18 +57,16 @@ CASES = {
 }
 
 
-def findings(folder, which):
-    analysis = "\n".join(case[0] for case in CASES.values())
-    port = "\n".join(case[1].replace("?", case[which]) for case in CASES.values())
-    return compare_folder(write_trial(folder, analysis, port)).sections[0].findings
-
-
 def test_the_right_port_agrees(tmp_path):
-    assert [finding.detail for finding in findings(tmp_path, 2) if finding.verdict != "agree"] == []
+    assert [
+        finding.detail for finding in findings_on(tmp_path, CASES, wrong=False) if finding.verdict != "agree"
+    ] == []
 
 
 def test_each_fault_is_found_under_rs_name(tmp_path):
-    assert {finding.name for finding in findings(tmp_path, 3) if finding.verdict == "differ"} == set(CASES)
+    assert {
+        finding.name for finding in findings_on(tmp_path, CASES, wrong=True) if finding.verdict == "differ"
+    } == set(CASES)
 
 
 @pytest.mark.parametrize(("end", "unchecked"), [("print(e)", set()), ("", {"means", "centred"})])

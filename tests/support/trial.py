@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from support.scripts import compare_folder
+
 READ = """import numpy as np, pandas as pd, pycal
 from scipy import stats
 d = pd.read_csv('data.csv')
@@ -21,3 +23,10 @@ def write_trial(folder, analysis, port):
     (folder / "analysis.R").write_text(f'd <- read.csv("data.csv")\n{analysis}\n')
     (folder / "port.py").write_text(f"{READ}{port}\n")
     return folder
+
+
+def findings_on(folder, cases, *, wrong):
+    """Each case has R's code, the port's, and for its ? a right and a wrong text."""
+    analysis = "\n".join(case[0] for case in cases.values())
+    port = "\n".join(case[1].replace("?", case[2 + wrong]) for case in cases.values())
+    return compare_folder(write_trial(folder, analysis, port)).sections[0].findings
