@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-
 from support.scripts import compare_folder
 
 READ = """import numpy as np, pandas as pd, pycal
