@@ -8,11 +8,16 @@ from rparity.printed.lines import Line, Number
 from rparity.printed.words import words_of
 
 _TOKEN = re.compile(r"\w(?:[\w.-]*\w)?")
+_PARTING = re.compile(r"[,;]| (?:and|&|/|\+) ")
+
+
+def _items(line: Line) -> list[str]:
+    return _PARTING.split(line.text.rpartition(":")[2])
 
 
 def items_of(line: Line) -> set[str]:
-    """The words from the data that a line lists between commas, with no number among them."""
-    items = line.text.rpartition(":")[2].split(",")
+    """The words from the data that a line lists, with no number among them."""
+    items = _items(line)
     listed = [words_of(item) for item in items if not re.search(r"(?<![\w-])\d", item)]
     return {word for words in listed for word in words if word in line.choices} if len(listed) > 1 else set()
 
@@ -31,7 +36,7 @@ def longer_list(r: Line, port: Line) -> str:
     for i, ((first, one), (second, other)) in enumerate(pairwise(tokens)):
         between = port.text[first.end() : second.start()].strip("'\"")
         if is_item[i] != is_item[i + 1] and (
-            between.startswith(",") or (between == " " and sum(is_item) > 1)
+            _PARTING.match(between) or (between == " " and sum(is_item) > 1)
         ):
             token, words = (second, other) if is_item[i] else (first, one)
             if (own := words - r.words - r.around) and own <= {*port.choices}:
@@ -40,8 +45,8 @@ def longer_list(r: Line, port: Line) -> str:
 
 
 def other_items(port: Line, r: Line) -> list[str]:
-    """What the port lists between commas, beside R's items, that R does not."""
-    items = {item: set(words_of(item)) for item in port.text.rpartition(":")[2].split(",")}
+    """What the port lists, beside R's items, that R does not."""
+    items = {item: set(words_of(item)) for item in _items(port)}
     if port.numbers or all(words.isdisjoint(r.choices) for words in items.values()):
         return []
     known = r.words | r.around

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.forms import is_known_by_its_form, is_named_as
 from rparity.printed.headings import misheaded
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
@@ -25,6 +26,7 @@ from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respell
 _MARGIN = 0.4
 _MOST_CANDIDATES = 200
 _LONG = 6
+_MAY_BE_SWAPPED = "The port has R's value, but R's word for it stands closer to its {}."
 
 
 @dataclass(frozen=True)
@@ -262,6 +264,8 @@ class Matching:
     def _are_at_home(self, r: Number, port: Number, other: Number) -> bool:
         """Whether the numbers around them rule out that two of the port's have changed places."""
         rival = self._taken.get(other)
+        if is_known_by_its_form(r, port, other):
+            return True
         if other.line is port.line:
             # Where R's word labels both alike, the port's may stand with either.
             gain = _by_words(r, other) - _by_words(r, port)
@@ -309,7 +313,10 @@ class Matching:
                     continue
                 why = f"The port has R's value under other words: {port.line.text}"
                 if (rival := self._taken.get(other)) is None:
-                    near = {word for word, weight in r.labels.items() if weight == NEAR}
+                    near = {word for word, weight in r.labels.items() if weight == NEAR and word.isalpha()}
+                    if other.line is port.line:
+                        # What labels the whole line, such as its group, tells nothing within it.
+                        near = {word for word in near if other.labels.get(word) != port.labels.get(word)}
                     if (
                         near
                         and all(other.labels.get(word) == NEAR for word in near)
@@ -323,8 +330,11 @@ class Matching:
                 elif (loss := score(rival, other) - _as_key(r, rival, other) - score(rival, port)) <= 0 or (
                     port.line is other.line and not r.optional and score(r, other) - now > loss + _MARGIN
                 ):
-                    self._pair(r, other, why)
-                    self._pair(rival, port)
+                    if loss < 0 or is_named_as(r, other):
+                        self._pair(r, other, why)
+                        self._pair(rival, port)
+                    else:
+                        self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text))
                     break
 
     def _respelled(self, r: Number, port: Number, alike: frozenset[tuple[str, ...]]) -> str:

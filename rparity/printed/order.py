@@ -44,9 +44,9 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
 
 
 def inverted(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
-    """R's numbers that have no name, and that the port calls a lower end although the upper one is less."""
+    """R's numbers that the port gives as an interval's lower end, although the upper one is less."""
     for r, port in partners.items():
-        if "lower" in port.name and "lower" not in r.labels:
+        if "lower" in port.name and ("lower" not in r.labels or "lower" not in port.labels):
             name = tuple("upper" if word == "lower" else word for word in port.name)
             others = [other for other in port.line.numbers if other.name == name]
             if len(others) == 1 and others[0].value < port.value:

@@ -40,6 +40,7 @@ _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
 _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
+_LIMIT = re.compile(r"(?:[pP](?:[- ]value)?)? ?([<>] ?0?\.0\d+)")
 _ASSIGNED = re.compile(r"(\w+) ?= ?-?\d")
 _SYMBOLS_OF_R = frozenset("pnk")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
@@ -80,6 +81,10 @@ class Author:
         self.literals = set(literals)
         self.words = {word for text in self.literals for word in _said(text)}
         self.choices = set(choices)
+        limits = (_LIMIT.fullmatch(text) for text in self.choices)
+        self.limits = {found[1].replace(" ", "") for found in limits if found}
+        # In a file, whose lines come from no statement, only a colon shows that a word was typed.
+        self.labels = [frozenset(_said(text)) for text in self.literals - self.choices if ":" in text]
         self._sentences = "\n".join(self.choices)
         self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
         self.brackets_losses = "parens" in code or bool(
@@ -196,6 +201,8 @@ def _read_numbers(
         if not (number := _number(found, line, piece, author)):
             continue
         number.fixed = not author.fixed.isdisjoint(_sides(text, *found.span()))
+        # A limit that the code puts in the place of a small p-value is a result.
+        number.fixed &= not (number.bound and number.text.replace(" ", "") in author.limits)
         if author.brackets_losses and _is_bracketed(text, *found.span()):
             number.value = -abs(number.value)
         number.unit = unit[1] if (unit := _UNIT.match(text, found.end())) else ""
@@ -272,6 +279,8 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         ):
             # A file's title stands whole in the code.
             typed |= set(rest)
+        if not line.statement:
+            typed.update(*(words for words in author.labels if words <= line.words))
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]

@@ -20,6 +20,8 @@ _PHRASES = {
     r"(?<=[a-z])[-\u2212](?=$|[\s):=,;])(?! (and|or|to)\b)": " negative ",
     r"\b1st Qu\b\.?": " 25 ",
     r"\b3rd Qu\b\.?": " 75 ",
+    r"\bpositive[-_ ]predictive[-_ ]value": " ppv ",
+    r"\bnegative[-_ ]predictive[-_ ]value": " npv ",
     r"\bsig(nificance)?[._ ]level": " alpha ",
     r"\u00b0 ?C\b": " celsius ",
     r"\u00b0 ?F\b": " fahrenheit ",

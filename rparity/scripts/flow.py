@@ -28,6 +28,7 @@ _REGROUPS = {
 # Sorting rows prepares for these, which then keep the order without anyone having asked for it.
 _RUNNING = {"lag", "lead", "shift", "cumsum", "cumprod", "cummax", "cummin", "fill", "diff"}
 _WRITES = re.compile(r"^(f?write|save|export|sink$|dump|to_|sink_|open$|capture.output$|ExcelWriter$)")
+_ROUNDED = re.compile(r"\b(?:round|signif)\((?:[\w.]+\$)?([\w.]+) *[,)]")
 _MOST_STEPS_BACK = 20
 
 
@@ -66,7 +67,7 @@ class Flow:
 
     def sorted_by(self, statement: Statement | None) -> tuple[str, ...] | None:
         """The names in the sorting that gave a statement's rows their order, or None if none did."""
-        is_looped = False
+        is_looped, rounded = False, set[str]()
         for _ in range(_MOST_STEPS_BACK):
             if statement is None:
                 break
@@ -75,8 +76,11 @@ class Flow:
             if is_looped and statement.calls[-2:] == ("unique", "sort"):
                 return None
             for call in reversed(statement.calls):
+                rounded.update(_ROUNDED.findall(statement.text) if call in ("round", "signif") else ())
                 if call in _SORTS:
-                    return _sort_keys(statement.text, call)
+                    keys = _sort_keys(statement.text, call)
+                    # Rows that tie once their key is rounded did not tie in the sort.
+                    return keys if rounded.isdisjoint(keys) else ()
                 if call in _REGROUPS or call in _RUNNING:
                     return None
                 if call and self._bodies.get(call) and call != statement.scope:

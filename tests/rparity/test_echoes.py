@@ -305,6 +305,35 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("1", "-1"),
         ),
         (
+            "round(tapply(d$x, d$arm, mean), 2); round(tapply(d$x, d$arm, sd), 3)",
+            "print(d.groupby('arm').x.agg(['mean', 'std']).set_axis(['mean', 'std'][::?], axis=1))",
+            *("1", "-1"),
+        ),
+        (
+            "top <- head(d[order(-d$x), c('y', 'x')], 9); top$x <- round(top$x)\n"
+            "print(top, row.names = FALSE)",
+            "top = d.nlargest(9, 'x')[['y', 'x']].round({'x': 0})\nprint(top?.to_string(index=False))",
+            *("", ".sort_values(['x', 'y'], ascending=[False, True])"),
+        ),
+        (
+            "p <- cor.test(d$x, d$y)$p.value\n"
+            "cat('r', cor(d$x, d$y), if (p < 0.001) 'p < 0.001' else sprintf('p = %.3f', p), '\\n')",
+            "r, p = stats.pearsonr(d.x, d.y)\n"
+            "print(f'correlation {r:.5f}', 'p ? 0.001' if p < 0.001 else f'p = {p:.3f}')",
+            *("<", ">"),
+        ),
+        (
+            "m <- tapply(d$y, d$arm, mean)\n"
+            "cat('Flagged:', paste(names(m)[m > min(m)], collapse = ', '), '\\n')",
+            "m = d.groupby('arm').y.mean()\nprint('To be visited:', '; '.join(m.index[m ? m.min()]))",
+            *(">", ">="),
+        ),
+        (
+            "cat(sprintf('Ward: %d falls at %d visits, rate %.2f\\n', sum(d$e), nrow(d), mean(d$e)))",
+            "print(f'{len(d)} visits had {d.e.sum() + ?} falls, and the rate was {d.e.mean():.2f}')",
+            *("0", "1"),
+        ),
+        (
             "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
             "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
             *("1", "-1"),

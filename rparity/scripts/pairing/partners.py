@@ -94,6 +94,8 @@ class Partners:
                     likeness(other, ours) - likeness(other, theirs),
                 )
                 is_ruled_out = are_opposed(theirs.key, one.key) or are_opposed(ours.key, other.key)
+                # If only one name points to the other value, an abbreviation is too little.
+                is_ruled_out |= min(gains) == 0 and not (one.words & theirs.words or other.words & ours.words)
                 if min(gains) >= 0 and max(gains) > 0 and one.kind == other.kind and not is_ruled_out:
                     self.pair(one, theirs, "similar name")
                     self.pair(other, ours, "similar name")

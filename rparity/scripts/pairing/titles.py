@@ -58,13 +58,16 @@ def _described(r: Side, number: Number, port: Number) -> Described:
     words = dict(number.labels)
     if number.line.is_text:
         return Described(words, port.labels)
+    # A row's label tells which number it is, and not of which object.
+    row = number.line.row if number.line.is_data else ()
+    words, ours = ({word: x for word, x in side.items() if word not in row} for side in (words, port.labels))
     shown = r.shown[number.owner]
     test = _OF_A_TEST.match(shown.text)
     method, data = (frozenset(words_of(text)) for text in (test.groups() if test else ("", "")))
     in_code = {word for word in {*method, *data, *words_of(shown.code)} if len(word) > 1}
     own = {*words_of(r.items[number.owner].title), *(in_code - _OF_ANY_TEST if test else in_code)}
     words |= dict.fromkeys(own, ROW)
-    return Described(words, port.labels, method - _OF_ANY_TEST, data)
+    return Described(words, ours, method - _OF_ANY_TEST, data)
 
 
 def _passages(port: Side, lines: Sequence[Line], matches: Iterable[Match]) -> dict[Line, list[str]]:

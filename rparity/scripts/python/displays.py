@@ -39,6 +39,7 @@ def _change_values(options: dict[str | None, ast.expr]) -> bool:
     return (
         not options.keys().isdisjoint({"columns", "formatters", "header", None})
         or any(isinstance(node, ast.BinOp | ast.IfExp | ast.Call) for node in code)
+        or any(isinstance(node, ast.Constant) and "%}" in str(node.value) for node in code)
         or any(map(str.isdecimal, str(getattr(options.get("na_rep"), "value", ""))))
     )
 
