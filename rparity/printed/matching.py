@@ -4,14 +4,12 @@ Numbers that agree are paired first, the best labelled before the others. Then t
 exchanging two partners suits the words of both better, the values were printed under each other's labels.
 """
 
-import bisect
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rparity.compare.tolerance import Tolerance
-from rparity.printed.forms import is_known_by_its_form, is_named_as
 from rparity.printed.headings import misheaded
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
@@ -19,12 +17,12 @@ from rparity.printed.lists import lists_more, surplus
 from rparity.printed.numbers import Status, agreement, is_telling
 from rparity.printed.opposites import opposed
 from rparity.printed.order import crossed, inverted, shuffled
+from rparity.printed.pool import Pool, score
 from rparity.printed.spelling import respell
+from rparity.printed.swaps import MARGIN, is_at_home, swapped
 from rparity.printed.units import exchanged_units
 from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respelled, turned
 
-_MARGIN = 0.4
-_MOST_CANDIDATES = 200
 _LONG = 6
 _MAY_BE_SWAPPED = "The port has R's value, but R's word for it stands closer to its {}."
 
@@ -39,57 +37,6 @@ class Match:
     why: str = ""
 
 
-def score(r: Number, port: Number) -> float:
-    few, many = sorted((r.labels, port.labels), key=len)
-    return sum(min(weight, many[word]) for word, weight in few.items() if word in many)
-
-
-class _Pool:
-    """The port's numbers, by value and by label."""
-
-    def __init__(self, numbers: Sequence[Number]) -> None:
-        self.order = {number: position for position, number in enumerate(numbers)}
-        self._odd = [number for number in numbers if not math.isfinite(number.value) or number.bound]
-        self._by_place: dict[float, list[Number]] = defaultdict(list)
-        for number in sorted((n for n in numbers if math.isfinite(n.value)), key=lambda number: number.value):
-            self._by_place[10.0 ** math.ceil(math.log10(number.place)) if number.place else 0.0].append(
-                number
-            )
-        self._by_label: dict[str, list[Number]] = defaultdict(list)
-        for number in numbers:
-            for word in number.labels:
-                self._by_label[word].append(number)
-        self._has_percent = any(number.percent for number in numbers)
-
-    def near(self, r: Number, tolerance: Tolerance) -> set[Number]:
-        found = set(self._odd[:_MOST_CANDIDATES])
-        # A partner is sought by its labels too, where its value may be another or is that of many.
-        by_labels = bool(r.unit or r.bound) or not math.isfinite(r.value)
-        scales = (1.0, 0.01) if r.percent else (1.0, 100.0) if self._has_percent else (1.0,)
-        for scale in scales if math.isfinite(r.value) else ():
-            for place, numbers in self._by_place.items():
-                reach = (
-                    max(place, scale * (r.place + tolerance.atol + 10**-tolerance.digits * abs(r.value)))
-                    + scale * r.slack
-                )
-                start, end = (
-                    bisect.bisect(numbers, scale * r.value + side * reach, key=lambda n: n.value)
-                    for side in (-1.01, 1.01)
-                )
-                found.update(numbers[max(0, start - 1) : min(end, start + _MOST_CANDIDATES)])
-                by_labels |= end - start > _MOST_CANDIDATES
-        return found | self.alike(r) if by_labels or len(self._odd) > _MOST_CANDIDATES else found
-
-    def alike(self, r: Number) -> set[Number]:
-        """The numbers that share R's rarest labels."""
-        found: set[Number] = set()
-        for numbers in sorted((self._by_label.get(word, []) for word in r.labels), key=len):
-            if len(found) + len(numbers) > _MOST_CANDIDATES and found:
-                break
-            found.update(numbers[: 10 * _MOST_CANDIDATES])
-        return found
-
-
 class Matching:
     """``spare`` lines may supply a partner, but nothing in them needs explaining."""
 
@@ -102,7 +49,7 @@ class Matching:
         self._wanted = [number for line in r for number in line.numbers if not number.fixed]
         self._offered = [number for line in port for number in line.numbers if not number.fixed]
         self._is_offered = set(self._offered)
-        self._pool = _Pool([number for line in (*port, *spare) for number in line.numbers])
+        self._pool = Pool([number for line in (*port, *spare) for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
         respell(r, [*port, *spare])
         self.found: dict[Number, Match] = {}
@@ -256,86 +203,36 @@ class Matching:
             and (not r.optional or _has_its_label(r, port))
         )
 
-    def _keeps_company(self, r: Number, port: Number) -> bool:
-        """Whether another number of R's line is in the port's. Only a like line can have their label."""
-        beside = (self.found.get(other) for other in r.line.numbers if other is not r and is_telling(other))
-        return any(match and match.port and match.port.line is port.line for match in beside)
-
-    def _are_at_home(self, r: Number, port: Number, other: Number) -> bool:
-        """Whether the numbers around them rule out that two of the port's have changed places."""
-        rival = self._taken.get(other)
-        if is_known_by_its_form(r, port, other):
-            return True
-        if other.line is port.line:
-            # Where R's word labels both alike, the port's may stand with either.
-            gain = _by_words(r, other) - _by_words(r, port)
-            loss = _by_words(rival, other) - _by_words(rival, port) if rival else 0
-            return gain <= loss
-        if r.optional and not (rival and rival.owner == r.owner):
-            return True
-        # A unit is shared by many results, and so is a single letter or a place in a line.
-        better = {word for word in r.labels if other.labels.get(word, 0) > port.labels.get(word, 0)}
-        is_apart = rival is not None and (rival.line.statement or rival.owner) != (
-            r.line.statement or r.owner
-        )
-        if all(word in other.units or (is_apart and (len(word) == 1 or word[0] == "@")) for word in better):
-            return True
-        if rival and rival.owner != r.owner and not (r.line.is_text or rival.line.is_text):
-            # Whole objects under each other's titles are found by those.
-            return self._stands_with_its_object(r, port) and self._stands_with_its_object(rival, other)
-        is_unlike = len(other.line.numbers) != len(port.line.numbers)
-        return is_unlike and (
-            self._keeps_company(r, port) or bool(rival and self._keeps_company(rival, other))
-        )
-
-    def _stands_with_its_object(self, r: Number, port: Number) -> bool:
-        beside = (self._taken.get(other) for other in port.line.numbers if other is not port)
-        return any(other and other.owner == r.owner and is_telling(other) for other in beside)
-
     def _undo_swaps(self) -> None:
         for r in list(self.found):
             if (match := self.found[r]).status == "differ" or (port := match.port) is None or r.quoted:
                 continue
-            now = score(r, port)
             for other in sorted(
                 self._pool.alike(r), key=lambda other: (-score(r, other), self._pool.order[other])
             ):
-                if score(r, other) <= now + _MARGIN:
+                if score(r, other) <= score(r, port) + MARGIN or self._undo_swap(r, port, other):
                     break
-                if (
-                    (other not in self._is_offered and other.line is not port.line)
-                    or (other.line is port.line and _by_words(r, other) <= _by_words(r, port) + _MARGIN)
-                    or (other.line is port.line and r.name and r.name == port.name != other.name)
-                    or self._are_at_home(r, port, other)
-                    or not self._is_open(r, other)
-                    or self._status(r, other) != "differ"
-                ):
-                    continue
-                why = f"The port has R's value under other words: {port.line.text}"
-                if (rival := self._taken.get(other)) is None:
-                    near = {word for word, weight in r.labels.items() if weight == NEAR and word.isalpha()}
-                    if other.line is port.line:
-                        # What labels the whole line, such as its group, tells nothing within it.
-                        near = {word for word in near if other.labels.get(word) != port.labels.get(word)}
-                    if (
-                        near
-                        and all(other.labels.get(word) == NEAR for word in near)
-                        and any(port.labels.get(word, 0) < ROW for word in near)
-                    ):
-                        del self._taken[port]
-                        self._pair(r, other, why)
-                        break
-                elif r.owner in self._strays and rival.owner != r.owner:
-                    continue
-                elif (loss := score(rival, other) - _as_key(r, rival, other) - score(rival, port)) <= 0 or (
-                    port.line is other.line and not r.optional and score(r, other) - now > loss + _MARGIN
-                ):
-                    if loss < 0 or is_named_as(r, other):
-                        self._pair(r, other, why)
-                        self._pair(rival, port)
-                    else:
-                        self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text))
-                    break
+
+    def _undo_swap(self, r: Number, port: Number, other: Number) -> bool:
+        """Whether the ``other`` number, which has more of R's words, may be the one that stands for R's."""
+        rival = self._taken.get(other)
+        if (
+            (other not in self._is_offered and other.line is not port.line)
+            or is_at_home(r, port, other, self._taken)
+            or not self._is_open(r, other)
+            or self._status(r, other) != "differ"
+            or (rival and r.owner in self._strays and rival.owner != r.owner)
+            or not (verdict := swapped(r, port, other, rival))
+        ):
+            return False
+        if verdict == "coarse":
+            self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text))
+            return True
+        del self._taken[port]
+        self._pair(r, other, f"The port has R's value under other words: {port.line.text}")
+        if rival:
+            self._pair(rival, port)
+        return True
 
     def _respelled(self, r: Number, port: Number, alike: frozenset[tuple[str, ...]]) -> str:
         """Equal values under labels that look alike may have been paired across."""
@@ -391,19 +288,6 @@ class Matching:
 def _has_its_label(r: Number, port: Number) -> bool:
     label = (word for word, weight in r.labels.items() if weight >= NEAR)
     return not r.quoted and all(port.labels.get(word, 0) >= ROW for word in label)
-
-
-def _by_words(r: Number, port: Number) -> float:
-    """The score by words alone. Within one line, keys tell nothing, and places are judged by ``crossed``."""
-    return sum(
-        min(weight, port.labels.get(word, 0)) for word, weight in r.labels.items() if word[0].isalpha()
-    )
-
-
-def _as_key(key: Number, r: Number, port: Number) -> float:
-    """What a pair scores by taking a number for its row's key, which is no evidence of where that belongs."""
-    word = f"{key.value:.15g}"
-    return min(r.labels.get(word, 0), port.labels.get(word, 0)) if key.line is r.line else 0
 
 
 def _is_header(line: Line) -> bool:
