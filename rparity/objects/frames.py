@@ -46,7 +46,7 @@ def match_tables(
         return [Part(name, "compared", problem, port, r, judge.tolerance(name, usual)[0])]
 
     def column(i: int, j: int) -> list[Part]:
-        known = i in lined.pairs and partners[i][0] == j
+        known = i in lined.pairs and i in partners and partners[i][0] == j
         pair = (
             lined.pairs[i] if known else Pair(labels[i], lined.port.fields[j].vector, theirs.fields[i].vector)
         )

@@ -80,6 +80,7 @@ _STATISTICS = {*_WORDS.values(), "sum", "total", "rate", "ci", "auc", "rmse", "m
     "lower",
     "upper",
 }
+_PERIODS = _table("year annual yearly", "quarter quarterly", "month monthly", "week weekly", "day daily")
 # Names that differ in one of these words say that they are different things, whatever their values.
 OPPOSED = (
     {"lower", "upper"},
@@ -189,7 +190,7 @@ def are_opposed(ours: str, theirs: str) -> bool:
         return True
     if (a & b) - numbers and _differ(a & numbers, b & numbers):
         return True
-    a, b = ({*side, *(word.removesuffix("s") for word in side)} for side in (a, b))
+    a, b = ({*side, *(_PERIODS.get(word, word.removesuffix("s")) for word in side)} for side in (a, b))
     return any(a & words and b & words and not a & b & words for words in OPPOSED)
 
 

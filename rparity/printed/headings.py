@@ -26,7 +26,9 @@ def misnamed(
     theirs, ours = map(set, others[0])
     lost, new = theirs - ours, ours - theirs
     is_spelled = any(abbreviates(min(a, b, key=len), max(b, a, key=len), 2) for a in lost for b in new)
-    is_vague = not are_fixed and any(len("".join(words)) == 1 or words <= _VAGUE for words in (lost, new))
+    is_vague = not are_fixed and any(
+        len("".join(filter(str.isalpha, words))) < 2 or words <= _VAGUE for words in (lost, new)
+    )
     return others[0] if lost and new and not (is_spelled or is_vague) else None
 
 

@@ -24,7 +24,7 @@ _METHODS = _exclusive(
     ("two[-. ](?:sided|tailed)|is not equal to", "one[-. ](?:sided|tailed)|is (?:greater|less) than"),
     (r"is greater than|(?:alternative|sided)\W+greater", r"is less than|(?:alternative|sided)\W+less"),
     ("welch|(?:unequal|not assuming equal) variances?", "pooled variance|equal variances?"),
-    ("unpaired|independent[- ]samples|two[- ]sample|rank[- ]sum|mann-whitney", "paired|signed[- ]rank"),
+    ("paired|signed[- ]rank", "unpaired|independent[- ]samples|two[- ]sample|rank[- ]sum|mann-whitney"),
     ("(?:without|no) (?:yates'?s? )?(?:continuity|correction)|uncorrected", "yates|continuity correction"),
     ("holm(?:-bonferroni)?", "bonferroni", "(?-i:BH)|fdr|benjamini-hochberg", "tukey", "dunnett"),
     ("(?-i:REML)|restricted maximum likelihood", "(?-i:ML)|maximum likelihood"),

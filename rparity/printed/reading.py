@@ -84,7 +84,10 @@ class Author:
         limits = (_LIMIT.fullmatch(text) for text in self.choices)
         self.limits = {found[1].replace(" ", "") for found in limits if found}
         # In a file, whose lines come from no statement, only a colon shows that a word was typed.
-        self.labels = [frozenset(_said(text)) for text in self.literals - self.choices if ":" in text]
+        typed = (line for text in self.literals - self.choices for line in text.splitlines())
+        self.labels = [
+            frozenset(_said(re.sub(r"%[-+\d.]*[a-z]", " ", line))) for line in typed if ":" in line
+        ]
         self._sentences = "\n".join(self.choices)
         self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
         self.brackets_losses = "parens" in code or bool(

@@ -9,7 +9,13 @@ from rparity.printed.words import abbreviates, words_of
 
 # What follows a number up to the end of its clause, or up to a word that is no label of the next number.
 _UNIT = re.compile(r" ?(%|\u2030|percentage points|[^\W\d_][\w/]*)(?= *(?:$|[,;)\]|(])| [a-z]+(?! *[:=]))")
-_SPELLED = {"%": "percent", "pct": "percent", "\u2030": "permille", "percentage points": "pp", "\u00b5": "u"}
+_SPELLED = {
+    "%": "percent",
+    "pct": "percent",
+    "\u2030": "permille",
+    "percentage points": "pp",
+    "\u00b5": "u",
+}
 _NO_UNITS = frozenset(
     ["a", "an", "as", "but", "df", "if", "or", "out", "per", "vs", "has", "had", "not", "ci"]
 )
@@ -32,7 +38,8 @@ def _unit(number: Number) -> str:
 def _is_spelled(short: str, long: str) -> bool:
     """One symbol is seldom short for another: kW is not kWh."""
     are_symbols = len(long) <= _LONGEST_SYMBOL and short not in _SHORTENED
-    return short == long or (not are_symbols and abbreviates(short.lower(), long, 1))
+    is_same = short == long or (short == "pp" and long in ("points", "pts"))
+    return is_same or (not are_symbols and abbreviates(short.lower(), long, 1))
 
 
 def other_unit(r: Number, port: Number) -> str:

@@ -1,9 +1,10 @@
-"""Sentences that a script prints on a condition, where the other words its own in another way."""
+"""Sentences and words that a script prints on a condition, where the other words its own in another way."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rparity.printed.lines import Line
+from rparity.printed.numbers import Status
 from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of
 
@@ -11,12 +12,25 @@ _DENIAL = re.compile(
     r"\b(?:no|not|non|never|cannot|without|fail\w*|violated|insufficient|insignificant)\b|n't\b",
     re.IGNORECASE,
 )
-_STEM = 5
+_NOT = re.compile(r"\b(?:no|not|non)\b|n't\b|\b(?:in|un)(?=signif|accept|stable|capab)", re.IGNORECASE)
+_SCALES = [
+    [re.compile(rf"\b(?:{words})", re.IGNORECASE) for words in ends]
+    for ends in (
+        (
+            "up\\b|ris|rose|increas|gr[eo]w|gain|high|above|more|great|larg|long|over|exceed|positive",
+            "down|f[ae]ll|decreas|declin|drop|shr[aiu]nk|los[st]|low|below|less|fewer|small|short|under|negative",
+        ),
+        ("pass|ok\\b|yes|me?et|within|accept|compl|good|stable|capab", "fail|breach|miss|outside|violat|bad"),
+        ("signif", "n\\.?s\\b"),
+    )
+]
+_AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did)(?: not|n't)?")
+_STEM = 4
 
 
 def _likeness(one: str, other: str) -> float:
     """The words that two sentences share, and a half less if they cannot both hold."""
-    stems = [{word[:_STEM] for word in words_of(_DENIAL.sub("", text))} for text in (one, other)]
+    stems = [{word[:_STEM] for word in words_of(_NOT.sub("", text))} for text in (one, other)]
     are_opposed = len(_DENIAL.findall(one)) % 2 != len(_DENIAL.findall(other)) % 2 or contradiction(
         one, other
     )
@@ -41,3 +55,52 @@ def unconfirmed(
                 yield line, "The port has a like sentence, and may have chosen otherwise."
         elif printed:
             yield line, "The port chose a sentence of its own."
+
+
+def _picked(line: Line, options: Iterable[Collection[str]]) -> Iterator[tuple[str, Collection[str]]]:
+    """Of each of a script's choices, the one phrase that the line has, with the others."""
+    for phrases in options:
+        said = [text for text in phrases if re.search(rf"(?<!\w){re.escape(text)}(?!\w)", line.text)]
+        longest = max(said, key=len, default="")
+        if said and all(text in longest for text in said):
+            yield longest, [text for text in phrases if text != longest]
+
+
+def _leaning(phrase: str) -> tuple[int, bool] | None:
+    """On which scale a phrase lies, and at which end."""
+    is_denied, rest = bool(_NOT.search(phrase)), _NOT.sub("", phrase)
+    ends = ((i, end) for i, scale in enumerate(_SCALES) for end in (0, 1) if scale[end].search(rest))
+    return next(((i, bool(end) != is_denied) for i, end in ends), None)
+
+
+def _means(r: str, others: Collection[str], port: str) -> bool | None:
+    """Whether the port's phrase means R's and not one of its ``others``, if the words show that."""
+    own, rival = _likeness(r, port), max(_likeness(other, port) for other in others)
+    if max(own, rival) >= 1 and own != rival:
+        return own > rival
+    if _AUXILIARY.fullmatch(port) and any(map(_NOT.search, (r, *others))):
+        return bool(_NOT.search(r)) == bool(_NOT.search(port))
+    theirs, ours = _leaning(r), _leaning(port)
+    return theirs == ours if theirs and ours and theirs[0] == ours[0] else None
+
+
+def rechosen(
+    pairs: Iterable[tuple[Line, Line]], theirs: Collection[Collection[str]], ours: Collection[Collection[str]]
+) -> Iterator[tuple[Line, Status, Line, str]]:
+    """Lines in which each side picks a phrase by a condition, and the port's are other phrases than R's.
+
+    ``theirs`` and ``ours`` are the phrases that each choice in the code is between.
+    """
+    found = []
+    for r, port in dict.fromkeys(pairs) if theirs and ours else ():
+        mine, own = list(_picked(r, theirs)), list(_picked(port, ours))
+        if len(mine) == len(own) == 1 and not (r.chosen and port.chosen):
+            found.append((r, port, mine[0][0], own[0][0], _means(*mine[0], own[0][0])))
+    # Of two phrases a side, one that is known to be R's shows what the other means.
+    known = {(said, used) for _, _, said, used, means in found if means}
+    for r, port, said, used, means in found:
+        why = f"R chose {said!r}, and the port {used!r}."
+        if means is False or (means is None and any((a == said) != (b == used) for a, b in known)):
+            yield r, "differ" if means is False else "coarse", port, why
+        elif means is None and not known:
+            yield r, "coarse", port, f"{why} Use R's words."

@@ -106,13 +106,20 @@ def respelled(r: Line, port: Line, alike: frozenset[tuple[str, ...]]) -> str:
     return ""
 
 
-def turned(r: Number, port: Number) -> str:
-    """A sentence, if the same value stands for "a - b" in R and for "b - a" in the port."""
-    if (one := _THAN.match(r.line.text)) and (other := _THAN.match(port.line.text)):
+def _compared_otherwise(r: Line, port: Line) -> str:
+    """A sentence, if a is more than b in R, and b more than a in the port."""
+    if (one := _THAN.match(r.text)) and (other := _THAN.match(port.text)):
         more, less, left, right = ({*words_of(side)} for side in (*one.groups(), *other.groups()))
         lost, gained = (more - less) & (right - left), (less - more) & (left - right)
         if any(map(str.isalpha, lost)) and any(map(str.isalpha, gained)):
             return f"R has {max(lost)!r} against {max(gained)!r}, and the port has them the other way round."
+    return ""
+
+
+def turned(r: Number, port: Number) -> str:
+    """A sentence, if the same value stands for "a - b" in R and for "b - a" in the port."""
+    if why := _compared_otherwise(r.line, port.line):
+        return why
     nearest = {word for word, weight in r.labels.items() if weight >= NEAR}
     if nearest & _SYMMETRIC or (_SYMMETRIC & r.labels.keys() and not _DIRECTED & r.labels.keys()):
         return ""
@@ -159,6 +166,8 @@ def match_words(
         and (typed or wanted & {*best.words, *best.choices})
         and (why := conflict(line, best))
     ):
+        return "differ", best, why
+    if best and wanted <= best.words and (why := _compared_otherwise(line, best)):
         return "differ", best, why
     whys = [respelled(line, other, alike) for other in port if alike and wanted <= other.words]
     if whys and all(whys):

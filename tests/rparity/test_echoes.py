@@ -334,6 +334,42 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("0", "1"),
         ),
         (
+            "cat(sprintf('Ratio %.4f %s\\n', mean(d$e), if (mean(d$e) < 0.8) 'FAIL' else 'PASS'))",
+            "said = 'fails' if d.e.mean() < ? else 'passes'\nprint(f'At {d.e.mean():.4f}, it {said} it')",
+            *("0.8", "0.08"),
+        ),
+        (
+            "x <- mean(d$x) - 60; cat('Cover', ifelse(x > 0, 'increased', 'decreased'), 'by', abs(x), '\\n')",
+            "x = d.x.mean() - 60\nway = 'up' if x ? 0 else 'down'\nprint(f'Trees are {way} {abs(x):.5f}')",
+            *(">", "<"),
+        ),
+        (
+            "TukeyHSD(aov(y ~ arm, d))",
+            "t = stats.tukey_hsd(*(g.y for _, g in d.groupby('arm')))\n"
+            "for at in (1, 0), (2, 0), (2, 1):\n"
+            "    label = ' minus '.join('ABC'[i] for i in at[::?])\n"
+            "    print(f'{label}: gap {t.statistic[at]:.5f}, p = {t.pvalue[at]:.7f}')",
+            *("1", "-1"),
+        ),
+        (
+            "raw <- d$y[1:4]; season <- setNames(raw[c(4, 1:3)], month.abb[1:4]); swing <- sd(season)",
+            "first = d.y[:4].to_numpy()\n"
+            "factors = pd.Series(np.roll(first, ?), ['Jan', 'Feb', 'Mar', 'Apr'])\nswing = factors.std()",
+            *("1", "0"),
+        ),
+        (
+            "cutoff <- median(d$x); above <- sum(d$y[d$x > cutoff])",
+            "limit = d.x.median()\nabove = d.y[d.x > limit].sum()\nfor ? in (40.5, 60.5): pass",
+            *("other", "limit"),
+        ),
+        (
+            "write.csv(data.frame(arm = c('01', '02', '03'), loads = c(table(d$arm)),\n"
+            "  paid = c(rowsum(d$x, d$arm))), 'pay.csv', row.names = FALSE)",
+            "t = d.groupby('arm').x.agg(trips='size', due='sum').set_axis(['01', '02', '?'])\n"
+            "t.rename_axis('code').to_csv('pay.csv')",
+            *("03", "04"),
+        ),
+        (
             "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
             "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
             *("1", "-1"),

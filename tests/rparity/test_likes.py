@@ -65,7 +65,7 @@ def test_the_right_port_agrees(tmp_path):
 
 def test_each_fault_is_found_under_rs_name(tmp_path):
     assert {
-        finding.name for finding in findings_on(tmp_path, CASES, wrong=True) if finding.verdict == "differ"
+        finding.name for finding in findings_on(tmp_path, CASES, wrong=True) if finding.verdict != "agree"
     } == set(CASES)
 
 

@@ -19,8 +19,8 @@ from rparity.printed.flatten import size_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
-from rparity.scripts.pairing.likes import SHARED, like_partners
-from rparity.scripts.pairing.twins import is_negligible, show_a_fault
+from rparity.scripts.pairing.likes import OVERWRITTEN, SHARED, like_partners
+from rparity.scripts.pairing.twins import has_labels, is_negligible, show_a_fault
 from rparity.scripts.pairing.variables import Variables
 
 _MOST_LISTED = 40
@@ -58,7 +58,9 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         )
         if rule := judge.settings.rule("ignore", name):
             reason = rule.reason
-        elif roles[0] == "working" or (roles[1] == "working" and ours.name not in kept):
+        elif roles[0] == "working" or (
+            roles[1] == "working" and ours.name not in kept and how != OVERWRITTEN
+        ):
             reason = "a loop's working value"
         elif not judge.are_comparable(theirs, ours):
             reason = next((part.reason for part in judge.parts(theirs, ours) if part.reason), "unlike things")
@@ -78,6 +80,9 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         if doubt and is_workspace and _may_stand_for(judge, theirs, ours):
             problem = f"R only leaves variables, and the port's {ours.name} looks like this one but differs."
             judge.leave(name, theirs.place, problem, theirs.value, name)
+        elif not reason and how == "values" and _may_be_a_step(judge, theirs, ours):
+            problem = f"The port's {ours.name} is nearly this value. It may be wrong, or a step on the way."
+            judge.leave(name, theirs.place, problem, theirs.value, name * (not theirs.whole))
         elif reason:
             judge.notes.append(f"Not compared: {name} ({reason})")
         else:
@@ -202,8 +207,16 @@ def _may_stand_for(judge: Judge, r: Item, port: Item) -> bool:
     return r.numbers.size == port.numbers.size > 1 and is_misleading
 
 
+def _may_be_a_step(judge: Judge, r: Item, port: Item) -> bool:
+    """Only its elements tie a vector to R's, and the port goes on to use it."""
+    is_a_vector = not isinstance(port.value, pd.DataFrame | Mapping)
+    return is_a_vector and not port.final and not r.holds_the_same(port) and bool(judge.differing(r, port))
+
+
 def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, how: str) -> str:
-    if not (particular(r.value) or particular(port.value)) or how in (SHARED, "leftover"):
+    if not (particular(r.value) or particular(port.value)) or how in (SHARED, OVERWRITTEN, "leftover"):
+        return ""
+    if how == "values" and has_labels(r.value) and has_labels(port.value) and r.holds_the_same(port):
         return ""
     for other in variables.r.values():
         is_alike = other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port)

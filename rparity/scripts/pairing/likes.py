@@ -13,11 +13,12 @@ from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item, likeness
 from rparity.scripts.pairing.judge import Judge
-from rparity.scripts.pairing.twins import MOST_CELLS, twins
+from rparity.scripts.pairing.twins import MOST_CELLS, has_labels, twins
 from rparity.scripts.pairing.variables import Variables
 from rparity.scripts.pairing.vectors import alike, are_equal, vectors_in
 
 SHARED = "an object that two names share"
+OVERWRITTEN = "a name that a loop takes over"
 _ALIAS = re.compile(r"(\w+) = (\w+)")
 Pair = tuple[Item, Item]
 
@@ -33,6 +34,10 @@ def like_partners(
         ("headings", _by_headings),
         ("values", lambda theirs, ours: _by_elements(judge, variables, theirs, ours)),
         (SHARED, lambda theirs, _: _by_an_alias(judge, variables, port, theirs)),
+        (
+            OVERWRITTEN,
+            lambda theirs, ours: _by_a_loop(judge, variables, port, theirs if by_shape else [], ours),
+        ),
         ("leftover", lambda theirs, ours: _by_shape(variables, theirs if by_shape else [], ours)),
     )
     for how, step in steps:
@@ -74,6 +79,14 @@ def _by_numbers(
     pairs = [pair for pair in twins(theirs, ours) if judge.are_comparable(*pair)]
     explained = {item for pair in pairs if not judge.differing(*pair) for item in pair}
     done: set[Item] = set()
+    labelled = [pair for pair in pairs if all(has_labels(item.value) for item in pair)]
+    confirmed = {item for pair in labelled if not judge.differing(*pair) for item in pair}
+    for r, port in labelled:
+        # The same numbers without labels say nothing about which belongs to which.
+        if confirmed.isdisjoint((r, port)) and r.kind == port.kind and r.holds_the_same(port):
+            confirmed |= {r, port}
+            done.add(r)
+            yield r, port
     for r, port in pairs:
         if explained.isdisjoint((r, port)):
             explained |= {r} if _has_an_equal(r, variables, port) else set()
@@ -114,21 +127,33 @@ def _by_elements(
 
 
 def _by_an_alias(judge: Judge, variables: Variables, port: Outcome, theirs: Sequence[Item]) -> Iterator[Pair]:
-    """After ``b = a``, a change to b is one to a in Python, but not in R.
-
-    So the port's a stands for the only value of its kind that R has and the port lacks.
-    """
+    """After ``b = a``, a change to b is one to a in Python, but not in R."""
     changed = {name for each in port.statements if each.kind == "change" for name in each.targets}
     for alias in filter(None, (_ALIAS.fullmatch(each.text) for each in port.statements)):
         copy, first = map(variables.port.get, alias.groups())
         if copy and first and copy.name in changed and first.holds_the_same(copy):
-            lost = [
-                r
-                for r in theirs
-                if r.kind == first.kind
-                and not any(own.may_hold(r) and judge.agrees(r, own) for own in variables.port.values())
-            ]
-            yield from ((r, first) for r in lost if len(lost) == 1)
+            yield from _with_the_lost_one(judge, variables, theirs, first)
+
+
+def _by_a_loop(
+    judge: Judge, variables: Variables, port: Outcome, theirs: Sequence[Item], ours: Sequence[Item]
+) -> Iterator[Pair]:
+    """A variable that the port had computed, and then used as that of a loop."""
+    computed: set[str] = set()
+    for each in (each for each in port.statements if not each.scope):
+        if each.kind == "for":
+            for item in (item for item in ours if item.name in computed.intersection(each.targets)):
+                yield from _with_the_lost_one(judge, variables, theirs, item)
+        elif each.kind == "assign" and each.calls and not each.loop:
+            computed.update(each.targets)
+
+
+def _with_the_lost_one(judge: Judge, variables: Variables, theirs: Sequence[Item], port: Item) -> list[Pair]:
+    """The port's value stands for the only one of its kind that R has and the port lacks."""
+    alike = (r for r in theirs if r.kind == port.kind)
+    held = variables.port.values()
+    lost = [r for r in alike if not any(own.may_hold(r) and judge.agrees(r, own) for own in held)]
+    return [(r, port) for r in lost if len(lost) == 1]
 
 
 def _by_shape(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:

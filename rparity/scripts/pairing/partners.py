@@ -159,6 +159,20 @@ class Partners:
         is_like = r.kind == port.kind and (named >= _ALIKE if is_unexplained else named > _ALIKE)
         return named if is_like else 0.0
 
+    def _in_taken_tables(self) -> None:
+        """One table of the port's may hold several of R's results, such as estimates and their limits."""
+        tables = [
+            item for item in self.offered if item in self.taken and isinstance(item.value, pd.DataFrame)
+        ]
+        for r in (
+            r for r in self.left if tables and isinstance(r.value, pd.DataFrame) and particular(r.value)
+        ):
+            has_others = (
+                port for port in tables if port.value.shape[1] > r.value.shape[1] and port.may_hold(r)
+            )
+            if port := next((port for port in has_others if self._judge.agrees(r, port)), None):
+                self.pair(r, port, "values")
+
     def in_pieces(self) -> None:
         """An object on one side may be loose values on the other, such as a test's statistic and p-value."""
         if not self.left:
@@ -222,6 +236,7 @@ class Partners:
     def search(self) -> None:
         """Every way of pairing that needs no name, in the order of their strength."""
         self.by_value()
+        self._in_taken_tables()
         self.in_pieces()
         self.split()
         self.as_leftovers()

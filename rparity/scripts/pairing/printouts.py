@@ -15,10 +15,11 @@ from rparity.printed.lines import Line
 from rparity.printed.matching import Match, Matching
 from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
 from rparity.printed.order import count_keys, reranked
-from rparity.printed.reading import Author, Piece, read_lines
+from rparity.printed.reading import Piece, read_lines
+from rparity.printed.verdicts import rechosen
 from rparity.printed.wording import look_alikes, match_words
-from rparity.printed.words import alternatives
 from rparity.scripts.outcome import Outcome, Shown
+from rparity.scripts.pairing.authors import author_of, options_of
 from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
 
 # One of R's lines, its status, the port's line and the reason for a difference.
@@ -27,26 +28,7 @@ MOST_NUMBERS = 50_000
 _MOST_DETAILS = 5
 _FEWEST_ABSENT = 6
 _NAME_LENGTH = 40
-_CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
-_LOOKED_UP = re.compile(r"""['"][\]})]\[""")
 _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
-
-
-def author_of(outcome: Outcome) -> Author:
-    conditional = {(s.place.file, s.unit) for s in outcome.statements if s.kind == "control"}
-    choices: list[str] = []
-    branches: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for s in outcome.statements:
-        chooses = not _CHOOSING.isdisjoint(s.calls) or " else " in s.text or bool(_LOOKED_UP.search(s.text))
-        if chooses or (s.place.file, s.unit) in conditional:
-            branches[s.place.file, s.unit].update(s.strings)
-            choices += map(str.strip, s.strings) if chooses or len(s.strings) < 3 else ()
-    choices += (phrase for texts in branches.values() for phrase in alternatives(texts))
-    return Author(
-        "\n".join(outcome.sources.values()),
-        (text.strip() for statement in outcome.statements for text in statement.strings),
-        choices,
-    )
 
 
 def name_of(line: Line) -> str:
@@ -59,6 +41,7 @@ class Printouts:
     def __init__(self, judge: Judge, r: Outcome, port: Outcome) -> None:
         self._judge = judge
         self.authors = author_of(r), author_of(port)
+        self._options = options_of(r), options_of(port)
         for author in self.authors:
             author.brackets_losses = any(each.brackets_losses for each in self.authors)
 
@@ -152,6 +135,10 @@ class Printouts:
         }
         why = "R has sorted these lines, and the port has them in another order."
         judged += [(line, "differ", partners[line], why) for line in reranked(in_order)]
+        pairs = (
+            (match.r.line, match.port.line) for match in matches if match.port and match.status == "agree"
+        )
+        judged += rechosen((pair for pair in pairs if pair[0].is_text and pair[1].is_text), *self._options)
         faulty = {match.r.line for match in matches if match.status != "agree"}
         faulty |= {line for line, status, _, _ in judged if status != "agree"}
         slips = miscopied(*([line for line in side if line.is_text] for side in (theirs, ours)))

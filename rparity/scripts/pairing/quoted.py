@@ -5,6 +5,7 @@ around it: the object's p-value or one of its coefficients stands in the same li
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +17,7 @@ from rparity.objects.fits import usual_for
 from rparity.objects.quotes import ANY_GROUP, Quote
 from rparity.printed.lines import ROW, Line, Number
 from rparity.printed.matching import Match
-from rparity.printed.numbers import Status, agreement, stopping_slack
+from rparity.printed.numbers import Status, agreement, is_telling, stopping_slack
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.items import Item
@@ -24,6 +25,7 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
 from rparity.scripts.pairing.sources import Marks, Source, Texts, around, echoes_of, sources_in
 
+_SUBTRACTS = re.compile(r"\w (?:minus|less) \w|\w ?[-\u2212\u2013] ?[^\W\d]")
 # Before a name, these make it another number's.
 _QUALIFIERS = frozenset(
     words_of(
@@ -60,6 +62,11 @@ def _is_turned(contrast: str, line: Line) -> bool:
         [word for word in side if word not in other] for side, other in zip(sides, sides[::-1], strict=True)
     ]
     return all(side and side[0] in words for side in own) and words.index(own[0][0]) > words.index(own[-1][0])
+
+
+def _names_both(contrast: str, line: Line) -> bool:
+    """Whether the line says which side is taken from which, as "a vs b" does not."""
+    return set(words_of(contrast)) <= line.words and bool(_SUBTRACTS.search(line.text))
 
 
 class _Quoted:
@@ -120,6 +127,20 @@ class _Quoted:
                 return True
         return False
 
+    def _check_signs(self, at: Delivery, marked: Mapping[Source, set[float]]) -> None:
+        """Under any heading, the line of a contrast must not have its difference with the other sign."""
+        for source, marks in marked.items():
+            for quote in (q for q in source.quotes if q.key == "differences" and q.beside in marks):
+                own = [port for port in at.numbers if is_telling(port) and _names_both(quote.row, port.line)]
+                opposite = replace(quote, value=-quote.value, turned=quote.value)
+                right, wrong = (
+                    [port for port in own if self._match(source, each, port).status == "agree"]
+                    for each in (quote, opposite)
+                )
+                for port in wrong[:1] if not right and self._wrong.isdisjoint(wrong) else ():
+                    self._found[source, quote].append(match := self._match(source, quote, port))
+                    self._places[match] = at.place
+
     def search(
         self,
         deliveries: Sequence[Delivery],
@@ -136,6 +157,7 @@ class _Quoted:
             for number in each.numbers if nearby and (each.free or each.taken) else ():
                 if number.name and not self._take(number, each, near) and number in each.free:
                     waiting.append((number, each, near, bool(own)))
+            self._check_signs(each, own)
         for number, each, near, is_own in waiting:
             # The port may gather the AICs of several models at its end.
             if is_own or not self._take(number, each, everywhere):

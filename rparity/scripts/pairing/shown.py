@@ -33,6 +33,7 @@ _MEDIANS = re.compile(r" events .*median")
 _MISSING = re.compile(r"\b(?:NA|NaN)\b")
 _FRACTION = re.compile(r"(?<!\S)-?\d+\.\d{3,}(?:e[-+]\d+)?(?!\S)")
 _P_VALUE = re.compile(r"\bp(?:-value)? ?([=<]) ?(\d+(?:\.\d+)?(?:e-\d+)?)")
+_LAST_COLUMN = re.compile(r"( )(\d\.\d+(?:e-\d+)?) *$", re.MULTILINE)
 _PRINTED = re.compile(r"(?:print|display)\((.*)\)", re.DOTALL)
 
 
@@ -76,7 +77,7 @@ def _as_shown(value: Any, text: str) -> Any:
 
 def _shown_to(p: float, text: str) -> float:
     """The last place to which R's printout shows a p-value, or the limit that it shows in its place."""
-    for sign, shown in _P_VALUE.findall(text):
+    for sign, shown in _P_VALUE.findall(text) or _LAST_COLUMN.findall(text):
         place = float(shown) if sign == "<" else 10.0 ** int(Decimal(shown).as_tuple().exponent)
         if abs(p - float(shown)) <= place:
             return place
@@ -86,7 +87,7 @@ def _shown_to(p: float, text: str) -> float:
 def _as_r_prints(lines: Iterable[Line], whole: Any, text: str) -> None:
     """Mark what the lines of an object owe to R's way of computing and printing it."""
     p_values, has_missing = p_values_of(whole), bool(_MISSING.search(text))
-    is_test = isinstance(whole, Fit) and whole.main == ("p_value",)
+    is_test = isinstance(whole, Fit) and whole.main in (("p_value",), ("p_values",))
     for line in lines:
         # R leaves the cells without a test empty.
         line.numbers = [number for number in line.numbers if has_missing or not math.isnan(number.value)]

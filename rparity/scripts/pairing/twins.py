@@ -57,7 +57,7 @@ def _is_sorted(values: np.ndarray) -> bool:
     return len(set(np.sign(np.diff(values))) - {0}) < 2
 
 
-def _has_labels(value: Any) -> bool:
+def has_labels(value: Any) -> bool:
     is_indexed = isinstance(value, pd.Series) and value.index.dtype.kind not in "iu"
     return is_indexed or isinstance(value, pd.DataFrame | Mapping)
 
@@ -83,7 +83,7 @@ def _is_wrong(part: Part, r: Item, port: Item) -> bool:
         return True
     if np.allclose(np.sort(ours), np.sort(theirs), _SAME, 0, equal_nan=True):
         is_bare = isinstance(port.value, np.ndarray | list)
-        are_labelled = _has_labels(r.value) and _has_labels(port.value)
+        are_labelled = has_labels(r.value) and has_labels(port.value)
         return are_labelled or (port.final and is_bare and not (_is_sorted(theirs) or _is_sorted(ours)))
     # A comparison with a missing value is missing in R, and false in pandas.
     both = np.isfinite(theirs) if np.isin(ours, (0, 1)).all() else np.isfinite(ours)

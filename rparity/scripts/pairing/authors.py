@@ -1,0 +1,53 @@
+"""What a script's code says of its printout: which words it types, and which it picks by a condition."""
+
+import re
+from collections import defaultdict
+
+from rparity.printed.reading import Author
+from rparity.printed.words import alternatives
+from rparity.scripts.outcome import Outcome, Statement
+
+_CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
+_LOOKED_UP = re.compile(r"""['"][\]})]\[""")
+_PHRASE = re.compile(r" ?[^\W\d_][\w'.-]+(?: [\w'-]+){0,3} ?")
+_MOST_OPTIONS = 5
+
+
+def _chooses(each: Statement) -> bool:
+    return not _CHOOSING.isdisjoint(each.calls) or " else " in each.text or bool(_LOOKED_UP.search(each.text))
+
+
+def author_of(outcome: Outcome) -> Author:
+    conditional = {(s.place.file, s.unit) for s in outcome.statements if s.kind == "control"}
+    choices: list[str] = []
+    branches: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for s in outcome.statements:
+        chooses = _chooses(s)
+        if chooses or (s.place.file, s.unit) in conditional:
+            branches[s.place.file, s.unit].update(s.strings)
+            choices += map(str.strip, s.strings) if chooses or len(s.strings) < 3 else ()
+    choices += (phrase for texts in branches.values() for phrase in alternatives(texts))
+    return Author(
+        "\n".join(outcome.sources.values()),
+        (text.strip() for statement in outcome.statements for text in statement.strings),
+        choices,
+    )
+
+
+def _is_a_branch(text: str, statement: Statement) -> bool:
+    """Whether a statement picks the text, and does not just print it beside what it picks."""
+    quoted = rf"""["']{re.escape(text)}["']"""
+    forms = rf"{quoted}\s+(?:if|else)\b|\belse\s+{quoted}"
+    if not {"ifelse", "if_else", "fifelse", "where"}.isdisjoint(statement.calls):
+        forms += rf"""|(?:else|where)\(.*(?:{quoted},\s*(?:["'][^"']*["']\)|ifelse)|["'],\s*{quoted}\))"""
+    return bool(re.search(forms, statement.text))
+
+
+def options_of(outcome: Outcome) -> set[frozenset[str]]:
+    """For each choice in the code, the short phrases that it is between."""
+    choosing = (
+        {text.strip() for text in each.strings if _PHRASE.fullmatch(text) and _is_a_branch(text, each)}
+        for each in outcome.statements
+        if _chooses(each)
+    )
+    return {frozenset(phrases) for phrases in choosing if 1 < len(phrases) <= _MOST_OPTIONS}
