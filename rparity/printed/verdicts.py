@@ -84,6 +84,10 @@ def _means(r: str, others: Collection[str], port: str) -> bool | None:
     return theirs == ours if theirs and ours and theirs[0] == ours[0] else None
 
 
+def _rivals(phrase: str, options: Iterable[Collection[str]]) -> set[str]:
+    return {text for phrases in options if phrase in phrases for text in phrases}
+
+
 def rechosen(
     pairs: Iterable[tuple[Line, Line]], theirs: Collection[Collection[str]], ours: Collection[Collection[str]]
 ) -> Iterator[tuple[Line, Status, Line, str]]:
@@ -93,14 +97,20 @@ def rechosen(
     """
     found = []
     for r, port in dict.fromkeys(pairs) if theirs and ours else ():
-        mine, own = list(_picked(r, theirs)), list(_picked(port, ours))
-        if len(mine) == len(own) == 1 and not (r.chosen and port.chosen):
-            found.append((r, port, mine[0][0], own[0][0], _means(*mine[0], own[0][0])))
+        mine = [pick for pick in _picked(r, theirs) if " ".join(words_of(pick[0])) not in port.chosen]
+        for used, _ in _picked(port, ours) if mine else ():
+            if " ".join(words_of(used)) not in r.chosen:
+                # Of several phrases in R's line, it answers to the one that its words are about.
+                meant = [(said, _means(said, others, used)) for said, others in mine]
+                said, means = min(meant, key=lambda each: (each[1] is None, not each[1]))
+                found.append((r, port, said, used, means))
     # Of two phrases a side, one that is known to be R's shows what the other means.
     known = {(said, used) for _, _, said, used, means in found if means}
     for r, port, said, used, means in found:
         why = f"R chose {said!r}, and the port {used!r}."
-        if means is False or (means is None and any((a == said) != (b == used) for a, b in known)):
+        if means is False or (
+            means is None and any((a == said) != (b == used) for a, b in known if a in _rivals(said, theirs))
+        ):
             yield r, "differ" if means is False else "coarse", port, why
-        elif means is None and not known:
+        elif means is None and not any(a in _rivals(said, theirs) for a, _ in known):
             yield r, "coarse", port, f"{why} Use R's words."

@@ -22,6 +22,7 @@ _PHRASES = {
     r"\b3rd Qu\b\.?": " 75 ",
     r"\bpositive[-_ ]predictive[-_ ]value": " ppv ",
     r"\bnegative[-_ ]predictive[-_ ]value": " npv ",
+    r"\bakaike('s)?( information)?( criterion)?": " aic ",
     r"\bsig(nificance)?[._ ]level": " alpha ",
     r"\u00b0 ?C\b": " celsius ",
     r"\u00b0 ?F\b": " fahrenheit ",

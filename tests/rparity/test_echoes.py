@@ -370,6 +370,11 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("03", "04"),
         ),
         (
+            "speed <- mean(d$x) / 7e9; days <- 1 / speed",
+            "per_second = d.x.mean() / 7e9 * ?\ndays = 7e9 / d.x.mean()",
+            *("1", "1e4"),
+        ),
+        (
             "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
             "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
             *("1", "-1"),

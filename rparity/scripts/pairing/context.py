@@ -77,7 +77,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
                 judge, variables, theirs, ours, how
             )
             reason = reason or (doubt := _doubt(judge, theirs, ours, how))
-        if doubt and is_workspace and _may_stand_for(judge, theirs, ours):
+        if doubt and is_workspace and _may_stand_for(judge, theirs, ours, how):
             problem = f"R only leaves variables, and the port's {ours.name} looks like this one but differs."
             judge.leave(name, theirs.place, problem, theirs.value, name)
         elif not reason and how == "values" and _may_be_a_step(judge, theirs, ours):
@@ -201,10 +201,10 @@ def _doubt(judge: Judge, r: Item, port: Item, how: str) -> str:
     return ""
 
 
-def _may_stand_for(judge: Judge, r: Item, port: Item) -> bool:
+def _may_stand_for(judge: Judge, r: Item, port: Item, how: str) -> bool:
     """Whether a reader of the port's variables would take the one for R's, and be misled."""
     is_misleading = not (_is_rounded(judge, r, port) or all(map(is_negligible, judge.differing(r, port))))
-    return r.numbers.size == port.numbers.size > 1 and is_misleading
+    return r.numbers.size == port.numbers.size > (how != "leftover") and is_misleading
 
 
 def _may_be_a_step(judge: Judge, r: Item, port: Item) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 
 import pandas as pd
@@ -38,6 +38,7 @@ def like_partners(
             OVERWRITTEN,
             lambda theirs, ours: _by_a_loop(judge, variables, port, theirs if by_shape else [], ours),
         ),
+        ("leftover", lambda theirs, ours: _by_digits(variables, theirs if by_shape else [], ours)),
         ("leftover", lambda theirs, ours: _by_shape(variables, theirs if by_shape else [], ours)),
     )
     for how, step in steps:
@@ -154,6 +155,18 @@ def _with_the_lost_one(judge: Judge, variables: Variables, theirs: Sequence[Item
     held = variables.port.values()
     lost = [r for r in alike if not any(own.may_hold(r) and judge.agrees(r, own) for own in held)]
     return [(r, port) for r in lost if len(lost) == 1]
+
+
+def _by_digits(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
+    """A number that the port only has as a result in another unit, with the decimal point elsewhere."""
+
+    def digits(items: Iterable[Item]) -> dict[str, Item]:
+        own = (item for item in items if isinstance(item.value, float) and particular(item.value))
+        return {f"{item.value:.6e}".partition("e")[0]: item for item in own}
+
+    wanted, results = digits(theirs), digits(item for item in ours if item.final and theirs)
+    pairs = ((r, results[key]) for key, r in wanted.items() if key in results)
+    return (pair for pair in pairs if not any(_has_an_equal(item, variables) for item in pair))
 
 
 def _by_shape(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
