@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
 
+import pandas as pd
+
 from rparity.printed.labelling import are_column_keys, is_in_columns, label_numbers
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
@@ -15,13 +17,14 @@ from rparity.printed.words import words_of
 
 _NUMBER = re.compile(
     r"""(?:(?<![\w.])|(?=[<>\u2264\u2265]))(?:
-        (?P<date>\d{4}-\d\d-\d\d)(?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
+        (?P<date>\d{4}-\d\d-\d\d|\d\d?\ MONTH\ \d{4}|MONTH\ \d\d?,\ \d{4})
+        (?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
       | (?P<word>-?(?:Inf|inf)|NaN|nan|NA|<NA>|TRUE|FALSE|True|False)(?!\w)
       | (?P<bound>(?:[<>]=?|[\u2264\u2265])\s*)?
         (?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
         (?P<digits>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?
         (?![\d_]|\.\d|(?:st|nd|rd|th)\b)(?P<percent>\s?%)?
-    )""",
+    )""".replace("MONTH", "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"),
     re.VERBOSE,
 )
 # What R, pandas and numpy print around a value, and what a log puts before it.
@@ -156,7 +159,7 @@ def _number(found: re.Match[str], line: Line, piece: Piece, author: Author) -> N
         return Number(_NAMED.get(text.lower(), math.nan), text, line, piece.owner)
     if found["date"]:
         try:
-            day = date.fromisoformat(found["date"])
+            day = pd.Timestamp(found["date"]).date()
         except ValueError:
             return None
         # Today's date tells when the script ran.

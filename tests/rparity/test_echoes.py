@@ -375,6 +375,12 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("1", "1e4"),
         ),
         (
+            "cat('Earliest:', format(as.Date('2018-03-04') + min(d$e) + 3, '%d %B %Y'), '\\n')",
+            "first = pd.Timestamp('2018-03-04') + pd.Timedelta(days=d.e.min() + 3)\n"
+            "print(f'The oldest dates from {first:%Y-?}.')",
+            *("%m-%d", "%d-%m"),
+        ),
+        (
             "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
             "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
             *("1", "-1"),

@@ -140,6 +140,7 @@ class _Quoted:
                 for port in wrong[:1] if not right and self._wrong.isdisjoint(wrong) else ():
                     self._found[source, quote].append(match := self._match(source, quote, port))
                     self._places[match] = at.place
+                    self._wrong.add(port)
 
     def search(
         self,
