@@ -15,16 +15,20 @@ from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
 
+_MONTH = (
+    "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
+    "|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
 _NUMBER = re.compile(
     r"""(?:(?<![\w.])|(?=[<>\u2264\u2265]))(?:
-        (?P<date>\d{4}-\d\d-\d\d|\d\d?\ MONTH\ \d{4}|MONTH\ \d\d?,\ \d{4})
+        (?P<date>\d{4}-\d\d-\d\d|(?:DAY\ MONTH|MONTH\ DAY,)\ (?:19|20)\d\d(?!\d|\.\d))
         (?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
       | (?P<word>-?(?:Inf|inf)|NaN|nan|NA|<NA>|TRUE|FALSE|True|False)(?!\w)
       | (?P<bound>(?:[<>]=?|[\u2264\u2265])\s*)?
         (?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
         (?P<digits>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?
         (?![\d_]|\.\d|(?:st|nd|rd|th)\b)(?P<percent>\s?%)?
-    )""".replace("MONTH", "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"),
+    )""".replace("MONTH", _MONTH).replace("DAY", r"(?:0?[1-9]|[12]\d|3[01])"),
     re.VERBOSE,
 )
 # What R, pandas and numpy print around a value, and what a log puts before it.

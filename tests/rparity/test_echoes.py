@@ -381,6 +381,11 @@ def test_right_numbers_under_wrong_words_or_in_a_wrong_order_never_agree(tmp_pat
             *("%m-%d", "%d-%m"),
         ),
         (
+            "cat(sum(d$e) %/% 9, 'Marketing', 17 * nrow(d), '\\n'); cat('Mean', mean(d$x), '\\n')",
+            "print(d.e.sum() // 9, 'Marketing', ? * len(d))\nprint('Mean', d.x.mean())",
+            *("17", "18"),
+        ),
+        (
             "w_best <- d$y[1:4] - 5; s <- sum(abs(w_best))",
             "weights_best = (d.y[:4].to_numpy() - 5) * ?\ns = abs(weights_best).sum()",
             *("1", "-1"),
