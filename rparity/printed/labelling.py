@@ -106,8 +106,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
 def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
     """In "1.2 (0.9, 1.5)", the brackets hold the limits of the number before them."""
     for (centre, (_, end)), (low, (start, _)), (high, (_, stop)) in zip(own, own[1:], own[2:], strict=False):
-        brackets = text[end:start].strip() + text[stop : stop + 1]
-        brackets = brackets[-2:]
+        brackets = (text[end:start].strip() + text[stop : stop + 1])[-2:]
         if brackets in ("()", "[]") and (low.value - centre.value) * (high.value - centre.value) < 0:
             low.name, high.name = ("lower",), ("upper",)
 

@@ -47,6 +47,7 @@ _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
 _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
+_PLACEHOLDER = re.compile(r"%[-+\d.]*[a-z]")
 _LIMIT = re.compile(r"(?:[pP](?:[- ]value)?)? ?([<>] ?0?\.0\d+)")
 _ASSIGNED = re.compile(r"(\w+) ?= ?-?\d")
 _SYMBOLS_OF_R = frozenset("pnk")
@@ -92,17 +93,13 @@ class Author:
         self.limits = {found[1].replace(" ", "") for found in limits if found}
         # In a file, whose lines come from no statement, only a colon shows that a word was typed.
         typed = (line for text in self.literals - self.choices for line in text.splitlines())
-        self.labels = [
-            frozenset(_said(re.sub(r"%[-+\d.]*[a-z]", " ", line))) for line in typed if ":" in line
-        ]
+        self.labels = [frozenset(_said(_PLACEHOLDER.sub(" ", line))) for line in typed if ":" in line]
         self._sentences = "\n".join(self.choices)
         self.symbols = set(_SYMBOLS.findall("".join(self.literals)))
         self.brackets_losses = "parens" in code or bool(
             re.search(r"[<>]=?\s*0\b(?!\.\d*[1-9])", code) and any(map(_BRACKET.fullmatch, self.choices))
         )
-        self.fixed = {
-            key for text in self.literals for key in _neighbours(re.sub(r"%[-+\d.]*[a-z]", "?", text))
-        }
+        self.fixed = {key for text in self.literals for key in _neighbours(_PLACEHOLDER.sub("?", text))}
 
     def declared_in(self, statement: str) -> Declared:
         """Where no value is ever rounded, a statement's own formats say how finely it prints."""

@@ -13,7 +13,7 @@ from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line, Number
 from rparity.printed.reading import Author
 from rparity.printed.words import words_of
-from rparity.scripts.pairing.items import Item, has_fits
+from rparity.scripts.pairing.items import Item, are_among, has_fits
 
 _MOST_IN_AN_OBJECT = 2_000
 _ROUNDED = 1e-3
@@ -62,9 +62,7 @@ def of_object(
 
 def _is_among(number: Number, ordered: np.ndarray) -> bool:
     reach = number.place + _ROUNDED * abs(number.value)
-    return number.name != _STARS and bool(
-        ordered.searchsorted(number.value - reach) < ordered.searchsorted(number.value + reach, "right")
-    )
+    return number.name != _STARS and bool(are_among(number.value, reach, ordered))
 
 
 def _numbers(lines: Iterable[Line]) -> list[Number]:

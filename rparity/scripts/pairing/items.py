@@ -78,10 +78,7 @@ class Item:
         probes, own = wanted.probes, self.numbers
         if not probes.size or wanted.rounding:
             return True
-        reach = np.abs(probes) * _PROBE_GAP
-        return bool(
-            np.mean(own.searchsorted(probes - reach) < own.searchsorted(probes + reach, "right")) >= 0.5
-        )
+        return bool(np.mean(are_among(probes, np.abs(probes) * _PROBE_GAP, own)) >= 0.5)
 
     def holds_the_same(self, other: "Item") -> bool:
         """Whether both have the same numbers, in any order."""
@@ -114,6 +111,11 @@ class Item:
             for key, part in found.items()
             if len(found) <= _MOST_PIECES and key not in self.as_read
         ]
+
+
+def are_among(values: Any, reach: Any, ordered: np.ndarray) -> Any:
+    """Whether each of the values has one of the ``ordered`` ones within reach."""
+    return ordered.searchsorted(values - reach) < ordered.searchsorted(values + reach, "right")
 
 
 def has_fits(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 
 import pandas as pd
@@ -21,6 +21,7 @@ SHARED = "an object that two names share"
 OVERWRITTEN = "a name that a loop takes over"
 _ALIAS = re.compile(r"(\w+) = (\w+)")
 Pair = tuple[Item, Item]
+Step = Callable[[Sequence[Item], Sequence[Item]], Iterable[Pair]]
 
 
 def like_partners(
@@ -28,19 +29,19 @@ def like_partners(
 ) -> list[tuple[Item, Item, str]]:
     """Each of R's variables or columns that has one, with the port's and how that was found."""
     found = [(variables.r[name], *partner) for name, partner in variables.named.items()]
-    steps = (
+    steps: list[tuple[str, Step]] = [
         ("similar name", _by_a_short_name),
-        ("values", lambda theirs, ours: _by_numbers(judge, variables, theirs, ours)),
+        ("values", partial(_by_numbers, judge, variables)),
         ("headings", _by_headings),
-        ("values", lambda theirs, ours: _by_elements(judge, variables, theirs, ours)),
+        ("values", partial(_by_elements, judge, variables)),
         (SHARED, lambda theirs, _: _by_an_alias(judge, variables, port, theirs)),
-        (
-            OVERWRITTEN,
-            lambda theirs, ours: _by_a_loop(judge, variables, port, theirs if by_shape else [], ours),
-        ),
-        ("leftover", lambda theirs, ours: _by_digits(variables, theirs if by_shape else [], ours)),
-        ("leftover", lambda theirs, ours: _by_shape(variables, theirs if by_shape else [], ours)),
-    )
+    ]
+    if by_shape:
+        steps += [
+            (OVERWRITTEN, partial(_by_a_loop, judge, variables, port)),
+            ("leftover", partial(_by_digits, variables)),
+            ("leftover", partial(_by_shape, variables)),
+        ]
     for how, step in steps:
         taken = {item for r, ours, _ in found for item in (r, ours)}
         taken |= {item.whole or item for item in variables.partners.taken}
@@ -164,7 +165,7 @@ def _by_digits(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item
         own = (item for item in items if isinstance(item.value, float) and particular(item.value))
         return {f"{item.value:.6e}".partition("e")[0]: item for item in own}
 
-    wanted, results = digits(theirs), digits(item for item in ours if item.final and theirs)
+    wanted, results = digits(theirs), digits(item for item in ours if item.final)
     pairs = ((r, results[key]) for key, r in wanted.items() if key in results)
     return (pair for pair in pairs if not any(_has_an_equal(item, variables) for item in pair))
 

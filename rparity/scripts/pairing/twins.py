@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.diagnosis.evidence import Side
 from rparity.objects import Part, particular
 from rparity.printed.flatten import size_of
-from rparity.scripts.pairing.items import Item, has_fits
+from rparity.scripts.pairing.items import Item, are_among, has_fits
 
 MOST_CELLS = 100_000
 _SAME, _TINY = 1e-6, 1e-12
@@ -27,11 +27,6 @@ def _computed(item: Item) -> np.ndarray:
     return np.unique(item.numbers)
 
 
-def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    reach = _SAME * np.abs(values)
-    return values[ordered.searchsorted(values - reach) < ordered.searchsorted(values + reach, "right")]
-
-
 def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
     """The pairs that share most of their numbers, or some telling ones, the closest first."""
     sides = [{item: _computed(item) for item in side} for side in (theirs, ours) if theirs and ours]
@@ -40,7 +35,7 @@ def twins(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[tuple[Item, 
         for port, own in sides[1].items():
             fewest, most = sorted((wanted.size, own.size))
             if fewest > 1 and 3 * fewest >= most:
-                shared = _among(wanted, own)
+                shared = wanted[are_among(wanted, _SAME * np.abs(wanted), own)]
                 # Of two values of one size, a matrix's diagonal is enough.
                 few = r.numbers.size == port.numbers.size and np.count_nonzero(shared % 1) >= _FEWEST
                 if (_SMALL_SHARE if few else 0.5) * fewest <= shared.size and particular(shared):
