@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from rparity.printed.exchanges import Described, exchanged
-from rparity.printed.lines import Line, Number
-from rparity.printed.numbers import Status, is_telling
+from rparity.printed.lines import Line, Number, Status
+from rparity.printed.numbers import is_telling
 from rparity.printed.opposites import opposed
 from rparity.printed.passages import Passage, factor
 from rparity.printed.printout import Index, Printout, are_equal, is_a_row, is_whole, slot_of

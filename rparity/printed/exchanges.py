@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from rparity.printed.numbers import Status
+from rparity.printed.lines import Status
 
 _MOST_ALIKE = 50
 

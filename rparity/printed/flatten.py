@@ -90,6 +90,10 @@ def _as_number(cell: Any) -> float | None:
     return float(cell) if isinstance(cell, numbers.Real | np.bool_) else None
 
 
+def _as_text(label: Any) -> str:
+    return "NA" if pd.isna(label) is True else str(label)
+
+
 def _as_key(label: Any) -> float | None:
     found = re.fullmatch(r"(\d+(?:\.\d+)?)%?", label) if isinstance(label, str) else None
     return float(found[1]) if found else None
@@ -115,7 +119,7 @@ def _rows(
     are_statistics = table.shape[1] == 1 and len(index) > 3 and all(is_heading(str(label)) for label in index)
     has_stars = any(isinstance(cell, str) and _STARRED.fullmatch(cell) for cell in cells.flat)
     for i, label in enumerate(index):
-        texts = [] if is_counted else list(map(str, label if isinstance(label, tuple) else [label]))
+        texts = [] if is_counted else list(map(_as_text, label if isinstance(label, tuple) else [label]))
         line = Line("", owner)
         formatted = {
             j: found
@@ -136,6 +140,7 @@ def _rows(
         named_by = words_of(" ".join(_ATTACHED.findall(" ".join(texts))))
         line.choices = tuple(word for word in row if not word[0].isdecimal() or word in named_by)
         line.choices = () if are_statistics else line.choices
+        line.from_data = author.from_data(line.choices)
         line.stars = stars_of(line.text) if has_stars else None
         keys: list[str] = []
         for j, value in enumerate(values[i]):

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from rparity.printed.lines import Number
-from rparity.printed.numbers import Status
+from rparity.printed.lines import Match, Number
 from rparity.printed.words import abbreviates, words_of
 
 Words = Sequence[str]
@@ -32,7 +31,7 @@ def misnamed(
     return others[0] if lost and new and not (is_spelled or is_vague) else None
 
 
-def misheaded(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+def misheaded(partners: Mapping[Number, Number]) -> Iterator[Match]:
     """The first number of each such column of a printout."""
     tables: dict[object, dict[tuple[Words, Words], Number]] = defaultdict(dict)
     for r, port in partners.items():
@@ -41,8 +40,5 @@ def misheaded(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Statu
     for columns in tables.values():
         if pair := misnamed(columns):
             theirs, ours = map(" ".join, pair)
-            yield (
-                columns[pair],
-                "coarse",
-                f"The port keeps R's other headings, and has {ours!r} for {theirs!r}.",
-            )
+            why = f"The port keeps R's other headings, and has {ours!r} for {theirs!r}."
+            yield Match(columns[pair], "coarse", partners[columns[pair]], why)

@@ -11,7 +11,9 @@ _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
-_CLOSED = re.compile(r" ?/?[^\W\d][^,;:()]*(?:[,;] |\))|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=(?:at|with|from) )")
+_CLOSED = re.compile(
+    r" ?/?[^\W\d][^,;:()]*(?:[,;] |\)| and $)|[ -]?[a-z]+: | [a-zA-Z][\w/]* (?=(?:at|with|from|for|on) )"
+)
 
 
 def is_in_columns(text: str) -> bool:

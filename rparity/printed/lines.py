@@ -1,11 +1,13 @@
-"""A line of a printout, and its numbers with their labels."""
+"""A line of a printout, its numbers with their labels, and the verdict on one of them."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 # How closely a word labels a number.
 NEAR, ROW, FAR = 2.0, 1.0, 0.5
+Status = Literal["agree", "differ", "coarse", "missing"]
 
 
 @dataclass(eq=False)
@@ -21,10 +23,12 @@ class Line:
     words: frozenset[str] = frozenset()
     choices: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()  # those of its choices that the code picks from its own phrases
+    from_data: tuple[str, ...] = ()  # and those that are no name which the script gives
     around: frozenset[str] = frozenset()
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""
     is_text: bool = False
+    is_tabled: bool = False  # text with several numbers, each under a heading
     group: tuple[str, ...] = ()  # the words from the data in the heading under which it is indented
     stars: tuple[str, ...] | None = None
     symbols: frozenset[str] | None = None
@@ -85,3 +89,17 @@ class Number:
     def label(self, words: Iterable[str], weight: float) -> None:
         for word in words:
             self.labels[word] = max(weight, self.labels.get(word, 0.0))
+
+
+@dataclass(frozen=True)
+class Match:
+    """A number is "coarse" where the port shows too little to tell: too few digits, or as ``why`` says.
+
+    It would be told if the user gave the port's words for R's ``label``.
+    """
+
+    r: Number
+    status: Status
+    port: Number | None = None
+    why: str = ""
+    label: str = ""

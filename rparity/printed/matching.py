@@ -7,34 +7,26 @@ exchanging two partners suits the words of both better, the values were printed 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import chain
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.headings import misheaded
+from rparity.printed.identity import unnamed, untold
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
-from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
+from rparity.printed.lines import FAR, NEAR, ROW, Line, Match, Number, Status
 from rparity.printed.lists import lists_more, surplus
-from rparity.printed.numbers import Status, agreement, is_telling
+from rparity.printed.numbers import agreement, is_telling
 from rparity.printed.opposites import opposed
 from rparity.printed.order import crossed, inverted, shuffled
 from rparity.printed.pool import Pool, score
 from rparity.printed.spelling import respell
+from rparity.printed.stated import replaced
 from rparity.printed.swaps import MARGIN, is_at_home, swapped
 from rparity.printed.units import exchanged_units
-from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respelled, turned
+from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respelled, reworded, turned
 
 _LONG = 6
 _MAY_BE_SWAPPED = "The port has R's value, but R's word for it stands closer to its {}."
-
-
-@dataclass(frozen=True)
-class Match:
-    """A number is "coarse" where the port shows too little to tell: too few digits, or as ``why`` says."""
-
-    r: Number
-    status: Status
-    port: Number | None = None
-    why: str = ""
 
 
 class Matching:
@@ -226,7 +218,7 @@ class Matching:
         ):
             return False
         if verdict == "coarse":
-            self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text))
+            self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text), " ".join(r.name))
             return True
         del self._taken[port]
         self._pair(r, other, f"The port has R's value under other words: {port.line.text}")
@@ -248,33 +240,43 @@ class Matching:
 
     def _check_words(self) -> None:
         alike = look_alikes(r.line for r in self._wanted)
+        names = {word for r in self._wanted for word in r.line.choices}
         beside, unexplained = self._partner_lines(), set(self.unexplained)
         for r, match in list(self.found.items()):
-            port = match.port if match.status == "agree" else None
-            if port and (
-                words := conflict(r.line, port.line)
+            if not (port := match.port) or match.status != "agree":
+                continue
+            clash = conflict(r.line, port.line)
+            label = reworded(r.line, port.line, names) if clash else ""
+            words = (
+                ("" if label else clash)
                 or lists_more(r.line, port.line)
                 or turned(r, port)
                 or self._respelled(r, port, alike)
                 or redated(r.line, port.line, unexplained)
-            ):
-                # A spare line stands for another result, so its words say nothing against this one.
-                is_own = self._is_open(r, port) and (
-                    port in self._is_offered or port.fixed or port.line.is_text
-                )
-                self.found[r] = Match(r, "differ", port, words) if is_own else Match(r, "missing")
-            elif port and not r.optional and lacks_a_word(r.line, beside[r.line]):
+            )
+            # A spare line stands for another result, so its words say nothing against this one.
+            is_own = self._is_open(r, port) and (port in self._is_offered or port.fixed or port.line.is_text)
+            if words and is_own:
+                self.found[r] = Match(r, "differ", port, words)
+            elif clash and is_own:
+                self.found[r] = Match(r, "coarse", port, clash, label)
+            elif words or clash or (not r.optional and lacks_a_word(r.line, beside[r.line])):
                 self.found[r] = Match(r, "missing")
-            elif port and port in self._is_offered and (words := opposed(r, port)):
+            elif port in self._is_offered and (words := opposed(r, port)):
                 self.found[r] = Match(r, "coarse", port, words)
+        paired = (self.found.get(r) for r in self._wanted)
         agreeing = {
-            r: match.port for r, match in self.found.items() if match.port and match.status == "agree"
+            match.r: match.port for match in paired if match and match.port and match.status == "agree"
         }
-        found = (
-            each for check in (misheaded, crossed, inverted, exchanged_units) for each in check(agreeing)
-        )
-        for r, status, why in (*shuffled(agreeing, self._pool.order), *found):
-            self.found[r] = Match(r, status, agreeing[r], why)
+        order = self._pool.order
+        for match in chain(
+            untold(agreeing, order),
+            unnamed(agreeing),
+            shuffled(agreeing, order),
+            replaced(agreeing, self._taken),
+            *(check(agreeing) for check in (misheaded, crossed, inverted, exchanged_units)),
+        ):
+            self.found[match.r] = match
         for r, words in (*renumbered(self._taken), *relabelled(agreeing)):
             if (match := self.found[r]).status == "agree":
                 self.found[r] = Match(r, "differ", match.port, words)

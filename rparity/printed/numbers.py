@@ -4,14 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
 from rparity.compare.tolerance import Tolerance
-from rparity.printed.lines import Number
+from rparity.printed.lines import Number, Status
 
 LEAST_SIGNIFICANT = 3
 HALF = 0.5 * (1 + 1e-9)  # of a last place: the most that rounding moves, with room for a tie in doubles
-Status = Literal["agree", "differ", "coarse", "missing"]
 _DOUBLE_DIGITS = 15
 _FURTHEST_LIMIT = 0.1
 _EPSILON = 1e-15

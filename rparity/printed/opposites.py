@@ -3,7 +3,7 @@
 import re
 
 from rparity.objects.names import OPPOSED
-from rparity.printed.lines import NEAR, Number
+from rparity.printed.lines import NEAR, Line, Number
 from rparity.printed.numbers import is_telling
 from rparity.printed.units import other_unit
 from rparity.printed.words import words_of
@@ -13,6 +13,7 @@ _ASIDE = {"train", "lower"}
 _SETS = [frozenset(words_of(" ".join(words))) for words in OPPOSED if _ASIDE.isdisjoint(words)]
 # The spread of residuals or of resamples goes by either name.
 _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
+_DENIAL = re.compile(r"(?<![a-z])(?:no|not|non|never)[-_ ]?(?<![a-z])([a-z]+)", re.IGNORECASE)
 
 
 def _exclusive(*groups: tuple[str, ...]) -> list[list[re.Pattern[str]]]:
@@ -91,8 +92,17 @@ def _other_name(r: Number, port: Number) -> str:
     return ""
 
 
+def _denied(r: Line, port: Line) -> str:
+    """A sentence, if a name that both lines have is negated in only one of them."""
+    for one, other, side in ((r, port, "R"), (port, r, "the port")):
+        for found in () if _DENIAL.search(other.text) else _DENIAL.finditer(one.text):
+            if (words := words_of(found[1])) and words[0] in other.words:
+                return f"Only {side} says {found[0]!r}."
+    return ""
+
+
 def opposed(r: Number, port: Number) -> str:
     """A sentence, if the words around two equal numbers say that they are not one."""
     are_texts = r.line.is_text and port.line.is_text
     in_sentences = are_texts and (contradiction(r.line.text, port.line.text) or other_unit(r, port))
-    return in_sentences or _other_name(r, port)
+    return in_sentences or _other_name(r, port) or _denied(r.line, port.line)

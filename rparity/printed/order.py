@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
 
-from rparity.printed.lines import ROW, Line, Number
-from rparity.printed.numbers import Status, is_telling
+from rparity.printed.lines import ROW, Line, Match, Number
+from rparity.printed.numbers import is_telling
+from rparity.printed.words import words_of
 
 _MOST_IN_A_LINE = 30
 _NO_LABELS = "R's values have no labels, and the port has them in another order."
+_EXCHANGED = "The port has the {} and the {} in each other's places."
 _OTHER_WAY_ROUND = "The port has the interval's ends the other way round."
 
 
-def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+def crossed(partners: Mapping[Number, Number]) -> Iterator[Match]:
     """R's numbers that the port has on one line in the other order, where no word tells the two apart.
 
     A reader would then take each for the other. For the ends of an interval that is certain.
@@ -27,30 +29,30 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status,
         for a, b in combinations(sorted(numbers, key=theirs.numbers.index), 2):
             x, y = partners[a], partners[b]
             if a.percent == y.percent != b.percent == x.percent:
-                yield a, "differ", "The port has the percentage and the other number in each other's places."
+                yield Match(a, "differ", x, _EXCHANGED.format("percentage", "other number"))
             if ours.numbers.index(x) <= ours.numbers.index(y) or x.value == y.value:
                 continue
             if _is_a_share(a, b) and _is_a_share(y, x):
-                yield a, "differ", "The port has the part and the whole in each other's places."
+                yield Match(a, "differ", x, _EXCHANGED.format("part", "whole"))
             if _is_known(a, b, x, y) or _is_known(b, a, y, x):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
-                yield a, "differ", _OTHER_WAY_ROUND
-            elif ours.is_text and (_is_bare(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
+                yield Match(a, "differ", x, _OTHER_WAY_ROUND)
+            elif ours.is_text and (not have_words_apart(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
                 why = (
                     f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
                 )
-                yield a, "coarse", why
+                yield Match(a, "coarse", x, why, label_of(a, b) or label_of(b, a))
 
 
-def inverted(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+def inverted(partners: Mapping[Number, Number]) -> Iterator[Match]:
     """R's numbers that the port gives as an interval's lower end, although the upper one is less."""
     for r, port in partners.items():
         if "lower" in port.name and ("lower" not in r.labels or "lower" not in port.labels):
             name = tuple("upper" if word == "lower" else word for word in port.name)
             others = [other for other in port.line.numbers if other.name == name]
             if len(others) == 1 and others[0].value < port.value:
-                yield r, "differ", _OTHER_WAY_ROUND
+                yield Match(r, "differ", port, _OTHER_WAY_ROUND)
 
 
 def count_keys(sorted_by: Sequence[str] | None) -> int:
@@ -75,9 +77,7 @@ def reranked(places: Mapping[Line, tuple[int, int]]) -> Iterator[Line]:
             latest = max(latest, places[below])
 
 
-def shuffled(
-    partners: Mapping[Number, Number], places: Mapping[Number, int]
-) -> Iterator[tuple[Number, Status, str]]:
+def shuffled(partners: Mapping[Number, Number], places: Mapping[Number, int]) -> Iterator[Match]:
     """The elements of a vector without names that the port has in another order."""
     counts = Counter(r.value for r in partners)
     vectors: dict[object, dict[int, Number]] = defaultdict(dict)
@@ -87,7 +87,7 @@ def shuffled(
     for vector in vectors.values():
         ordered = (vector[position] for position in sorted(vector))
         turned = (a for a, b in pairwise(ordered) if places[partners[a]] > places[partners[b]])
-        yield from ((r, "coarse", _NO_LABELS) for r in islice(turned, 1))
+        yield from (Match(r, "coarse", partners[r], _NO_LABELS) for r in islice(turned, 1))
 
 
 def _ties(lines: Sequence[Line]) -> Iterator[bool]:
@@ -119,6 +119,14 @@ def _is_known(r: Number, other: Number, port: Number, rival: Number) -> bool:
     return bool(_own(r, other) & _own(port, rival)) or forms[0] == forms[2] != forms[1] == forms[3]
 
 
-def _is_bare(one: Number, other: Number) -> bool:
-    """Whether the port leaves either without a word of its own, which may be another than R's."""
-    return not (_own(one, other) and _own(other, one))
+def have_words_apart(one: Number, other: Number) -> bool:
+    """Whether each has a word of its own, which may be another than the other side's."""
+    return bool(_own(one, other) and _own(other, one))
+
+
+def label_of(number: Number, other: Number) -> str:
+    """What sets it apart from the other, in the order of its words."""
+    own = _own(number, other)
+    return " ".join(
+        word for word in dict.fromkeys((*words_of(number.line.text), *number.labels)) if word in own
+    )

@@ -80,13 +80,19 @@ class Piece:
 
 
 class Author:
-    """What one side's code says of its printout. ``choices`` are the phrases that it picks by a condition."""
+    """What one side's code says of its printout.
 
-    def __init__(self, code: str, literals: Iterable[str], choices: Iterable[str] = ()) -> None:
+    ``choices`` are the phrases that it picks by a condition, and ``levels`` the texts in its data.
+    """
+
+    def __init__(
+        self, code: str, literals: Iterable[str], choices: Iterable[str] = (), levels: Iterable[str] = ()
+    ) -> None:
         self.declared = Declared.by(code)
         self._only_formats = not re.search("round|signif", code)
         self._formats: dict[str, Declared] = {}
         self.literals = set(literals)
+        self._names = {*words_of(code)}.difference(*map(words_of, self.literals.intersection(levels)))
         self.words = {word for text in self.literals for word in _said(text)}
         self.choices = set(choices)
         limits = (_LIMIT.fullmatch(text) for text in self.choices)
@@ -106,6 +112,9 @@ class Author:
         if statement not in self._formats:
             self._formats[statement] = Declared.by(statement) if self._only_formats else self.declared
         return own if (own := self._formats[statement]).significant else self.declared
+
+    def from_data(self, words: Iterable[str]) -> tuple[str, ...]:
+        return tuple(word for word in words if word not in self._names)
 
     def says(self, phrase: str) -> bool:
         """Whether the code has the phrase, by itself or within a sentence that it may choose."""
@@ -292,7 +301,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]
         line.chosen = tuple(" ".join(words_of(phrase)) for phrase in chosen.findall(text))
-        line.choices = (*line.chosen, *from_data)
+        line.choices, line.from_data = (*line.chosen, *from_data), author.from_data(from_data)
         # An indented line goes on from a line that names a group and has numbers of its own.
         indent = len(text) - len(text.lstrip())
         if indent > depth + 1 and above and not is_in_columns(text):
@@ -302,7 +311,9 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             above, depth = above if line.numbers and ":" in text else (), indent
         if lines and line.numbers and text.startswith(" ") and not is_in_columns(text):
             line.group = lines[-1].group if lines[-1].numbers else lines[-1].choices
-        if label_numbers(line, text, spans, header) and lines and lines[-1].words is heading:
+        has_headings = label_numbers(line, text, spans, header)
+        line.is_tabled = has_headings and is_in_columns(text) and len(line.numbers) > 1
+        if has_headings and lines and lines[-1].words is heading:
             # The headings of columns label their numbers, and are no result themselves.
             lines[-1].choices = ()
         if not header and are_column_keys(line, text):

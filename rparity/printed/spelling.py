@@ -1,10 +1,11 @@
-"""R's labels in the port's words, where R runs two of them together or cuts one short."""
+"""One wording for two sides' labels, where R runs words together or cuts them, or the user pairs them."""
 
 import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from rparity.printed.lines import Line
+from rparity.printed.words import words_of
 
 
 def _parts(word: str, lines: Mapping[str, Sequence[Line]]) -> tuple[str, ...]:
@@ -56,9 +57,28 @@ def respell(r: Sequence[Line], port: Sequence[Line]) -> None:
         for word in [w for w in line.choices if w.isalpha() and w not in lines and w not in headings]:
             parts = known[word] = known.get(word) or _parts(word, lines)
             line.words = line.words - {word} | {*parts}
-            line.choices, line.row = (
+            line.choices, line.from_data, line.row = (
                 tuple(part for each in own for part in (parts if each == word else [each]))
-                for own in (line.choices, line.row)
+                for own in (line.choices, line.from_data, line.row)
             )
             for number in (number for number in line.numbers if word in number.labels):
                 number.label([*parts, *_in_full(word, ordered)], number.labels.pop(word))
+
+
+def has_phrase(line: Line, phrase: str) -> bool:
+    """Whether its words are in the line or in the headings above it."""
+    return bool(words := words_of(phrase)) and line.words.union(line.around).issuperset(words)
+
+
+def rename(port: Iterable[Line], phrase: str, in_r: str) -> None:
+    """Let R's words label the port's numbers as closely as the port's own phrase does."""
+    ours, theirs = words_of(phrase), words_of(in_r)
+    for line in (line for line in port if has_phrase(line, phrase)):
+        for number in (number for number in line.numbers if number.labels.keys() >= set(ours)):
+            number.label(theirs, sum(number.labels[word] for word in ours) / len(ours))
+            number.name = theirs if set(number.name) & set(ours) else number.name
+        if line.words.issuperset(ours):
+            line.words = line.words.union(theirs)
+        else:
+            line.around = line.around.union(theirs)
+        line.choices = tuple(word for word in line.choices if word not in ours)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from rparity.printed.lines import NEAR, ROW, Number
-from rparity.printed.numbers import Status, is_telling
+from rparity.printed.lines import NEAR, ROW, Number, Status
+from rparity.printed.numbers import is_telling
 from rparity.printed.pool import score
 from rparity.printed.words import words_of
 

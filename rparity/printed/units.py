@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from rparity.printed.lines import Number
-from rparity.printed.numbers import Status
+from rparity.printed.lines import Match, Number
 from rparity.printed.words import abbreviates, words_of
 
 # What follows a number up to the end of its clause, or up to a word that is no label of the next number.
@@ -61,10 +60,10 @@ def other_unit(r: Number, port: Number) -> str:
     return ""
 
 
-def exchanged_units(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, Status, str]]:
+def exchanged_units(partners: Mapping[Number, Number]) -> Iterator[Match]:
     """Two numbers that the port has in each other's units."""
     units = {r: (_unit(r), _unit(port)) for r, port in partners.items() if r.unit and r.unit != port.unit}
     pairs = set(units.values())
     for r, (theirs, ours) in units.items():
         if theirs and ours and theirs != ours and (ours, theirs) in pairs:
-            yield r, "differ", f"R has it in {theirs!r}, and the port in {ours!r}."
+            yield Match(r, "differ", partners[r], f"R has it in {theirs!r}, and the port in {ours!r}.")

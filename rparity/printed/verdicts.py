@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from rparity.printed.lines import Line
-from rparity.printed.numbers import Status
+from rparity.printed.lines import Line, Status
 from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of
 

@@ -2,12 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from rparity.printed.lines import NEAR, Line, Number
+from rparity.printed.lines import NEAR, Line, Number, Status
 from rparity.printed.lists import items_of, longer_list, other_items
-from rparity.printed.numbers import Status
 from rparity.printed.words import words_of
 
 # What stands between the two sides of a contrast, a ratio or a move.
@@ -25,8 +24,8 @@ _SYMMETRIC = frozenset(words_of("p se sd n df cor r rho tau cov distance kappa o
 _DIRECTED = frozenset(words_of("diff estimate ratio or hr rr change effect contrast"))
 
 
-def conflict(r: Line, port: Line) -> str:
-    """A sentence, if each of two lines has a word from the data where the other has a different one."""
+def _unshared(r: Line, port: Line) -> tuple[list[str], list[str]]:
+    """The words from the data that only R's line has, and those that only the port's has."""
 
     def own(line: Line, other: Line) -> list[str]:
         known = other.words | other.around
@@ -36,15 +35,32 @@ def conflict(r: Line, port: Line) -> str:
             if word not in (*other.choices, *other.group) and (word not in known or _is_phrase(word, other))
         ]
 
+    in_heading = [word for word in port.group if word not in {*r.choices, *r.words, *r.around}]
+    return own(r, port), own(port, r) or in_heading
+
+
+def conflict(r: Line, port: Line) -> str:
+    """A sentence, if each of two lines has a word from the data where the other has a different one."""
     if r.stars is not None and port.stars is not None and r.stars != port.stars:
         return "The marks of significance differ."
     if r.symbols is not None and port.symbols is not None and r.symbols != port.symbols:
         return "The symbols differ."
-    theirs, ours = own(r, port), own(port, r)
-    ours = ours or [word for word in port.group if word not in {*r.choices, *r.words, *r.around}]
+    theirs, ours = _unshared(r, port)
     # The 50 of "LC50" is not another word for the p of "p = 0.5".
     are_alike = {word[0].isdecimal() for word in theirs} & {word[0].isdecimal() for word in ours}
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if are_alike else ""
+
+
+def reworded(r: Line, port: Line, names: Container[str]) -> str:
+    """R's words in a conflict, if the port's may mean the same: one side's are the script's own.
+
+    They cannot if they are the ``names`` of other lines of R's.
+    """
+    theirs, ours = _unshared(r, port)
+    are_data = {*theirs} & {*r.from_data} and {*ours} & {*port.from_data, *port.group}
+    is_chosen = {*theirs} & {*r.chosen} or {*ours} & {*port.chosen}
+    is_taken = any(word in names for word in ours)
+    return " ".join(theirs) if ours and not (are_data or is_chosen or is_taken) else ""
 
 
 def chosen_apart(r: Sequence[Line], port: Sequence[Line]) -> Iterator[tuple[Line, Line, str]]:

@@ -111,6 +111,11 @@ function() {
     body(solver) <- call("{", first, body(solver))
     solver
   })
+  # A script that asks for more than the usual precision wants the optimum, and glm's errors still lag a step.
+  replace("stats", "glm.control", function(control) {
+    body(control) <- call("{", quote(if (epsilon < 1e-8) epsilon <- min(epsilon, 1e-14)), body(control))
+    control
+  })
   replace("stats", "ptukey", exact_ptukey)
   replace("stats", "qtukey", exact_qtukey)
   invisible()

@@ -31,6 +31,7 @@ def author_of(outcome: Outcome) -> Author:
         "\n".join(outcome.sources.values()),
         (text.strip() for statement in outcome.statements for text in statement.strings),
         choices,
+        outcome.levels,
     )
 
 

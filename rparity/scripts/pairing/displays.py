@@ -128,7 +128,7 @@ class Displays:
         free = set(unexplained)
         ours = [line for line in self._port_text if not free.isdisjoint(line.numbers)]
         tolerances = {number: self._printouts.tolerance_of(name) for number, name in names.items()}
-        matches = Matching(theirs, ours, [], tolerances).matches if theirs else []
+        matches = self._printouts.match(theirs, ours, [], tolerances).matches if theirs else []
         for owner, own in by_owner(match for match in matches if match.port in free).items():
             self._printouts.record(names[owner], self._r.shown[owner].place, own, [], self._place_of)
 
@@ -177,7 +177,9 @@ class Displays:
         if sum(len(line.numbers) for line in theirs) > MOST_NUMBERS:
             return set(), set()
         spare = port.flattened(port.items.keys() - port.besides(set(agreeing.values())), needed=False)
-        matching = Matching(theirs, ours, spare, defaultdict(lambda: self._judge.settings.tolerance))
+        matching = self._printouts.match(
+            theirs, ours, spare, defaultdict(lambda: self._judge.settings.tolerance)
+        )
         with_more = {number.owner for number in matching.unexplained if is_telling(number)}
         settled: tuple[set[Item], set[Item]] = set(), set()
         for owner, matches in by_owner(matching.matches).items():
@@ -215,7 +217,7 @@ class Displays:
             owner: self._printouts.tolerance_of(name) for name, owners in groups.items() for owner in owners
         }
         self._allow_stopping_error(theirs, left)
-        matching = Matching(theirs, ours, spare, tolerances)
+        matching = self._printouts.match(theirs, ours, spare, tolerances)
         matches, found = matching.matches, by_owner(matching.matches)
         used = {match.port.owner for match in matches if match.port}
         self.spare = [port.items[number] for number in free if number not in used]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.flatten import lines_of, size_of
-from rparity.printed.lines import ROW, Line
-from rparity.printed.matching import Match, Matching, score
+from rparity.printed.lines import ROW, Line, Match
+from rparity.printed.matching import Matching, score
 from rparity.printed.numbers import is_telling
 from rparity.printed.reading import Author
 from rparity.scripts.pairing.items import Item

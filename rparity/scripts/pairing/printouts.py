@@ -11,11 +11,12 @@ from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
 from rparity.compare.tolerance import ALL_DIGITS, Tolerance
 from rparity.printed.copies import miscopied
-from rparity.printed.lines import Line
-from rparity.printed.matching import Match, Matching
+from rparity.printed.lines import Line, Match
+from rparity.printed.matching import Matching
 from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
 from rparity.printed.order import count_keys, reranked
 from rparity.printed.reading import Piece, read_lines
+from rparity.printed.spelling import has_phrase, rename
 from rparity.printed.verdicts import rechosen
 from rparity.printed.wording import look_alikes, match_words
 from rparity.scripts.outcome import Outcome, Shown
@@ -54,6 +55,18 @@ class Printouts:
             line.sort_keys = keys[line.owner]
         return found
 
+    def match(
+        self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]
+    ) -> Matching:
+        """The partners of R's numbers, with the user's pairs of labels taken as one."""
+        settings, ours = self._judge.settings, [*port, *spare]
+        pairs = [rule for rule in settings.rules if rule.table == "pairs"]
+        in_r = (rule.pattern for rule in pairs if any(has_phrase(line, rule.pattern) for line in r))
+        in_port = (rule.port for rule in pairs if any(has_phrase(line, rule.port) for line in ours))
+        for phrase, label in settings.renaming(in_r, in_port).items():
+            rename(ours, phrase, label)
+        return Matching(r, port, spare, tolerances)
+
     def tolerance_of(self, name: str) -> Tolerance:
         settings = self._judge.settings
         rule = settings.rule("tolerances", name) or settings.rule("deviations", name)
@@ -76,7 +89,7 @@ class Printouts:
             else:
                 self._judge.leave(name, r[0].place, "It holds no numbers, and the port's has other words.")
         else:
-            matching = Matching(theirs, ours, [], {0: self.tolerance_of(name)})
+            matching = self.match(theirs, ours, [], {0: self.tolerance_of(name)})
             matches = matching.matches
             words = self.words(theirs, ours, [], matches)
             # A file's lines come from no statement, so one too many shows by its likeness to the others.
@@ -178,7 +191,8 @@ class Printouts:
             if status == "coarse" and other
         ]
         if unsure and not wrong:
-            judge.leave(name, place, unsure[0])
+            label = next((match.label for match in matches if match.status == "coarse"), "")
+            judge.leave(name, place, unsure[0], key=label)
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)

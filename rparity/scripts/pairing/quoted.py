@@ -15,9 +15,8 @@ from rparity.compare.tolerance import Tolerance
 from rparity.objects import Fit
 from rparity.objects.fits import usual_for
 from rparity.objects.quotes import ANY_GROUP, Quote
-from rparity.printed.lines import ROW, Line, Number
-from rparity.printed.matching import Match
-from rparity.printed.numbers import Status, agreement, is_telling, stopping_slack
+from rparity.printed.lines import ROW, Line, Match, Number, Status
+from rparity.printed.numbers import agreement, is_telling, stopping_slack
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.items import Item

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.exchanges import Described, exchanged
 from rparity.printed.flatten import size_of
-from rparity.printed.lines import ROW, Line, Number
-from rparity.printed.matching import Match
+from rparity.printed.lines import ROW, Line, Match, Number
 from rparity.printed.numbers import agreement, is_telling
 from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of

@@ -1,0 +1,95 @@
+"""Whether anything but its value shows that a number of the port's is about what R's is about.
+
+Equal values under the wrong names are still equal. So R's names have to be found beside them, or else no two
+of them could have changed places.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
+
+from rparity.printed.lines import Line, Match, Number
+from rparity.printed.order import have_words_apart, label_of
+from rparity.printed.words import abbreviates, words_of
+
+_LEAST_INSIDE = 3
+_MOST_NUMBERS = 200
+_MISTAKABLE = 3.0  # the factor within which a reader takes one number for another
+
+
+def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
+    """Those that the port has nowhere near its numbers: not shorter, longer, or spelled out by letters."""
+    lines = {number.line for number in port}
+    said = {word for number in port for word in (*number.labels, *number.name)}
+    said.update(*((*line.words, *line.around, *line.group) for line in lines))
+    if said.issuperset(words):
+        return []
+    own = list(filter(str.isalpha, said))
+    initials = " ".join("".join(word[0] for word in words_of(line.text)) for line in lines)
+
+    def is_spelled(word: str) -> bool:
+        is_cut = any(abbreviates(*sorted((word, other), key=len), 2) for other in own)
+        is_joined = any(len(other) >= _LEAST_INSIDE and word.endswith(other) for other in own)
+        return word.isalpha() and (is_cut or is_joined or (len(word) > 1 and word in initials))
+
+    return [word for word in words if word not in said and not is_spelled(word)]
+
+
+def unnamed(partners: Mapping[Number, Number]) -> Iterator[Match]:
+    """The first number of each line whose name the port lacks, where that may hide a fault.
+
+    It may if the name comes from the data, or if the port renames several lines of one result.
+    """
+    results: dict[object, dict[Line, dict[Number, Number]]] = defaultdict(lambda: defaultdict(dict))
+    for r, port in partners.items():
+        if not r.optional:
+            results[r.line.statement or r.owner][r.line][r] = port
+    for lines in results.values():
+        rows = [set(line.choices) for line in lines if not line.is_text]
+        common = set.intersection(*rows) if rows else set()
+        renamed = {}
+        for line, own in lines.items():
+            words = [word for word in line.choices if word not in line.chosen and word not in common]
+            lost = _lacking(words, own.values())
+            from_data = [word for word in lost if word in line.from_data and (line.is_text or line.is_data)]
+            label, (r, port) = " ".join(from_data or lost), next(iter(own.items()))
+            match = Match(r, "coarse", port, f"The port has R's values, but not its {label!r}.", label)
+            if from_data:
+                yield match
+            elif lost and lost == words:
+                renamed[label] = match
+        yield from renamed.values() if len(renamed) > 1 else ()
+
+
+def _is_tied(r: Number, other: Number, port: Number, rival: Number) -> bool:
+    """Whether a label or a unit that sets R's number apart from the other does so in the port too."""
+    closer = (word for word, weight in r.labels.items() if weight > other.labels.get(word, 0))
+    has_word = any(port.labels.get(word, 0) > rival.labels.get(word, 0) for word in closer if word[0] != "@")
+    return has_word or (bool(r.units) and r.units == port.units != rival.units)
+
+
+def _form(number: Number) -> tuple[bool, bool, bool]:
+    return number.percent, number.value % 1 == 0, number.value > 0
+
+
+def _is_in_prose(number: Number) -> bool:
+    return number.line.is_text and not number.line.is_tabled and math.isfinite(number.value)
+
+
+def untold(partners: Mapping[Number, Number], places: Mapping[Number, int]) -> Iterator[Match]:
+    """Two numbers of one form, where no word that the two sides share tells which is which.
+
+    R's order, which is that of the ``partners``, is taken to tell, unless they are close and each side has
+    words of its own for them.
+    """
+    own = [r for r, port in partners.items() if not r.optional and _is_in_prose(r) and _is_in_prose(port)]
+    for a, b in combinations(own[:_MOST_NUMBERS], 2):
+        x, y = partners[a], partners[b]
+        if x.value == y.value or _form(x) != _form(y) or _is_tied(a, b, x, y) or _is_tied(b, a, y, x):
+            continue
+        small, large = sorted((abs(x.value), abs(y.value)))
+        is_reworded = have_words_apart(a, b) and have_words_apart(x, y) and large < _MISTAKABLE * small
+        if is_reworded or (places[x] > places[y] and not (a.line is b.line and x.line is y.line)):
+            why = f"The port has {x.text} and {y.text}, but no word of R's says which is which."
+            yield Match(a, "coarse", x, why, label_of(a, b) or label_of(b, a))
