@@ -230,11 +230,24 @@ def _converted(vector: Vector, other: Vector) -> Vector | None:
         values = np.append(_times(times).values, np.datetime64("NaT"))
         return Vector("times", values[codes], zone=times.tz if zoned else None)
     texts = [_TRUTH.get(text, text) for text in texts]
-    if other.kind == "numbers" and vector.spelled and all(map(_NUMBER.fullmatch, texts)):
+    if (
+        other.kind == "numbers"
+        and vector.spelled
+        and all(map(_NUMBER.fullmatch, texts))
+        and not _are_codes(texts)
+    ):
         parsed = [int(text) if text.lstrip("-").isdecimal() else float(text) for text in texts]
         converted = _inferred(np.array([*parsed, None] if -1 in codes else parsed, dtype=object))
         return converted.take(codes) if converted.kind == "numbers" else None
     return None
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """No format for numbers gives 1.10 beside 1.2, so the zero is part of a name."""
+    places = {text: len(text.partition(".")[2]) for text in texts if "e" not in text}
+    padded = max((count for text, count in places.items() if count > 1 and text.endswith("0")), default=0)
+    sizes = {len(text.replace(".", "").lstrip("-0")) for text in texts}
+    return min(places.values(), default=0) < padded and len(sizes) > 1
 
 
 def as_text(vector: Vector) -> Vector:

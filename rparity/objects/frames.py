@@ -11,7 +11,7 @@ import pandas as pd
 
 from rparity.compare.codes import shared_codes
 from rparity.compare.elements import mismatch
-from rparity.compare.labels import as_label, quoted, unused
+from rparity.compare.labels import LISTED, as_label, quoted, unused
 from rparity.compare.rows import Pair, Rows, rows_by_codes
 from rparity.compare.tables import Field, Lined, Table, line_up, misfits, pair_by_labels
 from rparity.compare.vectors import Vector, as_text
@@ -84,7 +84,7 @@ def match_tables(
         else:
             value = r if r.ndim == 1 else r.iloc[:, i]
             parts.append(judge.without_partner(names[i], value, needed=needed(label), wrong=groups))
-    if r.ndim == 1 and len(parts) == 2:
+    if r.ndim == 1 and [part.status for part in parts] == ["compared"] * 2:
         parts = [replace(parts[0], comparisons=parts[0].comparisons + parts[1].comparisons)]
     if r.ndim == 1 and parts[0].status == "compared":
         parts[0] = replace(parts[0], port=port, r=r)
@@ -221,7 +221,30 @@ def _row_parts(judge: Judge, name: str, lined: Lined, port: Any, r: Any, usual: 
     problem = lined.problem or _order_problem(lined, lined.rows, judge.rules.sorted_by(name))
     if not problem:
         return []
+    if renamed := _renamed_rows(judge, name, lined, lined.rows):
+        return renamed
     return [Part(name, "compared", (mismatch(name, problem),), port, r, judge.tolerance(name, usual)[0])]
+
+
+def _renamed_rows(judge: Judge, name: str, lined: Lined, rows: Rows) -> list[Part]:
+    """Rows that R's script names, where the port has as many under names of its own."""
+    if len(rows.key) != 1 or not 0 < len(rows.only_r) == len(rows.only_port) <= _MOST_TERMS:
+        return []
+    theirs = [as_label(rows.key[0].r.item(row)) for row in rows.only_r]
+    ours = [as_label(rows.key[0].port.item(row)) for row in rows.only_port]
+    is_own = not any("[T." in label or judge.rules.is_a_level(label) for label in ours)
+    if (
+        lined.r.grouped
+        or judge.rules.is_read_by_keys()
+        or not (is_own and all(map(judge.rules.is_made_up, theirs)))
+    ):
+        return []
+    reason = f"the port has no row of this name, but has {', '.join(map(quoted, ours[:LISTED]))}"
+    parts = (judge.without_partner(f"{name}.{label}", label) for label in theirs)
+    return [
+        part if part.status == "ignored" else replace(part, reason=reason, renamed=labels)
+        for part, labels in zip(parts, zip(theirs, ours, strict=True), strict=True)
+    ]
 
 
 def _order_problem(lined: Lined, rows: Rows, sorted_by: tuple[str, ...] | None) -> str:

@@ -78,6 +78,10 @@ class Rules:
         """Whether R's data has a group of this name."""
         return False
 
+    def is_made_up(self, name: str) -> bool:
+        """Whether R's script gave a row this name, as it does a model's terms. A port may give another."""
+        return False
+
     def is_read_by_keys(self) -> bool:
         """Whether the value is a file's, whose reader knows a group only by its name."""
         return False

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
@@ -76,7 +77,7 @@ def _unless_blank(row: Any) -> str:
     return "error" if row.text.strip() else "skip"
 
 
-def read_delimited(content: bytes, *, na_is_text: bool = False) -> pd.DataFrame:
+def read_delimited(content: bytes, *, na_is_text: bool = False, codes: Collection[str] = ()) -> pd.DataFrame:
     if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
         content = content.decode("utf-16").encode()
     if b"\n" not in content:
@@ -116,4 +117,4 @@ def read_delimited(content: bytes, *, na_is_text: bool = False) -> pd.DataFrame:
         # The separator was a comma and a space.
         heading = replace(heading, labels=[label.strip() for label in heading.labels])
         columns = [pc.utf8_ltrim(column, " ") for column in columns]
-    return frame_of(heading, columns, "," if separator == ";" else ".")
+    return frame_of(heading, columns, "," if separator == ";" else ".", codes)

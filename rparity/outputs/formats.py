@@ -5,7 +5,7 @@ import gzip
 import lzma
 import pickle
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -108,10 +108,11 @@ def readable(path: Path, side: Side) -> bool:
     return _format(path, side) is not None
 
 
-def read(path: Path, side: Side, like: Path | None = None) -> Any:
+def read(path: Path, side: Side, like: Path | None = None, codes: Collection[str] = ()) -> Any:
     """A frame for a table, and a dictionary for several sheets or objects.
 
     Python does not quote the text "NA". So a bare NA is text if R's file, ``like``, has that text.
+    ``codes`` are the texts in R's data, which stay text where they look like numbers.
     """
     if not (found := _format(path, side)):
         raise OutputError(f"{path} is of no format that rparity reads.")
@@ -120,8 +121,9 @@ def read(path: Path, side: Side, like: Path | None = None) -> Any:
     try:
         if len(content := _content(path, _MOST_BYTES + 1)) > _MOST_BYTES:
             raise ValueError(f"it holds more than {_MOST_BYTES >> 30} GB")
-        if reader is read_delimited and like and b"NA" in content and b'"NA"' in _content(like, _MOST_BYTES):
-            reader = partial(read_delimited, na_is_text=True)
+        if reader is read_delimited:
+            has_na = bool(like and b"NA" in content and b'"NA"' in _content(like, _MOST_BYTES))
+            reader = partial(read_delimited, na_is_text=has_na, codes=codes)
         with warnings.catch_warnings(action="ignore"):
             return reader(content)
     # The libraries raise all sorts of exceptions for a damaged file.

@@ -1,7 +1,7 @@
 """A grid of text cells as a frame: its headings, its row names and the type of each column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,8 @@ _MISSING_NUMBERS = pa.array(
 _WHOLE = r"-?(0|[1-9]\d*)"
 # A leading zero makes a code, and no number.
 _NUMBER = rf"({_WHOLE}(\.\d*)?|-?\.\d+)([eE][-+]?\d+)?|-?[Ii]nf(inity)?"
+# As numbers, plot 1.10 and well 1E5 would be spelled another way.
+_RESPELLED = r"^\d+(\.\d+0|E\d+)$"
 _TRUTH = r"TRUE|True|true|FALSE|False|false"
 _TIME = r"\d{4}[-/]\d\d[-/]\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?"
 _DAYS = r"-?\d+ days( \+?00:00:00)?"
@@ -77,9 +79,16 @@ def _are_levels(rows: Sequence[Sequence[str]], names: int) -> bool:
     )
 
 
-def frame_of(heading: Heading, columns: Sequence[Any], decimal: str = ".") -> pd.DataFrame:
-    """``columns`` are Arrow arrays of text."""
-    frame = pd.DataFrame({i: _typed(column, decimal) for i, column in enumerate(columns)})
+def frame_of(
+    heading: Heading, columns: Sequence[Any], decimal: str = ".", codes: Collection[str] = ()
+) -> pd.DataFrame:
+    """``columns`` are Arrow arrays of text. One stays text if it holds nothing but ``codes``."""
+    frame = pd.DataFrame(
+        {
+            i: column.to_pandas() if _are_codes(column, codes) else _typed(column, decimal)
+            for i, column in enumerate(columns)
+        }
+    )
     labels: list[Any] = heading.labels
     if heading.names:
         frame = frame.set_index(list(range(heading.names)))
@@ -92,6 +101,15 @@ def frame_of(heading: Heading, columns: Sequence[Any], decimal: str = ".") -> pd
     frame = frame.set_axis(pd.RangeIndex(len(labels)) if counts else labels, axis=1)
     frame.attrs = {TITLE: heading.title} if heading.title else {}
     return frame
+
+
+def _are_codes(column: Any, codes: Collection[str]) -> bool:
+    cells = pc.drop_null(column)
+    if not (
+        codes and _all_are(cells, _NUMBER) and pc.any(pc.match_substring_regex(cells, _RESPELLED)).as_py()
+    ):
+        return False
+    return bool(pc.all(pc.is_in(cells, pa.array(list(codes)))).as_py())
 
 
 def _all_are(cells: Any, pattern: str) -> bool:

@@ -127,7 +127,9 @@ def _rows(
             if isinstance(cell, str) and (found := numbers_in_cell(cell, line, author))
         }
         # A first cell such as "18-34" may also be the row's label.
-        plain = [j for j, value in enumerate(values[i]) if value is None and (j not in formatted or not j)]
+        is_bare = len(formatted.get(0, ())) == 1 and formatted[0][0].text == cells[i, 0].strip() and texts
+        measured = formatted.keys() if is_bare else formatted.keys() - {0}
+        plain = [j for j, value in enumerate(values[i]) if value is None and j not in measured]
         texts = list(dict.fromkeys([*texts, *(str(cells[i, j]) for j in plain)]))
         row = line.row = words_of(" ".join(texts))
         rest = (cells[i, j] if x is None else f"{x:.7g}" for j, x in enumerate(values[i]) if j not in plain)

@@ -23,7 +23,7 @@ from rparity.printed.spelling import respell
 from rparity.printed.stated import replaced
 from rparity.printed.swaps import MARGIN, is_at_home, swapped
 from rparity.printed.units import exchanged_units
-from rparity.printed.wording import conflict, lacks_a_word, look_alikes, respelled, reworded, turned
+from rparity.printed.wording import conflict, lacks_a_word, look_alikes, names_in, respelled, reworded, turned
 
 _LONG = 6
 _MAY_BE_SWAPPED = "The port has R's value, but R's word for it stands closer to its {}."
@@ -240,7 +240,7 @@ class Matching:
 
     def _check_words(self) -> None:
         alike = look_alikes(r.line for r in self._wanted)
-        names = {word for r in self._wanted for word in r.line.choices}
+        names = names_in({r.line for r in self._wanted})
         beside, unexplained = self._partner_lines(), set(self.unexplained)
         for r, match in list(self.found.items()):
             if not (port := match.port) or match.status != "agree":

@@ -57,10 +57,11 @@ def respell(r: Sequence[Line], port: Sequence[Line]) -> None:
         for word in [w for w in line.choices if w.isalpha() and w not in lines and w not in headings]:
             parts = known[word] = known.get(word) or _parts(word, lines)
             line.words = line.words - {word} | {*parts}
-            line.choices, line.from_data, line.row = (
+            line.choices, line.row = (
                 tuple(part for each in own for part in (parts if each == word else [each]))
-                for own in (line.choices, line.from_data, line.row)
+                for own in (line.choices, line.row)
             )
+            line.from_data = tuple(parts[-1] if each == word else each for each in line.from_data)
             for number in (number for number in line.numbers if word in number.labels):
                 number.label([*parts, *_in_full(word, ordered)], number.labels.pop(word))
 

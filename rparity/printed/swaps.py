@@ -74,6 +74,7 @@ def is_at_home(r: Number, port: Number, other: Number, taken: Mapping[Number, Nu
         return True
     # A unit is shared by many results, and so is a single letter or a place in a line.
     better = {word for word in r.labels if other.labels.get(word, 0) > port.labels.get(word, 0)}
+    better -= {f"{other.value:.15g}"}  # A number that is its row's key does not label itself.
     is_apart = rival is not None and (rival.line.statement or rival.owner) != (r.line.statement or r.owner)
     if all(word in other.units or (is_apart and (len(word) == 1 or word[0] == "@")) for word in better):
         return True

@@ -51,15 +51,21 @@ def conflict(r: Line, port: Line) -> str:
     return f"R has {' '.join(theirs)!r} where the port has {' '.join(ours)!r}." if are_alike else ""
 
 
-def reworded(r: Line, port: Line, names: Container[str]) -> str:
-    """R's words in a conflict, if the port's may mean the same: one side's are the script's own.
+def names_in(lines: Iterable[Line]) -> set[tuple[str, bool]]:
+    """The words that tell the lines apart, each with whether it comes from the data."""
+    return {(word, word in line.from_data) for line in lines for word in line.choices}
 
-    They cannot if they are the ``names`` of other lines of R's.
+
+def reworded(r: Line, port: Line, names: Container[tuple[str, bool]]) -> str:
+    """R's words in a conflict, if the port's may mean the same, since a script made up one or the other.
+
+    They cannot if R has them among its ``names`` for other lines.
     """
     theirs, ours = _unshared(r, port)
-    are_data = {*theirs} & {*r.from_data} and {*ours} & {*port.from_data, *port.group}
+    is_data = not {*theirs}.isdisjoint(r.from_data)
+    are_data = is_data and not {*ours}.isdisjoint((*port.from_data, *port.group))
     is_chosen = {*theirs} & {*r.chosen} or {*ours} & {*port.chosen}
-    is_taken = any(word in names for word in ours)
+    is_taken = any((word, is_data) in names for word in ours)
     return " ".join(theirs) if ours and not (are_data or is_chosen or is_taken) else ""
 
 
@@ -181,6 +187,7 @@ def match_words(
         and 2 * len(typed & best.words) >= len(typed)
         and (typed or wanted & {*best.words, *best.choices})
         and (why := conflict(line, best))
+        and not (line.from_data and reworded(line, best, names_in(each for each in r if not each.numbers)))
     ):
         return "differ", best, why
     if best and wanted <= best.words and (why := _compared_otherwise(line, best)):

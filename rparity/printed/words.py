@@ -26,6 +26,7 @@ _PHRASES = {
     r"\bfalse[-_ ](positive|alarm)s?\b(?! rate)": " fp ",
     r"\btrue[-_ ]negatives?\b(?! rate)": " tn ",
     r"\bfalse[-_ ]negatives?\b(?! rate)": " fn ",
+    r"\bresid\. dev\b": " resid deviance ",
     r"\bakaike('s)?( information)?( criterion)?": " aic ",
     r"\bsig(nificance)?[._ ]level": " alpha ",
     r"\u00b0 ?C\b": " celsius ",

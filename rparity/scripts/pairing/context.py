@@ -178,7 +178,11 @@ def _unlike(r: Item, port: Item, how: str, levels: Collection[str]) -> str:
         return "the port has labels of its own"
     if _is_laid_out_otherwise(r.value, port.value):
         return "the port's has no labels, and another shape"
-    if isinstance(r.value, Mapping) and isinstance(port.value, list) and r.holds_the_same(port):
+    if (
+        isinstance(r.value, Mapping | pd.DataFrame)
+        and isinstance(port.value, list)
+        and r.holds_the_same(port)
+    ):
         return "the port's has no names, and another order"
     return ""
 

@@ -39,12 +39,14 @@ def _is_text(file: Written) -> bool:
         return file.packed is None and b"\0" not in stream.read(_SAMPLE)
 
 
-def _loader(file: Written, side: Literal["R", "port"], like: Path | None = None) -> Callable[[], Any]:
+def _loader(
+    file: Written, side: Literal["R", "port"], r: Outcome, like: Path | None = None
+) -> Callable[[], Any]:
     def load() -> Any:
         if file.packed:
             return file.packed.value
         try:
-            return outputs.read(file.path, side, like)
+            return outputs.read(file.path, side, like, r.levels)
         except outputs.OutputError as error:
             raise outputs.OutputError(str(error).replace(str(file.path), file.name)) from None
 
@@ -122,13 +124,13 @@ def judge_files(
     if len(texts) == len(spare) == 1:
         named[texts[0]] = spare[0], "leftover"
 
-    tight = {file.name: _loader(file, "R") for file in converged.written} if converged else {}
+    tight = {file.name: _loader(file, "R", r) for file in converged.written} if converged else {}
     likes = {partner: file.path for file, (partner, _) in named.items()}
     sides: dict[Literal["R", "port"], Sequence[Written]] = {"R": wanted, "port": port.written}
     items = {
         (file, side): Item(
             file.name,
-            _loader(file, side, likes.get(file)),
+            _loader(file, side, r, likes.get(file)),
             _bare(file.name),
             place=file.place,
             sorted_by=file.sorted_by,

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.audit.findings import Finding, Place
+from rparity.compare.labels import INTERCEPT
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
 from rparity.objects import Fit, Opaque, Part, Rules, match, particular
@@ -54,6 +55,11 @@ class _Rules(Rules):
 
     def is_a_level(self, name: str) -> bool:
         return name in self.outcome.levels
+
+    def is_made_up(self, name: str) -> bool:
+        code = "".join("".join(self.outcome.sources.values()).split())
+        is_term = name == INTERCEPT or any(name.startswith(str(column)) for column in self.outcome.columns)
+        return not self.is_a_level(name) and (is_term or "".join(name.split()) in code)
 
     def is_read_by_keys(self) -> bool:
         return self.item.needs_labels
@@ -173,7 +179,7 @@ class Judge:
     def overlap(self, r: Item, port: Item) -> float:
         """The share of R's parts that the port's value has too, and a little more for each that agrees."""
         parts = [part for part in self.needed(r, port) if part.pairing != "leftover" or r.kind == port.kind]
-        found = [part for part in parts if part.status == "compared"]
+        found = [part for part in parts if part.status == "compared" or part.renamed]
         if len(parts) < 2 and r.kind != port.kind and not any((p.digits or 0) > 0.5 for p in found):
             return 0.0
         # Two tables without a row in common give one part, which says so.
