@@ -151,6 +151,7 @@ def _rows(
             for number in own:
                 number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
                 number.name = heading if len(table.columns) > 1 else row or heading or words_of(path)
+                number.level = heading if str(table.columns[j]) in author.levels else ()
                 number.label(title, FAR)
                 number.label([*keys, *words_of(path)], ROW)
                 number.label(row, ROW if len(table.columns) > 1 else NEAR)

@@ -14,6 +14,7 @@ from rparity.printed.order import have_words_apart, label_of
 from rparity.printed.words import abbreviates, words_of
 
 _LEAST_INSIDE = 3
+_LACKS = "The port has R's values, but not its {!r}."
 _MOST_NUMBERS = 200
 _MISTAKABLE = 3.0  # the factor within which a reader takes one number for another
 
@@ -54,12 +55,15 @@ def unnamed(partners: Mapping[Number, Number]) -> Iterator[Match]:
             lost = _lacking(words, own.values())
             from_data = [word for word in lost if word in line.from_data and (line.is_text or line.is_data)]
             label, (r, port) = " ".join(from_data or lost), next(iter(own.items()))
-            match = Match(r, "coarse", port, f"The port has R's values, but not its {label!r}.", label)
+            match = Match(r, "coarse", port, _LACKS.format(label), label)
             if from_data:
                 yield match
             elif lost and lost == words:
                 renamed[label] = match
         yield from renamed.values() if len(renamed) > 1 else ()
+    for r, port in partners.items():
+        if r.level and not r.optional and (label := " ".join(_lacking(r.level, [port]))):
+            yield Match(r, "coarse", port, _LACKS.format(label), label)
 
 
 def _is_tied(r: Number, other: Number, port: Number, rival: Number) -> bool:

@@ -69,6 +69,7 @@ class Number:
     optional: bool = False
     quoted: bool = False
     name: tuple[str, ...] = ()
+    level: tuple[str, ...] = ()  # the heading of its column, where that is a group of the data's
     keys: tuple[float | None, float | None] = (None, None)
     clock: tuple[float, float] | None = None  # a date's time of day and the last place of that, in seconds
     position: int | None = None  # in a vector without names

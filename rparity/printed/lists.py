@@ -1,13 +1,14 @@
 """Whether the port lists items that R lacks."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from rparity.printed.lines import Line, Number
 from rparity.printed.words import words_of
 
 _TOKEN = re.compile(r"\w(?:[\w.-]*\w)?")
+_CODE = re.compile(r"\b[A-Za-z]+[-_]?\d+[A-Za-z]?\b")
 _PARTING = re.compile(r"[,;]| (?:and|&|/|\+) ")
 
 
@@ -20,6 +21,14 @@ def items_of(line: Line) -> set[str]:
     items = _items(line)
     listed = [words_of(item) for item in items if not re.search(r"(?<![\w-])\d", item)]
     return {word for words in listed for word in words if word in line.choices} if len(listed) > 1 else set()
+
+
+def lost_codes(r: Line, port: Iterable[Line]) -> list[str]:
+    """The items such as M7 that R lists and the port lacks, though it may have an M and a 7 in others."""
+    ours = {words_of(token) for line in port for token in _CODE.findall(line.text)}
+    theirs = [token for token in _CODE.findall(r.text) if {*words_of(token)} <= {*r.choices}]
+    lost = [token for token in theirs if words_of(token) not in ours]
+    return lost if len(lost) < len(theirs) else []
 
 
 def lists_more(r: Line, port: Line) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
@@ -86,13 +86,13 @@ class Author:
     """
 
     def __init__(
-        self, code: str, literals: Iterable[str], choices: Iterable[str] = (), levels: Iterable[str] = ()
+        self, code: str, literals: Iterable[str], choices: Iterable[str] = (), levels: Collection[str] = ()
     ) -> None:
         self.declared = Declared.by(code)
         self._only_formats = not re.search("round|signif", code)
         self._formats: dict[str, Declared] = {}
-        self.literals = set(literals)
-        self._names = {*words_of(code)}.difference(*map(words_of, self.literals.intersection(levels)))
+        self.literals, self.levels = set(literals), levels
+        self._names = {*words_of(code)}.difference(*map(words_of, filter(levels.__contains__, self.literals)))
         self.words = {word for text in self.literals for word in _said(text)}
         self.choices = set(choices)
         limits = (_LIMIT.fullmatch(text) for text in self.choices)

@@ -64,6 +64,10 @@ def exchanged_units(partners: Mapping[Number, Number]) -> Iterator[Match]:
     """Two numbers that the port has in each other's units."""
     units = {r: (_unit(r), _unit(port)) for r, port in partners.items() if r.unit and r.unit != port.unit}
     pairs = set(units.values())
+    # In the port's line, the word that R counts one number in may follow another alone.
+    moved = {(port.line, r.line, port.unit) for r, port in partners.items() if port.unit != r.unit}
     for r, (theirs, ours) in units.items():
         if theirs and ours and theirs != ours and (ours, theirs) in pairs:
             yield Match(r, "differ", partners[r], f"R has it in {theirs!r}, and the port in {ours!r}.")
+        elif (partners[r].line, r.line, r.unit) in moved and words_of(r.unit) and theirs:
+            yield Match(r, "coarse", partners[r], f"The port has R's {theirs!r} after another number.")

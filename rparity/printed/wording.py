@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from rparity.printed.lines import NEAR, Line, Number, Status
-from rparity.printed.lists import items_of, longer_list, other_items
+from rparity.printed.lists import items_of, longer_list, lost_codes, other_items
 from rparity.printed.words import words_of
 
 # What stands between the two sides of a contrast, a ratio or a move.
@@ -95,7 +95,7 @@ def lacks_a_word(r: Line, partners: Sequence[Line]) -> bool:
     own = {word for word in said - r.words - r.around if not word[0].isdecimal()}
     lost = {word for choice in r.choices for word in choice.split()} - said - implied
     is_list = len(said.intersection(r.choices)) > 1 and bool(lost & items_of(r))
-    return is_list or (is_begun and not own and bool(lost))
+    return is_list or bool(lost_codes(r, partners) and r.is_text) or (is_begun and not own and bool(lost))
 
 
 def _spellings(line: Line) -> dict[tuple[str, ...], set[str]]:
@@ -215,6 +215,8 @@ def match_words(
             for word in (*other.words, *other.choices, *other.around)
             if other not in spent or (word not in spent[other] and word not in other.around)
         }
+    if lost := lost_codes(line, own or [other for other in port if other not in spent] or port):
+        return "differ" if is_same_line else "missing", best, f"Only R has {lost[0]!r}."
     if wanted <= printed:
         return "agree", best, ""
     if best and is_same_line and wanted & best.words:
