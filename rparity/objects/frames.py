@@ -76,6 +76,8 @@ def match_tables(
         if i not in found and i not in ignored and needed(labels[i])
     }
     found |= pair_the_rest(spare, rest, column)
+    # A column of the port's own may be one of R's under another name, unless the data gives R's its name.
+    is_spent = len(spare) <= len(rest.keys() & found.keys())
     groups = bool(found) and _are_groups(theirs)
     parts = _row_parts(judge, name, lined, port, r, usual)
     for i, label in labels.items():
@@ -83,7 +85,8 @@ def match_tables(
             parts += found[i]
         else:
             value = r if r.ndim == 1 else r.iloc[:, i]
-            parts.append(judge.without_partner(names[i], value, needed=needed(label), wrong=groups))
+            is_lost = groups and (is_spent or not judge.rules.is_made_up(label))
+            parts.append(judge.without_partner(names[i], value, needed=needed(label), wrong=is_lost))
     if r.ndim == 1 and [part.status for part in parts] == ["compared"] * 2:
         parts = [replace(parts[0], comparisons=parts[0].comparisons + parts[1].comparisons)]
     if r.ndim == 1 and parts[0].status == "compared":

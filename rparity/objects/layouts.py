@@ -132,6 +132,8 @@ def _as_long_or_wide(port: Any, r: Any) -> Any:
             and _shared(groups, column.map(label_of).unique()) == len(groups)
         ):
             kept = [label for label in port.columns if label not in groups]
+            if column.is_unique and len(port) > 1 and not kept:
+                return port.T.infer_objects().rename_axis(name)
             return port.melt(kept, groups, name, "\0", ignore_index=False).rename(columns={"\0": ""})
     return port
 

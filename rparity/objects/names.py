@@ -103,6 +103,7 @@ OPPOSED = (
     {"pearson", "spearman", "kendall"},
     {"crude", "adjusted"},
     {"gross", "net"},
+    {"event", "censored"},
     {"positive", "negative"},
 )
 
@@ -171,6 +172,7 @@ def _stems(names: Sequence[str], most: int = 9) -> list[tuple[str, ...]]:
 
 def closeness(ours: str, theirs: str) -> int:
     """How many words two names share, counting a word that begins another, as "M" does "Male"."""
+    ours, theirs = (re.sub(r"(?<=\d)[a-z]\b", "", name) for name in (ours, theirs))  # the s of m3s is a unit
     return sum(
         any(a == b or (a.isalpha() and (a.startswith(b) or b.startswith(a))) for b in _reworded(theirs))
         for a in _reworded(ours)

@@ -5,17 +5,19 @@ of them could have changed places.
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 
 from rparity.printed.lines import Line, Match, Number
-from rparity.printed.order import have_words_apart, label_of
+from rparity.printed.order import have_words_apart, label_of, own_words
+from rparity.printed.wording import is_symmetric
 from rparity.printed.words import abbreviates, words_of
 
 _LEAST_INSIDE = 3
 _LACKS = "The port has R's values, but not its {!r}."
-_MOST_NUMBERS = 200
+_MOST_NUMBERS, _MOST_IN_A_LINE = 200, 30
 _MISTAKABLE = 3.0  # the factor within which a reader takes one number for another
 
 
@@ -97,3 +99,21 @@ def untold(partners: Mapping[Number, Number], places: Mapping[Number, int]) -> I
         if is_reworded or (places[x] > places[y] and not (a.line is b.line and x.line is y.line)):
             why = f"The port has {x.text} and {y.text}, but no word of R's says which is which."
             yield Match(a, "coarse", x, why, label_of(a, b) or label_of(b, a))
+
+
+def reversed_roles(partners: Mapping[Number, Number]) -> Iterator[Match]:
+    """A number about two groups, as in "A beats B", where the port names them in the other order."""
+    for r, port in partners.items():
+        if not r.line.peers or r.optional or is_symmetric(r):
+            continue
+        first, second = (
+            re.search(rf"(?<!\w){re.escape(name)}(?!\w)", port.line.text) for name in r.line.peers
+        )
+        words = {word for name in r.line.peers for word in words_of(name)}
+        # In "A 12, B 14", each has a number of its own.
+        are_labels = any(
+            words & own_words(a, b) and words & own_words(b, a)
+            for a, b in combinations(r.line.numbers[:_MOST_IN_A_LINE], 2)
+        )
+        if first and second and first.start() > second.start() and not are_labels:
+            yield Match(r, "coarse", port, "R names {} before {}, and the port after.".format(*r.line.peers))

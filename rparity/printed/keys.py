@@ -61,11 +61,13 @@ def relabelled(partners: Mapping[Number, Number]) -> Iterator[tuple[Number, str]
     for r, port in partners.items():
         if not r.optional and port in (first := port.line.numbers[:_MOST_KEYS]):
             alike[_label(port), first.index(port)][port] = r
+    results = set(partners.values())
     for (said, _), found in alike.items():
         labels = {port: _label(r) for port, r in found.items() if len(found) > 1}
         meant = max(labels.values(), key=lambda label: len(label & said), default=said)
         for port, own in labels.items():
-            rest = port.line.words - {word for each in port.line.numbers for word in words_of(each.text)}
+            values = (each.text for each in port.line.numbers if each in results)
+            rest = port.line.words - {word for text in values for word in words_of(text)}
             taken, lost = (meant - own) & said, own - meant - said - rest - port.line.around
             if taken and lost:
                 theirs, ours = (max(sorted(words), key=len) for words in (lost, taken))
@@ -90,7 +92,7 @@ def label_by_bins(line: Line) -> None:
 def redated(r: Line, port: Line, unexplained: Container[Number]) -> str:
     """A sentence, if the port has another number in a label such as "2024 Q1", "Week 12" or "18-39"."""
     theirs, ours = (set(_BAND.findall(line.text)) for line in (r, port))
-    if r.row and len(theirs) == len(ours) == 1 and theirs != ours and set(*theirs) & set(*ours):
+    if r.row and len(theirs) == len(ours) == 1 and theirs != ours:
         return f"R's label has {'-'.join(*theirs)} where the port's has {'-'.join(*ours)}."
     bins, own = ({(a, b): ends for ends, a, b in _bins(line)} for line in (r, port))
     if other := next((key for key in bins if own.get(key, bins[key]) != bins[key]), None):

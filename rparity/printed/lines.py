@@ -24,6 +24,7 @@ class Line:
     choices: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()  # those of its choices that the code picks from its own phrases
     from_data: tuple[str, ...] = ()  # and those that are no name which the script gives
+    peers: tuple[str, ...] = ()  # two values of one column of the data, in the order in which it names them
     around: frozenset[str] = frozenset()
     numbers: list["Number"] = field(default_factory=list)
     statement: str = ""

@@ -11,7 +11,7 @@ from itertools import chain
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.headings import misheaded
-from rparity.printed.identity import unnamed, untold
+from rparity.printed.identity import reversed_roles, unnamed, untold
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Match, Number, Status
 from rparity.printed.lists import lists_more, surplus
@@ -274,7 +274,7 @@ class Matching:
             unnamed(agreeing),
             shuffled(agreeing, order),
             replaced(agreeing, self._taken),
-            *(check(agreeing) for check in (misheaded, crossed, inverted, exchanged_units)),
+            *(check(agreeing) for check in (reversed_roles, misheaded, crossed, inverted, exchanged_units)),
         ):
             self.found[match.r] = match
         for r, words in (*renumbered(self._taken), *relabelled(agreeing)):

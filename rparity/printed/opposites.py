@@ -13,6 +13,15 @@ _ASIDE = {"train", "lower"}
 _SETS = [frozenset(words_of(" ".join(words))) for words in OPPOSED if _ASIDE.isdisjoint(words)]
 # The spread of residuals or of resamples goes by either name.
 _EITHER = frozenset(words_of("residual resid sigma bootstrap boot"))
+_THRESHOLD = re.compile(
+    r"""(?P<not>\b(?:no|not|never)\ (?:\w+\ )?)?(?:
+        (?P<above>\b(?:above|over|beyond|exceed\w*|at\ least
+            |(?:more|greater|longer|higher|older|larger)\ than)|(?<![-=])>=?|\u2265)
+      | \b(?:below|under|within|in|at\ most|up\ to|(?:less|fewer|shorter|lower|younger|smaller)\ than)
+      | <=?|\u2264
+    )\ ?[$\u20ac\u00a3]?(?P<limit>\d+(?:,\d{3})*(?:\.\d+)?)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _DENIAL = re.compile(r"(?<![a-z])(?:no|not|non|never)[-_ ]?(?<![a-z])([a-z]+)", re.IGNORECASE)
 
 
@@ -101,8 +110,25 @@ def _denied(r: Line, port: Line) -> str:
     return ""
 
 
+def _sides(line: Line) -> dict[float, tuple[bool, str]]:
+    """For each threshold in a line, whether it speaks of what lies above, and in which words."""
+    return {
+        float(each["limit"].replace(",", "")): (bool(each["above"]) != bool(each["not"]), each[0])
+        for each in _THRESHOLD.finditer(line.text)
+    }
+
+
+def _other_side(r: Line, port: Line) -> str:
+    """A sentence, if one line counts what lies above a threshold, and the other what lies below."""
+    theirs, ours = _sides(r), _sides(port)
+    turned = (limit for limit in theirs.keys() & ours.keys() if theirs[limit][0] != ours[limit][0])
+    return next((f"R says {theirs[x][1]!r}, and the port {ours[x][1]!r}." for x in turned), "")
+
+
 def opposed(r: Number, port: Number) -> str:
     """A sentence, if the words around two equal numbers say that they are not one."""
     are_texts = r.line.is_text and port.line.is_text
-    in_sentences = are_texts and (contradiction(r.line.text, port.line.text) or other_unit(r, port))
+    in_sentences = are_texts and (
+        contradiction(r.line.text, port.line.text) or other_unit(r, port) or _other_side(r.line, port.line)
+    )
     return in_sentences or _other_name(r, port) or _denied(r.line, port.line)

@@ -107,7 +107,7 @@ def _is_a_share(part: Number, whole: Number) -> bool:
     return any(f"{part.text}{word}{whole.text}" in part.line.text for word in (" of ", " out of ", "/"))
 
 
-def _own(number: Number, other: Number) -> set[str]:
+def own_words(number: Number, other: Number) -> set[str]:
     """The words that label it more closely than they do the other."""
     closer = (word for word, weight in number.labels.items() if weight > other.labels.get(word, 0))
     return {word for word in closer if number.labels[word] >= ROW and word[0].isalpha()}
@@ -116,17 +116,17 @@ def _own(number: Number, other: Number) -> set[str]:
 def _is_known(r: Number, other: Number, port: Number, rival: Number) -> bool:
     """Whether a word, or the form of a percentage or date, ties R's number to its partner."""
     forms = [(number.percent, number.text.count("-") > 1) for number in (r, other, port, rival)]
-    return bool(_own(r, other) & _own(port, rival)) or forms[0] == forms[2] != forms[1] == forms[3]
+    return bool(own_words(r, other) & own_words(port, rival)) or forms[0] == forms[2] != forms[1] == forms[3]
 
 
 def have_words_apart(one: Number, other: Number) -> bool:
     """Whether each has a word of its own, which may be another than the other side's."""
-    return bool(_own(one, other) and _own(other, one))
+    return bool(own_words(one, other) and own_words(other, one))
 
 
 def label_of(number: Number, other: Number) -> str:
     """What sets it apart from the other, in the order of its words."""
-    own = _own(number, other)
+    own = own_words(number, other)
     return " ".join(
         word for word in dict.fromkeys((*words_of(number.line.text), *number.labels)) if word in own
     )

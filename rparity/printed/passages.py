@@ -131,6 +131,9 @@ class Passage:
         meant = meant or [r for r in alike if name - _COMMON and not is_a_row(r.line)]
         if not meant or any(are_equal(r, x) for r in meant for x in self.numbers if _name(x) == name):
             return None
+        fuller = (r for each in self.about for r in each.numbers if name < _name(r))
+        if name <= _COMMON and is_a_row(meant[0].line) and any(are_equal(r, port) for r in fuller):
+            return None
         # A heading of several words may reach over the next column, so a number's name is then unsure.
         rivals = alike
         if is_a_row(meant[0].line):

@@ -1,9 +1,11 @@
 """Printed text as lines of numbers, each with the words that label it."""
 
+import calendar
 import math
 import re
 from bisect import bisect
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
@@ -50,6 +52,8 @@ _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
 _PLACEHOLDER = re.compile(r"%[-+\d.]*[a-z]")
 _LIMIT = re.compile(r"(?:[pP](?:[- ]value)?)? ?([<>] ?0?\.0\d+)")
 _ASSIGNED = re.compile(r"(\w+) ?= ?-?\d")
+# Code may list these, but the data picks one.
+_CALENDAR = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name[1:]))
 _SYMBOLS_OF_R = frozenset("pnk")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
@@ -60,6 +64,7 @@ _BOLD = re.compile(r"(?<![\w*])\*+\w")
 _RELATIONS = {0x2264: "<=", 0x2265: ">="}
 _SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp"}
 _IN_UNITS = re.compile(r" ?\u00b0?[A-Za-z][\w/]*(?: (?:per|an?|each) [A-Za-z]+)?| ?/ ?[A-Za-z]+")
+_NAMED_THING = re.compile(r"[A-Z][\w'-]*(?: [A-Z][\w'-]*)*|[^\W\d]\w*")
 _NAMED = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf}
 # A library prints to a precision of its own choosing, so its digits are taken as they are shown.
 _OWN_TEXT = re.compile(r"\b(?:cat|message|paste0?|sprintf|glue|writeLines|inline|print)\(")
@@ -82,18 +87,23 @@ class Piece:
 class Author:
     """What one side's code says of its printout.
 
-    ``choices`` are the phrases that it picks by a condition, and ``levels`` the texts in its data.
+    ``choices`` are the phrases that it picks by a condition, and ``levels`` the texts in its data, by column.
     """
 
     def __init__(
-        self, code: str, literals: Iterable[str], choices: Iterable[str] = (), levels: Collection[str] = ()
+        self,
+        code: str,
+        literals: Iterable[str],
+        choices: Iterable[str] = (),
+        levels: Mapping[str, object] | None = None,
     ) -> None:
         self.declared = Declared.by(code)
         self._only_formats = not re.search("round|signif", code)
         self._formats: dict[str, Declared] = {}
-        self.literals, self.levels = set(literals), levels
-        self._names = {*words_of(code)}.difference(*map(words_of, filter(levels.__contains__, self.literals)))
-        self.words = {word for text in self.literals for word in _said(text)}
+        self.literals, self.levels = set(literals), levels or {}
+        self._names = {*words_of(code)}.difference(*map(words_of, self.literals & self.levels.keys()))
+        self._names -= _CALENDAR
+        self.words = {word for text in self.literals for word in _said(text)} - _CALENDAR
         self.choices = set(choices)
         limits = (_LIMIT.fullmatch(text) for text in self.choices)
         self.limits = {found[1].replace(" ", "") for found in limits if found}
@@ -115,6 +125,14 @@ class Author:
 
     def from_data(self, words: Iterable[str]) -> tuple[str, ...]:
         return tuple(word for word in words if word not in self._names)
+
+    def peers_in(self, text: str) -> tuple[str, ...]:
+        """The two values of one column of the data that a text names, if there are just two, in its order."""
+        columns = defaultdict(list)
+        for name in dict.fromkeys(_NAMED_THING.findall(text)):
+            for part in self.levels.keys() & {name} or filter(self.levels.__contains__, name.split()):
+                columns[self.levels[part]].append(part)
+        return next((tuple(names) for names in columns.values() if len(names) == 2), ())
 
     def says(self, phrase: str) -> bool:
         """Whether the code has the phrase, by itself or within a sentence that it may choose."""
@@ -302,6 +320,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         ]
         line.chosen = tuple(" ".join(words_of(phrase)) for phrase in chosen.findall(text))
         line.choices, line.from_data = (*line.chosen, *from_data), author.from_data(from_data)
+        line.peers = author.peers_in(text) if len(from_data) > 1 else ()
         # An indented line goes on from a line that names a group and has numbers of its own.
         indent = len(text) - len(text.lstrip())
         if indent > depth + 1 and above and not is_in_columns(text):

@@ -38,7 +38,8 @@ def _initials(r: Iterable[Line], port: Iterable[Line]) -> dict[str, str]:
     )
     letters = {word for word in theirs - ours if len(word) == 1 and word.isalpha()}
     found = {letter: [word for word in ours - theirs if word[0] == letter] for letter in letters}
-    return {letter: words[0] for letter, words in found.items() if len(words) == 1 < len(letters)}
+    begun = {letter: words[0] for letter, words in found.items() if len(words) == 1}
+    return begun if len(begun) > 1 else {}
 
 
 def respell(r: Sequence[Line], port: Sequence[Line]) -> None:

@@ -7,7 +7,8 @@ from rparity.printed.lines import Match, Number
 from rparity.printed.words import abbreviates, words_of
 
 # What follows a number up to the end of its clause, or up to a word that is no label of the next number.
-_UNIT = re.compile(r" ?(%|\u2030|percentage points|[^\W\d_][\w/]*)(?= *(?:$|[,;)\]|(])| [a-z]+(?! *[:=]))")
+_UNIT = re.compile(r" ?(%|\u2030|percentage points|[^\W\d_][\w/]*)(?= *(?:\.?$|[,;)\]|(])| [a-z]+(?! *[:=]))")
+_UNIT_BEFORE = re.compile(r"[(\[]([^\W\d_]+/[\w/]+|[kmn\u00b5]?[gmLW]|h|min|ms|s|ha|[kM]Wh)[)\]] *[:=]? *$")
 _SPELLED = {
     "%": "percent",
     "pct": "percent",
@@ -27,7 +28,11 @@ _LONGEST_SYMBOL = 3
 def _unit(number: Number) -> str:
     text = number.text.removesuffix("%").rstrip()
     starts = re.finditer(rf"(?<![\w.]){re.escape(text)}(?![\d.]\d|\d)", number.line.text)
-    units = {found[1] if (found := _UNIT.match(number.line.text, start.end())) else "" for start in starts}
+    line = number.line.text
+    stated = (
+        _UNIT.match(line, start.end()) or _UNIT_BEFORE.search(line, 0, start.start()) for start in starts
+    )
+    units = {found[1] if found else "" for found in stated}
     unit = units.pop() if len(units) == 1 else ""
     unit = unit if _BY_CASE.match(unit) else unit.lower()
     unit = _SPELLED.get(unit, unit).replace("\u00b5", "u").replace("\u03bc", "u")

@@ -138,12 +138,18 @@ def _compared_otherwise(r: Line, port: Line) -> str:
     return ""
 
 
+def is_symmetric(number: Number) -> bool:
+    """Whether its words say that it is the same for two groups in either order."""
+    words = number.labels.keys()
+    is_named = any(number.labels[word] >= NEAR for word in _SYMMETRIC & words)
+    return is_named or bool(_SYMMETRIC & words and not _DIRECTED & words)
+
+
 def turned(r: Number, port: Number) -> str:
     """A sentence, if the same value stands for "a - b" in R and for "b - a" in the port."""
     if why := _compared_otherwise(r.line, port.line):
         return why
-    nearest = {word for word, weight in r.labels.items() if weight >= NEAR}
-    if nearest & _SYMMETRIC or (_SYMMETRIC & r.labels.keys() and not _DIRECTED & r.labels.keys()):
+    if is_symmetric(r):
         return ""
     theirs, ours = _directions(r.line), _directions(port.line)
     found = sorted((a, b) for a, b in theirs - ours if (b, a) in ours - theirs)
@@ -187,7 +193,7 @@ def match_words(
         and 2 * len(typed & best.words) >= len(typed)
         and (typed or wanted & {*best.words, *best.choices})
         and (why := conflict(line, best))
-        and not (line.from_data and reworded(line, best, names_in(each for each in r if not each.numbers)))
+        and not (line.from_data and reworded(line, best, ()))
     ):
         return "differ", best, why
     if best and wanted <= best.words and (why := _compared_otherwise(line, best)):

@@ -83,7 +83,7 @@ _SAME = {
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
 _MOST_BRANCHES, _LONGEST_CHOICE = 60, 3
 _FILLERS = frozenset(
-    ["to", "and", "of", "the", "is", "was", "were", "are", "with", "for", "in", "at", "by", "on"]
+    re.findall(r"\w+", "to and of the is was were are with for in at by on which whom that has had have")
 )
 
 

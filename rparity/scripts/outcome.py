@@ -147,13 +147,15 @@ class Outcome:
         return {label for held in self.variables.values() for label in getattr(held.value, "columns", ())}
 
     @cached_property
-    def levels(self) -> set[str]:
-        """The texts in the first rows of the tables that it read."""
+    def levels(self) -> dict[str, object]:
+        """The texts in the first rows of the tables that it read, each with a column that has it."""
         read = (
             held.value for held in self.variables.values() if held.as_read and hasattr(held.value, "columns")
         )
-        texts = (table.head(_MOST_ROWS).select_dtypes(exclude="number").to_numpy().flat for table in read)
-        return {cell for cells in texts for cell in cells if isinstance(cell, str)}
+        columns = (
+            each for table in read for each in table.head(_MOST_ROWS).select_dtypes(exclude="number").items()
+        )
+        return {cell: label for label, cells in columns for cell in cells.to_numpy() if isinstance(cell, str)}
 
     def values(self) -> Iterator[Any]:
         """Every variable's value, with those inside lists and dictionaries."""

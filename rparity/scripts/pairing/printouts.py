@@ -26,7 +26,7 @@ from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
 # One of R's lines, its status, the port's line and the reason for a difference.
 Worded = tuple[Line, str, Line | None, str]
 MOST_NUMBERS = 50_000
-_MOST_DETAILS = 5
+_MOST_DETAILS, _MOST_DOUBTS = 5, 3
 _FEWEST_ABSENT = 6
 _NAME_LENGTH = 40
 _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
@@ -192,7 +192,7 @@ class Printouts:
         ]
         if unsure and not wrong:
             label = next((match.label for match in matches if match.status == "coarse"), "")
-            judge.leave(name, place, unsure[0], key=label)
+            judge.leave(name, place, "\n".join(list(dict.fromkeys(unsure))[:_MOST_DOUBTS]), key=label)
             return
         paired = [match for match in matches if match.port]
         first = next((match for match in paired if match.status == "differ"), paired[0] if paired else None)

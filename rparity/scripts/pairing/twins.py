@@ -66,10 +66,13 @@ def _mislabels_a_row(parts: Sequence[Part], r: Item, port: Item) -> bool:
 
 
 def is_negligible(part: Part) -> bool:
-    """Two ways of working lose other digits in what is tiny."""
+    """Two ways of working lose other digits in what is tiny. Where none are lost, the labels differ."""
     theirs, ours = _in_order(part.r), _in_order(part.port)
     tiny = _TINY * np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
-    return theirs.size == ours.size > 0 and np.allclose(ours, theirs, _SAME, tiny, equal_nan=True)
+    if not theirs.size == ours.size > 0:
+        return False
+    is_close, is_same = (np.allclose(ours, theirs, _SAME, gap, equal_nan=True) for gap in (tiny, 0))
+    return is_close and not (is_same and has_labels(part.r) and has_labels(part.port))
 
 
 def _is_wrong(part: Part, r: Item, port: Item) -> bool:
