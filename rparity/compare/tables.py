@@ -17,6 +17,7 @@ from rparity.values.carriers import origin_of
 
 # Up to this many rows, numbers as names are taken for groups. Beyond it they count the rows of data.
 _MOST_GROUPS = 30
+_YEARS = range(1800, 2200)
 _MOST_KEYS = 12
 _SAMPLE = 1000
 
@@ -249,7 +250,8 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
     counted = [] if port.numbers is None else [Vector("numbers", port.numbers)]
     if counted and not port.is_numbered_afresh:
         own = counted
-        counted = [*counted, Vector("numbers", counted[0].values + 1)]
+        are_years = r.length <= len(_YEARS) and bool(np.isin(numbers, _YEARS).all())
+        counted = counted if are_years else [*counted, Vector("numbers", counted[0].values + 1)]
     for ours in (*own, *listed, *counted):
         if (values := _as_row_numbers(ours)) is not None and np.array_equal(np.sort(values), wanted):
             return [Pair(theirs.label, Vector("numbers", values), Vector("numbers", numbers), names=True)]

@@ -15,6 +15,7 @@ from rparity.printed.order import have_words_apart, label_of, own_words
 from rparity.printed.wording import is_symmetric
 from rparity.printed.words import abbreviates, words_of
 
+_SPELLING = re.compile(r"[^\W\d]\w*[-+]?")
 _LEAST_INSIDE = 3
 _LACKS = "The port has R's values, but not its {!r}."
 _MOST_NUMBERS, _MOST_IN_A_LINE = 200, 30
@@ -33,7 +34,10 @@ def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
 
     def is_spelled(word: str) -> bool:
         is_cut = any(abbreviates(*sorted((word, other), key=len), 2) for other in own)
-        is_joined = any(len(other) >= _LEAST_INSIDE and word.endswith(other) for other in own)
+        # R joins a factor's name and its level, but "female" is no such word.
+        is_joined = any(
+            _LEAST_INSIDE <= len(other) <= len(word) - _LEAST_INSIDE and word.endswith(other) for other in own
+        )
         return word.isalpha() and (is_cut or is_joined or (len(word) > 1 and word in initials))
 
     return [word for word in words if word not in said and not is_spelled(word)]
@@ -68,11 +72,19 @@ def unnamed(partners: Mapping[Number, Number]) -> Iterator[Match]:
             yield Match(r, "coarse", port, _LACKS.format(label), label)
 
 
+def _spelled(line: Line) -> set[str]:
+    return set(_SPELLING.findall(line.text))
+
+
 def _is_tied(r: Number, other: Number, port: Number, rival: Number) -> bool:
     """Whether a label or a unit that sets R's number apart from the other does so in the port too."""
     closer = (word for word, weight in r.labels.items() if weight > other.labels.get(word, 0))
     has_word = any(port.labels.get(word, 0) > rival.labels.get(word, 0) for word in closer if word[0] != "@")
-    return has_word or (bool(r.units) and r.units == port.units != rival.units)
+    if has_word or (r.units and r.units == port.units != rival.units):
+        return True
+    # Only their case or signs tell AA from Aa.
+    theirs, ours = (_spelled(one.line) - _spelled(two.line) for one, two in ((r, other), (port, rival)))
+    return bool(theirs & ours)
 
 
 def _form(number: Number) -> tuple[bool, bool, bool]:

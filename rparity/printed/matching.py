@@ -40,6 +40,7 @@ class Matching:
             label_by_bins(line)
         self._wanted = [number for line in r for number in line.numbers if not number.fixed]
         self._offered = [number for line in port for number in line.numbers if not number.fixed]
+        self._constants = {number.value for line in r for number in line.numbers if number.fixed}
         self._is_offered = set(self._offered)
         self._pool = Pool([number for line in (*port, *spare) for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
@@ -217,7 +218,8 @@ class Matching:
             or not (verdict := swapped(r, port, other, rival))
         ):
             return False
-        if verdict == "coarse":
+        # What R states as a constant, such as a limit, shares its line's words with the result.
+        if verdict == "coarse" or (not rival and other.value in self._constants):
             self.found[r] = Match(r, "coarse", port, _MAY_BE_SWAPPED.format(other.text), " ".join(r.name))
             return True
         del self._taken[port]

@@ -44,7 +44,7 @@ _METHODS = _exclusive(
     ("logit", "probit", "cloglog"),
 )
 _STATEMENTS = _METHODS + _exclusive(
-    (r"not significant|non-?significant|insignificant|n\.s\.?", "significant"),
+    (r"not (?:\w+ly )?significant|non-?significant|insignificant|n\.s\.?", "significant"),
     ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
     ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
     ("higher|above|high", "below|low"),

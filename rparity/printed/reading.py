@@ -1,6 +1,5 @@
 """Printed text as lines of numbers, each with the words that label it."""
 
-import calendar
 import math
 import re
 from bisect import bisect
@@ -15,7 +14,7 @@ import pandas as pd
 from rparity.printed.labelling import are_column_keys, is_in_columns, label_numbers
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
-from rparity.printed.words import words_of
+from rparity.printed.words import CALENDAR, words_of
 
 _MONTH = (
     "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
@@ -26,7 +25,7 @@ _NUMBER = re.compile(
         (?P<date>\d{4}-\d\d-\d\d|(?:DAY\ MONTH|MONTH\ DAY,)\ (?:19|20)\d\d(?!\d|\.\d))
         (?:[ T](?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?))?
       | (?P<word>-?(?:Inf|inf)|NaN|nan|NA|<NA>|TRUE|FALSE|True|False)(?!\w)
-      | (?P<bound>(?:[<>]=?|[\u2264\u2265])\s*)?
+      | (?P<bound>(?:(?:<|(?<![-=])>)=?|[\u2264\u2265])\s*)?
         (?P<sign>(?<![%)\]])[-\u2212+])?[$\u20ac\u00a3]?(?P<after>(?<=[$\u20ac\u00a3])-)?
         (?P<digits>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?
         (?![\d_]|\.\d|(?:st|nd|rd|th)\b)(?P<percent>\s?%)?
@@ -52,8 +51,6 @@ _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
 _PLACEHOLDER = re.compile(r"%[-+\d.]*[a-z]")
 _LIMIT = re.compile(r"(?:[pP](?:[- ]value)?)? ?([<>] ?0?\.0\d+)")
 _ASSIGNED = re.compile(r"(\w+) ?= ?-?\d")
-# Code may list these, but the data picks one.
-_CALENDAR = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name[1:]))
 _SYMBOLS_OF_R = frozenset("pnk")
 _UNIT = re.compile(r"\s?([A-Za-z\u00b5]+(?:/[A-Za-z\u00b5]+)*)\b")
 _STARS = re.compile(r"(?<![\w*])\*{1,4}(?![\w*])|(?<=\d)\*{1,4}(?![\w*])")
@@ -102,8 +99,9 @@ class Author:
         self._formats: dict[str, Declared] = {}
         self.literals, self.levels = set(literals), levels or {}
         self._names = {*words_of(code)}.difference(*map(words_of, self.literals & self.levels.keys()))
-        self._names -= _CALENDAR
-        self.words = {word for text in self.literals for word in _said(text)} - _CALENDAR
+        # Code may list the days and months, but the data picks one.
+        self._names = self._names - CALENDAR | {"intercept"}
+        self.words = {word for text in self.literals for word in _said(text)} - CALENDAR
         self.choices = set(choices)
         limits = (_LIMIT.fullmatch(text) for text in self.choices)
         self.limits = {found[1].replace(" ", "") for found in limits if found}

@@ -1,5 +1,6 @@
 """The words of a label, in one spelling."""
 
+import calendar
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
@@ -81,6 +82,8 @@ _SAME = {
     "last": "latest",
 }
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
+CALENDAR = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name[1:]))
+_SPELLING |= {name[:3]: name for name in CALENDAR}
 _MOST_BRANCHES, _LONGEST_CHOICE = 60, 3
 _FILLERS = frozenset(
     re.findall(r"\w+", "to and of the is was were are with for in at by on which whom that has had have")

@@ -20,6 +20,7 @@ from rparity.scripts.pairing.vectors import alike, are_equal, vectors_in
 SHARED = "an object that two names share"
 OVERWRITTEN = "a name that a loop takes over"
 _ALIAS = re.compile(r"(\w+) = (\w+)")
+_LEAST_CUT = 3
 Pair = tuple[Item, Item]
 Step = Callable[[Sequence[Item], Sequence[Item]], Iterable[Pair]]
 
@@ -52,14 +53,19 @@ def like_partners(
 
 
 def _by_a_short_name(theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
-    """Two names are one if they differ only in a word that one of them cuts short: w_best, weights_best."""
+    """Two names are one if they differ only in words that are cut short: w_best and weights_best."""
 
     def are_one(r: Item, port: Item) -> bool:
-        short, long = sorted(
-            (r.words - port.words, port.words - r.words), key=lambda words: len("".join(words))
+        own = sorted(r.words - port.words), sorted(port.words - r.words)
+        if len(r.words) < 2 or not 0 < len(own[0]) == len(own[1]):
+            return False
+        # One letter says enough only where the rest of the name is the same.
+        least = 1 if len(own[0]) == 1 else _LEAST_CUT
+        cuts = (sorted(words, key=len) for words in zip(*own, strict=True))
+        are_cut = all(
+            short.isalpha() and len(short) >= least and long.startswith(short) for short, long in cuts
         )
-        is_cut = len(short) == len(long) == 1 and min(short).isalpha() and min(long).startswith(min(short))
-        return is_cut and len(r.words) > 1 and r.kind == port.kind and size_of(r.value) == size_of(port.value)
+        return are_cut and r.kind == port.kind and size_of(r.value) == size_of(port.value)
 
     pairs = [(r, port) for r in theirs for port in ours if are_one(r, port)]
     counts = Counter(item for pair in pairs for item in pair)
