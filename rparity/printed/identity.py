@@ -33,7 +33,7 @@ def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
     initials = " ".join("".join(word[0] for word in words_of(line.text)) for line in lines)
 
     def is_spelled(word: str) -> bool:
-        is_cut = any(abbreviates(*sorted((word, other), key=len), 2) for other in own)
+        is_cut = any(abbreviates(min(word, other, key=len), max(other, word, key=len), 2) for other in own)
         # R joins a factor's name and its level, but "female" is no such word.
         is_joined = any(
             _LEAST_INSIDE <= len(other) <= len(word) - _LEAST_INSIDE and word.endswith(other) for other in own

@@ -285,7 +285,7 @@ class Matching:
         for r, more in surplus(self._taken, self.unexplained):
             if self.found[r].status != "differ":
                 # R's table may be the part that it chose to show.
-                status = "differ" if r.line.is_text else "coarse"
+                status: Status = "differ" if r.line.is_text else "coarse"
                 self.found[r] = Match(r, status, more, "The port lists more items than R.")
 
 
