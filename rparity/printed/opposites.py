@@ -46,7 +46,10 @@ _METHODS = _exclusive(
 _STATEMENTS = _METHODS + _exclusive(
     (r"not (?:\w+ly )?significant|non-?significant|insignificant|n\.s\.?", "significant"),
     ("(?:fail(?:ed|s)? to|do not|cannot|not) reject(?:ed)?|retain(?:ed)?", "reject(?:ed)?"),
-    ("increase[ds]?|rose|rise|grew|up by", "decrease[ds]?|fell|fall|dropped|declined?|down by"),
+    (
+        "increas(?:e[ds]?|ing)|rose|ris(?:es?|ing)|grew|growing|up by",
+        "decreas(?:e[ds]?|ing)|fell|fall(?:s|ing)?|dropped|declin(?:e[ds]?|ing)|down by",
+    ),
     ("higher|above|high", "below|low"),
     ("odds ratio|(?-i:OR)", "risk ratio|relative risk|(?-i:RR)", "hazard ratio|(?-i:HR)"),
     ("IQR|interquartile range", "range"),

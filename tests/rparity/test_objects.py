@@ -281,6 +281,16 @@ def test_unfolding_loads_no_library_that_the_script_did_not():
     assert value["b"].equals(pd.DataFrame({"x": [1]}))
 
 
+def test_a_glm_that_asks_for_precision_is_run_to_its_optimum():
+    code = """fit <- glm(event ~ x, binomial("cloglog"), d, epsilon = 5e-9)
+    list(own = coef(fit), best = coef(update(fit, epsilon = 1e-14, maxit = 100)))"""
+    with rparity.R() as r:
+        theirs = in_r(r, code, d=d)
+        converged = in_r(r, f"({r_tightener()})(); {code}", d=d)
+    assert not theirs["own"].equals(theirs["best"])
+    assert converged["own"].equals(theirs["best"])
+
+
 def test_iterative_results_are_held_to_the_digits_that_r_keeps():
     code = """list(
         ratio = fisher.test(d$sex, d$event)$estimate, mean = mean(d$y),
