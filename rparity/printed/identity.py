@@ -29,7 +29,10 @@ def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
     said.update(*((*line.words, *line.around, *line.group) for line in lines))
     if said.issuperset(words):
         return []
-    own = list(filter(str.isalpha, said))
+    # Any sentence has an "a" or an "as", which is short for nothing.
+    picked = {word for line in lines for word in line.choices}
+    picked.update(word for number in port for word in number.name)
+    own = [word for word in said if word.isalpha() and (len(word) >= _LEAST_INSIDE or word in picked)]
     initials = " ".join("".join(word[0] for word in words_of(line.text)) for line in lines)
 
     def is_spelled(word: str) -> bool:
@@ -54,7 +57,8 @@ def unnamed(partners: Mapping[Number, Number]) -> Iterator[Match]:
             results[r.line.statement or r.owner][r.line][r] = port
     for lines in results.values():
         rows = [set(line.choices) for line in lines if not line.is_text]
-        common = set.intersection(*rows) if rows else set()
+        # A word of every row, as in "plan=ads" and "plan=basic", names none.
+        common = set.intersection(*rows) if len(rows) > 1 else set()
         renamed = {}
         for line, own in lines.items():
             words = [word for word in line.choices if word not in line.chosen and word not in common]
