@@ -8,6 +8,7 @@ from functools import lru_cache
 from rparity.compare.labels import canonical
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|(?:(?<![^\W_])-)?\d+(?:\.\d+)?|[<>=+%]+")
+THOUSANDS = r"(?<=\d),(?=000\b)"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -111,7 +112,8 @@ OPPOSED = (
 @lru_cache(maxsize=4096)
 def _words(name: str) -> tuple[str, ...]:
     # R puts an X before a name that starts with a digit.
-    return tuple(word.lower() for word in _WORD.findall(re.sub(r"^X(?=\d\d)", "", name)))
+    plain = re.sub(rf"^X(?=\d\d)|{THOUSANDS}", "", name)
+    return tuple(word.lower() for word in _WORD.findall(plain))
 
 
 def _folded(name: str) -> str:

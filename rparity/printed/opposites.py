@@ -1,6 +1,7 @@
 """One value under words that say different things, such as a mean that the port calls a median."""
 
 import re
+from itertools import pairwise
 
 from rparity.objects.names import OPPOSED
 from rparity.printed.lines import NEAR, Line, Number
@@ -128,10 +129,18 @@ def _other_side(r: Line, port: Line) -> str:
     return next((f"R says {theirs[x][1]!r}, and the port {ours[x][1]!r}." for x in turned), "")
 
 
+def _other_base(r: Number, port: Number) -> str:
+    """A sentence, if one heading says per 1000 and the other per 10000."""
+    theirs, ours = ([b for a, b in pairwise(each.name) if a == "per" and b.isdecimal()] for each in (r, port))
+    return (
+        f"R has it per {theirs[0]}, and the port per {ours[0]}." if theirs and ours and theirs != ours else ""
+    )
+
+
 def opposed(r: Number, port: Number) -> str:
     """A sentence, if the words around two equal numbers say that they are not one."""
     are_texts = r.line.is_text and port.line.is_text
     in_sentences = are_texts and (
         contradiction(r.line.text, port.line.text) or other_unit(r, port) or _other_side(r.line, port.line)
     )
-    return in_sentences or _other_name(r, port) or _denied(r.line, port.line)
+    return in_sentences or _other_name(r, port) or _other_base(r, port) or _denied(r.line, port.line)

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import combinations, takewhile
 
+from rparity.objects.names import THOUSANDS
+
 _WORD = re.compile(r"[^\W\d_a-z]+(?![a-z])|[^\W\d_][a-z]*|\d+(?:\.\d+)?")
 _CODING = re.compile(
     r"(?<=\w)'s\b|\bC\(|\[T\.|\bfactor\(|\bnp\.(?:(?:u?int|float|bool|str)\w*(?=\())?"
@@ -99,7 +101,7 @@ def words_of(text: str) -> tuple[str, ...]:
     """
     meanings = list(_PHRASES.values())
     text = _PHRASE.sub(lambda found: meanings[int(str(found.lastgroup)[1:])], _CODING.sub(" ", text))
-    found = (word.lower() for word in _WORD.findall(text))
+    found = (word.lower() for word in _WORD.findall(re.sub(THOUSANDS, "", text)))
     return tuple(_spelled(word) for word in found if word not in _FILLERS)
 
 

@@ -61,6 +61,17 @@ CASES = {
         "change = pd.Series(d.y[:4].to_numpy(), np.arange(4) + ?)",
         *("2017", "2016"),
     ),
+    "the base of a rate": (
+        "print(data.frame(arm = LETTERS[1:3], per_1000 = 1000 * c(tapply(d$e, d$arm, mean)), k = 1:3 / 7))",
+        "rate = 1000 * d.groupby('arm').e.mean()\n"
+        "print(pd.DataFrame({'rate per ?': rate, 'sevenths': np.arange(1, 4) / 7}))",
+        *("1,000", "10,000"),
+    ),
+    "limits in each other's places": (
+        "est <- list(mid = mean(d$x), ci_lower = min(d$x), ci_upper = max(d$x)); twice <- 2 * est$mid",
+        "effect = dict(zip(['centre', ?], [d.x.mean(), d.x.min(), d.x.max()]))\ntwice = 2 * effect['centre']",
+        *("'low', 'high'", "'high', 'low'"),
+    ),
     "a name with two words cut short": (
         "port_dur <- weighted.mean(d$y, d$x); risk <- 3.7 * port_dur",
         "portfolio_duration = np.average(d.y, weights=?)\nrisk = 3.7 * np.average(d.y, weights=d.x)",

@@ -271,7 +271,8 @@ class Judge:
 def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
     """Whether one of the ``parts`` of a value and one of the port's ``whole`` were only left over.
 
-    They are one if most of their elements agree, or if all the many other parts of a result do.
+    They are one if most of their elements agree, if two have changed places, or if all the many other parts
+    of a result agree.
     """
     if part.pairing != "leftover":
         return False
@@ -282,6 +283,11 @@ def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
     r, port = Side.of(part.r), Side.of(part.port)
     if not (r and port and r.size == port.size):
         return True
+    others = (Side.of(other.port) for other in parts if other is not part and not other.agrees)
+    if particular(r.flat) and any(
+        x and x.size == r.size and np.allclose(x.flat, r.flat, 1e-6, 0) for x in others
+    ):
+        return False
     same = np.isclose(port.flat, r.flat, 1e-6, 0) & (r.flat != 0)
     return not (2 * same.sum() > np.count_nonzero(np.nan_to_num(r.flat)) and particular(r.flat[same]))
 
