@@ -11,7 +11,7 @@ import pandas as pd
 
 from rparity.compare.codes import shared_codes
 from rparity.compare.elements import mismatch
-from rparity.compare.labels import LISTED, as_label, quoted, unused
+from rparity.compare.labels import as_label, quoted, unused
 from rparity.compare.rows import Pair, Rows, rows_by_codes
 from rparity.compare.tables import Field, Lined, Table, line_up, misfits, pair_by_labels
 from rparity.compare.vectors import Vector, as_text
@@ -236,18 +236,8 @@ def _renamed_rows(judge: Judge, name: str, lined: Lined, rows: Rows) -> list[Par
     theirs = [as_label(rows.key[0].r.item(row)) for row in rows.only_r]
     ours = [as_label(rows.key[0].port.item(row)) for row in rows.only_port]
     is_own = not any("[T." in label or judge.rules.is_a_level(label) for label in ours)
-    if (
-        lined.r.grouped
-        or judge.rules.is_read_by_keys()
-        or not (is_own and all(map(judge.rules.is_made_up, theirs)))
-    ):
-        return []
-    reason = f"the port has no row of this name, but has {', '.join(map(quoted, ours[:LISTED]))}"
-    parts = (judge.without_partner(f"{name}.{label}", label) for label in theirs)
-    return [
-        part if part.status == "ignored" else replace(part, reason=reason, renamed=labels)
-        for part, labels in zip(parts, zip(theirs, ours, strict=True), strict=True)
-    ]
+    are_terms = is_own and not lined.r.grouped and all(map(judge.rules.is_made_up, theirs))
+    return judge.renamed(name, theirs, ours) if are_terms and not judge.rules.is_read_by_keys() else []
 
 
 def _order_problem(lined: Lined, rows: Rows, sorted_by: tuple[str, ...] | None) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.compare.elements import Comparison
-from rparity.compare.labels import unused
+from rparity.compare.labels import LISTED, quoted, unused
 from rparity.compare.tolerance import Tolerance
 from rparity.compare.vectors import Vector, alike
 from rparity.objects.names import are_opposed, closeness, heading, pair_by_stems, pair_names
@@ -65,6 +65,15 @@ class Judge:
         if reason := self.rules.ignored(name):
             return Part(name, "ignored", r=r, reason=reason)
         return Part(name, "unpartnered" if needed else "optional", r=r, reason="only R has it", wrong=wrong)
+
+    def renamed(self, name: str, theirs: Sequence[str], ours: Sequence[str]) -> list[Part]:
+        """The parts for R's labels that the port lacks, where it has as many of its own."""
+        reason = f"the port has no such label, but has {', '.join(map(quoted, ours[:LISTED]))}"
+        parts = (self.without_partner(f"{name}.{label}", label) for label in theirs)
+        return [
+            part if part.status == "ignored" else replace(part, reason=reason, renamed=labels)
+            for part, labels in zip(parts, zip(theirs, ours, strict=True), strict=True)
+        ]
 
     def by_name(self, ours: Sequence[str], theirs: Sequence[str]) -> dict[int, tuple[int, Pairing]]:
         renaming = self.rules.renaming(theirs, ours)

@@ -13,7 +13,7 @@ from rparity.compare.walk import as_table, by_labels, same_form
 from rparity.objects.fits import table_of
 from rparity.objects.judge import Judge
 from rparity.objects.kinds import Fit
-from rparity.objects.names import are_headings, are_statistics, heading, pair_names
+from rparity.objects.names import are_headings, are_margins, are_statistics, heading, pair_names
 from rparity.values.carriers import origin_of
 
 _MOST_HEADINGS = 60
@@ -59,8 +59,11 @@ def _shared(ours: Any, theirs: Any) -> int:
     return len(pair_names(_labels(ours), _labels(theirs), headings=True))
 
 
-def as_tables(port: Any, r: Any) -> tuple[Any, Any] | None:
-    """Both as frames or both as series, or None if they are not both tables."""
+def as_tables(port: Any, r: Any, *, displayed: bool = False) -> tuple[Any, Any] | None:
+    """Both as frames or both as series, or None if they are not both tables.
+
+    Counts by two factors read alike either way round if they are ``displayed``, but not to a program.
+    """
     if not isinstance(r, pd.DataFrame | pd.Series):
         if not isinstance(port, pd.DataFrame) or (r := _as_frame(r, port)) is None:
             return None
@@ -86,7 +89,7 @@ def as_tables(port: Any, r: Any) -> tuple[Any, Any] | None:
         port = port.iloc[0].rename(None)
     if port.ndim == r.ndim:
         port = _with_headings_as_index(port, r) if port.ndim == 2 else port
-        turned = port.ndim == 2 and _is_turned(port, r)
+        turned = port.ndim == 2 and _is_turned(port, r, is_free=displayed or not is_grouped(r))
         return _as_in_anova(port.T.infer_objects() if turned else port, r), r
     series, frame = (port, r) if port.ndim == 1 else (r, port)
     if len(frame) == 1 and (_shared(series.index, frame.columns) or len(series) == frame.shape[1] > 1):
@@ -189,7 +192,7 @@ def _with_headings_as_index(port: pd.DataFrame, r: pd.DataFrame) -> pd.DataFrame
     return port.set_index(port.columns[0]).rename_axis(None) if is_turned else port
 
 
-def _is_turned(port: pd.DataFrame, r: pd.DataFrame) -> bool:
+def _is_turned(port: pd.DataFrame, r: pd.DataFrame, *, is_free: bool) -> bool:
     """Whether the port has R's rows as its columns, as ``describe`` and ``sapply`` lead to."""
     titles = [r.columns.name, r.index.name]
     if all(titles) and titles[0] != titles[1] and [port.index.name, port.columns.name] == titles:
@@ -201,7 +204,7 @@ def _is_turned(port: pd.DataFrame, r: pd.DataFrame) -> bool:
     across = _shared(port.columns, r.index) if r.index.dtype.kind == "O" else 0
     if are_headings(_labels(r.index)):
         return bool(across)
-    return not is_grouped(r) and across == len(r) and _shared(port.index, r.columns) == r.shape[1]
+    return is_free and across == len(r) and _shared(port.index, r.columns) == r.shape[1]
 
 
 def _as_in_anova(port: Any, r: Any) -> Any:
@@ -257,5 +260,6 @@ def as_one_matrix(judge: Judge, port: pd.DataFrame, r: pd.DataFrame) -> Any:
     if not grouped and not counts_positions(r.columns) and (len(partners) < len(theirs) or not numeric):
         return None
     renamed = {j: theirs[i] for i, (j, _) in partners.items()}
+    renamed |= {len(ours) - 1: theirs[-1]} if ours and theirs and are_margins(ours[-1], theirs[-1]) else {}
     port = port.set_axis([renamed.get(j, label) for j, label in enumerate(port.columns)], axis=1)
     return port if grouped or counts_positions(r.columns) else port.iloc[:, sorted(renamed)]

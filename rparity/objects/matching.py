@@ -30,7 +30,7 @@ from rparity.objects.layouts import (
 from rparity.objects.likeness import information, is_nested, kind_of, vector_of
 from rparity.objects.names import heading
 from rparity.objects.part import NO_RULES, Part, Rules
-from rparity.objects.row_labels import with_rows_of
+from rparity.objects.row_labels import own_labels, with_rows_of
 from rparity.objects.stopping import digits_kept, with_exact_elements
 from rparity.values.carriers import RCode
 
@@ -96,7 +96,7 @@ def _by_kind(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[P
         return match_fit(judge, name, port, r) or [_incomparable(name, port, r)]
     if isinstance(r, pd.DataFrame) and isinstance(port, Fit | list) and (fit := as_fit(r, port)):
         return match_fit(judge, name, port, fit)
-    if (tables := as_tables(port, r)) is not None:
+    if (tables := as_tables(port, r, displayed=judge.rules.is_displayed())) is not None:
         return _tables(judge, name, *tables, usual)
     if isinstance(port, Fit) and isinstance(r, Mapping | pd.Series | pd.DataFrame):
         port = port.everything
@@ -127,6 +127,12 @@ def _incomparable(name: str, port: Any, r: Any) -> Part:
 
 def _tables(judge: Judge, name: str, port: Any, r: Any, usual: Usual) -> list[Part]:
     port = with_rows_of(judge, port, r, grouped=is_grouped(r))
+    if (
+        judge.rules.is_displayed()
+        and (is_grouped(r) or is_matrix(r))
+        and (renamed := own_labels(judge, name, port, r, grouped=is_grouped(r)))
+    ):
+        return renamed
     if r.ndim == 2 and (whole := as_one_matrix(judge, port, r)) is not None:
         return [judge.compared(name, whole, r, usual, lambda tolerance: compare(whole, r, tolerance, name))]
     labels = [label_of(label) for label in r.columns] if r.ndim == 2 else []

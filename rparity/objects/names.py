@@ -146,6 +146,10 @@ def are_statistics(names: Sequence[str]) -> bool:
     return 2 * sum(map(bool, named)) >= len(names) > 0 and (len(names) == 1 or max(map(len, names)) > 1)
 
 
+def are_margins(ours: str, theirs: str) -> bool:
+    return heading(ours) == heading(theirs) == "sum"
+
+
 def mentions_a_p_value(name: str) -> bool:
     return "p" in _reworded(name)
 
@@ -174,7 +178,8 @@ def _stems(names: Sequence[str], most: int = 9) -> list[tuple[str, ...]]:
 
 def closeness(ours: str, theirs: str) -> int:
     """How many words two names share, counting a word that begins another, as "M" does "Male"."""
-    ours, theirs = (re.sub(r"(?<=\d)[a-z]\b", "", name) for name in (ours, theirs))  # the s of m3s is a unit
+    # The s of m3s and of wait_s is a unit.
+    ours, theirs = (re.sub(r"(?<=\d)[a-z]\b|_[shg]$", "", name) for name in (ours, theirs))
     return sum(
         any(a == b or (a.isalpha() and (a.startswith(b) or b.startswith(a))) for b in _reworded(theirs))
         for a in _reworded(ours)

@@ -82,6 +82,14 @@ class Rules:
         """Whether R's script gave a row this name, as it does a model's terms. A port may give another."""
         return False
 
+    def is_the_ports_own(self, label: str) -> bool:
+        """Whether the port's code gives this label, which R's code and data lack."""
+        return False
+
+    def is_displayed(self) -> bool:
+        """Whether the value is shown to a reader, and not left for a program."""
+        return False
+
     def is_read_by_keys(self) -> bool:
         """Whether the value is a file's, whose reader knows a group only by its name."""
         return False

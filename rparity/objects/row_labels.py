@@ -3,16 +3,18 @@
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rparity.compare.labels import pair_labels
+from rparity.compare.labels import pair_labels, unused
 from rparity.compare.tables import label_of
 from rparity.objects.judge import Judge
-from rparity.objects.names import are_headings, pair_by_stems, pair_names
+from rparity.objects.names import are_headings, are_margins, pair_by_stems, pair_names
+from rparity.objects.part import Part
 
 _MOST_HEADINGS = 60
+_ROUNDED = 5e-3
 _NUMBERED_MODEL = re.compile(r"MODEL\d+")
-_MARGINS = {"Sum", "All", "Total"}
 # A column with such a heading holds names that the script gave, and no data.
 _HOLDS_NAMES = re.compile(
     r"(?i:\.?metrics?|measures?|stat(istic)?s?|names?|key|terms?|variables?|param(eter)?s?)"
@@ -52,7 +54,7 @@ def with_rows_of(judge: Judge, port: Any, r: Any, *, grouped: bool) -> Any:
         len(ours) > 1
         and ours[-1] not in labels
         and labels[-1] not in ours
-        and {ours[-1], labels[-1]} <= _MARGINS
+        and are_margins(ours[-1], labels[-1])
     ):
         partners[len(labels) - 1] = len(ours) - 1
     if not partners and not renaming:
@@ -64,6 +66,28 @@ def with_rows_of(judge: Judge, port: Any, r: Any, *, grouped: bool) -> Any:
     port = port.copy(deep=False)
     port.isetitem(0, ours)
     return port
+
+
+def own_labels(judge: Judge, name: str, port: Any, r: Any, *, grouped: bool) -> list[Part]:
+    """The parts for R's labels that the port's code spells out in its own way, as "dead" for 1.
+
+    There are none unless the two hold the same numbers.
+    """
+    if port.shape != r.shape or max(r.shape) > _MOST_HEADINGS:
+        return []
+    parts: dict[str, Part] = {}
+    for axis, (own, wanted) in enumerate(zip(port.axes, r.axes, strict=True)):
+        ours, labels = ([label_of(label) for label in side] for side in (own, wanted))
+        partners = judge.by_name(ours, labels)
+        lost = [label for i, label in enumerate(labels) if i not in partners]
+        new = [ours[j] for j in unused(range(len(ours)), (j for j, _ in partners.values()))]
+        # The columns of other matrices pair by their values.
+        are_labels = axis == 0 or grouped or r.index.equals(r.columns)
+        if are_labels and all(map(judge.rules.is_the_ports_own, new)):
+            parts |= {part.name: part for part in judge.renamed(name, lost, new)}
+    is_numeric = parts and all(side.to_numpy().dtype.kind in "iuf" for side in (port, r))
+    cells = [np.sort(side.to_numpy(float), axis=None) for side in (port, r) if is_numeric]
+    return list(parts.values()) if cells and np.allclose(cells[0], cells[1], _ROUNDED, equal_nan=True) else []
 
 
 def _names_in(table: Any) -> Any:

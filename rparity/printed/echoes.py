@@ -84,18 +84,23 @@ class Echoes:
 
     def search(self) -> Iterator[Echo]:
         strays = []
+        upright = {
+            self._index.source[r]
+            for passage in self._passages
+            for port, r in passage.sure.items()
+            if not (is_whole(r) or port.is_p or "df" in r.name or "group" in r.labels or "mean" in r.name[:1])
+        }
         for passage in self._passages:
             yield from (Echo(*pair, passage, "differ", _OTHER_ORDER) for pair in passage.out_of_order())
-            if pair := passage.other_level(self._index):
-                level = self._index.source[pair[0]].level
-                yield Echo(
-                    *pair, passage, "differ", f"R's interval is at {level:g}%, and the port states another."
-                )
+            if found := passage.misleveled(self._index):
+                yield Echo(*found[:2], passage, "differ", found[2])
             for port in passage.strays if passage.about else ():
                 if r := passage.misstated(port):
                     self._lacking.discard(r)
                     yield Echo(r, port, passage, "differ")
-                elif not passage.explains(port):
+                elif lost := [r for r in passage.in_place_of_a_repeat(port) if r in self._lacking]:
+                    yield _in_its_place(lost[0], port, passage)
+                elif not passage.explains(port, upright):
                     strays.append((port, passage))
         yield from self._closest(strays)
         sure: dict[Printout, list[Echo]] = defaultdict(list)

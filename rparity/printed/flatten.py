@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.objects.layouts import is_grouped
 from rparity.objects.names import heading as is_heading
 from rparity.printed.lines import FAR, NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
 from rparity.printed.reading import Author, numbers_in_cell, stars_of
-from rparity.printed.words import words_of
+from rparity.printed.words import ANSWERS, words_of
 
 _NAME = re.compile(r"[^\W\d][^%.]*|[^\W\d]\D*")
 _ATTACHED = re.compile(r"(?<=[^\W\d])-?(\d+)")
@@ -54,7 +55,7 @@ def lines_of(value: Any, owner: int, title: frozenset[str], author: Author, path
         text = " ".join(value)
         yield Line(f"{path} {text}".strip(), owner, title | {*words_of(f"{path} {text}")}, words_of(text))
     elif (table := _as_table(value)) is not None:
-        yield from _rows(table, owner, title, author, path.strip())
+        yield from _rows(table, owner, title, author, path.strip(), is_tally=is_grouped(value))
 
 
 def _is_list_of_names(value: Any) -> bool:
@@ -100,7 +101,7 @@ def _as_key(label: Any) -> float | None:
 
 
 def _rows(
-    table: pd.DataFrame, owner: int, title: frozenset[str], author: Author, path: str
+    table: pd.DataFrame, owner: int, title: frozenset[str], author: Author, path: str, *, is_tally: bool
 ) -> Iterator[Line]:
     cells = table.astype(object).to_numpy()
     values = np.array([[_as_number(cell) for cell in row] for row in cells], dtype=object).reshape(
@@ -151,7 +152,10 @@ def _rows(
             for number in own:
                 number.keys = None if is_counted or is_numbered else _as_key(label), _as_key(table.columns[j])
                 number.name = heading if len(table.columns) > 1 else row or heading or words_of(path)
-                number.level = heading if str(table.columns[j]) in author.levels else ()
+                is_group = str(table.columns[j]) in author.levels or (is_tally and len(table.columns) > 1)
+                number.level = (*heading * is_group, *row * (is_tally and " ".join(row) in ANSWERS))
+                number.label(ANSWERS.get(" ".join(heading), ()) if is_tally else (), NEAR)
+                number.label(ANSWERS.get(" ".join(row), ()) if is_tally else (), ROW)
                 number.label(title, FAR)
                 number.label([*keys, *words_of(path)], ROW)
                 number.label(row, ROW if len(table.columns) > 1 else NEAR)

@@ -13,9 +13,10 @@ from itertools import combinations
 from rparity.printed.lines import Line, Match, Number
 from rparity.printed.order import have_words_apart, label_of, own_words
 from rparity.printed.wording import is_symmetric
-from rparity.printed.words import abbreviates, words_of
+from rparity.printed.words import ANSWERS, abbreviates, is_joined, words_of
 
 _SPELLING = re.compile(r"[^\W\d]\w*[-+]?")
+_PASSIVE = re.compile(r"\b(?:los[et]s? |fell to|behind|trail|(?:beaten|defeated|outscored) by)")
 _LEAST_INSIDE = 3
 _LACKS = "The port has R's values, but not its {!r}."
 _MOST_NUMBERS, _MOST_IN_A_LINE = 200, 30
@@ -27,6 +28,7 @@ def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
     lines = {number.line for number in port}
     said = {word for number in port for word in (*number.labels, *number.name)}
     said.update(*((*line.words, *line.around, *line.group) for line in lines))
+    said.update(*(ANSWERS[word] for word in ANSWERS.keys() & said))
     if said.issuperset(words):
         return []
     # Any sentence has an "a" or an "as", which is short for nothing.
@@ -37,11 +39,8 @@ def _lacking(words: Collection[str], port: Collection[Number]) -> list[str]:
 
     def is_spelled(word: str) -> bool:
         is_cut = any(abbreviates(min(word, other, key=len), max(other, word, key=len), 2) for other in own)
-        # R joins a factor's name and its level, but "female" is no such word.
-        is_joined = any(
-            _LEAST_INSIDE <= len(other) <= len(word) - _LEAST_INSIDE and word.endswith(other) for other in own
-        )
-        return word.isalpha() and (is_cut or is_joined or (len(word) > 1 and word in initials))
+        is_term = any(is_joined(word, other) for other in own)
+        return word.isalpha() and (is_cut or is_term or (len(word) > 1 and word in initials))
 
     return [word for word in words if word not in said and not is_spelled(word)]
 
@@ -84,7 +83,8 @@ def _is_tied(r: Number, other: Number, port: Number, rival: Number) -> bool:
     """Whether a label or a unit that sets R's number apart from the other does so in the port too."""
     closer = (word for word, weight in r.labels.items() if weight > other.labels.get(word, 0))
     has_word = any(port.labels.get(word, 0) > rival.labels.get(word, 0) for word in closer if word[0] != "@")
-    if has_word or (r.units and r.units == port.units != rival.units):
+    is_limit = r.name in (("lower",), ("upper",)) and r.name == port.name != rival.name
+    if has_word or is_limit or (r.units and r.units == port.units != rival.units):
         return True
     # Only their case or signs tell AA from Aa.
     theirs, ours = (_spelled(one.line) - _spelled(two.line) for one, two in ((r, other), (port, rival)))
@@ -131,5 +131,19 @@ def reversed_roles(partners: Mapping[Number, Number]) -> Iterator[Match]:
             words & own_words(a, b) and words & own_words(b, a)
             for a, b in combinations(r.line.numbers[:_MOST_IN_A_LINE], 2)
         )
-        if first and second and first.start() > second.start() and not are_labels:
-            yield Match(r, "coarse", port, "R names {} before {}, and the port after.".format(*r.line.peers))
+        if first and second and not are_labels:
+            is_reordered = first.start() > second.start()
+            is_inverted = _is_passive(r.line.text, r.line.peers) != _is_passive(port.line.text, r.line.peers)
+            if is_reordered != is_inverted:
+                yield Match(
+                    r,
+                    "coarse",
+                    port,
+                    "The port may have {} and {} in each other's roles.".format(*r.line.peers),
+                )
+
+
+def _is_passive(text: str, names: Collection[str]) -> bool:
+    """Whether the words between two names make the first the loser, as in "B lost to A"."""
+    start, end = sorted(map(text.find, names))
+    return bool(_PASSIVE.search(text, start, end))

@@ -9,6 +9,7 @@ from rparity.printed.words import words_of
 
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
+_RANGE = re.compile(r" (?:from \S+ to|between \S+ and) \S+")
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
 _CLOSED = re.compile(
@@ -106,10 +107,13 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
 
 
 def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
-    """In "1.2 (0.9, 1.5)", the brackets hold the limits of the number before them."""
+    """In "1.2 (0.9, 1.5)" and "1.2, from 0.9 to 1.5", the two are the limits of the number before them."""
     for (centre, (_, end)), (low, (start, _)), (high, (_, stop)) in zip(own, own[1:], own[2:], strict=False):
         brackets = (text[end:start].strip() + text[stop : stop + 1])[-2:]
-        if brackets in ("()", "[]") and (low.value - centre.value) * (high.value - centre.value) < 0:
+        is_range = brackets in ("()", "[]") or _RANGE.fullmatch(
+            text[:stop], max(end, text.rfind(" ", 0, start - 1))
+        )
+        if is_range and (low.value - centre.value) * (high.value - centre.value) < 0:
             low.name, high.name = ("lower",), ("upper",)
 
 

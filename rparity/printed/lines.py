@@ -36,6 +36,7 @@ class Line:
     sort_keys: int = 0  # by how many keys R sorted the lines that it is one of
     is_data: bool = False  # a row of a table or vector, and not of a test or model
     row: tuple[str, ...] = ()  # the words of a table row's label
+    confidence: frozenset[float] = frozenset()  # the levels of its intervals, as percentages
 
     @property
     def typed(self) -> frozenset[str]:

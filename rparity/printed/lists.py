@@ -40,7 +40,7 @@ def lists_more(r: Line, port: Line) -> str:
 
 def longer_list(r: Line, port: Line) -> str:
     """A sentence, if the port lists R's items and, right beside them, others from the data."""
-    tokens = [(found, {*words_of(found[0])}) for found in _TOKEN.finditer(port.text)]
+    tokens = [(found, {*words_of(found[0])}) for found in _TOKEN.finditer(port.text) if found[0] != "and"]
     is_item = [words <= r.words and not words.isdisjoint(r.choices) for _, words in tokens]
     for i, ((first, one), (second, other)) in enumerate(pairwise(tokens)):
         between = port.text[first.end() : second.start()].strip("'\"")

@@ -6,7 +6,7 @@ exchanging two partners suits the words of both better, the values were printed 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from rparity.compare.tolerance import Tolerance
@@ -33,7 +33,12 @@ class Matching:
     """``spare`` lines may supply a partner, but nothing in them needs explaining."""
 
     def __init__(
-        self, r: Sequence[Line], port: Sequence[Line], spare: Sequence[Line], tolerances: dict[int, Tolerance]
+        self,
+        r: Sequence[Line],
+        port: Sequence[Line],
+        spare: Sequence[Line],
+        tolerances: dict[int, Tolerance],
+        terms: Mapping[str, str] | None = None,
     ) -> None:
         self._tolerances = tolerances
         for line in (*r, *port, *spare):
@@ -44,7 +49,7 @@ class Matching:
         self._is_offered = set(self._offered)
         self._pool = Pool([number for line in (*port, *spare) for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
-        respell(r, [*port, *spare])
+        respell(r, [*port, *spare], terms or {})
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
         self._strays: set[int] = set()

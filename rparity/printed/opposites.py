@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from rparity.objects.names import OPPOSED
+from rparity.printed.confidence import other_level
 from rparity.printed.lines import NEAR, Line, Number
 from rparity.printed.numbers import is_telling
 from rparity.printed.units import other_unit
@@ -23,6 +24,14 @@ _THRESHOLD = re.compile(
     )\ ?[$\u20ac\u00a3]?(?P<limit>\d+(?:,\d{3})*(?:\.\d+)?)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_OPEN_ENDED = re.compile(
+    r"""(?P<not>\b(?:no|not|never)\ (?:\w+\ )?)?(?<![\w.])(?P<limit>\d+(?:,\d{3})*(?:\.\d+)?)(?:
+        (?P<above>\+(?![\w/-])|(?:\ ?[\w%]+)?\ (?:or|and)\ (?:over|above|more|older|higher|longer|up)\b)
+      | (?:\ ?[\w%]+)?\ (?:or|and)\ (?:under|below|less|fewer|younger|lower|shorter)\b
+    )""",
+    re.VERBOSE,
+)
+_SPAN = re.compile("(?:in|over) ", re.IGNORECASE)
 _DENIAL = re.compile(r"(?<![a-z])(?:no|not|non|never)[-_ ]?(?<![a-z])([a-z]+)", re.IGNORECASE)
 
 
@@ -33,7 +42,10 @@ def _exclusive(*groups: tuple[str, ...]) -> list[list[re.Pattern[str]]]:
 
 _METHODS = _exclusive(
     ("two[-. ](?:sided|tailed)|is not equal to", "one[-. ](?:sided|tailed)|is (?:greater|less) than"),
-    (r"is greater than|(?:alternative|sided)\W+greater", r"is less than|(?:alternative|sided)\W+less"),
+    (
+        r"is greater than|(?:alternative|sided)\W+greater|H[1a]\b.* (?:above|exceeds|higher|greater|>)",
+        r"is less than|(?:alternative|sided)\W+less|H[1a]\b.* (?:below|lower|less|<)",
+    ),
     ("welch|(?:unequal|not assuming equal) variances?", "pooled variance|equal variances?"),
     ("paired|signed[- ]rank", "unpaired|independent[- ]samples|two[- ]sample|rank[- ]sum|mann-whitney"),
     ("(?:without|no) (?:yates'?s? )?(?:continuity|correction)|uncorrected", "yates|continuity correction"),
@@ -52,6 +64,21 @@ _STATEMENTS = _METHODS + _exclusive(
         "decreas(?:e[ds]?|ing)|fell|fall(?:s|ing)?|dropped|declin(?:e[ds]?|ing)|down by",
     ),
     ("higher|above|high", "below|low"),
+    ("better|improv(?:e[ds]?|ing|ement)", "worse(?:n(?:s|ed|ing))?|deteriorat(?:e[ds]?|ing|ion)"),
+    ("best", "worst"),
+    (
+        "highest|largest|biggest|greatest|longest|(?<!at )most|peak",
+        "lowest|smallest|shortest|(?<!at )least|fewest",
+    ),
+    ("accepted|approved|passed", "rejected|refused|failed"),
+    ("included|kept|retained", "excluded|dropped|removed"),
+    ("w[oi]ns?", "lost|losses"),
+    ("profit|surplus|gain", "loss|deficit|shortfall"),
+    ("surviv(?:ed|ors?)|alive", "died|dead|deaths?"),
+    ("fast(?:er|est)", "slow(?:er|est)"),
+    ("early|earlier", "later?"),
+    ("before", "after"),
+    ("inside", "outside"),
     ("odds ratio|(?-i:OR)", "risk ratio|relative risk|(?-i:RR)", "hazard ratio|(?-i:HR)"),
     ("IQR|interquartile range", "range"),
     ("log2", "log10"),
@@ -118,7 +145,8 @@ def _sides(line: Line) -> dict[float, tuple[bool, str]]:
     """For each threshold in a line, whether it speaks of what lies above, and in which words."""
     return {
         float(each["limit"].replace(",", "")): (bool(each["above"]) != bool(each["not"]), each[0])
-        for each in _THRESHOLD.finditer(line.text)
+        for pattern in (_THRESHOLD, _OPEN_ENDED)
+        for each in pattern.finditer(line.text)
     }
 
 
@@ -126,6 +154,11 @@ def _other_side(r: Line, port: Line) -> str:
     """A sentence, if one line counts what lies above a threshold, and the other what lies below."""
     theirs, ours = _sides(r), _sides(port)
     turned = (limit for limit in theirs.keys() & ours.keys() if theirs[limit][0] != ours[limit][0])
+    # "In 251 days" and "over 251 days" are one span.
+    results = {number.value for number in r.numbers if not number.fixed}
+    turned = (
+        x for x in turned if not (x in results and _SPAN.match(theirs[x][1]) and _SPAN.match(ours[x][1]))
+    )
     return next((f"R says {theirs[x][1]!r}, and the port {ours[x][1]!r}." for x in turned), "")
 
 
@@ -143,4 +176,5 @@ def opposed(r: Number, port: Number) -> str:
     in_sentences = are_texts and (
         contradiction(r.line.text, port.line.text) or other_unit(r, port) or _other_side(r.line, port.line)
     )
-    return in_sentences or _other_name(r, port) or _other_base(r, port) or _denied(r.line, port.line)
+    by_names = _other_name(r, port) or _other_base(r, port) or _denied(r.line, port.line)
+    return in_sentences or by_names or other_level(r.line.confidence, port.line.confidence)

@@ -1,5 +1,6 @@
 """Whether the numbers of a line, or the lines of a ranking, have changed places."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
@@ -9,6 +10,7 @@ from rparity.printed.numbers import is_telling
 from rparity.printed.words import words_of
 
 _MOST_IN_A_LINE = 30
+_DATED = re.compile(r"(?:19|20)\d\d(?:$|-)")
 _NO_LABELS = "R's values have no labels, and the port has them in another order."
 _EXCHANGED = "The port has the {} and the {} in each other's places."
 _OTHER_WAY_ROUND = "The port has the interval's ends the other way round."
@@ -30,11 +32,13 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[Match]:
             x, y = partners[a], partners[b]
             if a.percent == y.percent != b.percent == x.percent:
                 yield Match(a, "differ", x, _EXCHANGED.format("percentage", "other number"))
+            if is_too_large_a_share(x, y) and not _is_a_share(a, b):
+                yield Match(a, "coarse", x, _EXCHANGED.format("part", "whole"))
             if ours.numbers.index(x) <= ours.numbers.index(y) or x.value == y.value:
                 continue
             if _is_a_share(a, b) and _is_a_share(y, x):
                 yield Match(a, "differ", x, _EXCHANGED.format("part", "whole"))
-            if _is_known(a, b, x, y) or _is_known(b, a, y, x):
+            if _is_known(a, b, x, y) or _is_known(b, a, y, x) or (_is_a_share(y, x) and y.value < x.value):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
                 yield Match(a, "differ", x, _OTHER_WAY_ROUND)
@@ -104,7 +108,19 @@ def _ties(lines: Sequence[Line]) -> Iterator[bool]:
 
 
 def _is_a_share(part: Number, whole: Number) -> bool:
-    return any(f"{part.text}{word}{whole.text}" in part.line.text for word in (" of ", " out of ", "/"))
+    ends = (re.escape(number.text) for number in (part, whole))
+    return bool(
+        re.search(
+            r"(?<![\d.]){}(?:/|(?: [a-z]+)? (?:of|out of|among) (?:the )?){}(?!\.?\d)".format(*ends),
+            part.line.text,
+        )
+    )
+
+
+def is_too_large_a_share(part: Number, whole: Number) -> bool:
+    """As in "280 of 67"."""
+    are_counts = part.text.isdecimal() and whole.text.isdecimal() and f"{part.text}/" not in part.line.text
+    return are_counts and part.value > whole.value and _is_a_share(part, whole)
 
 
 def own_words(number: Number, other: Number) -> set[str]:
@@ -114,9 +130,14 @@ def own_words(number: Number, other: Number) -> set[str]:
 
 
 def _is_known(r: Number, other: Number, port: Number, rival: Number) -> bool:
-    """Whether a word, or the form of a percentage or date, ties R's number to its partner."""
-    forms = [(number.percent, number.text.count("-") > 1) for number in (r, other, port, rival)]
-    return bool(own_words(r, other) & own_words(port, rival)) or forms[0] == forms[2] != forms[1] == forms[3]
+    """Whether a word, a unit, or the form of a percentage, year or date, ties R's number to its partner."""
+    forms = [(each.percent, bool(_DATED.match(each.text))) for each in (r, other, port, rival)]
+    has_unit = bool(r.units) and other.units != r.units == port.units != rival.units
+    return (
+        has_unit
+        or bool(own_words(r, other) & own_words(port, rival))
+        or forms[0] == forms[2] != forms[1] == forms[3]
+    )
 
 
 def have_words_apart(one: Number, other: Number) -> bool:

@@ -5,13 +5,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 
+from rparity.printed.confidence import other_level
 from rparity.printed.lines import Line, Number
 from rparity.printed.numbers import is_telling
-from rparity.printed.printout import RECOGNISED, Index, Printout, are_equal, is_a_row, is_whole, subject_of
+from rparity.printed.order import is_too_large_a_share
+from rparity.printed.printout import (
+    RECOGNISED,
+    Index,
+    Printout,
+    are_equal,
+    is_a_row,
+    is_whole,
+    subject_of,
+)
 from rparity.printed.words import words_of
 
 # By what factor two numbers may differ that a shared number or word makes alike, and those that less does.
 _FAR, _CLOSE = 3.0, 1.5
+_RARER = 3  # so much nearer must a number be whose name says another kind
 _LEAST_TYING = 10  # a smaller whole number ties no lines by itself
 _IDLE = frozenset(words_of("test statistic value chisq model 95 0.95"))
 # These say too little by themselves, so another number of the two lines must agree.
@@ -28,7 +39,6 @@ _KINDS = frozenset(
         "trimmed pseudo standardized standardised robust bootstrap permutation"
     )
 )
-_LEVEL = re.compile(r"(\d\d(?:\.\d+)?) ?% (?:CI|conf)")
 _OF_AN_INTERVAL = frozenset(words_of("lower upper ci"))
 
 
@@ -48,6 +58,7 @@ def factor(r: Number, port: Number) -> float:
 def _are_of_a_kind(r: Number, port: Number) -> bool:
     known = r.labels.keys() | r.name
     known |= _OF_AN_INTERVAL if known & _OF_AN_INTERVAL else set()
+    known |= {"rate", "risk"} if "proportion" in known else set()
     known |= {"n", "total"} if "df" not in r.name else set()
     # R prints a large number without its decimals.
     is_alike = is_whole(r) == is_whole(port) or abs(r.value) > 10**RECOGNISED.digits
@@ -66,6 +77,16 @@ def _share_words(r: Number, port: Number) -> bool:
         or ("group" in theirs and theirs - {"group"} <= port.labels.keys())
         or (len(sizes) == 1 and bool(subject_of(r.line) & port.line.words - _COMMON - _IDLE))
     )
+
+
+def _misplaced_limit(x: Number, a: Number, y: Number, b: Number) -> tuple[Number, Number] | None:
+    """Of two numbers that the port gives as an interval, the one that in R's row is not a limit."""
+    names = a.name[-1:], b.name[-1:]
+    joined = rf"[(\[]{re.escape(x.text)}(?:, +| to ){re.escape(y.text)}[)\]]"
+    if not (is_telling(a) and is_telling(b) and re.search(joined, x.line.text)):
+        return None
+    is_lower, is_upper = names[0] == ("lower",), names[1] == ("upper",)
+    return None if is_lower == is_upper else (b, y) if is_lower else (a, x)
 
 
 class Passage:
@@ -140,13 +161,21 @@ class Passage:
             rivals = [r for r in meant[0].line.numbers if len(r.name) != 1 or len(meant[0].name) != 1]
         return None if any(are_equal(other, port) for other in rivals) else meant[0]
 
-    def explains(self, port: Number) -> bool:
+    def in_place_of_a_repeat(self, port: Number) -> list[Number]:
+        """The counts of R's row, if this is one of them that the port's line has once more than R's."""
+        for r in (r for r, x in self.quotes if x is port and is_whole(r) and is_a_row(r.line)):
+            ours = [x for own, x in self.quotes if own is r and x.line is port.line]
+            if port in ours[sum(other.value == r.value for other in r.line.numbers) :]:
+                return list(filter(is_whole, r.line.numbers))
+        return []
+
+    def explains(self, port: Number, upright: Container[Printout]) -> bool:
+        """The port takes the contrasts of the ``upright`` printouts in R's direction."""
         is_quoted = any(
             x is port and (is_telling(r) or r.line in self.ties or (bool(r.name) and r.name == x.name))
             for r, x in self.quotes
         )
-        is_turned = all(is_whole(r) or x.is_p or "df" in r.name for x, r in self.sure.items())
-        return is_quoted or any(printout.implies(port, is_turned=is_turned) for printout in self.about)
+        return is_quoted or any(each.implies(port, is_turned=each not in upright) for each in self.about)
 
     def likes(
         self, port: Number, printout: Printout, lacking: Container[Number], listed: Iterable[Line]
@@ -167,26 +196,27 @@ class Passage:
                 return math.inf
             return min(found, _CLOSE) if has_own_word else found
 
-        return [
+        open_ = [
             r
             for r in printout.numbers
-            if r in lacking
-            and _are_of_a_kind(r, port)
-            and factor(r, port) <= reach(r)
-            and not any(math.isclose(r.value, rival, rel_tol=1e-3) for rival in printout.rivals)
+            if r in lacking and not any(math.isclose(r.value, x, rel_tol=1e-3) for x in printout.rivals)
         ]
+        by_chance = (_CLOSE - 1) / max(1, len(open_) - 2)
 
-    def other_level(self, index: Index) -> tuple[Number, Number] | None:
-        """A limit of R's, and the level that the port states for it, if that is not R's."""
+        def is_close(r: Number) -> bool:
+            """Whatever its words, which are the port's own, it is nearer than one would be by chance."""
+            share = by_chance if _are_of_a_kind(r, port) else by_chance / _RARER
+            are_fractions = not (is_whole(r) or is_whole(port) or r.bound or self._is_apart)
+            return are_fractions and r.value * port.value > 0 and factor(r, port) <= 1 + share
+
+        return [r for r in open_ if (_are_of_a_kind(r, port) and factor(r, port) <= reach(r)) or is_close(r)]
+
+    def misleveled(self, index: Index) -> tuple[Number, Number, str] | None:
+        """A limit of R's, the port's and a sentence, if the port states another level for it."""
         for port, r in self.sure.items():
-            level, stated = index.source[r].level, _LEVEL.findall(port.line.text)
-            if (
-                level
-                and stated
-                and r.name[-1:] in (("lower",), ("upper",))
-                and level not in map(float, stated)
-            ):
-                return r, port
+            is_limit = r.name[-1:] in (("lower",), ("upper",))
+            if is_limit and (why := other_level(index.source[r].confidence, port.line.confidence)):
+                return r, port, why
         return None
 
     def out_of_order(self) -> list[tuple[Number, Number]]:
@@ -199,4 +229,8 @@ class Passage:
                 both = rf"{re.escape(x.text)}, +{re.escape(y.text)}"
                 if x.value > y.value and re.search(both if is_list else rf"[(\[]{both}[)\]]", x.line.text):
                     found.append((b, x))
+            if a and b and is_too_large_a_share(x, y):
+                found.append((a, x))
+            if a and b and a.line is b.line and (wrong := _misplaced_limit(x, a, y, b)):
+                found.append(wrong)
         return found

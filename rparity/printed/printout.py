@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.confidence import levels_in
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement, allow_stopping_error, is_telling
 from rparity.printed.reading import Author, Piece, read_lines
@@ -20,7 +21,6 @@ RECOGNISED = Tolerance(4)
 # Each solver has its own counts, and a fixed dispersion is not the one that people estimate.
 _NO_RESULTS = re.compile(r"^(Call|data:|alternative)|~|iterations|tolerance|deriv|taken to be 1\)")
 _IN_HEADINGS = re.compile(r"(?<=er )\.\d+|0\.\d+(?=[LU]CL)|\d+(?=% CI| percent)|(?<=\)\^)2")
-_LEVEL = re.compile(r"([\d.]+)(?: percent confidence|% family-wise|% CI)")
 _GROUP = re.compile(r"\bprop (\d)")
 _SAMPLES = re.compile(r"^data: +(.+?) and (.+)", re.MULTILINE)
 _PLAIN = re.compile(r"[<>]? *-?\d+(\.\d+)?(e[-+]\d{2,3})?")
@@ -145,10 +145,8 @@ class Printout:
         return is_telling(port) and any(abs(x - port.value) <= reach for x in found)
 
     @cached_property
-    def level(self) -> float | None:
-        """That of its intervals, as a percentage."""
-        found = _LEVEL.search(self.text)
-        return float(found[1]) if found else None
+    def confidence(self) -> frozenset[float]:
+        return levels_in(self.text)
 
 
 class Index:

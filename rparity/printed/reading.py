@@ -11,6 +11,7 @@ from itertools import accumulate
 
 import pandas as pd
 
+from rparity.printed.confidence import mark_levels
 from rparity.printed.labelling import are_column_keys, is_in_columns, label_numbers
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
@@ -316,7 +317,13 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         from_data = [
             word for word in rest if word not in typed and (word not in author.words or word in other.words)
         ]
-        line.chosen = tuple(" ".join(words_of(phrase)) for phrase in chosen.findall(text))
+        # A whole sentence of the code's is no choice, though the other side may choose one of its words.
+        picked = (
+            x
+            for x in chosen.findall(text)
+            if x in author.choices or text.strip() not in author.literals or x == text.strip()
+        )
+        line.chosen = tuple(" ".join(words_of(phrase)) for phrase in picked)
         line.choices, line.from_data = (*line.chosen, *from_data), author.from_data(from_data)
         line.peers = author.peers_in(text) if len(from_data) > 1 else ()
         # An indented line goes on from a line that names a group and has numbers of its own.
@@ -344,4 +351,5 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         elif lines and lines[-1].owner != line.owner and len(line.numbers) == 1 and len(rest) > 1:
             header = ""
         lines.append(line)
+    mark_levels(lines)
     return lines

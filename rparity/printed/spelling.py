@@ -1,21 +1,26 @@
 """One wording for two sides' labels, where R runs words together or cuts them, or the user pairs them."""
 
 import bisect
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from rparity.printed.lines import Line
+from rparity.printed.lines import NEAR, Line
 from rparity.printed.words import words_of
 
+_ACRONYM = re.compile(r"\b[A-Z][A-Za-z]{0,2}[A-Z]\b")
+_LEAD = re.compile(r"([A-Za-z]+(?:[- ][A-Za-z]+)+) *[:=]? *$")
+_LONGEST_LEAD = 60
 
-def _parts(word: str, lines: Mapping[str, Sequence[Line]]) -> tuple[str, ...]:
+
+def _parts(word: str, lines: Mapping[str, Sequence[Line]], terms: Mapping[str, str]) -> tuple[str, ...]:
     """R joins a factor and its level, which one of the port's lines has. A plural has lost its s."""
     for cut in range(1, len(word)):
         for start in (word[:cut], word[:cut].removesuffix("s")):
             for end in (word[cut:], f"{word[cut:]}s"):
                 if any(start in line.words or start in line.around for line in lines.get(end, ())):
                     return start, end
-    return (word,)
+    return (terms[word] if terms.get(word) in lines else word,)
 
 
 def _in_full(word: str, ordered: Sequence[str]) -> list[str]:
@@ -42,8 +47,22 @@ def _initials(r: Iterable[Line], port: Iterable[Line]) -> dict[str, str]:
     return begun if len(begun) > 1 else {}
 
 
-def respell(r: Sequence[Line], port: Sequence[Line]) -> None:
-    """Change R's lines, where the port lacks their words from the data as they stand."""
+def _spell_out(r: Iterable[Line], port: Iterable[Line]) -> None:
+    """Label the port's numbers with R's acronyms that their words spell, as "value at risk" does."""
+    acronyms = {found.lower(): words_of(found) for line in r for found in _ACRONYM.findall(line.text)}
+    for line in (line for line in port if line.is_text and acronyms):
+        for number in line.numbers:
+            lead = _LEAD.search(line.text[: line.text.find(number.text)][-_LONGEST_LEAD:])
+            letters = "".join(word[0] for word in re.split("[- ]", lead[1].lower())) if lead else ""
+            for start in range(len(letters) - 1):
+                number.label(acronyms.get(letters[start:], ()), NEAR)
+
+
+def respell(r: Sequence[Line], port: Sequence[Line], terms: Mapping[str, str]) -> None:
+    """Change R's lines, where the port lacks their words from the data as they stand.
+
+    ``terms`` gives the level for each word in which R would join a factor's name and that level.
+    """
     lines: dict[str, list[Line]] = defaultdict(list)
     headings: set[str] = set()
     for line in port:
@@ -52,11 +71,12 @@ def respell(r: Sequence[Line], port: Sequence[Line]) -> None:
             lines[word].append(line)
     ordered, known = sorted(lines), dict[str, tuple[str, ...]]()
     initials = _initials(r, port)
+    _spell_out(r, port)
     for line in r:
         for number in (number for number in line.numbers if number.name[:1] and number.name[0] in initials):
             number.label([initials[number.name[0]]], number.labels.get(number.name[0], 0))
         for word in [w for w in line.choices if w.isalpha() and w not in lines and w not in headings]:
-            parts = known[word] = known.get(word) or _parts(word, lines)
+            parts = known[word] = known.get(word) or _parts(word, lines, terms)
             line.words = line.words - {word} | {*parts}
             line.choices, line.row = (
                 tuple(part for each in own for part in (parts if each == word else [each]))

@@ -7,15 +7,19 @@ from rparity.printed.lines import Match, Number
 from rparity.printed.words import abbreviates, words_of
 
 # What follows a number up to the end of its clause, or up to a word that is no label of the next number.
-_UNIT = re.compile(r" ?(%|\u2030|percentage points|[^\W\d_][\w/]*)(?= *(?:\.?$|[,;)\]|(])| [a-z]+(?! *[:=]))")
+_UNIT = re.compile(
+    r" ?(%|\u2030|(?:percentage|basis) points|[^\W\d_][\w/]*)(?= *(?:\.?$|[,;)\]|(])| [a-z]+(?! *[:=]))"
+)
 _UNIT_BEFORE = re.compile(r"[(\[]([^\W\d_]+/[\w/]+|[kmn\u00b5]?[gmLW]|h|min|ms|s|ha|[kM]Wh)[)\]] *[:=]? *$")
 _SPELLED = {
     "%": "percent",
     "pct": "percent",
     "\u2030": "permille",
     "percentage points": "pp",
+    "basis points": "bp",
     "\u00b5": "u",
 }
+_IN_ASCII = str.maketrans("\u00b5\u03bc\u00b2\u00b3", "uu23")
 _NO_UNITS = frozenset(
     ["a", "an", "as", "but", "df", "if", "or", "out", "per", "vs", "has", "had", "not", "ci"]
 )
@@ -35,7 +39,7 @@ def _unit(number: Number) -> str:
     units = {found[1] if found else "" for found in stated}
     unit = units.pop() if len(units) == 1 else ""
     unit = unit if _BY_CASE.match(unit) else unit.lower()
-    unit = _SPELLED.get(unit, unit).replace("\u00b5", "u").replace("\u03bc", "u")
+    unit = _SPELLED.get(unit, unit).translate(_IN_ASCII)
     return unit if words_of(unit) and unit not in _NO_UNITS else ""
 
 
@@ -59,6 +63,12 @@ def other_unit(r: Number, port: Number) -> str:
     )
     parts = zip(theirs.split("/"), ours.split("/"), strict=False)
     are_alike = all(a and b and _is_spelled(*sorted((a, b), key=len)) for a, b in parts)
+    # A unit may take several words: "overtime hours" is in h, and "parts per million" is ppm.
+    for short, long in ((theirs, port.units), (ours, r.units)):
+        are_alike |= len(long) > 1 and short == "".join(word[0] for word in long)
+    for short, number in ((theirs, port), (ours, r)):
+        second = re.search(rf"{re.escape(number.text)} [a-z]{{4,}} ([a-z]+)$", number.line.text)
+        are_alike |= bool(short and second and _is_spelled(short, second[1]))
     is_converted = abs(port.value - r.value) > abs(r.value) / 2
     if theirs and ours and has_symbol and not (are_alike or is_converted):
         return f"R has it in {theirs!r}, and the port in {ours!r}."

@@ -24,7 +24,7 @@ _SCALES = [
     )
 ]
 _AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did)(?: not|n't)?")
-_STEM = 4
+_STEM, _MOST_APART = 4, 500
 
 
 def _likeness(one: str, other: str) -> float:
@@ -85,6 +85,35 @@ def _means(r: str, others: Collection[str], port: str) -> bool | None:
 
 def _rivals(phrase: str, options: Iterable[Collection[str]]) -> set[str]:
     return {text for phrases in options if phrase in phrases for text in phrases}
+
+
+def apart(
+    r: Sequence[Line],
+    port: Sequence[Line],
+    pairs: Collection[tuple[Line, Line]],
+    theirs: Collection[Collection[str]],
+    ours: Collection[Collection[str]],
+) -> Iterator[tuple[Line, Line]]:
+    """The lines in which each side picks a phrase, where no number ``pairs`` them.
+
+    They pair by the names of their groups, or else in their order.
+    """
+    picking = (
+        [
+            [line for line in side if line.is_text and any(_picked(line, options))]
+            for side, options in ((r, theirs), (port, ours))
+        ]
+        if theirs and ours
+        else [[], []]
+    )
+    in_r, in_port = map(set, picking)
+    done = {line for pair in pairs if pair[0] in in_r and pair[1] in in_port for line in pair}
+    wanted, offered = ([line for line in side if line not in done] for side in picking)
+    for position, line in enumerate(wanted[:_MOST_APART]):
+        names = set(line.from_data)
+        named = [other for other in offered if names and names <= other.words | other.around]
+        in_place = offered[position : position + 1] * (len(wanted) == len(offered))
+        yield from ((line, other) for other in (named if len(named) == 1 else in_place))
 
 
 def rechosen(

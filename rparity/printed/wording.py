@@ -19,6 +19,7 @@ _THAN = re.compile(r"(.*?) (?:than|exceeds|beats|ahead of) ([^(,;]*)")
 _IN_FULL = {"f": "female", "m": "male"}
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
+_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _CLAUSE = re.compile(r"[:=,;|]")
 _SYMMETRIC = frozenset(words_of("p se sd n df cor r rho tau cov distance kappa overlap abs"))
 _DIRECTED = frozenset(words_of("diff estimate ratio or hr rr change effect contrast"))
@@ -157,7 +158,7 @@ def turned(r: Number, port: Number) -> str:
 
 
 def _directions(line: Line) -> set[tuple[str, str]]:
-    found, label = set(), line.text[:_LONGEST_LABEL]
+    found, label = set(), _DATE.sub(",", line.text[:_LONGEST_LABEL])
     for between in _BETWEEN.finditer(label):
         left = words_of(_CLAUSE.split(label[: between.start()])[-1])[-3:]
         right = words_of(_CLAUSE.split(label[between.end() :])[0])[:3]

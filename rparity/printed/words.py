@@ -25,6 +25,9 @@ _PHRASES = {
     r"\b3rd Qu\b\.?": " 75 ",
     r"\bpositive[-_ ]predictive[-_ ]value": " ppv ",
     r"\bnegative[-_ ]predictive[-_ ]value": " npv ",
+    r"\btrue[-_ ]positive[-_ ]rate": " sensitivity ",
+    r"\btrue[-_ ]negative[-_ ]rate": " specificity ",
+    r"\bbasis points?\b": " bp ",
     r"\btrue[-_ ]positives?\b(?! rate)": " tp ",
     r"\bfalse[-_ ](positive|alarm)s?\b(?! rate)": " fp ",
     r"\btrue[-_ ]negatives?\b(?! rate)": " tn ",
@@ -64,6 +67,8 @@ _SAME = {
     "variance": "var",
     "difference": "diff",
     "adjusted": "adj",
+    "crude": "unadjusted",
+    "log": "ln",
     "control": "ctrl ctl",
     "treatment": "trt treat treated",
     "proportion": "prop share probability",
@@ -86,7 +91,9 @@ _SAME = {
 _SPELLING = {other: word for word, others in _SAME.items() for other in others.split()}
 CALENDAR = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name[1:]))
 _SPELLING |= {name[:3]: name for name in CALENDAR}
-_MOST_BRANCHES, _LONGEST_CHOICE = 60, 3
+_MOST_BRANCHES, _LONGEST_CHOICE, _LEAST_JOINED = 60, 3, 3
+# The ways to write the two levels of a yes-or-no variable.
+ANSWERS = {word: ways for ways in (("0", "false", "no"), ("1", "true", "yes")) for word in ways}
 _FILLERS = frozenset(
     re.findall(r"\w+", "to and of the is was were are with for in at by on which whom that has had have")
 )
@@ -119,6 +126,11 @@ def abbreviates(short: str, long: str, least: int = 3) -> bool:
     return short == long or (
         not short[0].isdecimal() and (long.startswith(short) or (len(short) >= least and is_inside))
     )
+
+
+def is_joined(term: str, level: str) -> bool:
+    """Whether it is a factor's name and that level, as R writes them. "female" is no such word."""
+    return _LEAST_JOINED <= len(level) <= len(term) - _LEAST_JOINED and term.endswith(level)
 
 
 def alternatives(sentences: Collection[str]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from rparity.values import wire
 Role = Literal["result", "context", "data", "constant", "working"]
 Kind = Literal["assign", "global", "change", "call", "for", "control", "function"]
 _MOST_ROWS = 10_000
+_TYPES_IN = ("data.frame", "tibble", "tribble")
 FIGURES = frozenset({".png", ".pdf", ".svg", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".eps", ".ps", ".gif"})
 
 
@@ -148,10 +149,15 @@ class Outcome:
 
     @cached_property
     def levels(self) -> dict[str, object]:
-        """The texts in the first rows of the tables that it read, each with a column that has it."""
-        read = (
-            held.value for held in self.variables.values() if held.as_read and hasattr(held.value, "columns")
-        )
+        """The texts in the first rows of the tables that it read or typed, each with a column that has it."""
+        loaded = {
+            name
+            for each in self.statements
+            if any(call.startswith("read") or (call in _TYPES_IN and not each.reads) for call in each.calls)
+            for name in each.targets
+        }
+        data = (held.value for name, held in self.variables.items() if held.as_read or name in loaded)
+        read = (table for table in data if hasattr(table, "select_dtypes"))
         columns = (
             each for table in read for each in table.head(_MOST_ROWS).select_dtypes(exclude="number").items()
         )

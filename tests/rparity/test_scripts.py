@@ -218,7 +218,7 @@ def test_a_model_with_no_effects_at_all_does_not_stop_the_diagnosis(compared):
 
 def test_other_labels_on_the_same_values_get_no_numerical_cause(compared):
     audit = compared(
-        "a <- c(p = 0.123456, q = 1.654321)",
+        'a <- tapply(c(0.123456, 1.654321), c("p", "q"), mean)',
         "import pandas\na = pandas.Series({'u': 0.123456, 'v': 1.654321})",
     )
     assert (audit.verdict, audit.sections[0].causes) == ("differ", ())

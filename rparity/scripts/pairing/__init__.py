@@ -13,7 +13,7 @@ from rparity.scripts.settings import Settings
 
 def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Outcome | None = None) -> Judge:
     """The findings and notes on two runs. ``converged`` is a rerun of R with its solvers tightened."""
-    judge = Judge(settings, r)
+    judge = Judge(settings, r, port)
     printouts = Printouts(judge, r, port)
     displays = Displays(judge, printouts, r, port, converged)
     variables = Variables(judge, r, port, converged, also_results=bool(r.written) or displays.has_results)

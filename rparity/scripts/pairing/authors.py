@@ -9,7 +9,8 @@ from rparity.scripts.outcome import Outcome, Statement
 
 _CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where"}
 _LOOKED_UP = re.compile(r"""['"][\]})]\[""")
-_PHRASE = re.compile(r" ?[^\W\d_][\w'.-]+(?: [\w'-]+){0,3} ?")
+_PHRASE = re.compile(r" *[^\W\d_][\w'.-]+(?:[,:;]? [\w'-]+){0,14}[.!]?\s*")
+_ASSIGNS_TEXT = re.compile(r"""[\w.]+ *(?:<-|=) *(["']).*\1""")
 _MOST_OPTIONS = 5
 
 
@@ -45,10 +46,14 @@ def _is_a_branch(text: str, statement: Statement) -> bool:
 
 
 def options_of(outcome: Outcome) -> set[frozenset[str]]:
-    """For each choice in the code, the short phrases that it is between."""
-    choosing = (
-        {text.strip() for text in each.strings if _PHRASE.fullmatch(text) and _is_a_branch(text, each)}
-        for each in outcome.statements
-        if _chooses(each)
-    )
-    return {frozenset(phrases) for phrases in choosing if 1 < len(phrases) <= _MOST_OPTIONS}
+    """For each choice in the code, the phrases that it is between."""
+    choosing: dict[object, set[str]] = defaultdict(set)
+    conditional = {(s.place.file, s.unit) for s in outcome.statements if s.kind == "control"}
+    for each in outcome.statements:
+        texts = list(filter(_PHRASE.fullmatch, each.strings))
+        if _chooses(each):
+            choosing[each].update(text.strip() for text in texts if _is_a_branch(text, each))
+        elif (each.place.file, each.unit) in conditional and _ASSIGNS_TEXT.fullmatch(each.text):
+            # Each branch gives one variable its own phrase.
+            choosing[each.place.file, each.unit, each.targets].update(map(str.strip, texts))
+    return {frozenset(phrases) for phrases in choosing.values() if 1 < len(phrases) <= _MOST_OPTIONS}

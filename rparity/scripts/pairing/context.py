@@ -6,7 +6,7 @@ can be shown, the two values are not like things.
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -33,6 +33,10 @@ _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", 
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
     is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
+    # R's sandwich may be made by hand.
+    is_robust |= any("model.matrix" in each.calls for each in r.statements) and any(
+        "cov_type" in each.text for each in port.statements
+    )
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     delivered = {name for each in r.statements if each.kind == "call" for name in each.reads}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
@@ -72,12 +76,15 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             reason = "one side rounds it before it is shown or written, and the other meanwhile"
         elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
+        elif _is_negated_in_use(theirs, ours, (r, port)):
+            reason = "one side keeps it with the other sign, and negates it where it is used"
         else:
-            reason = _unlike(theirs, ours, how, r.levels) or _named_otherwise(
-                judge, variables, theirs, ours, how
+            reason = _unlike(theirs, ours, how, r.levels) or (
+                doubt := _named_otherwise(judge, variables, theirs, ours, how)
+                or _doubt(judge, theirs, ours, how)
             )
-            reason = reason or (doubt := _doubt(judge, theirs, ours, how))
-        if doubt and is_workspace and _may_stand_for(judge, theirs, ours, how):
+        is_doubtful = doubt and _may_stand_for(judge, theirs, ours, how)
+        if is_workspace and (is_doubtful or (not reason and judge.has_one_odd_part(theirs, ours))):
             problem = f"R only leaves variables, and the port's {ours.name} looks like this one but differs."
             judge.leave(name, theirs.place, problem, theirs.value, name)
         elif not reason and how == "values" and _may_be_a_step(judge, theirs, ours):
@@ -131,6 +138,15 @@ def _is_rounded(judge: Judge, r: Item, port: Item) -> bool:
 
 def _counts_from_zero(r: Item, port: Item) -> bool:
     return r.numbers.size > 0 and not (r.numbers % 1).any() and np.array_equal(port.numbers + 1, r.numbers)
+
+
+def _is_negated_in_use(r: Item, port: Item, outcomes: Iterable[Outcome]) -> bool:
+    is_opposite = r.numbers.size == port.numbers.size == 1 and r.numbers[0] == -port.numbers[0]
+    negations = (
+        any(re.search(rf"[=<>(,] *-{re.escape(item.name)}\b", each.text) for each in outcome.statements)
+        for item, outcome in zip((r, port), outcomes, strict=True)
+    )
+    return is_opposite and not port.final and sum(negations) == 1
 
 
 def _has_more_rows(port: object, r: object) -> bool:
@@ -217,6 +233,11 @@ def _may_be_a_step(judge: Judge, r: Item, port: Item) -> bool:
     return is_a_vector and not port.final and not r.holds_the_same(port) and bool(judge.differing(r, port))
 
 
+def _explained(judge: Judge, r: Item, port: Item) -> int:
+    """How many elements of the port's value are R's."""
+    return sum(part.size for part in judge.parts(r, port) if part.status == "compared" and part.agrees)
+
+
 def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, how: str) -> str:
     if not (particular(r.value) or particular(port.value)) or how in (SHARED, OVERWRITTEN, "leftover"):
         return ""
@@ -224,8 +245,12 @@ def _named_otherwise(judge: Judge, variables: Variables, r: Item, port: Item, ho
         return ""
     for other in variables.r.values():
         is_alike = other.name not in variables.named and port.may_hold(other) and judge.agrees(other, port)
-        # Data as read agrees with any table that has kept one of its columns.
-        if is_alike and not any(part.status == "unpartnered" for part in judge.parts(other, port)):
+        # Data as read agrees with any table that has kept one of its columns, and so does a grid.
+        if (
+            is_alike
+            and not any(part.status == "unpartnered" for part in judge.parts(other, port))
+            and _explained(judge, other, port) > _explained(judge, r, port)
+        ):
             return f"the port's is what R calls {other.name}"
     partnered = {item for item, _ in variables.named.values()}
     for other in variables.port.values():

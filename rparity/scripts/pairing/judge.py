@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -35,6 +36,7 @@ class _Rules(Rules):
     settings: Settings
     item: Item
     outcome: Outcome
+    own_labels: Container[str]
     looser: Mapping[str, tuple[Tolerance, str]] = field(default_factory=dict)
 
     def tolerance(self, name: str) -> tuple[Tolerance, str] | None:
@@ -61,6 +63,12 @@ class _Rules(Rules):
         is_term = name == INTERCEPT or any(name.startswith(str(column)) for column in self.outcome.columns)
         return not self.is_a_level(name) and (is_term or "".join(name.split()) in code)
 
+    def is_the_ports_own(self, label: str) -> bool:
+        return label in self.own_labels and not self.is_a_level(label)
+
+    def is_displayed(self) -> bool:
+        return self.item.rounding is not None
+
     def is_read_by_keys(self) -> bool:
         return self.item.needs_labels
 
@@ -71,8 +79,10 @@ class _Rules(Rules):
 class Judge:
     """It gathers ``findings`` and ``notes``."""
 
-    def __init__(self, settings: Settings, r: Outcome) -> None:
+    def __init__(self, settings: Settings, r: Outcome, port: Outcome) -> None:
         self.settings, self._r = settings, r
+        theirs, ours = ({text for each in side.statements for text in each.strings} for side in (r, port))
+        self._own_labels = {text for text in ours - theirs if re.search(r"[^\W\d]", text)}
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._parts: dict[tuple[Item, Item], list[Part]] = {}
@@ -82,7 +92,9 @@ class Judge:
         converged = r.converged() if r.converged else None
         values = port.value, r.value
         try:
-            return match(r.name, *values, _Rules(self.settings, r, self._r, looser), converged)
+            return match(
+                r.name, *values, _Rules(self.settings, r, self._r, self._own_labels, looser), converged
+            )
         except (TypeError, ValueError, LookupError) as error:
             # The search for a partner tries any two values, and one odd pair must not end the audit.
             return [Part(r.name, "incomparable", r=r.value, reason=f"they could not be compared ({error})")]
@@ -164,6 +176,12 @@ class Judge:
 
     def differing(self, r: Item, port: Item) -> list[Part]:
         return [part for part in self.surely_paired(r, port) if not part.agrees]
+
+    def has_one_odd_part(self, r: Item, port: Item) -> bool:
+        """Whether all R's parts agree but one, for which the port has only one that differs left over."""
+        parts = self.parts(r, port)
+        odd = [part for part in parts if not (part.status == "compared" and part.agrees)]
+        return len(odd) == 1 < len(parts) and odd[0].status == "compared" and _is_a_guess(odd[0], parts, port)
 
     def agrees(self, r: Item, port: Item) -> bool:
         parts = self.needed(r, port)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from rparity.audit.findings import Finding, Place, Verdict
 from rparity.compare.digits import to_digits
@@ -17,8 +17,9 @@ from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
 from rparity.printed.order import count_keys, reranked
 from rparity.printed.reading import Piece, read_lines
 from rparity.printed.spelling import has_phrase, rename
-from rparity.printed.verdicts import rechosen
+from rparity.printed.verdicts import apart, rechosen
 from rparity.printed.wording import look_alikes, match_words
+from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.authors import author_of, options_of
 from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
@@ -27,7 +28,7 @@ from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
 Worded = tuple[Line, str, Line | None, str]
 MOST_NUMBERS = 50_000
 _MOST_DETAILS, _MOST_DOUBTS = 5, 3
-_FEWEST_ABSENT = 6
+_FEWEST_ABSENT, _MOST_LEVELS = 6, 2_000
 _NAME_LENGTH = 40
 _DIGITS = re.compile(r"(?<![A-Za-z_])[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
 
@@ -38,11 +39,21 @@ def name_of(line: Line) -> str:
     return f'"{text if len(text) <= _NAME_LENGTH else text[: _NAME_LENGTH - 3] + "..."}"'
 
 
+def _terms_of(r: Outcome) -> dict[str, str]:
+    """The level in each one-word term that a factor of R's data may give: "beach" for "zonebeach"."""
+    spelled = (
+        (words_of(f"{column}{level}"), words_of(level))
+        for level, column in islice(r.levels.items(), _MOST_LEVELS)
+    )
+    return {term[-1]: level[0] for term, level in spelled if len(level) == 1 and term[-1:] not in ((), level)}
+
+
 class Printouts:
     def __init__(self, judge: Judge, r: Outcome, port: Outcome) -> None:
         self._judge = judge
         self.authors = author_of(r), author_of(port)
         self._options = options_of(r), options_of(port)
+        self._terms = _terms_of(r)
         for author in self.authors:
             author.brackets_losses = any(each.brackets_losses for each in self.authors)
 
@@ -65,7 +76,7 @@ class Printouts:
         in_port = (rule.port for rule in pairs if any(has_phrase(line, rule.port) for line in ours))
         for phrase, label in settings.renaming(in_r, in_port).items():
             rename(ours, phrase, label)
-        return Matching(r, port, spare, tolerances)
+        return Matching(r, port, spare, tolerances, self._terms)
 
     def tolerance_of(self, name: str) -> Tolerance:
         settings = self._judge.settings
@@ -148,10 +159,9 @@ class Printouts:
         }
         why = "R has sorted these lines, and the port has them in another order."
         judged += [(line, "differ", partners[line], why) for line in reranked(in_order)]
-        pairs = (
-            (match.r.line, match.port.line) for match in matches if match.port and match.status == "agree"
-        )
-        judged += rechosen((pair for pair in pairs if pair[0].is_text and pair[1].is_text), *self._options)
+        agreeing = ((m.r.line, m.port.line) for m in matches if m.port and m.status == "agree")
+        pairs = [pair for pair in agreeing if pair[0].is_text and pair[1].is_text]
+        judged += rechosen([*pairs, *apart(theirs, ours, pairs, *self._options)], *self._options)
         faulty = {match.r.line for match in matches if match.status != "agree"}
         faulty |= {line for line, status, _, _ in judged if status != "agree"}
         slips = miscopied(*([line for line in side if line.is_text] for side in (theirs, ours)))

@@ -17,6 +17,7 @@ from rparity.objects.fits import usual_for
 from rparity.objects.quotes import ANY_GROUP, Quote
 from rparity.printed.lines import ROW, Line, Match, Number, Status
 from rparity.printed.numbers import agreement, is_telling, stopping_slack
+from rparity.printed.printout import Index, are_equal
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.items import Item
@@ -24,6 +25,7 @@ from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
 from rparity.scripts.pairing.sources import Marks, Source, Texts, around, echoes_of, sources_in
 
+_MISNAMED = "The port has R's value, but its words suggest {}, which is another of R's numbers."
 _SUBTRACTS = re.compile(r"\w (?:minus|less) \w|\w ?[-\u2212\u2013] ?[^\W\d]")
 # Before a name, these make it another number's.
 _QUALIFIERS = frozenset(
@@ -175,6 +177,20 @@ class _Quoted:
                 self._found[source, quote].append(match)
                 self._places[match] = at.place
 
+    def doubt_a_lone_name(self, deliveries: Sequence[Delivery], sources: Sequence[Source]) -> None:
+        """A name in a sentence may be misread, if the port has R's value too, and R the port's.
+
+        Two numbers under each other's names are not that.
+        """
+        wrong = [(own, match) for own in self._found.values() for match in own if match.status == "differ"]
+        if len(wrong) != 1 or not (port := wrong[0][1].port) or not port.line.is_text:
+            return
+        own, match = wrong[0]
+        has_value = any(is_telling(n) and are_equal(match.r, n) for each in deliveries for n in each.numbers)
+        if has_value and Index(each.printout for each in sources if each.printed).surely_equal_to(port):
+            own[own.index(match)] = doubt = replace(match, status="coarse", why=_MISNAMED.format(port.text))
+            self._places[doubt] = self._places[match]
+
     def record(self, verdicts: Mapping[str, str]) -> None:
         """``verdicts`` are those of the parts that have been compared in another way."""
         parts: dict[tuple[Source, str], list[Match]] = defaultdict(list)
@@ -212,6 +228,7 @@ def judge_quotes(
         marked = [marks.in_line(each.numbers) for each in deliveries]
         quoted.search(deliveries, sources, marked)
         quoted.hold_to_printouts(deliveries, unquoted, marked)
+        quoted.doubt_a_lone_name(deliveries, sources)
         # What the port prints, its variables need not echo too.
         seen = {source for own in marked for source in own}
         unquoted = [source for source in unquoted if source not in seen]

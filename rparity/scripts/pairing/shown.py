@@ -16,6 +16,7 @@ from rparity.objects import Fit, Opaque, main_parts, parts
 from rparity.objects.calendars import by_years
 from rparity.objects.layouts import p_values_of
 from rparity.objects.quotes import quotes_of
+from rparity.printed.confidence import levels_in
 from rparity.printed.flatten import lines_of, size_of
 from rparity.printed.lines import Line
 from rparity.printed.order import count_keys
@@ -25,9 +26,10 @@ from rparity.scripts.outcome import Outcome, Shown
 from rparity.scripts.pairing.items import PLAIN_PARTS, Item
 from rparity.scripts.pairing.judge import Judge
 
-_NAME_LENGTH = 40
+_NAME_LENGTH, _LONGEST_HEADINGS = 40, 400
 MOST_FLATTENED = 5_000
 _REMARK = re.compile(r"\A\n*[^\d\n]+\n\n|.*\w=\d.*\n")
+_NAME = re.compile(r"[\w.]+")
 _PART = re.compile(r"\w+[.$]\w[\w.$]*")
 _MEDIANS = re.compile(r" events .*median")
 _MISSING = re.compile(r"\b(?:NA|NaN)\b")
@@ -118,7 +120,7 @@ class Side:
     def __init__(self, outcome: Outcome, author: Author, judge: Judge | None) -> None:
         self.shown = dict(enumerate(outcome.shown))
         self.items: dict[int, Item] = {}
-        self._author = author
+        self._author, self._statements = author, outcome.statements
         title = ""
         for number, one in self.shown.items():
             if not _is_object(one) or _prints_more(one):
@@ -145,6 +147,12 @@ class Side:
                     rounding=author.declared,
                 )
             title = ""
+
+    def code_of(self, number: int) -> str:
+        """The statement that displays an object, and those that assign what it reads."""
+        shown = self.shown[number]
+        read = set(_NAME.findall(shown.code))
+        return "\n".join([shown.code, *(s.text for s in self._statements if read.intersection(s.targets))])
 
     def besides(self, items: Container[Item]) -> list[int]:
         """The numbers of its other objects."""
@@ -175,7 +183,9 @@ class Side:
                 title = frozenset(words_of(f"{item.title} {item.key}"))
                 path = item.title if np.ndim(value) == 0 and not isinstance(value, Mapping) else ""
                 lines = list(lines_of(value, number, title, self._author, path))
+                levels = levels_in(text[:_LONGEST_HEADINGS]) or levels_in(item.title)
                 for line in lines:
+                    line.confidence = levels
                     line.sort_keys = 0 if isinstance(value, Mapping) else count_keys(item.sorted_by)
                 if needed:
                     _as_r_prints(lines, item.value, text)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.confidence import other_level
 from rparity.printed.exchanges import Described, exchanged
 from rparity.printed.flatten import size_of
 from rparity.printed.lines import ROW, Line, Match, Number
@@ -21,6 +22,7 @@ _OF_ANY_TEST = frozenset(
 )
 _POOLED = re.compile(r"(?<=\t)Two Sample(?= t-test)")
 _HYPOTHESIS = re.compile(r"alternative|\bH[1aA]\b", re.IGNORECASE)
+_AVERAGES = frozenset(["mean", "median"])
 _MOST_NUMBERS = 200
 
 
@@ -92,6 +94,15 @@ def _passages(port: Side, lines: Sequence[Line], matches: Iterable[Match]) -> di
     return found
 
 
+def _other_title(r: Side, item: Item, number: Number, port: Number) -> str:
+    """A sentence, if the port's words over a table say another level or average than R's code computes."""
+    theirs = _AVERAGES.intersection([*words_of(r.code_of(number.owner)), *item.words, *number.line.around])
+    ours = _AVERAGES.intersection([*port.line.words, *port.line.around])
+    if len(theirs) == len(ours) == 1 and theirs != ours:
+        return f"R computes a {min(theirs)}, and the port calls it a {min(ours)}."
+    return other_level(number.line.confidence, port.line.confidence)
+
+
 def mistitled(
     r: Side, port: Side, lines: Sequence[Line], matches: Iterable[Match], paired: Mapping[Item, Item]
 ) -> Iterator[Match]:
@@ -109,7 +120,10 @@ def mistitled(
             around = [own.title] if own else passages[match.port.line]
             whys = [contradiction(text, match.port.line.text, of_methods=not _OF_A_TEST.match(text))]
             whys += (contradiction(text, words, of_methods=True) for words in around)
+            whys += [other_level(match.r.line.confidence, match.port.line.confidence)] * bool(own)
             yield from (Match(match.r, "coarse", match.port, why) for why in [*filter(None, whys)][:1])
+        elif match.port and item and (why := _other_title(r, item, match.r, match.port)):
+            yield Match(match.r, "coarse", match.port, why)
     for position, status, why in exchanged(results):
         if not (match := firsts[position]).r.line.is_text:
             yield Match(match.r, status, match.port, why)

@@ -125,4 +125,12 @@ def entry_points(trees: Sequence[ast.Module]) -> set[str]:
         for call in statement["calls"]
     ]
     names = [name for name, _ in called]
-    return {name for name, nested in called if not nested and names.count(name) == 1}
+    repeated = {
+        node.func.id
+        for tree in trees
+        for loop in ast.walk(tree)
+        if isinstance(loop, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp)
+        for node in ast.walk(loop.value if isinstance(loop, ast.DictComp) else loop.elt)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
+    return {name for name, nested in called if not nested and names.count(name) == 1} - repeated

@@ -1,0 +1,148 @@
+"""A port that retells R's tests, tables and verdicts in sentences of its own."""
+
+import pytest
+from support.scripts import compare_folder
+from support.trial import findings_on, write_trial
+
+pytestmark = [pytest.mark.live_r, pytest.mark.usefixtures("r")]
+
+WELCH = "t = stats.ttest_ind(f, m, equal_var=False)\n"
+# Each has R's code, the port's, and for its ? a right and a wrong text.
+CASES = {
+    "a pooled interval under Welch's test": (
+        "print(t.test(y ~ sex, d))",
+        f"{WELCH}ends = stats.ttest_ind(f, m, equal_var=?).confidence_interval()\n"
+        "print(f'p = {t.pvalue:.5f}')\nprint(f'The gap lies between {ends.low:.5f} and {ends.high:.5f}')",
+        *("False", "True"),
+    ),
+    "the sample odds ratio": (
+        "print(fisher.test(d$sex, d$e))",
+        "print(f'Exact p {stats.fisher_exact(tab).pvalue:.5f}')\n"
+        "odds = stats.contingency.odds_ratio(tab, kind=?).statistic\n"
+        "print(f'Odds for men over women: {odds:.3f}')",
+        *("'conditional'", "'sample'"),
+    ),
+    "a level in the line": (
+        "print(t.test(d$x, mu = 49, conf.level = 0.9))",
+        "t = stats.ttest_1samp(d.x, 49)\nprint(f'p = {t.pvalue:.5f}')\n"
+        "print('? percent interval: {:.4f} to {:.4f}'.format(*t.confidence_interval(0.9)))",
+        *("90", "95"),
+    ),
+    "a level in a heading": (
+        "print(confint(lm(y ~ x, d), level = 0.8))",
+        "print('?% limits')\nfor term, (a, b) in pycal.lm('y ~ x', d).confint(level=0.8).iterrows():\n"
+        "    print(f'{term} {a:.5f} .. {b:.5f}')",
+        *("80", "95"),
+    ),
+    "a count given twice": (
+        "print(survival::survfit(survival::Surv(x, 1 - e) ~ 1, d))",
+        "left = 1 - d.e.to_numpy()[d.x.argsort()]\nalive = np.cumprod(1 - left / np.arange(121, 0, -1))\n"
+        "print(f'121 people, {?} departures, median {np.sort(d.x)[(alive <= 0.5).argmax()]:.3f}')",
+        *("left.sum()", "left.size"),
+    ),
+    "a median called an average": (
+        "print(tapply(d$x, d$arm, median))",
+        "print('? age')\nprint(d.groupby('arm').x.median())",
+        *("Median", "Average"),
+    ),
+    "a verdict in a line of its own": (
+        'cat(sprintf("Slope %.4f, %s\\n", cor(d$x, d$y), if (cor(d$x, d$y) > 0) "rising" else "falling"))',
+        "r = d.x.corr(d.y)\nif r ? 0:\n    story = 'goes up'\nelse:\n    story = 'goes down'\n"
+        "print(f'The score {story}.')\nprint(f'Slope {r:.4f}')",
+        *(">", "<"),
+    ),
+    "better and worse": (
+        'cat(sprintf("Improved: %d of %d\\n", sum(d$y > 5), nrow(d)))',
+        "print(f'{(d.y > 5).sum()}/{len(d)} patients got ?.')",
+        *("better", "worse"),
+    ),
+    "who lost to whom": (
+        'cat(sprintf("Upset: %s beat %s by %.3f\\n", d$sex[1], setdiff(d$sex, d$sex[1]), d$y[1]))',
+        "one = d.sex[0]\nother = d.sex[d.sex != one].iloc[0]\n"
+        "print('Shock: {} lost to {}, margin {x:.3f}'.format(?, x=d.y[0]))",
+        *("other, one", "one, other"),
+    ),
+    "an open-ended band": (
+        'cat(sprintf("Aged 60+: %.4f\\n", mean(d$x >= 60)))',
+        "print(f'{(d.x >= 60).mean():.4f} of them are ?.')",
+        *("60 or over", "under 60"),
+    ),
+    "a part and its whole": (
+        'cat(sprintf("Enrolled: %d, relapsed: %d\\n", nrow(d), sum(d$e)))',
+        "print('{} of the {} fell ill again.'.format(?))",
+        *("d.e.sum(), len(d)", "len(d), d.e.sum()"),
+    ),
+    "acronyms": (
+        'cat(sprintf("VaR %.3f, ES %.3f\\n", quantile(d$x, 0.9), max(d$x)))',
+        "tail = [d.x.quantile(0.9), d.x.max()][::?]\n"
+        "print('value at risk {:.3f}, expected shortfall {:.3f}'.format(*tail))",
+        *("1", "-1"),
+    ),
+    "a list joined by and": (
+        'cat("Kept:", paste(sort(unique(d$arm))[2:3], collapse = ", "), "\\n")',
+        "print('We go on with', ' and '.join(sorted(set(d.arm))[?:]))",
+        *("1", "0"),
+    ),
+    "yes for 1": (
+        "print(table(d$arm, d$e))",
+        "print(pd.crosstab(d.arm, d.e).set_axis([?], axis=1))",
+        *("'no', 'yes'", "'yes', 'no'"),
+    ),
+    "a turned table with a margin": (
+        "print(addmargins(table(d$arm, d$sex)))",
+        "print(pd.crosstab(d.sex[?:], d.arm, margins=True, margins_name='total'))",
+        *("0", "1"),
+    ),
+    "a date before its words": (
+        'cat("Worst day:", format(as.Date("2023-03-10") + d$e[1]), "with a loss of", max(d$y), "\\n")',
+        "day = pd.Timestamp('2023-03-1?') + pd.Timedelta(days=d.e[0])\n"
+        "print('Largest loss', d.y.max(), 'on', day.date())",
+        *("0", "1"),
+    ),
+}
+# R prints nothing, so its user reads the variables.
+WORKSPACES = {
+    "a table that holds R's grid": (
+        "grid <- data.frame(x = c(40.5, 50.25, 60.75))\n"
+        "ahead <- cbind(grid, predict(lm(y ~ x, d), grid, interval = 'prediction'))\n"
+        "alarm <- any(ahead$upr > 6)",
+        "new = pd.DataFrame({'x': [40.5, 50.25, 60.75]})\n"
+        "ahead = new.join(pycal.lm('y ~ x', d).predict(new, interval='?'))\nalarm = (ahead.upr > 6).any()",
+        *("prediction", "confidence"),
+    ),
+    "a name that the port has right under another": (
+        "spread <- c(tapply(d$x, d$arm, sd)); wide <- any(spread > 1)",
+        "by_arm = d.groupby('arm').x.std()\nspread = by_arm * ?\nwide = (spread > 1).any()",
+        *("1", "1.07"),
+    ),
+    "a constant that is negated in use": (
+        "margin <- -0.1; shortfall <- mean(d$y) + margin",
+        "MARGIN = ?\nshortfall = sum([d.y.mean(), -MARGIN])",
+        *("0.1", "0.2"),
+    ),
+}
+
+
+@pytest.mark.parametrize("cases", [CASES, WORKSPACES], ids=["printed", "variables"])
+def test_the_right_port_agrees(tmp_path, cases):
+    findings = findings_on(tmp_path, cases, wrong=False)
+    assert [finding.detail for finding in findings if finding.verdict != "agree"] == []
+
+
+@pytest.mark.parametrize("cases", [CASES, WORKSPACES], ids=["printed", "variables"])
+def test_each_fault_is_found_in_its_lines(tmp_path, cases):
+    names = [name for name, case in cases.items() for _ in case[0].splitlines()]
+    findings = findings_on(tmp_path, cases, wrong=True)
+    assert {names[each.r_place.line - 2] for each in findings if each.verdict != "agree"} == set(cases)
+
+
+@pytest.mark.parametrize(("labels", "verdict"), [("'well', 'ill'", "agree"), ("'ill', 'well'", "differ")])
+def test_words_for_codes_are_unchecked_until_paired(tmp_path, labels, verdict):
+    port = f"print(pd.crosstab(d.arm, d.e).set_axis([{labels}], axis=1))"
+    assert compare_folder(write_trial(tmp_path, "print(table(d$arm, d$e))", port)).verdict == "incomplete"
+    entries = (
+        f'pairs.{code} = {{ port = "{word}", reason = "Spelled out." }}\n'
+        for code, word in enumerate(["well", "ill"])
+    )
+    (tmp_path / "pyproject.toml").write_text(f"[tool.rparity.compare]\n{''.join(entries)}")
+    assert compare_folder(tmp_path).verdict == verdict
