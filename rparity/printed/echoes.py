@@ -19,6 +19,7 @@ from rparity.printed.printout import Index, Printout, are_equal, is_a_row, is_wh
 
 _OTHER_ORDER = "The port has these two numbers in the other order."
 _ONLY_COUNTED = "R only numbers its groups, and the port has their proportions in another order."
+_UNTOLD = "The port has two of R's numbers in the other order, and no word of R's labels them."
 _IN_ITS_PLACE = (
     "The port lacks R's {}, and has {} in a like place. If that is another quantity, print R's too."
 )
@@ -92,6 +93,7 @@ class Echoes:
         }
         for passage in self._passages:
             yield from (Echo(*pair, passage, "differ", _OTHER_ORDER) for pair in passage.out_of_order())
+            yield from (Echo(*pair, passage, why=_UNTOLD) for pair in passage.crossed())
             if found := passage.misleveled(self._index):
                 yield Echo(*found[:2], passage, "differ", found[2])
             for port in passage.strays if passage.about else ():

@@ -38,7 +38,7 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[Match]:
                 continue
             if _is_a_share(a, b) and _is_a_share(y, x):
                 yield Match(a, "differ", x, _EXCHANGED.format("part", "whole"))
-            if _is_known(a, b, x, y) or _is_known(b, a, y, x) or (_is_a_share(y, x) and y.value < x.value):
+            if is_told(a, b, x, y):
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
                 yield Match(a, "differ", x, _OTHER_WAY_ROUND)
@@ -119,7 +119,7 @@ def _is_a_share(part: Number, whole: Number) -> bool:
 
 def is_too_large_a_share(part: Number, whole: Number) -> bool:
     """As in "280 of 67"."""
-    are_counts = part.text.isdecimal() and whole.text.isdecimal() and f"{part.text}/" not in part.line.text
+    are_counts = part.text.isdecimal() and whole.text.isdecimal()
     return are_counts and part.value > whole.value and _is_a_share(part, whole)
 
 
@@ -138,6 +138,11 @@ def _is_known(r: Number, other: Number, port: Number, rival: Number) -> bool:
         or bool(own_words(r, other) & own_words(port, rival))
         or forms[0] == forms[2] != forms[1] == forms[3]
     )
+
+
+def is_told(a: Number, b: Number, x: Number, y: Number) -> bool:
+    """Whether the port's x is known to be R's a and its y R's b, although y comes first."""
+    return _is_known(a, b, x, y) or _is_known(b, a, y, x) or (_is_a_share(y, x) and y.value < x.value)
 
 
 def have_words_apart(one: Number, other: Number) -> bool:

@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rparity.printed.confidence import other_level
 from rparity.printed.lines import Line, Number
 from rparity.printed.numbers import is_telling
-from rparity.printed.order import is_too_large_a_share
+from rparity.printed.order import is_told, is_too_large_a_share
 from rparity.printed.printout import (
     RECOGNISED,
     Index,
@@ -23,6 +24,7 @@ from rparity.printed.words import words_of
 # By what factor two numbers may differ that a shared number or word makes alike, and those that less does.
 _FAR, _CLOSE = 3.0, 1.5
 _RARER = 3  # so much nearer must a number be whose name says another kind
+_FEW_LACKING = 0.25
 _LEAST_TYING = 10  # a smaller whole number ties no lines by itself
 _IDLE = frozenset(words_of("test statistic value chisq model 95 0.95"))
 # These say too little by themselves, so another number of the two lines must agree.
@@ -59,6 +61,7 @@ def _are_of_a_kind(r: Number, port: Number) -> bool:
     known = r.labels.keys() | r.name
     known |= _OF_AN_INTERVAL if known & _OF_AN_INTERVAL else set()
     known |= {"rate", "risk"} if "proportion" in known else set()
+    known |= {"sd"} if "residual" in known else set()
     known |= {"n", "total"} if "df" not in r.name else set()
     # R prints a large number without its decimals.
     is_alike = is_whole(r) == is_whole(port) or abs(r.value) > 10**RECOGNISED.digits
@@ -77,6 +80,10 @@ def _share_words(r: Number, port: Number) -> bool:
         or ("group" in theirs and theirs - {"group"} <= port.labels.keys())
         or (len(sizes) == 1 and bool(subject_of(r.line) & port.line.words - _COMMON - _IDLE))
     )
+
+
+def _is_estimate(r: Number) -> bool:
+    return len(r.line.numbers) == 2 and r.name[:1] in (("proportion",), ("mean",))
 
 
 def _misplaced_limit(x: Number, a: Number, y: Number, b: Number) -> tuple[Number, Number] | None:
@@ -201,11 +208,17 @@ class Passage:
             for r in printout.numbers
             if r in lacking and not any(math.isclose(r.value, x, rel_tol=1e-3) for x in printout.rivals)
         ]
+        # A port that gives nearly all R's numbers has meant to give the last ones too.
+        is_thorough = len(open_) <= len(printout.numbers) * _FEW_LACKING
         by_chance = (_CLOSE - 1) / max(1, len(open_) - 2)
 
         def is_close(r: Number) -> bool:
             """Whatever its words, which are the port's own, it is nearer than one would be by chance."""
             share = by_chance if _are_of_a_kind(r, port) else by_chance / _RARER
+            if not (self.ties or (port.line.is_text and not port.line.is_tabled)):
+                return False
+            if is_thorough and _are_of_a_kind(r, port) and not self._is_apart:
+                return factor(r, port) <= _FAR
             are_fractions = not (is_whole(r) or is_whole(port) or r.bound or self._is_apart)
             return are_fractions and r.value * port.value > 0 and factor(r, port) <= 1 + share
 
@@ -218,6 +231,16 @@ class Passage:
             if is_limit and (why := other_level(index.source[r].confidence, port.line.confidence)):
                 return r, port, why
         return None
+
+    def crossed(self) -> Iterator[tuple[Number, Number]]:
+        """Two counts or estimates of one line of R's, in the other order under the port's own words."""
+        for x, y in pairwise(self.numbers):
+            a, b = self.sure.get(x), self.sure.get(y)
+            if not (a and b and a.line is b.line and x.line.is_text) or x.line.is_tabled:
+                continue
+            are_alike = (is_whole(a) and is_whole(b)) or (_is_estimate(a) and _is_estimate(b))
+            if are_alike and a.line.numbers.index(a) > a.line.numbers.index(b) and not is_told(b, a, y, x):
+                yield b, y
 
     def out_of_order(self) -> list[tuple[Number, Number]]:
         """Nothing but their order tells the numbers in brackets, or in a long list, apart."""

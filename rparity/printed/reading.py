@@ -43,7 +43,7 @@ _AFTER_NAME = re.compile(r" ?(?:\([^()]*\))?['\"]? *[=:]? *$")
 _BEFORE_NAME = re.compile(r".*(?:[,;:=|({]|  |\d\.\d+)")
 _BEFORE_DF = re.compile(r"(?<!\w)(?:[tFHr]|[Cc]hi-?(?:2|sq\w*)|\u03c7[2\u00b2])\($")
 _MULTIPLIES = re.compile(r" ?\* ?[^\W\d]")
-_AS_DF = re.compile(r" (?:DF|df|degrees of freedom)\b(?! *[=:(]| +\d)")
+_AS_DF = re.compile(r" (?:DF|df|dof|degrees of freedom)\b(?! *[=:(]| +\d)")
 _PLUS_MINUS = re.compile(r" ?(?:\+/?-|\u00b1) ?")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.

@@ -37,7 +37,7 @@ CASES = {
     "a count given twice": (
         "print(survival::survfit(survival::Surv(x, 1 - e) ~ 1, d))",
         "left = 1 - d.e.to_numpy()[d.x.argsort()]\nalive = np.cumprod(1 - left / np.arange(121, 0, -1))\n"
-        "print(f'121 people, {?} departures, median {np.sort(d.x)[(alive <= 0.5).argmax()]:.3f}')",
+        "print(f'{len(d)} people, {?} departures, median {np.sort(d.x)[(alive <= 0.5).argmax()]:.3f}')",
         *("left.sum()", "left.size"),
     ),
     "a median called an average": (
