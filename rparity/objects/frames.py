@@ -235,7 +235,9 @@ def _renamed_rows(judge: Judge, name: str, lined: Lined, rows: Rows) -> list[Par
         return []
     theirs = [as_label(rows.key[0].r.item(row)) for row in rows.only_r]
     ours = [as_label(rows.key[0].port.item(row)) for row in rows.only_port]
-    is_own = not any("[T." in label or judge.rules.is_a_level(label) for label in ours)
+    # An analysis of variance names a factor, where a port may name its one column by a level.
+    are_factors = all(map(judge.rules.is_a_column, theirs))
+    is_own = not any("[T." in label or (judge.rules.is_a_level(label) and not are_factors) for label in ours)
     are_terms = is_own and not lined.r.grouped and all(map(judge.rules.is_made_up, theirs))
     return judge.renamed(name, theirs, ours) if are_terms and not judge.rules.is_read_by_keys() else []
 

@@ -43,7 +43,7 @@ _WORDS = _table(
 # Whole headings of tables and names of parts, in R, broom, SciPy, statsmodels, lifelines and pingouin.
 _HEADINGS = _table(
     "estimate estimates coef coefs coefficient coefficients params beta est emmean cor correlation rho tau r",
-    "ratio or oddsratio oddsratios hr hazardratio hazardratios expcoef irr",
+    "ratio or oddsratio oddsratios hr hazardratio hazardratios expcoef irr rateratio",
     "stderror stderrors se stderr sem bse secoef standarderror standarderrors meanse",
     "statistic statistics stat teststatistic t z f tvalue zvalue fvalue tvalues tstat zstat fstat tstatistic "
     "tratio zratio chisq chi2 xsquared lrchisq",

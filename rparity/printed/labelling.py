@@ -10,6 +10,10 @@ from rparity.printed.words import words_of
 _CELL = re.compile(r"\||\t|[\u2502\u2506]")
 _ASSIGNED = re.compile(r"[:=] *\S")
 _RANGE = re.compile(r" (?:from \S+ to|between \S+ and) \S+")
+_STRAIGHT_LINE = re.compile(
+    r"= -?[\d.,]+(?P<first> ?\*? ?[A-Za-z]\w*)? [-+] [\d.,]+(?(first)(?![\d.,]* ?[*\w])| ?\*? ?[A-Za-z])"
+)
+_LONGEST_FACTOR = 4
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
 _CLOSED = re.compile(
@@ -103,6 +107,7 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
             numbers[1].label(["upper", "max"], NEAR)
             numbers[0].name, numbers[1].name = ("lower",), ("upper",)
     _name_limits(text, own)
+    _name_a_line(text, own)
     return is_row and len(header.split()) > 1 and (": " not in header or is_in_columns(header))
 
 
@@ -115,6 +120,15 @@ def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
         )
         if is_range and (low.value - centre.value) * (high.value - centre.value) < 0:
             low.name, high.name = ("lower",), ("upper",)
+
+
+def _name_a_line(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
+    """In "y = 0.4 + 2.1 x", the number that multiplies is the slope."""
+    for (one, (start, _)), (other, (_, end)) in pairwise(own):
+        if found := _STRAIGHT_LINE.match(text, start - 2, end + _LONGEST_FACTOR):
+            slope, intercept = (one, other) if found["first"] else (other, one)
+            slope.label(["slope"], NEAR)
+            intercept.label(["intercept"], NEAR)
 
 
 def _above(header: str, text: str, start: int, end: int) -> tuple[str, ...]:

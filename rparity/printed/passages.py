@@ -169,8 +169,8 @@ class Passage:
         return None if any(are_equal(other, port) for other in rivals) else meant[0]
 
     def in_place_of_a_repeat(self, port: Number) -> list[Number]:
-        """The counts of R's row, if this is one of them that the port's line has once more than R's."""
-        for r in (r for r, x in self.quotes if x is port and is_whole(r) and is_a_row(r.line)):
+        """The counts of R's line, if this is one of them that the port's line has once more than R's."""
+        for r in (r for r, x in self.quotes if x is port and is_whole(r) and "df" not in r.name):
             ours = [x for own, x in self.quotes if own is r and x.line is port.line]
             if port in ours[sum(other.value == r.value for other in r.line.numbers) :]:
                 return list(filter(is_whole, r.line.numbers))

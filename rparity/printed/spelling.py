@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from rparity.printed.lines import NEAR, Line
-from rparity.printed.words import words_of
+from rparity.printed.words import SEXES, words_of
 
 _ACRONYM = re.compile(r"\b[A-Z][A-Za-z]{0,2}[A-Z]\b")
 _LEAD = re.compile(r"([A-Za-z]+(?:[- ][A-Za-z]+)+) *[:=]? *$")
@@ -20,6 +20,8 @@ def _parts(word: str, lines: Mapping[str, Sequence[Line]], terms: Mapping[str, s
             for end in (word[cut:], f"{word[cut:]}s"):
                 if any(start in line.words or start in line.around for line in lines.get(end, ())):
                     return start, end
+    if SEXES.get(word) in lines:
+        return (SEXES[word],)
     return (terms[word] if terms.get(word) in lines else word,)
 
 

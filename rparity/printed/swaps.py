@@ -19,9 +19,16 @@ def _is_in_a_sentence(number: Number) -> bool:
     return number.line.is_text and len(_LINKS.findall(number.line.text)) > 1 and not is_assigned
 
 
+def _is_of_a_clock(number: Number) -> bool:
+    text = re.escape(number.text)
+    return number.text.isdecimal() and bool(re.search(rf"\d:{text}\b|\b{text}:\d\d", number.line.text))
+
+
 def _is_known_by_its_form(r: Number, port: Number, other: Number) -> bool:
     """Whether the port's equal number is R's, although R's words stand closer to the ``other``."""
-    if r.percent == port.percent != other.percent:
+    if r.percent == port.percent != other.percent or _is_of_a_clock(r) == _is_of_a_clock(
+        port
+    ) != _is_of_a_clock(other):
         return True
     counted = words_of(r.unit)
     if counted and counted == words_of(port.unit) != words_of(other.unit) and other.line is port.line:

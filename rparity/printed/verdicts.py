@@ -1,6 +1,7 @@
 """Sentences and words that a script prints on a condition, where the other words its own in another way."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rparity.printed.lines import Line, Status
@@ -142,3 +143,23 @@ def rechosen(
             yield r, "differ" if means is False else "coarse", port, why
         elif means is None and not any(a in _rivals(said, theirs) for a, _ in known):
             yield r, "coarse", port, f"{why} Use R's words."
+
+
+def reflagged(
+    pairs: Iterable[tuple[Line, Line]], port: Sequence[Line], theirs: Collection[str], ours: Collection[str]
+) -> Iterator[tuple[Line, Status, Line, str]]:
+    """Lines to which only one side adds a remark. ``theirs`` and ``ours`` are the remarks in the code."""
+    partners: dict[Line, list[Line]] = defaultdict(list)
+    for line, other in pairs if theirs else ():
+        partners[line].append(other)
+    flagged = {line: flag for line in port for flag in ours if flag in line.text}
+    for line, others in partners.items():
+        flag = next((flag for flag in theirs if flag in line.text), "")
+        own = next((flagged[other] for other in others if other in flagged), "")
+        if flag and not own and all(set(words_of(flag)).isdisjoint(other.words) for other in others):
+            # The port may make the remark in a line of its own.
+            names = set(line.from_data)
+            if not (names and any(names <= other.words and not other.numbers for other in port)):
+                yield line, "coarse", others[0], f"Only R adds {flag!r}."
+        elif own and not flag and any(each in line.statement for each in theirs):
+            yield line, "coarse", others[0], f"Only the port adds {own!r}."

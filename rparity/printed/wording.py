@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rparity.printed.lines import NEAR, Line, Number, Status
 from rparity.printed.lists import items_of, longer_list, lost_codes, other_items
-from rparity.printed.words import words_of
+from rparity.printed.words import SEXES, words_of
 
 # What stands between the two sides of a contrast, a ratio or a move.
 _BETWEEN = re.compile(
@@ -16,7 +16,6 @@ _BETWEEN = re.compile(
     re.IGNORECASE,
 )
 _THAN = re.compile(r"(.*?) (?:than|exceeds|beats|ahead of) ([^(,;]*)")
-_IN_FULL = {"f": "female", "m": "male"}
 _LONGEST_LABEL = 200
 _LABEL = re.compile(r"[^\W\d_]\w*(?:[-+\u2212#]{1,3}(?![-+\w.]))?")
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
@@ -163,7 +162,7 @@ def _directions(line: Line) -> set[tuple[str, str]]:
         left = words_of(_CLAUSE.split(label[: between.start()])[-1])[-3:]
         right = words_of(_CLAUSE.split(label[between.end() :])[0])[:3]
         found |= {(a, b) for a in left for b in right if a not in right and b not in left}
-    return {(_IN_FULL.get(a, a), _IN_FULL.get(b, b)) for a, b in found}
+    return {(SEXES.get(a, a), SEXES.get(b, b)) for a, b in found}
 
 
 def _is_phrase(word: str, other: Line) -> bool:

@@ -27,6 +27,7 @@ _PHRASES = {
     r"\bnegative[-_ ]predictive[-_ ]value": " npv ",
     r"\btrue[-_ ]positive[-_ ]rate": " sensitivity ",
     r"\btrue[-_ ]negative[-_ ]rate": " specificity ",
+    r"\bvariance explained|\bexplained variance(?![_ ]ratio)": " rsquared ",
     r"\bbasis points?\b": " bp ",
     r"\btrue[-_ ]positives?\b(?! rate)": " tp ",
     r"\bfalse[-_ ](positive|alarm)s?\b(?! rate)": " fp ",
@@ -92,6 +93,7 @@ _SPELLING = {other: word for word, others in _SAME.items() for other in others.s
 CALENDAR = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name[1:]))
 _SPELLING |= {name[:3]: name for name in CALENDAR}
 _MOST_BRANCHES, _LONGEST_CHOICE, _LEAST_JOINED = 60, 3, 3
+SEXES = {"f": "female", "m": "male"}
 # The ways to write the two levels of a yes-or-no variable.
 ANSWERS = {word: ways for ways in (("0", "false", "no"), ("1", "true", "yes")) for word in ways}
 _FILLERS = frozenset(

@@ -52,8 +52,8 @@ CASES = {
         *(">", "<"),
     ),
     "better and worse": (
-        'cat(sprintf("Improved: %d of %d\\n", sum(d$y > 5), nrow(d)))',
-        "print(f'{(d.y > 5).sum()}/{len(d)} patients got ?.')",
+        'cat(sprintf("Improved: %d of %d\\n", sum(d$y > 5), sum(d$y > 3)))',
+        "print(f'{(d.y > 5).sum()}/{(d.y > 3).sum()} patients got ?.')",
         *("better", "worse"),
     ),
     "who lost to whom": (
@@ -68,9 +68,21 @@ CASES = {
         *("60 or over", "under 60"),
     ),
     "a part and its whole": (
-        'cat(sprintf("Enrolled: %d, relapsed: %d\\n", nrow(d), sum(d$e)))',
+        'cat(sprintf("Enrolled: %d, relapsed: %d\\n", sum(d$x > 40), sum(d$e)))',
         "print('{} of the {} fell ill again.'.format(?))",
-        *("d.e.sum(), len(d)", "len(d), d.e.sum()"),
+        *("d.e.sum(), sum(d.x > 40)", "sum(d.x > 40), d.e.sum()"),
+    ),
+    "a remark on one line": (
+        "v <- tapply(d$x, d$arm, var)\n"
+        'cat(sprintf("%s: %.3f%s\\n", names(v), v, ifelse(v == max(v), " WIDEST", "")))',
+        "v = d.groupby('arm').x.var()\nfor arm, x in v.items():\n"
+        "    print(f'{arm}: {x:.3f}' + (' <- most varied' if x ? v.max() else ''))",
+        *("==", ">"),
+    ),
+    "a straight line": (
+        'b <- coef(lm(x ~ y, d)); cat(sprintf("slope %.4f, intercept %.4f\\n", b[2], b[1]))',
+        "print('x = {:.4f} + {:.4f} * y'.format(*np.polyfit(d.y, d.x, 1)[::?]))",
+        *("-1", "1"),
     ),
     "acronyms": (
         'cat(sprintf("VaR %.3f, ES %.3f\\n", quantile(d$x, 0.9), max(d$x)))',
@@ -114,6 +126,12 @@ WORKSPACES = {
         "spread <- c(tapply(d$x, d$arm, sd)); wide <- any(spread > 1)",
         "by_arm = d.groupby('arm').x.std()\nspread = by_arm * ?\nwide = (spread > 1).any()",
         *("1", "1.07"),
+    ),
+    "totals that the port adds early": (
+        "counts <- table(d$arm, d$sex); largest <- max(counts)",
+        "counts = pd.crosstab(d.arm[?:], d.sex, margins=True)\n"
+        "largest = pd.crosstab(d.arm, d.sex).max(axis=None)",
+        *("0", "1"),
     ),
     "a constant that is negated in use": (
         "margin <- -0.1; shortfall <- mean(d$y) + margin",

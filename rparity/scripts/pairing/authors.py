@@ -11,6 +11,7 @@ _CHOOSING = {"if", "ifelse", "if_else", "case_when", "switch", "fifelse", "where
 _LOOKED_UP = re.compile(r"""['"][\]})]\[""")
 _PHRASE = re.compile(r" *[^\W\d_][\w'.-]+(?:[,:;]? [\w'-]+){0,14}[.!]?\s*")
 _ASSIGNS_TEXT = re.compile(r"""[\w.]+ *(?:<-|=) *(["']).*\1""")
+_OR_NOTHING = re.compile(r"""(?:\belse |, )(?:""|'')(?:\)|}|,|\s*$)|(?:""|'') (?:if|else)\b""")
 _MOST_OPTIONS = 5
 
 
@@ -43,6 +44,17 @@ def _is_a_branch(text: str, statement: Statement) -> bool:
     if not {"ifelse", "if_else", "fifelse", "where"}.isdisjoint(statement.calls):
         forms += rf"""|(?:else|where)\(.*(?:{quoted},\s*(?:["'][^"']*["']\)|ifelse)|["'],\s*{quoted}\))"""
     return bool(re.search(forms, statement.text))
+
+
+def flags_of(outcome: Outcome) -> set[str]:
+    """The remarks that the code either adds to a line or not."""
+    return {
+        text.strip()
+        for each in outcome.statements
+        if _chooses(each) and _OR_NOTHING.search(each.text)
+        for text in each.strings
+        if len(text.strip()) > 1 and re.search(r"[^\W\d]", text) and _is_a_branch(text, each)
+    }
 
 
 def options_of(outcome: Outcome) -> set[frozenset[str]]:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.objects import Fit, main_parts, particular, without_incomplete_rows
-from rparity.objects.names import are_headings
+from rparity.objects.names import are_headings, heading
 from rparity.printed.flatten import size_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
@@ -38,6 +38,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
         "cov_type" in each.text for each in port.statements
     )
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
+    used_by_port = {name for each in port.statements for name in each.reads}
     delivered = {name for each in r.statements if each.kind == "call" for name in each.reads}
     # Where R prints and writes nothing, its user reads the variables, so no loop may overwrite one.
     is_workspace = not (r.shown or r.written)
@@ -56,6 +57,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             )
             again = partial(complete, tight) if isinstance(tight, pd.DataFrame) else None
             theirs = replace(theirs, load=partial(complete, theirs.value), converged=again)
+        ours = _without_margins(ours, theirs)
         roles = (
             r.variables[(theirs.whole or theirs).name].role,
             port.variables[(ours.whole or ours).name].role,
@@ -74,7 +76,7 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             reason = "the port's is the data as read, and R's has been filtered"
         elif name in delivered and _is_rounded(judge, theirs, ours):
             reason = "one side rounds it before it is shown or written, and the other meanwhile"
-        elif name in positions and roles[1] != "result" and _counts_from_zero(theirs, ours):
+        elif name in positions and ours.name in used_by_port and _counts_from_zero(theirs, ours):
             reason = "a position, which R counts from 1 and the port from 0"
         elif _is_negated_in_use(theirs, ours, (r, port)):
             reason = "one side keeps it with the other sign, and negates it where it is used"
@@ -108,6 +110,18 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
     ):
         more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
         judge.notes += [f"Only in {side}: {', '.join(names[:_MOST_LISTED])}{more}"] * bool(names)
+
+
+def _without_margins(port: Item, r: Item) -> Item:
+    """R adds the totals as it prints a table, and a port often as it makes one."""
+    table = port.value
+    if not all(isinstance(item.value, pd.DataFrame) and item.value.size for item in (r, port)):
+        return port
+    rows, columns = (
+        len(ours) - (len(ours) == len(theirs) + 1 and heading(str(ours[-1])) == "sum")
+        for ours, theirs in zip(table.axes, r.value.axes, strict=True)
+    )
+    return port if (rows, columns) == table.shape else replace(port, load=lambda: table.iloc[:rows, :columns])
 
 
 def _are_related(judge: Judge, r: Item, port: Item) -> bool:
@@ -177,6 +191,8 @@ def _unlike(r: Item, port: Item, how: str, levels: Collection[str]) -> str:
     ):
         return "one value on one side, and several on the other"
     if isinstance(r.value, Fit) and isinstance(port.value, float):
+        if r.value.main == ("p_value",) and abs(port.value) > 1:
+            return "a test in R, and a number that is no p-value in the port"
         for role, value in r.value.quantities.items():
             if isinstance(value, float) and math.isclose(value, port.value, rel_tol=1e-6):
                 return f"the port's is its {role}"

@@ -17,11 +17,11 @@ from rparity.printed.numbers import LEAST_SIGNIFICANT, agreement
 from rparity.printed.order import count_keys, reranked
 from rparity.printed.reading import Piece, read_lines
 from rparity.printed.spelling import has_phrase, rename
-from rparity.printed.verdicts import apart, rechosen
+from rparity.printed.verdicts import apart, rechosen, reflagged
 from rparity.printed.wording import look_alikes, match_words
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome, Shown
-from rparity.scripts.pairing.authors import author_of, options_of
+from rparity.scripts.pairing.authors import author_of, flags_of, options_of
 from rparity.scripts.pairing.judge import AS_ROUNDED, Judge
 
 # One of R's lines, its status, the port's line and the reason for a difference.
@@ -53,6 +53,7 @@ class Printouts:
         self._judge = judge
         self.authors = author_of(r), author_of(port)
         self._options = options_of(r), options_of(port)
+        self._flags = flags_of(r), flags_of(port)
         self._terms = _terms_of(r)
         for author in self.authors:
             author.brackets_losses = any(each.brackets_losses for each in self.authors)
@@ -162,6 +163,7 @@ class Printouts:
         agreeing = ((m.r.line, m.port.line) for m in matches if m.port and m.status == "agree")
         pairs = [pair for pair in agreeing if pair[0].is_text and pair[1].is_text]
         judged += rechosen([*pairs, *apart(theirs, ours, pairs, *self._options)], *self._options)
+        judged += reflagged(pairs, ours, *self._flags)
         faulty = {match.r.line for match in matches if match.status != "agree"}
         faulty |= {line for line, status, _, _ in judged if status != "agree"}
         slips = miscopied(*([line for line in side if line.is_text] for side in (theirs, ours)))

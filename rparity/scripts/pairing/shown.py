@@ -100,6 +100,7 @@ def _as_r_prints(lines: Iterable[Line], whole: Any, text: str) -> None:
             if p_values is not None and len(line.row) == 1 and line.row[0].isdecimal():
                 # R only numbers the models that it compares.
                 number.position = int(line.row[0])
+                number.labels.pop(line.row[0], None)
             number.optional = p_values is not None and number.value not in p_values.to_numpy()
             # A tail that R has subtracted from 1 is a whole multiple of its rounding unit.
             if "p" in number.name and 0 < number.value < 1 and number.value * 2**53 % 1 == 0:
