@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ SIX_DIGITS: Usual = (Tolerance(), "")
 _FEWEST_DIGITS = 2.0
 # Among the few parts of one table or list, less is needed to rule out chance than among all variables.
 _UNLIKELY_HERE = 6.0
+_MISTAKABLE = 3.0  # the factor within which a reader takes one column for another
 _MOST_TRIALS = 2500
 _FORMATTED = re.compile(r"\s*([<>]?)\s*(-?\d+(?:\.(\d+))?(?:e([-+]?\d+))?)\s*")
 
@@ -101,7 +103,7 @@ def pair_the_rest(
 ) -> dict[int, list[Part]]:
     """The parts for R's candidates that pair by their values, or as the only ones left of their kind."""
     found: dict[int, list[Part]] = {}
-    free = dict(ours)
+    free, places = dict(ours), dict[int, int]()
 
     def take(i: int, j: int, parts: list[Part], pairing: Pairing) -> None:
         labels = theirs[i].label, free[j].label
@@ -109,6 +111,7 @@ def pair_the_rest(
             replace(paired(part, pairing, labels[1]), renamed=part.renamed or labels) for part in parts
         ]
         del free[j]
+        places[i] = j
 
     if len(ours) * len(theirs) > _MOST_TRIALS:
         return found
@@ -140,7 +143,22 @@ def pair_the_rest(
             is_misnamed = are_opposed(free[j].label, their.label) or (i not in closest[j] and not meant)
             if not (is_misnamed and all_agree(parts)):
                 take(i, j, parts, "leftover")
+    untied = [i for i, j in places.items() if not closeness(ours[j].label, theirs[i].label) and ours[j].label]
+    for a, b in combinations(sorted(untied), 2):
+        if places[a] > places[b] and theirs[a].kind == theirs[b].kind and _are_mistakable(found[a], found[b]):
+            names = " and ".join(quoted(ours[places[i]].label) for i in (b, a))
+            reason = f"the port has like values under {names}, but not in R's order"
+            found[a] = [replace(part, status="incomparable", reason=reason) for part in found[a]]
     return found
+
+
+def _are_mistakable(*columns: Sequence[Part]) -> bool:
+    """Whether both agree, and hold numbers of about one size."""
+    values = [np.asarray(parts[0].r) for parts in columns if len(parts) == 1 and all_agree(parts)]
+    sizes = [
+        np.abs(x[np.isfinite(x)]).mean() for x in values if x.dtype.kind in "iuf" and np.isfinite(x).any()
+    ]
+    return len(sizes) == 2 and max(sizes) < _MISTAKABLE * min(sizes) and not np.array_equal(values[0], values[1])
 
 
 def _closest(label: str, theirs: Mapping[int, Candidate]) -> set[int]:

@@ -92,7 +92,7 @@ def _is_tied(r: Number, other: Number, port: Number, rival: Number) -> bool:
 
 
 def _form(number: Number) -> tuple[bool, bool, bool]:
-    return number.percent, number.value % 1 == 0, number.value > 0
+    return number.percent, number.value % 1 == 0 and "." not in number.text, number.value > 0
 
 
 def _is_in_prose(number: Number) -> bool:

@@ -14,6 +14,7 @@ _STRAIGHT_LINE = re.compile(
     r"= -?[\d.,]+(?P<first> ?\*? ?[A-Za-z]\w*)? [-+] [\d.,]+(?(first)(?![\d.,]* ?[*\w])| ?\*? ?[A-Za-z])"
 )
 _LONGEST_FACTOR = 4
+_ON_AVERAGE = re.compile(r"(?: [a-z]+){0,3} (?:on|at the) (average|mean|median)\b")
 _ASIDE = re.compile(r"\(| of ")
 _SENTENCE = re.compile(r": .*[(\[]")
 _CLOSED = re.compile(
@@ -89,6 +90,8 @@ def label_numbers(line: Line, text: str, spans: list[tuple[int, int]], header: s
         number.label(() if position and words else before[leader][-3:], ROW)
         number.label(nearest, NEAR if words or (is_row and not is_aside) else ROW)
         number.label(after[position][:1], NEAR)
+        if average := _ON_AVERAGE.match(text, end):
+            number.label(words_of(average[1]), NEAR)
         if position == len(own) - 1:
             is_own = _CLOSED.match(text, end) or not (words or is_in_columns(text))
             number.label(words_of(text[end:].partition(",")[0])[:1], NEAR if is_own else ROW)

@@ -42,7 +42,7 @@ def crossed(partners: Mapping[Number, Number]) -> Iterator[Match]:
                 continue
             if "lower" in a.labels.keys() - b.labels.keys() and "upper" in b.labels:
                 yield Match(a, "differ", x, _OTHER_WAY_ROUND)
-            elif ours.is_text and (not have_words_apart(x, y) or (x.value % 1 == 0) == (y.value % 1 == 0)):
+            elif ours.is_text and (not have_words_apart(x, y) or ("." in x.text) == ("." in y.text)):
                 why = (
                     f"The port has {a.text} and {b.text} in the other order, and no word of R's labels them."
                 )

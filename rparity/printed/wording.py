@@ -28,7 +28,7 @@ def _unshared(r: Line, port: Line) -> tuple[list[str], list[str]]:
     """The words from the data that only R's line has, and those that only the port's has."""
 
     def own(line: Line, other: Line) -> list[str]:
-        known = other.words | other.around
+        known = other.words | other.around | {SEXES[word] for word in SEXES.keys() & other.choices}
         return [
             word
             for word in line.choices

@@ -79,6 +79,17 @@ CASES = {
         "    print(f'{arm}: {x:.3f}' + (' <- most varied' if x ? v.max() else ''))",
         *("==", ">"),
     ),
+    "a statistic after its number": (
+        'cat(sprintf("Mean gap: %.3f\\nMedian gap: %.3f\\n", mean(d$y), median(d$y)))',
+        "gaps = [d.y.median(), d.y.mean()][::?]\n"
+        "print('They earn {:.3f} less at the median and {:.3f} less on average.'.format(*gaps))",
+        *("1", "-1"),
+    ),
+    "like columns under names of its own": (
+        "print(data.frame(opening = d$x[1:4] / 7, closing = d$x[5:8] / 7))",
+        "print(pd.DataFrame(d.x[:8].to_numpy().reshape(2, 4)[::?].T / 7, columns=['start', 'end']))",
+        *("1", "-1"),
+    ),
     "a straight line": (
         'b <- coef(lm(x ~ y, d)); cat(sprintf("slope %.4f, intercept %.4f\\n", b[2], b[1]))',
         "print('x = {:.4f} + {:.4f} * y'.format(*np.polyfit(d.y, d.x, 1)[::?]))",
