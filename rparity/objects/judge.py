@@ -158,7 +158,9 @@ def _are_mistakable(*columns: Sequence[Part]) -> bool:
     sizes = [
         np.abs(x[np.isfinite(x)]).mean() for x in values if x.dtype.kind in "iuf" and np.isfinite(x).any()
     ]
-    return len(sizes) == 2 and max(sizes) < _MISTAKABLE * min(sizes) and not np.array_equal(values[0], values[1])
+    return (
+        len(sizes) == 2 and max(sizes) < _MISTAKABLE * min(sizes) and not np.array_equal(values[0], values[1])
+    )
 
 
 def _closest(label: str, theirs: Mapping[int, Candidate]) -> set[int]:

@@ -12,14 +12,13 @@ from itertools import islice, pairwise
 
 from rparity.printed.exchanges import Described, exchanged
 from rparity.printed.lines import Line, Number, Status
+from rparity.printed.misplaced import misplaced
 from rparity.printed.numbers import is_telling
 from rparity.printed.opposites import opposed
 from rparity.printed.passages import Passage, factor
 from rparity.printed.printout import Index, Printout, are_equal, is_a_row, is_whole, slot_of
 
-_OTHER_ORDER = "The port has these two numbers in the other order."
 _ONLY_COUNTED = "R only numbers its groups, and the port has their proportions in another order."
-_UNTOLD = "The port has two of R's numbers in the other order, and no word of R's labels them."
 _IN_ITS_PLACE = (
     "The port lacks R's {}, and has {} in a like place. If that is another quantity, print R's too."
 )
@@ -92,10 +91,8 @@ class Echoes:
             if not (is_whole(r) or port.is_p or "df" in r.name or "group" in r.labels or "mean" in r.name[:1])
         }
         for passage in self._passages:
-            yield from (Echo(*pair, passage, "differ", _OTHER_ORDER) for pair in passage.out_of_order())
-            yield from (Echo(*pair, passage, why=_UNTOLD) for pair in passage.crossed())
-            if found := passage.misleveled(self._index):
-                yield Echo(*found[:2], passage, "differ", found[2])
+            for each in misplaced(passage, self._index):
+                yield from [Echo(each.r, each.port, passage, each.status, each.why)] if each.port else ()
             for port in passage.strays if passage.about else ():
                 if r := passage.misstated(port):
                     self._lacking.discard(r)

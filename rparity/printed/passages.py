@@ -1,15 +1,11 @@
 """A line of the port's that speaks of a test or model, and which of R's numbers one of its own resembles."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Container, Iterable, Sequence
 
-from rparity.printed.confidence import other_level
 from rparity.printed.lines import Line, Number
 from rparity.printed.numbers import is_telling
-from rparity.printed.order import is_told, is_too_large_a_share
 from rparity.printed.printout import (
     RECOGNISED,
     Index,
@@ -80,20 +76,6 @@ def _share_words(r: Number, port: Number) -> bool:
         or ("group" in theirs and theirs - {"group"} <= port.labels.keys())
         or (len(sizes) == 1 and bool(subject_of(r.line) & port.line.words - _COMMON - _IDLE))
     )
-
-
-def _is_estimate(r: Number) -> bool:
-    return len(r.line.numbers) == 2 and r.name[:1] in (("proportion",), ("mean",))
-
-
-def _misplaced_limit(x: Number, a: Number, y: Number, b: Number) -> tuple[Number, Number] | None:
-    """Of two numbers that the port gives as an interval, the one that in R's row is not a limit."""
-    names = a.name[-1:], b.name[-1:]
-    joined = rf"[(\[]{re.escape(x.text)}(?:, +| to ){re.escape(y.text)}[)\]]"
-    if not (is_telling(a) and is_telling(b) and re.search(joined, x.line.text)):
-        return None
-    is_lower, is_upper = names[0] == ("lower",), names[1] == ("upper",)
-    return None if is_lower == is_upper else (b, y) if is_lower else (a, x)
 
 
 class Passage:
@@ -223,37 +205,3 @@ class Passage:
             return are_fractions and r.value * port.value > 0 and factor(r, port) <= 1 + share
 
         return [r for r in open_ if (_are_of_a_kind(r, port) and factor(r, port) <= reach(r)) or is_close(r)]
-
-    def misleveled(self, index: Index) -> tuple[Number, Number, str] | None:
-        """A limit of R's, the port's and a sentence, if the port states another level for it."""
-        for port, r in self.sure.items():
-            is_limit = r.name[-1:] in (("lower",), ("upper",))
-            if is_limit and (why := other_level(index.source[r].confidence, port.line.confidence)):
-                return r, port, why
-        return None
-
-    def crossed(self) -> Iterator[tuple[Number, Number]]:
-        """Two counts or estimates of one line of R's, in the other order under the port's own words."""
-        for x, y in pairwise(self.numbers):
-            a, b = self.sure.get(x), self.sure.get(y)
-            if not (a and b and a.line is b.line and x.line.is_text) or x.line.is_tabled:
-                continue
-            are_alike = (is_whole(a) and is_whole(b)) or (_is_estimate(a) and _is_estimate(b))
-            if are_alike and a.line.numbers.index(a) > a.line.numbers.index(b) and not is_told(b, a, y, x):
-                yield b, y
-
-    def out_of_order(self) -> list[tuple[Number, Number]]:
-        """Nothing but their order tells the numbers in brackets, or in a long list, apart."""
-        is_list = sum(number.in_list for number in self.numbers) > 2
-        found = []
-        for x, y in zip(self.numbers, self.numbers[1:], strict=False):
-            a, b = self.sure.get(x), self.sure.get(y)
-            if a and b and a.line is b.line and a.line.numbers.index(a) > a.line.numbers.index(b):
-                both = rf"{re.escape(x.text)}, +{re.escape(y.text)}"
-                if x.value > y.value and re.search(both if is_list else rf"[(\[]{both}[)\]]", x.line.text):
-                    found.append((b, x))
-            if a and b and is_too_large_a_share(x, y):
-                found.append((a, x))
-            if a and b and a.line is b.line and (wrong := _misplaced_limit(x, a, y, b)):
-                found.append(wrong)
-        return found

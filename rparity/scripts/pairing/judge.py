@@ -1,27 +1,27 @@
 """Judging paired values under the user's settings, and wording the findings."""
 
-import math
 import operator
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rparity.audit.findings import Finding, Place
-from rparity.compare.labels import INTERCEPT
 from rparity.compare.tolerance import Tolerance
 from rparity.diagnosis.evidence import Side
-from rparity.objects import Fit, Opaque, Part, Rules, match, particular
+from rparity.objects import Fit, Opaque, Part, match, particular
 from rparity.printed.flatten import decimals_of
 from rparity.printed.headings import misnamed
-from rparity.printed.numbers import HALF, LEAST_SIGNIFICANT
+from rparity.printed.numbers import LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
 from rparity.printed.words import words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
+from rparity.scripts.pairing.rounding import rounding_of, to_half_a_place
+from rparity.scripts.pairing.rules import ScriptRules
 from rparity.scripts.settings import Settings, as_setting
 
 _MANY_PARTS = 4
@@ -29,51 +29,6 @@ AS_ROUNDED = "Compared to the last place that both sides show."
 TOO_COARSE = (
     f"The port shows fewer than {LEAST_SIGNIFICANT} significant digits, where R shows more. Print more."
 )
-
-
-@dataclass(frozen=True)
-class _Rules(Rules):
-    settings: Settings
-    item: Item
-    outcome: Outcome
-    own_labels: Container[str]
-    looser: Mapping[str, tuple[Tolerance, str]] = field(default_factory=dict)
-
-    def tolerance(self, name: str) -> tuple[Tolerance, str] | None:
-        if name in self.looser:
-            return self.looser[name]
-        if (rule := self.settings.rule("tolerances", name)) and rule.tolerance:
-            return rule.tolerance, rule.reason
-        return (self.settings.tolerance, "") if self.settings.tolerance.given else None
-
-    def ignored(self, name: str) -> str | None:
-        return rule.reason if (rule := self.settings.rule("ignore", name)) else None
-
-    def renaming(self, in_r: Iterable[Any], in_port: Iterable[Any]) -> dict[str, str]:
-        return self.settings.renaming(in_r, in_port)
-
-    def is_a_column(self, name: str) -> bool:
-        return name in self.outcome.columns
-
-    def is_a_level(self, name: str) -> bool:
-        return name in self.outcome.levels
-
-    def is_made_up(self, name: str) -> bool:
-        code = "".join("".join(self.outcome.sources.values()).split())
-        is_term = name == INTERCEPT or any(name.startswith(str(column)) for column in self.outcome.columns)
-        return not self.is_a_level(name) and (is_term or "".join(name.split()) in code)
-
-    def is_the_ports_own(self, label: str) -> bool:
-        return label in self.own_labels and not self.is_a_level(label)
-
-    def is_displayed(self) -> bool:
-        return self.item.rounding is not None
-
-    def is_read_by_keys(self) -> bool:
-        return self.item.needs_labels
-
-    def sorted_by(self, name: str) -> tuple[str, ...] | None:
-        return self.item.sorted_by if name == self.item.name else None
 
 
 class Judge:
@@ -93,7 +48,7 @@ class Judge:
         values = port.value, r.value
         try:
             return match(
-                r.name, *values, _Rules(self.settings, r, self._r, self._own_labels, looser), converged
+                r.name, *values, ScriptRules(self.settings, r, self._r, self._own_labels, looser), converged
             )
         except (TypeError, ValueError, LookupError) as error:
             # The search for a partner tries any two values, and one odd pair must not end the audit.
@@ -138,14 +93,14 @@ class Judge:
         """Either side may round a value for display, which no stored value is excused by."""
         declared = r.rounding or Declared(), port.rounding or Declared()
         rounded = {
-            part.name: found for part in filter(_differs, parts) if (found := _rounding(part, *declared))
+            part.name: found for part in filter(_differs, parts) if (found := rounding_of(part, *declared))
         }
         # A column that R rounded cannot have been found by its values.
         for part in parts:
             side = Side.of(part.r) if part.status == "unpartnered" else None
             values = side.flat[np.isfinite(side.flat)] if side else np.empty(0)
             if (places := decimals_of(values, declared[0])).any():
-                rounded[part.name] = _to_half_a_place(Tolerance(), values, places), False
+                rounded[part.name] = to_half_a_place(Tolerance(), values, places), False
         if not rounded:
             return parts
         parts = self._match(
@@ -338,29 +293,3 @@ def _finding(part: Part) -> Finding:
         size=part.size,
         gap=max((comparison.gap for comparison in part.comparisons), default=0.0),
     )
-
-
-def _to_half_a_place(tolerance: Tolerance, values: np.ndarray, places: np.ndarray) -> Tolerance:
-    """Absolute for values that are rounded to decimals, and relative for those rounded to digits."""
-    if np.ptp(places) == 0:
-        return replace(tolerance, atol=max(tolerance.atol, HALF * places[0]))
-    sizes = np.abs(values[values != 0])
-    return replace(tolerance, digits=-math.log10(np.max(HALF * places[values != 0] / sizes)))
-
-
-def _rounding(part: Part, *declared: Declared) -> tuple[Tolerance, bool] | None:
-    """The tolerance that two displayed values allow, and whether the port's is too coarse to tell."""
-    sides: Sequence[Side | None] = Side.of(part.r), Side.of(part.port)
-    if not (sides[0] and sides[1] and sides[0].size and sides[1].size and part.tolerance):
-        return None
-    values = [side.flat[np.isfinite(side.flat)] for side in sides if side]
-    places = [decimals_of(own, asked) for own, asked in zip(values, declared, strict=True)]
-    largest = [place.max(initial=0.0) for place in places]
-    coarser = int(largest[1] > largest[0])
-    own, place = values[coarser], places[coarser]
-    if not largest[coarser]:
-        return None
-    tolerance = _to_half_a_place(part.tolerance, own, place)
-    lost = np.abs(own) < 10 ** (LEAST_SIGNIFICANT - 1) * place
-    # A short number has lost nothing if R's is just as short.
-    return tolerance, bool(coarser and not np.isin(own[lost], values[0]).all())
