@@ -155,6 +155,8 @@ def pair_the_rest(
 def _are_mistakable(*columns: Sequence[Part]) -> bool:
     """Whether both agree, and hold numbers of about one size."""
     values = [np.asarray(parts[0].r) for parts in columns if len(parts) == 1 and all_agree(parts)]
+    # A column of ranks is plain to see.
+    values = [x for x in values if not np.array_equal(x, np.arange(1, x.size + 1))]
     sizes = [
         np.abs(x[np.isfinite(x)]).mean() for x in values if x.dtype.kind in "iuf" and np.isfinite(x).any()
     ]

@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.compare.labels import pair_labels, unused
 from rparity.compare.tables import label_of
 from rparity.objects.judge import Judge
-from rparity.objects.names import are_headings, are_margins, pair_by_stems, pair_names
+from rparity.objects.names import are_headings, are_margins, closeness, pair_by_stems, pair_names
 from rparity.objects.part import Part
 
 _MOST_HEADINGS = 60
@@ -88,6 +88,17 @@ def own_labels(judge: Judge, name: str, port: Any, r: Any, *, grouped: bool) -> 
     is_numeric = parts and all(side.to_numpy().dtype.kind in "iuf" for side in (port, r))
     cells = [np.sort(side.to_numpy(float), axis=None) for side in (port, r) if is_numeric]
     return list(parts.values()) if cells and np.allclose(cells[0], cells[1], _ROUNDED, equal_nan=True) else []
+
+
+def exchanged_axes(port: Any, r: Any) -> str:
+    """A sentence, if only their titles tell the port's two axes apart, and it has those exchanged."""
+    names = _names_in(r) if isinstance(r, pd.DataFrame) and isinstance(port, pd.DataFrame) else None
+    if names is None or not all(isinstance(x, str) for x in (names.name, port.index.name, port.columns.name)):
+        return ""
+    is_across = closeness(port.columns.name, names.name) > closeness(port.index.name, names.name)
+    if is_across and set(port.index) == set(port.columns):
+        return f'R\'s rows are by "{names.name}", and the port has "{port.columns.name}" over its columns.'
+    return ""
 
 
 def _names_in(table: Any) -> Any:

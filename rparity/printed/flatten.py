@@ -154,8 +154,8 @@ def _rows(
                 number.name = heading if len(table.columns) > 1 else row or heading or words_of(path)
                 is_group = str(table.columns[j]) in author.levels or (is_tally and len(table.columns) > 1)
                 number.level = (*heading * is_group, *row * (is_tally and " ".join(row) in ANSWERS))
-                number.label(ANSWERS.get(" ".join(heading), ()) if is_tally else (), NEAR)
-                number.label(ANSWERS.get(" ".join(row), ()) if is_tally else (), ROW)
+                for words in (heading, row) if is_tally else ():
+                    number.label(ANSWERS.get(" ".join(words), ()), FAR)
                 number.label(title, FAR)
                 number.label([*keys, *words_of(path)], ROW)
                 number.label(row, ROW if len(table.columns) > 1 else NEAR)
@@ -172,7 +172,8 @@ def _rows(
 
 
 def _number(cell: Any, value: float, line: Line, place: float) -> Number:
-    number = Number(value, f"{value:.7g}", line, line.owner, float(place))
+    text = str(cell).upper() if isinstance(cell, bool | np.bool_) else f"{value:.7g}"
+    number = Number(value, text, line, line.owner, float(place))
     if isinstance(cell, datetime.datetime | np.datetime64) and value == value:
         number.clock = (pd.Timestamp(cell).tz_localize(None) - _EPOCH).seconds, 1.0
     return number

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 
 from rparity.printed.lines import Line, Match, Number
+from rparity.printed.numbers import is_of_a_clock
 from rparity.printed.order import have_words_apart, label_of, own_words
 from rparity.printed.wording import is_symmetric
 from rparity.printed.words import ANSWERS, abbreviates, is_joined, words_of
@@ -96,7 +97,8 @@ def _form(number: Number) -> tuple[bool, bool, bool]:
 
 
 def _is_in_prose(number: Number) -> bool:
-    return number.line.is_text and not number.line.is_tabled and math.isfinite(number.value)
+    is_minutes = f":{number.text}" in number.line.text and is_of_a_clock(number)
+    return number.line.is_text and not (number.line.is_tabled or is_minutes) and math.isfinite(number.value)
 
 
 def untold(partners: Mapping[Number, Number], places: Mapping[Number, int]) -> Iterator[Match]:

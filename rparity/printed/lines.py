@@ -35,6 +35,7 @@ class Line:
     symbols: frozenset[str] | None = None
     sort_keys: int = 0  # by how many keys R sorted the lines that it is one of
     is_data: bool = False  # a row of a table or vector, and not of a test or model
+    heading: str = ""  # the last line above it that has no results
     row: tuple[str, ...] = ()  # the words of a table row's label
     confidence: frozenset[float] = frozenset()  # the levels of its intervals, as percentages
 

@@ -1,7 +1,7 @@
 """Whether the port lists items that R lacks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 
 from rparity.printed.lines import Line, Number
@@ -31,10 +31,10 @@ def lost_codes(r: Line, port: Iterable[Line]) -> list[str]:
     return lost if len(lost) < len(theirs) else []
 
 
-def lists_more(r: Line, port: Line) -> str:
-    """A sentence, if the port's line lists R's items and others."""
+def lists_more(r: Line, port: Line, known: Set[str]) -> str:
+    """A sentence, if the port's line lists R's items and others. R has the ``known`` words for it."""
     theirs, ours = items_of(r) or set(r.choices), items_of(port)
-    more = ours - r.words - r.around
+    more = ours - known - r.around
     return f"Only the port has {' '.join(sorted(more))!r}." if more and theirs and theirs <= ours else ""
 
 

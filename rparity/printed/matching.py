@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from rparity.compare.tolerance import Tolerance
+from rparity.printed.answers import answered
 from rparity.printed.headings import misheaded
 from rparity.printed.identity import reversed_roles, unnamed, untold
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
@@ -52,6 +53,7 @@ class Matching:
         respell(r, [*port, *spare], terms or {})
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
+        self._answered: dict[Number, Match] = {}
         self._strays: set[int] = set()
         self._spoken_for: set[int] = set()
         self._run()
@@ -107,6 +109,7 @@ class Matching:
             (r, port) for r, port in weak if port in self._is_offered and not self._has_better(r, port)
         )
         self._set_strays_aside()
+        self._answered = {match.r: match for match in answered(self._partner_lines(), self.found)}
         self._undo_swaps()
         likes = self._ranked((r, port) for r in self._left() for port in self._likes(r, lines))
         bonds = {(r.owner, port.owner) for port, r in self._taken.items() if is_telling(r)}
@@ -133,6 +136,7 @@ class Matching:
             self._take(zip(left, self.unexplained, strict=True))
         self._check_words()
         self._excuse_blanks()
+        self.found |= self._answered
 
     def _excuse_blanks(self) -> None:
         """A table has an NA where a line of text has nothing."""
@@ -183,7 +187,9 @@ class Matching:
         return r.owner not in self._strays or port.owner not in self._spoken_for
 
     def _left(self) -> list[Number]:
-        return [number for number in self._wanted if number not in self.found]
+        return [
+            number for number in self._wanted if number not in self.found and number not in self._answered
+        ]
 
     def _free(self, r: Number) -> list[Number]:
         free = (port for port in self._pool.alike(r) if port in self._is_offered and port not in self._taken)
@@ -249,6 +255,10 @@ class Matching:
         alike = look_alikes(r.line for r in self._wanted)
         names = names_in({r.line for r in self._wanted})
         beside, unexplained = self._partner_lines(), set(self.unexplained)
+        known: dict[Line, set[str]] = defaultdict(set)
+        for line, others in beside.items():
+            for other in others:
+                known[other] |= line.words
         for r, match in list(self.found.items()):
             if not (port := match.port) or match.status != "agree":
                 continue
@@ -256,7 +266,7 @@ class Matching:
             label = reworded(r.line, port.line, names) if clash else ""
             words = (
                 ("" if label else clash)
-                or lists_more(r.line, port.line)
+                or lists_more(r.line, port.line, known[port.line])
                 or turned(r, port)
                 or self._respelled(r, port, alike)
                 or redated(r.line, port.line, unexplained)

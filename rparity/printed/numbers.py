@@ -58,7 +58,7 @@ _UNITS = (
 
 
 @lru_cache(maxsize=1024)
-def _ratio(theirs: str, ours: str) -> float | None:
+def ratio_of(theirs: str, ours: str) -> float | None:
     for sizes in _UNITS:
         first, second = (sizes.get(unit) or sizes.get(unit.removesuffix("s")) for unit in (theirs, ours))
         if first and second:
@@ -69,7 +69,7 @@ def _ratio(theirs: str, ours: str) -> float | None:
 def _scales(r: Number, port: Number) -> tuple[float, ...]:
     """The factors that may bring the port's number to R's unit."""
     theirs, ours = r.unit.split("/"), port.unit.split("/")
-    ratios = [_ratio(*pair) for pair in zip(theirs, ours, strict=True)] if len(theirs) == len(ours) else []
+    ratios = [ratio_of(*pair) for pair in zip(theirs, ours, strict=True)] if len(theirs) == len(ours) else []
     if any(ratios):
         return ((ratios[0] or 1.0) / math.prod(filter(None, ratios[1:])),)
     if (r.unit in _UNITS[0]) != (port.unit in _UNITS[0]) and not (r.percent or port.percent):
@@ -160,3 +160,8 @@ def is_telling(number: Number) -> bool:
     """Whether a number has too many digits to turn up by chance."""
     digits = f"{abs(number.value):.7e}".partition("e")[0].replace(".", "").rstrip("0")
     return math.isfinite(number.value) and len(digits) >= LEAST_SIGNIFICANT
+
+
+def is_of_a_clock(number: Number) -> bool:
+    text = re.escape(number.text)
+    return number.text.isdecimal() and bool(re.search(rf"\d:{text}\b|\b{text}:\d\d", number.line.text))

@@ -117,6 +117,11 @@ def _is_a_share(part: Number, whole: Number) -> bool:
     )
 
 
+def has_a_whole(number: Number) -> bool:
+    """Whether it is the 5 of "5 of 40"."""
+    return any(_is_a_share(number, other) for other in number.line.numbers[:_MOST_IN_A_LINE])
+
+
 def is_too_large_a_share(part: Number, whole: Number) -> bool:
     """As in "280 of 67"."""
     are_counts = part.text.isdecimal() and whole.text.isdecimal()

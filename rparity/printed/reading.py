@@ -294,7 +294,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             header = header if text.strip() else ""
             continue
         line = Line(" ".join(text.split()), parts[-1].owner, frozenset(words_of(text)))
-        line.statement, line.is_text = parts[-1].code, True
+        line.statement, line.is_text, line.heading = parts[-1].code, True, header
         line.stars = stars_of(text) if has_stars else None
         line.symbols = frozenset(_SYMBOLS.findall(text)) if has_symbols else None
         spans: list[tuple[int, int]] = []

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 
 from rparity.printed.lines import NEAR, ROW, Number, Status
-from rparity.printed.numbers import is_telling
+from rparity.printed.numbers import is_of_a_clock, is_telling
+from rparity.printed.order import has_a_whole
 from rparity.printed.pool import score
 from rparity.printed.words import words_of
 
 MARGIN = 0.4
 _LINKS = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|and|of|with|the|its|to|for|as|at|after|between|against|than)\b"
+    r"\b(?:is|are|was|were|has|have|had|and|of|with|the|its|to|for|as|at|after|between|against|than"
+    r"|from|in|like|out)\b"
 )
 
 
@@ -19,16 +21,13 @@ def _is_in_a_sentence(number: Number) -> bool:
     return number.line.is_text and len(_LINKS.findall(number.line.text)) > 1 and not is_assigned
 
 
-def _is_of_a_clock(number: Number) -> bool:
-    text = re.escape(number.text)
-    return number.text.isdecimal() and bool(re.search(rf"\d:{text}\b|\b{text}:\d\d", number.line.text))
-
-
 def _is_known_by_its_form(r: Number, port: Number, other: Number) -> bool:
     """Whether the port's equal number is R's, although R's words stand closer to the ``other``."""
-    if r.percent == port.percent != other.percent or _is_of_a_clock(r) == _is_of_a_clock(
-        port
-    ) != _is_of_a_clock(other):
+    if has_a_whole(r) and has_a_whole(port) and not has_a_whole(other):
+        return True
+    if r.percent == port.percent != other.percent or is_of_a_clock(r) == is_of_a_clock(port) != is_of_a_clock(
+        other
+    ):
         return True
     counted = words_of(r.unit)
     if counted and counted == words_of(port.unit) != words_of(other.unit) and other.line is port.line:

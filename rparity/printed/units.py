@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from rparity.printed.lines import Match, Number
+from rparity.printed.numbers import ratio_of
 from rparity.printed.words import abbreviates, words_of
 
 # What follows a number up to the end of its clause, or up to a word that is no label of the next number.
@@ -11,6 +12,7 @@ _UNIT = re.compile(
     r" ?(%|\u2030|(?:percentage|basis) points|[^\W\d_][\w/]*)(?= *(?:\.?$|[,;)\]|(])| [a-z]+(?! *[:=]))"
 )
 _UNIT_BEFORE = re.compile(r"[(\[]([^\W\d_]+/[\w/]+|[kmn\u00b5]?[gmLW]|h|min|ms|s|ha|[kM]Wh)[)\]] *[:=]? *$")
+_IN_A_HEADING = re.compile(r"(?:[(\[]|\bin )([A-Za-z\u00b5]+)(?= *(?:[)\]:]|$))")
 _SPELLED = {
     "%": "percent",
     "pct": "percent",
@@ -50,11 +52,24 @@ def _is_spelled(short: str, long: str) -> bool:
     return is_same or (not are_symbols and abbreviates(short.lower(), long, 1))
 
 
+def _other_unit_above(r: Number, port: Number) -> str:
+    """A sentence, if one side has a unit by its number, and the other another of that kind in its heading."""
+    theirs, ours = (
+        [each.unit] if each.unit else _IN_A_HEADING.findall(each.line.heading) for each in (r, port)
+    )
+    ratios = {(a, b): ratio for a in theirs for b in ours if (ratio := ratio_of(a, b))}
+    if ratios and not (r.unit and port.unit) and 1 not in ratios.values():
+        return "R has it in {!r}, and the port in {!r}.".format(*min(ratios))
+    return ""
+
+
 def other_unit(r: Number, port: Number) -> str:
     """A sentence, if two units are not spellings of one, and either is a symbol. Nouns may be synonyms."""
     if port.percent and not r.percent and abs(port.value - r.value) < abs(r.value) < 1:
         says_so = "percent" in r.labels or re.search("%(?![-+\\d.]*[dfgse])|100", r.line.statement)
         return "" if says_so else "R has a share, and the port has the same number as a percentage."
+    if why := _other_unit_above(r, port):
+        return why
     if r.unit == port.unit and r.units == port.units != () and r.percent == port.percent:
         return ""
     theirs, ours = _unit(r), _unit(port)

@@ -121,13 +121,15 @@ class Side:
     def __init__(self, outcome: Outcome, author: Author, judge: Judge | None) -> None:
         self.shown = dict(enumerate(outcome.shown))
         self.items: dict[int, Item] = {}
-        self._author, self._statements = author, outcome.statements
+        self._author, self.outcome = author, outcome
         title = ""
         for number, one in self.shown.items():
             if not _is_object(one) or _prints_more(one):
                 title = next(
                     (line for line in reversed(one.text.splitlines()) if re.search(r"\w", line)), title
                 )
+                # A line with a test's result is no title of what follows it.
+                title = "" if _P_VALUE.search(title) else title
                 continue
             code = found[1] if (found := _PRINTED.fullmatch(one.code)) and not one.name else one.code
             name = (
@@ -153,7 +155,9 @@ class Side:
         """The statement that displays an object, and those that assign what it reads."""
         shown = self.shown[number]
         read = set(_NAME.findall(shown.code))
-        return "\n".join([shown.code, *(s.text for s in self._statements if read.intersection(s.targets))])
+        return "\n".join(
+            [shown.code, *(s.text for s in self.outcome.statements if read.intersection(s.targets))]
+        )
 
     def besides(self, items: Container[Item]) -> list[int]:
         """The numbers of its other objects."""

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rparity.compare.tolerance import Tolerance
+from rparity.objects.row_labels import exchanged_axes
 from rparity.printed.confidence import other_level
 from rparity.printed.exchanges import Described, exchanged
 from rparity.printed.flatten import size_of
@@ -12,7 +13,8 @@ from rparity.printed.lines import ROW, Line, Match, Number
 from rparity.printed.numbers import agreement, is_telling
 from rparity.printed.opposites import contradiction
 from rparity.printed.words import words_of
-from rparity.scripts.pairing.items import Item, has_fits
+from rparity.scripts.pairing.contrasts import sides_of, turned_round
+from rparity.scripts.pairing.items import Item, are_among, has_fits
 from rparity.scripts.pairing.shown import Side
 
 # R's printout of a test begins with its method, and names its data.
@@ -103,6 +105,24 @@ def _other_title(r: Side, item: Item, number: Number, port: Number) -> str:
     return other_level(number.line.confidence, port.line.confidence)
 
 
+def _has_directed_numbers(p_value: Number, test: Item) -> bool:
+    """Whether the port's line has more of the test's numbers than its p-value, which has no direction."""
+    others = (each for each in p_value.line.numbers if each is not p_value and each.value % 1)
+    return any(are_among(each.value, each.place, test.numbers) for each in others)
+
+
+def _other_test(r: Side, item: Item, number: Number, port: Number, around: Sequence[str]) -> str:
+    """A sentence, if the port's line or those ``around`` it say another method, direction or level."""
+    text = _POOLED.sub("pooled variance, two sample", r.shown[number.owner].text)
+    whys = [contradiction(text, port.line.text, of_methods=not _OF_A_TEST.match(text))]
+    whys += (contradiction(text, words, of_methods=True) for words in around)
+    if (sides := sides_of(r.outcome, text)) and _has_directed_numbers(port, item):
+        whys.append(turned_round(sides, [*around, port.line.text]))
+    if not port.line.is_text:
+        whys.append(other_level(number.line.confidence, port.line.confidence))
+    return next(filter(None, whys), "")
+
+
 def mistitled(
     r: Side, port: Side, lines: Sequence[Line], matches: Iterable[Match], paired: Mapping[Item, Item]
 ) -> Iterator[Match]:
@@ -110,20 +130,23 @@ def mistitled(
 
     ``lines`` are the port's text.
     """
-    firsts = list(_first([*matches, *_within(r, port, paired)]))
+    matches = [match for match in (*matches, *_within(r, port, paired)) if match.status == "agree"]
+    firsts = list(_first(matches))
     results = [_described(r, match.r, match.port) for match in firsts if match.port]
     passages = _passages(port, lines, firsts)
     for match in firsts:
         if match.port and (item := r.items.get(match.r.owner)) and has_fits(item.value):
-            text = _POOLED.sub("pooled variance, two sample", r.shown[match.r.owner].text)
             own = port.items.get(match.port.owner)
             around = [own.title] if own else passages[match.port.line]
-            whys = [contradiction(text, match.port.line.text, of_methods=not _OF_A_TEST.match(text))]
-            whys += (contradiction(text, words, of_methods=True) for words in around)
-            whys += [other_level(match.r.line.confidence, match.port.line.confidence)] * bool(own)
-            yield from (Match(match.r, "coarse", match.port, why) for why in [*filter(None, whys)][:1])
-        elif match.port and item and (why := _other_title(r, item, match.r, match.port)):
-            yield Match(match.r, "coarse", match.port, why)
+            if why := _other_test(r, item, match.r, match.port, around):
+                yield Match(match.r, "coarse", match.port, why)
+    # A table of small counts has no telling number, so any of its numbers stands for it.
+    for match in {match.r.owner: match for match in (*matches, *reversed(firsts))}.values():
+        if match.port and (item := r.items.get(match.r.owner)) and not has_fits(item.value):
+            own = port.items.get(match.port.owner)
+            why = exchanged_axes(own.value, item.value) if own else ""
+            if why := why or _other_title(r, item, match.r, match.port):
+                yield Match(match.r, "coarse", match.port, why)
     for position, status, why in exchanged(results):
         if not (match := firsts[position]).r.line.is_text:
             yield Match(match.r, status, match.port, why)
