@@ -149,9 +149,20 @@ def table_of(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(columns, first.index)
 
 
+def _under_terms_of(r: Fit, port: dict[str, Any]) -> dict[str, Any]:
+    """Where the coefficients are R's one by one, so are the terms of their covariance, in any spelling."""
+    theirs, ours, vcov = r.quantities.get("coefficients"), port.get("coefficients"), port.get("vcov")
+    if not (isinstance(theirs, pd.Series) and isinstance(ours, pd.Series) and isinstance(vcov, pd.DataFrame)):
+        return port
+    is_square = all(axis.equals(ours.index) for axis in vcov.axes)
+    if is_square and len(ours) == len(theirs) and np.allclose(ours, theirs, 1e-6, 0):
+        return port | {"vcov": pd.DataFrame(vcov.to_numpy(), theirs.index, theirs.index)}
+    return port
+
+
 def _two_fits(judge: Judge, name: str, port: Fit, r: Fit) -> list[Part]:
     found = []
-    offered = port.everything
+    offered = _under_terms_of(r, port.everything)
     for role, value in r.quantities.items():
         part, needed = f"{name}.{role}", role in r.main
         ours, theirs = port.conventions.get(role), r.conventions.get(role)

@@ -162,6 +162,12 @@ WORKSPACES = {
         "by_arm = d.groupby('arm').x.std()\nspread = by_arm * ?\nwide = (spread > 1).any()",
         *("1", "1.07"),
     ),
+    "vectors as the columns of one table": (
+        "age <- c(tapply(d$x, d$arm, mean)); score <- c(tapply(d$y, d$arm, mean))\n"
+        "lowest <- c(tapply(d$y, d$arm, min))",
+        "out = d.groupby('arm').agg(age=('x', 'mean'), score=('y', '?'), lowest=('y', 'min'))",
+        *("mean", "median"),
+    ),
     "totals that the port adds early": (
         "counts <- table(d$arm, d$sex); largest <- max(counts)",
         "counts = pd.crosstab(d.arm[?:], d.sex, margins=True)\n"
@@ -174,6 +180,34 @@ WORKSPACES = {
         *("0.1", "0.2"),
     ),
 }
+# The port's fit is kept in another form than R's.
+FITS = {
+    "sum contrasts": (
+        "fit <- lm(y ~ arm + x, d, contrasts = list(arm = 'contr.sum'))\nprint(sigma(fit))",
+        "import statsmodels.formula.api as smf\nfit = smf.ols('y ~ C(arm, Sum) + x', d).fit(?)\n"
+        "print(fit.scale ** 0.5)",
+        *("", "cov_type='HC1'"),
+    ),
+    "a dispersion applied after the fit": (
+        "fit <- glm(e ~ x, quasipoisson, d)\nprint(sqrt(diag(vcov(fit))))",
+        "import statsmodels.api as sm\n"
+        "fit = sm.GLM.from_formula('e ~ x', d, family=sm.families.Poisson()).fit()\n"
+        "print(fit.bse * (fit.pearson_chi2 / fit.?) ** 0.5)",
+        *("df_resid", "nobs"),
+    ),
+    "the highest power first": (
+        "fit <- lm(y ~ x, d)\ncat('At 60:', predict(fit, data.frame(x = 60)), '\\n')",
+        "fit = np.polyfit(d.x, d.y, 1)\nprint('At 60:', np.polyval(fit[::?], 60))",
+        *("1", "-1"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_fit_in_another_form_differs_only_with_a_fault(tmp_path, name, wrong):
+    verdicts = {each.verdict for each in findings_on(tmp_path, {name: FITS[name]}, wrong=wrong)}
+    assert verdicts - {"agree"} == ({"differ"} if wrong else set())
 
 
 @pytest.mark.parametrize("cases", [CASES, WORKSPACES], ids=["printed", "variables"])

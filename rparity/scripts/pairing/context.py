@@ -30,13 +30,22 @@ _ROBUST = re.compile(r"vcov[A-Z]\w*|NeweyWest|sandwich|hccm|robcov|bootcov")
 _FIND_POSITIONS = {"which", "which.max", "which.min", "order", "match", "grep", "max.col"}
 
 
+def _may_adjust_errors_apart(r: Outcome, port: Outcome) -> bool:
+    """Whether one side may keep robust or scaled errors in its fit, and the other beside it."""
+    calls = {call for statement in r.statements for call in statement.calls}
+    theirs, ours = ("\n".join(each.text for each in side.statements) for side in (r, port))
+    has_own_sandwich = "model.matrix" in calls and "cov_type" in ours
+    # statsmodels has no quasi families, so a port may apply the dispersion to what it shows.
+    is_scaled_after = "quasi" in theirs and "pearson" in ours and not re.search("scale=|quasi", ours)
+    return (
+        any(map(_ROBUST.match, calls)) or has_own_sandwich or (is_scaled_after and bool(r.shown or r.written))
+    )
+
+
 def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome, done: set[str]) -> None:
     """``done`` names the variables that have been compared as results."""
-    is_robust = any(_ROBUST.match(call) for statement in r.statements for call in statement.calls)
-    # R's sandwich may be made by hand.
-    is_robust |= any("model.matrix" in each.calls for each in r.statements) and any(
-        "cov_type" in each.text for each in port.statements
-    )
+    is_robust = _may_adjust_errors_apart(r, port)
+    polynomials = {name for each in port.statements if "polyfit" in each.calls for name in each.targets}
     positions = {name for each in r.statements if _FIND_POSITIONS & {*each.calls} for name in each.targets}
     used_by_port = {name for each in port.statements for name in each.reads}
     delivered = {name for each in r.statements if each.kind == "call" for name in each.reads}
@@ -58,6 +67,9 @@ def judge_context(judge: Judge, variables: Variables, r: Outcome, port: Outcome,
             again = partial(complete, tight) if isinstance(tight, pd.DataFrame) else None
             theirs = replace(theirs, load=partial(complete, theirs.value), converged=again)
         ours = _without_margins(ours, theirs)
+        if ours.name in polynomials and isinstance(theirs.value, Fit) and np.ndim(ours.value) == 1:
+            # numpy puts the highest power first.
+            ours = replace(ours, load=partial(np.flip, ours.value))
         roles = (
             r.variables[(theirs.whole or theirs).name].role,
             port.variables[(ours.whole or ours).name].role,

@@ -184,7 +184,7 @@ class Judge:
                 continue
             if part.name in apart and not part.agrees:
                 self.notes.append(
-                    f"Not compared: {part.name} (R takes robust errors, which the port's fit may hold)"
+                    f"Not compared: {part.name} (one side adjusts the errors in its fit, the other after)"
                 )
                 continue
             for finding in self._findings(r, port, part):

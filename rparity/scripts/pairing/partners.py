@@ -173,6 +173,16 @@ class Partners:
             if port := next((port for port in has_others if self._judge.agrees(r, port)), None):
                 self.pair(r, port, "values")
 
+    def _release_shared_tables(self) -> None:
+        """A table that holds several of R's vectors is paired by its columns, so that their names count."""
+        vectors = [
+            r for r in self.left if isinstance(r.value, pd.Series | np.ndarray) and particular(r.value)
+        ]
+        for r, paired in list(self.paired.items()):
+            is_column = isinstance(paired.port.value, pd.DataFrame) and isinstance(r.value, pd.Series)
+            if is_column and paired.how == "values" and any(map(paired.port.may_hold, vectors)):
+                self.taken.discard(self.paired.pop(r).port)
+
     def in_pieces(self) -> None:
         """An object on one side may be loose values on the other, such as a test's statistic and p-value."""
         if not self.left:
@@ -237,6 +247,7 @@ class Partners:
         """Every way of pairing that needs no name, in the order of their strength."""
         self.by_value()
         self._in_taken_tables()
+        self._release_shared_tables()
         self.in_pieces()
         self.split()
         self.as_leftovers()
