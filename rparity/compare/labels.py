@@ -46,6 +46,7 @@ _POWER = re.compile(r"(?:power|pow)\(([\w.]+),(\d+)\)")
 _BRACKETED_LEVEL = re.compile(r"(.+?)\[(?:T\.)?(.*)\]", re.DOTALL)
 _POLYNOMIAL_CONTRAST = re.compile(r"\.(Linear|Quadratic|Cubic)$")
 _LEVEL = re.compile(r"([a-z][a-z\d_.]*)([A-Z]\w*)")
+_AGAINST = re.compile(r" (?:vs\.?|versus|minus) ")
 _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?)%")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0(?![\d.])")
 _SEPARATOR = re.compile(r"(?<!\d)[._]|[._](?!\d)")
@@ -176,6 +177,7 @@ def _factor(text: str) -> str:
     if text.strip() in _INTERCEPTS:
         return INTERCEPT
     text = _QUOTED_NAME.sub(lambda name: name[2] or name[3] or "", text)
+    text = _AGAINST.sub("-", text)
     text = _MODULE.sub("", "".join(_HEADINGS.get(text, text).split())).replace("**", "^")
     text = _POWER.sub(r"I(\1^\2)", _without_factor_call(text))
     text = _STANDARDISED.sub(r"scale(\1)", text)

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rparity.audit.findings import Finding
+from rparity.diagnosis.evidence import Side
 from rparity.experiments.calls import Change
 from rparity.objects import particular, parts
 from rparity.objects.likeness import vector_of
@@ -59,6 +62,18 @@ def _has_fractions(value: Any) -> bool:
     )
 
 
+def _names_its_rows(finding: Finding) -> bool:
+    axes = getattr(finding.port_value, "axes", [])
+    return bool(axes) and axes[0].dtype.kind not in "iu"
+
+
+def _is_only_mislabelled(finding: Finding) -> bool:
+    r, port = Side.of(finding.r_value), Side.of(finding.port_value)
+    if not (r and port and r.size == port.size and _names_its_rows(finding)):
+        return False
+    return np.allclose(port.flat, r.flat, 1e-6, 0, equal_nan=True)
+
+
 def effect_of(
     changes: tuple[Change, ...], before: Findings, after: Findings, wanted: str = "r_value"
 ) -> Effect:
@@ -110,6 +125,12 @@ def effect_of(
     )
     # A result that has lost its partner is hidden, and no nearer to agreeing.
     broken |= any(status(name) == "unchecked" for name in wrong)
+    # So are wrong labels that are taken away.
+    broken |= any(
+        _is_only_mislabelled(before[name])
+        and not any(_names_its_rows(f) for other, f in after.items() if _is_within(f"{other}.", name))
+        for name in mended | nearer
+    )
     # Nor is anything mended by typing in R's answer.
     typed = {edit.text for change in changes for edit in change.edits}
     answers = [before[name].r_value for name in mended]

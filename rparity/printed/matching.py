@@ -11,6 +11,7 @@ from itertools import chain
 
 from rparity.compare.tolerance import Tolerance
 from rparity.printed.answers import answered
+from rparity.printed.chance import Pair, by_chance, crowded
 from rparity.printed.headings import misheaded
 from rparity.printed.identity import reversed_roles, unnamed, untold
 from rparity.printed.keys import label_by_bins, redated, relabelled, renumbered
@@ -23,7 +24,7 @@ from rparity.printed.pool import Pool, score
 from rparity.printed.spelling import respell
 from rparity.printed.stated import replaced
 from rparity.printed.swaps import MARGIN, is_at_home, swapped
-from rparity.printed.units import exchanged_units
+from rparity.printed.units import exchanged_units, lone_bases
 from rparity.printed.wording import conflict, lacks_a_word, look_alikes, names_in, respelled, reworded, turned
 
 _LONG = 6
@@ -48,12 +49,14 @@ class Matching:
         self._offered = [number for line in port for number in line.numbers if not number.fixed]
         self._constants = {number.value for line in r for number in line.numbers if number.fixed}
         self._is_offered = set(self._offered)
-        self._pool = Pool([number for line in (*port, *spare) for number in line.numbers])
+        self._lines = [*port, *spare]
+        self._pool = Pool([number for line in self._lines for number in line.numbers])
         self._words = {word for line in port for word in line.words | line.around}
-        respell(r, [*port, *spare], terms or {})
+        respell(r, self._lines, terms or {})
         self.found: dict[Number, Match] = {}
         self._taken: dict[Number, Number] = {}
         self._answered: dict[Number, Match] = {}
+        self._crowded: set[Pair] = set()
         self._strays: set[int] = set()
         self._spoken_for: set[int] = set()
         self._run()
@@ -86,7 +89,9 @@ class Matching:
 
     def _ranked(self, pairs: Iterable[tuple[Number, Number]]) -> list[tuple[Number, Number]]:
         """The best labelled first. Among equals, the sort keeps R's order, and the port's within that."""
-        return sorted(pairs, key=lambda pair: (pair[1] not in self._is_offered, -score(*pair)))
+        return sorted(
+            pairs, key=lambda pair: (pair[1] not in self._is_offered, pair in self._crowded, -score(*pair))
+        )
 
     def _run(self) -> None:
         equal = [
@@ -98,6 +103,7 @@ class Matching:
             if self._status(r, port) != "differ"
             and (port in self._is_offered or port.line.is_text or not conflict(r.line, port.line))
         ]
+        self._crowded = crowded(equal, self._pool.order)
         equal = self._ranked(equal)
         sure = [(r, port) for r, port in equal if self._status(r, port) == "agree"]
         self._take((r, port) for r, port in sure if score(r, port) >= ROW or (is_telling(r) and not r.bound))
@@ -288,6 +294,8 @@ class Matching:
         order = self._pool.order
         for match in chain(
             untold(agreeing, order),
+            by_chance(agreeing, self._crowded, self._lines),
+            lone_bases(agreeing),
             unnamed(agreeing),
             shuffled(agreeing, order),
             replaced(agreeing, self._taken),

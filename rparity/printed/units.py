@@ -101,3 +101,24 @@ def exchanged_units(partners: Mapping[Number, Number]) -> Iterator[Match]:
             yield Match(r, "differ", partners[r], f"R has it in {theirs!r}, and the port in {ours!r}.")
         elif (partners[r].line, r.line, r.unit) in moved and words_of(r.unit) and theirs:
             yield Match(r, "coarse", partners[r], f"The port has R's {theirs!r} after another number.")
+
+
+def _lone_base(number: Number, other: Number) -> str:
+    """The word by which its unit goes on past the other's, if the other's line has nothing like it."""
+    length = len(other.units)
+    if not length or number.units[:length] != other.units:
+        return ""
+    said = {*other.labels, *other.line.words, *other.line.around}
+    said.update(("year",) * any(word.startswith("annual") for word in said))
+    for base in filter(str.isalpha, number.units[length:]):
+        if not any(_is_spelled(*sorted((base, word), key=len)) for word in said):
+            return base
+    return ""
+
+
+def lone_bases(partners: Mapping[Number, Number]) -> Iterator[Match]:
+    """An amount on one side that is a rate on the other, as with m3 and m3/ha."""
+    for r, port in partners.items():
+        for side, base in (("R", _lone_base(r, port)), ("the port", _lone_base(port, r))):
+            if base:
+                yield Match(r, "coarse", port, f"Only {side} has it per {base!r}.")

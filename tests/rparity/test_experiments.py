@@ -10,6 +10,7 @@ from textwrap import dedent
 import pytest
 from click.testing import CliRunner
 from support.scripts import compare_folder
+from support.trial import write_trial
 
 from rparity.audit.findings import Place
 from rparity.cli import main
@@ -285,6 +286,21 @@ def test_no_fix_types_in_an_answer_or_renames_a_result_away(tmp_path):
     assert "12345678" not in patch
     assert all("pval" in line for line in patch.splitlines() if line.startswith("+res"))
     assert "link-scale" not in [cause.tag for cause in audit.sections[0].causes]
+
+
+@pytest.mark.parametrize("shown", [("", ""), ("print(gaps)", "print(gaps.to_string())")])
+def test_taking_wrong_labels_away_is_no_fix(tmp_path, shown):
+    write_trial(
+        tmp_path,
+        "m <- tapply(d$x, d$arm, mean)\nk <- combn(names(m), 2)\n"
+        "gaps <- data.frame(gap = m[k[2, ]] - m[k[1, ]], row.names = paste(k[2, ], k[1, ], sep = '-'))\n"
+        f"{shown[0]}",
+        "m = d.groupby('arm').x.mean()\nk = ['AB', 'AC', 'BC']\n"
+        "gaps = pd.DataFrame({'gap': [m[b] - m[a] for a, b in k]}, index=['-'.join(two) for two in k])\n"
+        f"{shown[1]}",
+    )
+    explanations, _ = explained(tmp_path)
+    assert not any(one.proved for one in explanations.values())
 
 
 def test_hiding_the_heading_of_a_wrong_column_is_no_fix(tmp_path):

@@ -72,6 +72,11 @@ CASES = {
         "print('{} of the {} fell ill again.'.format(?))",
         *("d.e.sum(), sum(d.x > 40)", "sum(d.x > 40), d.e.sum()"),
     ),
+    "an amount for a rate": (
+        'cat(sprintf("Standing volume: %.3f m3/ha\\n", mean(d$x) * 7))',
+        "print(f'Standing volume: {d.x.mean() * 7:.3f} ?')",
+        *("m3/ha", "m3"),
+    ),
     "a remark on one line": (
         "v <- tapply(d$x, d$arm, var)\n"
         'cat(sprintf("%s: %.3f%s\\n", names(v), v, ifelse(v == max(v), " WIDEST", "")))',
@@ -201,6 +206,66 @@ FITS = {
         *("1", "-1"),
     ),
 }
+# The port also prints a listing that holds R's number, whatever its own result is.
+LISTINGS = {
+    "a count among ages": (
+        "cat('Events:', sum(d$e), '\\n')",
+        "print(d.x.round().astype(int).to_string())\nprint('Cases seen', d.e.sum() + ?)",
+        *("0", "1"),
+    ),
+    "a table's counts in a daily series": (
+        "print(aggregate(cbind(e, x) ~ sex, d, sum))",
+        "print(pd.DataFrame({'k': range(10, 50)}, index=pd.date_range('2020-01-01', periods=40)))\n"
+        "for s, g in d.groupby('sex'): print(f'{s}: {g.e.sum() + ?} cases, {g.x.sum():.3f} years')",
+        *("0", "1"),
+    ),
+    "a mean among the values": (
+        "cat('Mean score', round(mean(d$y), 1), '\\n')",
+        "print(d.y.round(1).to_string())\nprint('Typical outcome', round(d.y.mean() + ?, 1))",
+        *("0", "0.2"),
+    ),
+    "a mean on a grid": (
+        "cat('Mean age', round(mean(d$x), 1), '\\n')",
+        "print(pd.Series(np.arange(450, 550) / 10).to_string())\n"
+        "print('Typical years', round(d.x.mean() + ?, 1))",
+        *("0", "0.2"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LISTINGS)
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_listing_does_not_vouch_for_a_number(tmp_path, name, wrong):
+    verdicts = {each.verdict for each in findings_on(tmp_path, {name: LISTINGS[name]}, wrong=wrong)}
+    assert (verdicts == {"agree"}) is not wrong
+
+
+@pytest.mark.parametrize(
+    ("port", "verdict"),
+    [
+        ("print(means.to_string())", "agree"),
+        ("print(means.index.tolist())\nprint(means.to_numpy())", "agree"),
+        ("print(means.to_string(index=False))", "incomplete"),
+        ("print(means.to_numpy())", "incomplete"),
+        ("print(means.tolist())", "incomplete"),
+    ],
+)
+def test_printed_values_need_the_names_of_their_groups(tmp_path, port, verdict):
+    write_trial(tmp_path, "print(tapply(d$x, d$arm, mean))", f"means = d.groupby('arm').x.mean()\n{port}")
+    assert compare_folder(tmp_path).verdict == verdict
+
+
+@pytest.mark.parametrize(("label", "verdict"), [("{} vs A", "agree"), ("A vs {}", "differ")])
+def test_a_contrast_is_spelled_either_way_in_one_direction(tmp_path, label, verdict):
+    analysis = (
+        "m <- tapply(d$x, d$arm, mean)\n"
+        "write.csv(data.frame(gap = m[-1] - m[[1]], row.names = c('B-A', 'C-A')), 'gaps.csv')"
+    )
+    port = (
+        "m = d.groupby('arm').x.mean()\n"
+        f"(m.iloc[1:] - m.A).rename({label!r}.format).to_frame('gap').rename_axis('').to_csv('gaps.csv')"
+    )
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == verdict
 
 
 @pytest.mark.parametrize("name", FITS)

@@ -36,6 +36,7 @@ class Judge:
 
     def __init__(self, settings: Settings, r: Outcome, port: Outcome) -> None:
         self.settings, self._r = settings, r
+        self._printout = "".join(shown.text for shown in port.shown).casefold()
         theirs, ours = ({text for each in side.statements for text in each.strings} for side in (r, port))
         self._own_labels = {text for text in ours - theirs if re.search(r"[^\W\d]", text)}
         self.findings: list[Finding] = []
@@ -65,8 +66,24 @@ class Judge:
                     *parts,
                     Part(f"{r.name}.rows", "unpartnered", r=r.value.index, reason=reason, wrong=True),
                 ]
+            elif self._prints_no_groups(r, port):
+                reason = "the port prints the values without the names of their groups"
+                parts = [*parts, Part(f"{r.name}.rows", "incomparable", r=r.value.index, reason=reason)]
             self._parts[r, port] = parts
         return self._parts[r, port]
+
+    def _prints_no_groups(self, r: Item, port: Item) -> bool:
+        """Whether both display a table, and only R says which group of the data each row is for."""
+        return (
+            r.rounding is not None
+            and port.rounding is not None
+            and _lacks_row_names(port.value, r.value)
+            and all(label in self._r.levels for label in r.value.index)
+            and not all(
+                re.search(rf"(?<!\w){re.escape(label.casefold())}(?!\w)", self._printout)
+                for label in r.value.index
+            )
+        )
 
     def misnamed(self, r: Item, labels: Sequence[tuple[str, str]]) -> tuple[str, str] | None:
         """Of R's labels for the parts of a value, each with the port's, the only one that it changes."""
@@ -268,6 +285,8 @@ def _is_a_guess(part: Part, parts: Sequence[Part], whole: Item) -> bool:
 def _lacks_row_names(port: Any, r: Any) -> bool:
     if not isinstance(r, pd.DataFrame | pd.Series) or r.index.inferred_type != "string" or len(r) < 2:
         return False
+    if isinstance(port, np.ndarray | list) and (side := Side.of(port)) and side.values.ndim in (1, 2):
+        port = pd.DataFrame(side.values)
     if isinstance(port, pd.DataFrame | pd.Series) and len(port) == len(r) and port.index.dtype.kind in "iu":
         texts = (
             len(pd.DataFrame(side).select_dtypes(exclude=["number", "bool"]).columns) for side in (port, r)
