@@ -269,10 +269,16 @@ def _numbers_as_names(port: Table, r: Table, free: list[int], numbers: np.ndarra
 
 
 def _numbers_as_groups(port: Table, r: Table, free: list[int]) -> list[Pair]:
-    """The numbers of R's rows are labels after all if a column of the port's holds just those."""
+    """The numbers of R's rows are labels after all if a column of the port's holds just those.
+
+    Where R's rows have a label besides, a column that counts from 1 only gives their places.
+    """
     if r.numbers is None or r.is_numbered_afresh:
         return []
+    has_labels = any(field.vector.kind == "text" for field in r.fields)
     for vector in (port.fields[j].vector for j in free):
+        if has_labels and vector.is_whole and np.array_equal(vector.values, np.arange(1, port.length + 1)):
+            continue
         if vector.is_whole and np.array_equal(np.sort(vector.values), np.sort(r.numbers)):
             return [Pair("", vector, Vector("numbers", r.numbers), names=True)]
     return []

@@ -268,6 +268,36 @@ def test_a_contrast_is_spelled_either_way_in_one_direction(tmp_path, label, verd
     assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("rest", "verdict", "is_noted"),
+    [
+        ("", "agree", True),
+        ("t = {t:.4f}, df = 119", "incomplete", False),
+        ("t = {t:.4f}, df = 119, interval {low:.5f} to {high:.5f}", "agree", False),
+    ],
+)
+def test_an_interval_is_never_left_out_in_silence(tmp_path, rest, verdict, is_noted):
+    port = (
+        "test = stats.pearsonr(d.x, d.y)\nr, (low, high) = test.statistic, test.confidence_interval()\n"
+        "t = r * (119 / (1 - r * r)) ** 0.5\n"
+        f"print(f'cor = {{r:.6f}}, p = {{test.pvalue:.4g}} {rest}')"
+    )
+    audit = compare_folder(write_trial(tmp_path, "print(cor.test(d$x, d$y))", port))
+    assert audit.verdict == verdict
+    assert any("conf_int" in note for note in audit.notes) is is_noted
+
+
+@pytest.mark.parametrize(("ascending", "verdict"), [(False, "agree"), (True, "differ")])
+def test_a_column_of_places_is_no_key_to_sorted_rows(tmp_path, ascending, verdict):
+    analysis = "top <- aggregate(x ~ arm, d, mean)\nprint(top[order(-top$x), ], row.names = FALSE)"
+    port = (
+        "top = d.groupby('arm').x.mean().rename_axis('Group').reset_index()\n"
+        f"top = top.sort_values('x', ascending={ascending}).assign(Place=[1, 2, 3])\n"
+        "print(top.to_string(index=False))"
+    )
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == verdict
+
+
 @pytest.mark.parametrize("name", FITS)
 @pytest.mark.parametrize("wrong", [False, True])
 def test_a_fit_in_another_form_differs_only_with_a_fault(tmp_path, name, wrong):

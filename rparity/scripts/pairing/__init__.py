@@ -21,7 +21,8 @@ def judge_outcomes(r: Outcome, port: Outcome, settings: Settings, converged: Out
     displays.pair(variables)
     variables.pair(displays.spare)
     results = [*displays.results(), *((item, ("", "")) for item in variables.r.values() if item.final)]
-    streams = displays.deliveries(variables.partnered()), variables.deliveries()
-    judge_quotes(judge, printouts, results, streams)
+    judge_quotes(
+        judge, printouts, results, displays.deliveries(variables.partnered()), variables.deliveries()
+    )
     judge_context(judge, variables, r, port, displays.compared_variables)
     return judge

@@ -20,6 +20,7 @@ from rparity.printed.numbers import agreement, is_telling, stopping_slack
 from rparity.printed.printout import Index, are_equal
 from rparity.printed.words import words_of
 from rparity.scripts.pairing.deliveries import Delivery
+from rparity.scripts.pairing.intervals import judge_intervals
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.printouts import Printouts
@@ -207,9 +208,10 @@ def judge_quotes(
     judge: Judge,
     printouts: Printouts,
     results: Iterable[tuple[Item, Texts]],
-    streams: Iterable[Iterable[Delivery]],
+    printed: Iterable[Delivery],
+    kept: Iterable[Delivery],
 ) -> None:
-    """``results`` are R's, each with its printout. Each of the ``streams`` is in the port's order."""
+    """``results`` are R's, each with its printout. What the port ``printed`` and ``kept`` is in its order."""
     sources = [
         source
         for item, texts in results
@@ -223,7 +225,8 @@ def judge_quotes(
     if not sources:
         return
     marks, unquoted = Marks(sources), sources
-    for deliveries in map(list, streams):
+    printed = list(printed)
+    for deliveries in (printed, list(kept)):
         quoted = _Quoted(printouts, marks)
         marked = [marks.in_line(each.numbers) for each in deliveries]
         quoted.search(deliveries, sources, marked)
@@ -233,3 +236,4 @@ def judge_quotes(
         seen = {source for own in marked for source in own}
         unquoted = [source for source in unquoted if source not in seen]
         quoted.record({finding.name: finding.verdict for finding in judge.findings})
+    judge_intervals(judge, sources, printed)
