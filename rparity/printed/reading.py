@@ -48,6 +48,7 @@ _PLUS_MINUS = re.compile(r" ?(?:\+/?-|\u00b1) ?")
 _JOINING = re.compile(r" ?(?:\+/?-|\u00b1|to|[-\u2013]) ?")
 # In code, the text in quotes and the names of functions, which may print them as a title.
 _TYPED = re.compile(r"\"[^\"]*\"?|'[^']*'?|[\w.]+\(")
+_TEXTS = re.compile(r"""\b(?:c|list)\(((?:\s*(?:[\w.]+ ?= ?)?(?:"[^"]*"|'[^']*'),?){2,})\s*\)""")
 _FORMAT = re.compile(r"(?:[:%][-+<>^]?\d*,?|^)\.\d+[efg%]")
 _PLACEHOLDER = re.compile(r"%[-+\d.]*[a-z]")
 _LIMIT = re.compile(r"(?:[pP](?:[- ]value)?)? ?([<>] ?0?\.0\d+)")
@@ -103,6 +104,7 @@ class Author:
         # Code may list the days and months, but the data picks one.
         self._names = self._names - CALENDAR | {"intercept"}
         self.words = {word for text in self.literals for word in _said(text)} - CALENDAR
+        self.data = {word for text in (*self.levels, *_TEXTS.findall(code)) for word in words_of(text)}
         self.choices = set(choices)
         limits = (_LIMIT.fullmatch(text) for text in self.choices)
         self.limits = {found[1].replace(" ", "") for found in limits if found}
@@ -282,6 +284,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
         for piece in pieces
     )
     has_symbols = not author.symbols.isdisjoint(other.symbols)
+    quoted_data = other.words | author.data | other.data
     lines: list[Line] = []
     header, heading, previous = "", frozenset[str](), frozenset[str]()
     above: tuple[str, ...] = ()
@@ -314,8 +317,10 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
             typed |= set(rest)
         if not line.statement:
             typed.update(*(words for words in author.labels if words <= line.words))
+        # Without a number, data that only one side has in quotes is all that a line has to say.
+        data = other.words if line.numbers else quoted_data
         from_data = [
-            word for word in rest if word not in typed and (word not in author.words or word in other.words)
+            word for word in rest if word not in typed and (word not in author.words or word in data)
         ]
         # A whole sentence of the code's is no choice, though the other side may choose one of its words.
         picked = (

@@ -206,6 +206,28 @@ FITS = {
         *("1", "-1"),
     ),
 }
+WARDS = "w <- c('Abbey', 'Brook', 'Castle', 'Dale')\nv <- tapply(d$x, seq_len(121) %% 4, mean)\n"
+AGES = "ages = dict(zip(dict(Abbey=0, Brook=0, Castle=0, Dale=0), d.x.groupby((d.index + 1) % 4).mean()))\n"
+# R's line has no number, and its names stand in quotes only in R's code.
+NAMES = {
+    "a list": (
+        f"{WARDS}cat('Above target:', w[v > 50.5], '\\n')",
+        f"{AGES}print('Over the goal are', ', '.join(k for k in ages if ages[k] > ?))",
+        *("50.5", "49"),
+    ),
+    "a winner": (
+        f"{WARDS}cat('Oldest:', w[which.max(v)], '\\n')",
+        f"{AGES}print(?(ages, key=ages.get), 'came first')",
+        *("max", "min"),
+    ),
+    "one of two labels": (
+        "band <- cut(d$x, c(0, 45, 100), labels = c('junior', 'senior'))\n"
+        "cat('Commonest:', names(which.max(table(band))), '\\n')",
+        "counts = dict(junior=sum(d.x <= 45), senior=sum(d.x > 45))\n"
+        "print('Most are', ?(counts, key=counts.get))",
+        *("max", "min"),
+    ),
+}
 # The port also prints a listing that holds R's number, whatever its own result is.
 LISTINGS = {
     "a count among ages": (
@@ -231,6 +253,28 @@ LISTINGS = {
         *("0", "0.2"),
     ),
 }
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_line_of_typed_names_is_a_result(tmp_path, name, wrong):
+    count = ("cat('Rows:', nrow(d), '\\n')", "print(len(d), 'rows were read')", "", "")
+    findings = findings_on(tmp_path, {name: NAMES[name], "a number": count}, wrong=wrong)
+    assert ({each.verdict for each in findings} == {"agree"}) is not wrong
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(0.975, "agree"), (0.97, "incomplete")])
+def test_a_vector_on_the_way_has_its_like_in_a_column(tmp_path, level, verdict):
+    analysis = (
+        "cases <- tapply(d$e, d$arm, sum)\nupper <- qgamma(0.975, cases + 1)\n"
+        "high <- names(which(upper > 27))"
+    )
+    port = (
+        "league = d.groupby('arm').e.sum().to_frame('ill')\n"
+        f"league['limit'] = stats.gamma.ppf({level}, league.ill + 1)\n"
+        "high = league.query('limit > 27').index.tolist()"
+    )
+    assert compare_folder(write_trial(tmp_path, analysis, port)).verdict == verdict
 
 
 @pytest.mark.parametrize("name", LISTINGS)

@@ -177,7 +177,7 @@ def _by_digits(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item
 
 
 def _by_shape(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]) -> Iterator[Pair]:
-    """Two vectors or tables of one shape, each of which the other side lacks."""
+    """Two vectors or tables of one shape, each of which the other side lacks. The port's may be a column."""
 
     def is_lone(item: Item) -> bool:
         is_computed = 1 < size_of(item.value) <= MOST_CELLS and not item.as_read
@@ -185,7 +185,8 @@ def _by_shape(variables: Variables, theirs: Sequence[Item], ours: Sequence[Item]
         return is_telling and not _has_an_equal(item, variables)
 
     lost = list(filter(is_lone, theirs))
-    spare = list(filter(is_lone, ours)) if lost else []
+    columns = (item for item in variables.vectors[1] if item.whole)
+    spare = list(filter(is_lone, (*ours, *columns))) if lost else []
     for r in lost:
         alike = [port for port in spare if port.kind == r.kind and port.numbers.size == r.numbers.size]
         yield from [(r, max(alike, key=partial(likeness, r)))] if alike else ()
