@@ -123,6 +123,7 @@ def _name_limits(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:
         )
         if is_range and (low.value - centre.value) * (high.value - centre.value) < 0:
             low.name, high.name = ("lower",), ("upper",)
+            low.percent, high.percent = (centre.percent or limit.percent for limit in (low, high))
 
 
 def _name_a_line(text: str, own: list[tuple[Number, tuple[int, int]]]) -> None:

@@ -72,6 +72,13 @@ CASES = {
         "print('{} of the {} fell ill again.'.format(?))",
         *("d.e.sum(), sum(d.x > 40)", "sum(d.x > 40), d.e.sum()"),
     ),
+    "limits in brackets, and from one to the other": (
+        "k <- sum(d$x > 55)\nci <- 100 * binom.test(k, 121)$conf.int\n"
+        'cat(sprintf("Elderly: %.1f%% (%.1f-%.1f)\\n", k / 1.21, ci[1], ci[2]))',
+        "k = sum(d.x > 55)\nends = stats.binomtest(k, 121).proportion_ci()[::?]\n"
+        "print('elderly is {:.3f}, from {:.3f} to {:.3f}'.format(k / 121, *ends))",
+        *("1", "-1"),
+    ),
     "an amount for a rate": (
         'cat(sprintf("Standing volume: %.3f m3/ha\\n", mean(d$x) * 7))',
         "print(f'Standing volume: {d.x.mean() * 7:.3f} ?')",

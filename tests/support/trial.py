@@ -20,7 +20,9 @@ def write_trial(folder, analysis, port):
     d["e"] = 1 * (rng.random(121) < 0.3 + 0.25 * (d.sex == "M"))
     d.to_csv(folder / "data.csv", index=False)
     (folder / "analysis.R").write_text(f'd <- read.csv("data.csv")\n{analysis}\n')
-    (folder / "port.py").write_text(f"{READ}{port}\n")
+    # Importing scipy.stats takes longer than the rest of a comparison.
+    start = READ if "stats" in port else READ.replace("from scipy import stats", "")
+    (folder / "port.py").write_text(f"{start}{port}\n")
     return folder
 
 
