@@ -14,7 +14,7 @@ from rparity.printed.lines import Line, Match, Number
 from rparity.printed.numbers import is_of_a_clock
 from rparity.printed.order import have_words_apart, label_of, own_words
 from rparity.printed.wording import is_symmetric
-from rparity.printed.words import ANSWERS, abbreviates, is_joined, words_of
+from rparity.printed.words import ANSWERS, abbreviates, as_whole_words, is_joined, words_of
 
 _SPELLING = re.compile(r"[^\W\d]\w*[-+]?")
 _PASSIVE = re.compile(r"\b(?:los[et]s? |fell to|behind|trail|(?:beaten|defeated|outscored) by)")
@@ -124,9 +124,7 @@ def reversed_roles(partners: Mapping[Number, Number]) -> Iterator[Match]:
     for r, port in partners.items():
         if not r.line.peers or r.optional or is_symmetric(r):
             continue
-        first, second = (
-            re.search(rf"(?<!\w){re.escape(name)}(?!\w)", port.line.text) for name in r.line.peers
-        )
+        first, second = (re.search(as_whole_words(name), port.line.text) for name in r.line.peers)
         words = {word for name in r.line.peers for word in words_of(name)}
         # In "A 12, B 14", each has a number of its own.
         are_labels = any(

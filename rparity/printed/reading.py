@@ -15,7 +15,7 @@ from rparity.printed.confidence import mark_levels
 from rparity.printed.labelling import are_column_keys, is_in_columns, label_numbers
 from rparity.printed.lines import NEAR, ROW, Line, Number
 from rparity.printed.precision import Declared
-from rparity.printed.words import CALENDAR, words_of
+from rparity.printed.words import CALENDAR, as_whole_words, words_of
 
 _MONTH = (
     "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
@@ -137,15 +137,11 @@ class Author:
 
     def says(self, phrase: str) -> bool:
         """Whether the code has the phrase, by itself or within a sentence that it may choose."""
-        return phrase in self.literals or bool(re.search(_as_whole_words(phrase), self._sentences))
+        return phrase in self.literals or bool(re.search(as_whole_words(phrase), self._sentences))
 
 
 def _said(literal: str) -> tuple[str, ...]:
     return words_of(_FORMAT.sub(" ", literal))
-
-
-def _as_whole_words(phrase: str) -> str:
-    return rf"(?<!\w){re.escape(phrase)}(?!\w)"
 
 
 def _sides(text: str, start: int, end: int) -> tuple[tuple[str, str, str], ...]:
@@ -278,7 +274,7 @@ def read_lines(pieces: Sequence[Piece], author: Author, other: Author) -> list[L
     """The lines of a printout. ``other`` is the author of the one that it will be compared with."""
     phrases = sorted(filter(words_of, author.choices | other.choices), key=len, reverse=True)
     shared = (phrase for phrase in phrases if author.says(phrase) and other.says(phrase))
-    chosen = re.compile("|".join(map(_as_whole_words, shared)) or "(?!)")
+    chosen = re.compile("|".join(map(as_whole_words, shared)) or "(?!)")
     has_stars = any(
         re.search(r"\d\)?\s*\*{1,3}(?![\w*])", piece.text) and not _BOLD.search(piece.text)
         for piece in pieces

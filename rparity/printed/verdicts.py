@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rparity.printed.lines import Line, Status
 from rparity.printed.opposites import contradiction
-from rparity.printed.words import words_of
+from rparity.printed.words import as_whole_words, words_of
 
 _DENIAL = re.compile(
     r"\b(?:no|not|non|never|cannot|without|fail\w*|violated|insufficient|insignificant)\b|n't\b",
@@ -60,7 +60,7 @@ def unconfirmed(
 def _picked(line: Line, options: Iterable[Collection[str]]) -> Iterator[tuple[str, Collection[str]]]:
     """Of each of a script's choices, the one phrase that the line has, with the others."""
     for phrases in options:
-        said = [text for text in phrases if re.search(rf"(?<!\w){re.escape(text)}(?!\w)", line.text)]
+        said = [text for text in phrases if re.search(as_whole_words(text), line.text)]
         longest = max(said, key=len, default="")
         if said and all(text in longest for text in said):
             yield longest, [text for text in phrases if text != longest]

@@ -158,3 +158,8 @@ def alternatives(sentences: Collection[str]) -> Iterator[str]:
 
 def _in_common(one: list[str], other: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def as_whole_words(phrase: str) -> str:
+    """A pattern that finds the phrase, but not within a longer word."""
+    return rf"(?<!\w){re.escape(phrase)}(?!\w)"

@@ -1,9 +1,10 @@
 """The interval that R prints with a test, where the port prints none."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from rparity.printed.lines import Line, Number
-from rparity.printed.printout import are_equal
+from rparity.printed.pool import Pool
+from rparity.printed.printout import RECOGNISED, are_equal
 from rparity.scripts.pairing.deliveries import Delivery
 from rparity.scripts.pairing.judge import Judge
 from rparity.scripts.pairing.sources import Source
@@ -12,15 +13,15 @@ _LIMITS = ("conf_low", "conf_high")
 _ALL_BUT_THIS = "The port prints all the other numbers of R's test, but not its interval."
 
 
-def _is_among(value: float, numbers: Sequence[Number]) -> bool:
+def _is_among(value: float, numbers: Pool) -> bool:
     """With either sign, since the port may take the groups in the other order."""
     signed = (Number(each, f"{each:.7g}", Line("", 0), 0) for each in (value, -value))
-    return any(are_equal(r, port) for r in signed for port in numbers)
+    return any(are_equal(r, port) for r in signed for port in numbers.near(r, RECOGNISED))
 
 
 def judge_intervals(judge: Judge, sources: Iterable[Source], printed: Iterable[Delivery]) -> None:
     """A port that quotes a test may leave the interval out. One that copies all the rest has lost it."""
-    numbers = [number for each in printed for number in each.numbers]
+    numbers = Pool([number for each in printed for number in each.numbers])
     verdicts = {finding.name: finding.verdict for finding in judge.findings}
     for source in sources:
         limits = [quote.value for quote in source.quotes if quote.key in _LIMITS]

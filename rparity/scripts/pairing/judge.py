@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from rparity.printed.flatten import decimals_of
 from rparity.printed.headings import misnamed
 from rparity.printed.numbers import LEAST_SIGNIFICANT
 from rparity.printed.precision import Declared
-from rparity.printed.words import words_of
+from rparity.printed.words import as_whole_words, words_of
 from rparity.scripts.outcome import Outcome
 from rparity.scripts.pairing.items import Item
 from rparity.scripts.pairing.rounding import rounding_of, to_half_a_place
@@ -35,8 +36,7 @@ class Judge:
     """It gathers ``findings`` and ``notes``."""
 
     def __init__(self, settings: Settings, r: Outcome, port: Outcome) -> None:
-        self.settings, self._r = settings, r
-        self._printout = "".join(shown.text for shown in port.shown).casefold()
+        self.settings, self._r, self._port = settings, r, port
         theirs, ours = ({text for each in side.statements for text in each.strings} for side in (r, port))
         self._own_labels = {text for text in ours - theirs if re.search(r"[^\W\d]", text)}
         self.findings: list[Finding] = []
@@ -72,6 +72,10 @@ class Judge:
             self._parts[r, port] = parts
         return self._parts[r, port]
 
+    @cached_property
+    def _printout(self) -> str:
+        return "".join(shown.text for shown in self._port.shown).casefold()
+
     def _prints_no_groups(self, r: Item, port: Item) -> bool:
         """Whether both display a table, and only R says which group of the data each row is for."""
         return (
@@ -80,8 +84,7 @@ class Judge:
             and _lacks_row_names(port.value, r.value)
             and all(label in self._r.levels for label in r.value.index)
             and not all(
-                re.search(rf"(?<!\w){re.escape(label.casefold())}(?!\w)", self._printout)
-                for label in r.value.index
+                re.search(as_whole_words(label.casefold()), self._printout) for label in r.value.index
             )
         )
 
